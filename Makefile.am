@@ -1,0 +1,38 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -I. $(PROTOBUF_C_CFLAGS)
+# Without fused multiply-adds, folded weights have the same bits on every machine.
+AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -ffp-contract=off
+
+# Each folder's local.mk adds to these.
+bin_PROGRAMS =
+check_PROGRAMS =
+include_HEADERS = src/rulec.h src/rulec_match.h src/rulec_functions.def
+lib_LTLIBRARIES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+TESTS =
+
+# librulec without the stock rules, which rulec has to exist to compile.
+noinst_LTLIBRARIES = libengine.la
+libengine_la_SOURCES =
+nodist_libengine_la_SOURCES =
+libengine_la_LIBADD = $(PROTOBUF_C_LIBS) -lm
+
+include src/base/local.mk
+include src/tensor/local.mk
+include src/graph/local.mk
+include src/ops/local.mk
+include src/onnx/local.mk
+include src/term/local.mk
+include src/rewrite/local.mk
+include src/tile/local.mk
+include codegen/pypto/local.mk
+include src/lang/local.mk
+include codegen/matcher/local.mk
+include src/check/local.mk
+include rules/local.mk
+include src/api/local.mk
+include src/cli/local.mk
+include tests/local.mk

@@ -1,0 +1,12 @@
+libengine_la_SOURCES += \
+	src/base/arena.c \
+	src/base/arena.h \
+	src/base/context.c \
+	src/base/context.h \
+	src/base/file.h \
+	src/base/str.c \
+	src/base/str.h \
+	src/base/table.c \
+	src/base/table.h \
+	src/base/text.c \
+	src/base/text.h

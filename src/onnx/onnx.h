@@ -1,0 +1,30 @@
+/* Reading and writing ONNX files. What was not changed is written back as it was read. */
+#ifndef RC_ONNX_ONNX_H
+#define RC_ONNX_ONNX_H
+
+#include "graph/graph.h"
+
+/* The model comes back sorted and resolved, with facts for its inputs and initializers alone, and
+ * with dtypes from value_info for the outputs of operators that we do not know. It lives in a new
+ * child of `parent`; on failure nothing is left there. "-" is standard input. */
+rc_model *rc_onnx_read(rc_arena *parent, const char *path);
+/* The bytes are borrowed for the model's life. External data is looked for in `data_folder`, and
+ * refused if that is NULL. */
+rc_model *rc_onnx_read_bytes(rc_arena *parent, rc_str bytes, const char *data_folder);
+
+typedef enum rc_weights_place {
+    RC_WEIGHTS_AS_READ, /* external if the input had external data, or if they do not fit */
+    RC_WEIGHTS_INSIDE,
+    RC_WEIGHTS_EXTERNAL
+} rc_weights_place;
+
+typedef struct rc_write_settings {
+    rc_weights_place weights;
+    bool encode_afresh; /* reuse no node's bytes; for testing the encoder */
+} rc_write_settings;
+
+/* The model must be sorted and its values named. Returns the bytes written, data included.
+ * "-" is standard output. */
+uint64_t rc_onnx_write(rc_model *model, const char *path, const rc_write_settings *settings);
+
+#endif

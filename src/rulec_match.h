@@ -1,0 +1,240 @@
+/* The interface between librulec and the C that rulec generates. Not for hand-written code.
+ *
+ * A rule is a straight-line function. Where it has to choose (an operand order, an alternative, the
+ * length of a run), it asks rc_choose, and if it then declines, the engine calls it again with the
+ * next choices. Expressions never fail: what cannot be computed or built is an unknown term. */
+#ifndef RULEC_MATCH_H
+#define RULEC_MATCH_H
+
+#include <stdbool.h>
+
+#include "rulec.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Changes when code generated for an earlier one would no longer work. Adding does not change it. */
+#define RC_MATCH_VERSION 1
+
+typedef struct rc_match rc_match; /* one attempt at one rule */
+typedef struct rc_site rc_site;   /* a node, as one place in a pattern sees it */
+/* Any value of the rule language. Never NULL. It lasts until the attempt ends. */
+typedef const struct rc_term_data *rc_term;
+
+/* ---- A compiled set of rules. An `op` below is an index into rc_rules.ops. ---- */
+
+typedef enum rc_stage {
+    RC_STAGE_UPGRADE,   /* raising the opset */
+    RC_STAGE_CLEAN,     /* the default */
+    RC_STAGE_RECOGNIZE, /* large patterns, before smaller rewrites take them apart */
+    RC_STAGE_FOLD,      /* into weights */
+    RC_STAGE_LOWER
+} rc_stage;
+
+typedef struct rc_pass {
+    const char *name;
+    const char *help;
+    int parent;       /* an index into rc_rules.passes, or -1 */
+    rc_stage stage;
+    int opset;        /* for RC_STAGE_UPGRADE: its rules read the opset before, and build this one */
+    bool is_optional; /* it runs only when asked for by name */
+} rc_pass;
+
+enum {
+    RC_RULE_INEXACT = 1, /* ~> */
+    RC_RULE_SHARED = 2,
+    RC_RULE_NOP = 4 /* it belongs to the pass `nops` too */
+};
+
+typedef struct rc_rule {
+    bool (*apply)(rc_match *m, rc_site *root);
+    int root; /* the op of the first root */
+    int pass;
+    unsigned flags;
+    int depth; /* of the pattern: 1 for a single node */
+    const char *file;
+    int line;
+} rc_rule;
+
+typedef struct rc_parameter {
+    const char *name;
+    /* "tensor" or "tensors" for inputs. For attributes: "int", "ints", "axis", "axes", "float",
+     * "floats", "string" or "dtype". */
+    const char *type;
+    rc_term (*fallback)(rc_match *m); /* its default, or NULL if it is required */
+} rc_parameter;
+
+/* An `op` declaration. */
+typedef struct rc_declaration {
+    const char *domain; /* NULL for a tile primitive */
+    int version;        /* of the domain, to import */
+    const rc_parameter *parameters;
+    int parameter_count;
+    rc_term (*meaning)(rc_match *m, rc_site *node); /* may be NULL */
+    /* Exports each `let` and tests each `require`: first those that do not depend on the tile,
+     * then, if rc_has_tile, the others. May be NULL. */
+    bool (*check)(rc_match *m, rc_site *node);
+    const char *file;
+    int line;
+} rc_declaration;
+
+typedef struct rc_op_name {
+    const char *name;
+    const rc_declaration *declaration; /* NULL for an ONNX operator */
+} rc_op_name;
+
+typedef struct rc_chip {
+    const char *name;
+    void (*describe)(rc_match *m); /* exports each field */
+} rc_chip;
+
+struct rc_rules {
+    int version; /* RC_MATCH_VERSION; always the first field */
+    const rc_op_name *ops;
+    int op_count;
+    const rc_pass *passes;
+    int pass_count;
+    const rc_rule *rules;
+    int rule_count;
+    const rc_chip *chips;
+    int chip_count;
+};
+
+/* ---- Patterns ---- */
+
+enum { RC_ALL_OUTPUTS = -1 };
+
+/* A number below `count`, which must be positive: 0 first. */
+RC_API size_t rc_choose(rc_match *m, size_t count);
+/* Notes the clause that did not hold, for --explain. Always false. */
+RC_API bool rc_decline(rc_match *m, const char *clause);
+
+/* Makes that output of a root one of the values to replace, and returns it; for RC_ALL_OUTPUTS,
+ * the list of them. NULL if the node lacks the output or has another in use. */
+RC_API rc_term rc_root(rc_match *m, rc_site *site, int output);
+/* Chooses another root among the users of `value`. NULL if there is none. */
+RC_API rc_site *rc_choose_user(rc_match *m, rc_term value, int op);
+/* The node of which `value` is that output, if it is an `op` with no other output in use. For
+ * RC_ALL_OUTPUTS, `value` is a list of exactly its outputs. Otherwise NULL. */
+RC_API rc_site *rc_producer(rc_match *m, rc_term value, int op, int output);
+/* Chooses an order for the two inputs of a commutative node. Call it before reading them. */
+RC_API void rc_commute(rc_match *m, rc_site *site);
+
+/* The operand in either spelling, its default, or none. A variadic operand is a list. Axes are
+ * normalized. Reading an operand counts as mentioning it. */
+RC_API rc_term rc_operand_of(rc_match *m, rc_site *site, const char *name);
+/* rc_matches on the operand, with `wanted` normalized too if it holds axes. */
+RC_API bool rc_operand_is(rc_match *m, rc_site *site, const char *name, rc_term wanted);
+/* Whether `found` matches a literal or a repeated variable: the same graph value, or equal known
+ * contents, with a literal rounded to the dtype that it meets. */
+RC_API bool rc_matches(rc_match *m, rc_term found, rc_term wanted);
+/* Whether each operand not yet mentioned has its default. */
+RC_API bool rc_others_are_default(rc_match *m, rc_site *site);
+/* The operands not yet mentioned, for `...rest`. */
+RC_API rc_term rc_others(rc_match *m, rc_site *site);
+
+/* For list patterns and comprehensions. False unless the term is a list of known length. */
+RC_API bool rc_length(rc_match *m, rc_term list, size_t *length);
+RC_API rc_term rc_item(rc_match *m, rc_term list, size_t index);
+/* Items [first, first + count), in constant time. */
+RC_API rc_term rc_run(rc_match *m, rc_term list, size_t first, size_t count);
+
+/* Whether a guard is known to be true. If not, it notes the clause as rc_decline does. */
+RC_API bool rc_holds(rc_match *m, rc_term guard, const char *clause);
+/* Names a variable, so that --explain can show its value. Returns the term. */
+RC_API rc_term rc_bind(rc_match *m, const char *name, rc_term term);
+
+/* ---- Results ---- */
+
+typedef struct rc_argument {
+    const char *name; /* NULL for a bundle from rc_others */
+    rc_term term;     /* a list, for a variadic operand */
+} rc_argument;
+
+/* That output of a new node, or the list of them all. The graph does not change yet. */
+RC_API rc_term rc_build(rc_match *m, int op, int output, const rc_argument *arguments,
+                        size_t count);
+/* Replaces the roots by `result`, a list if there are several, provided that is legal and pays. */
+RC_API bool rc_replace(rc_match *m, rc_term result);
+
+/* ---- Declarations ---- */
+
+/* Makes a `let` of an op, or a field of a chip, readable by name. Returns the term. */
+RC_API rc_term rc_export(rc_match *m, const char *name, rc_term term);
+/* Reports a requirement that is not known to be true. `message` is its `else` text. Always false. */
+RC_API bool rc_unmet(rc_match *m, rc_term condition, const char *clause, rc_term message,
+                     const char *file, int line);
+RC_API bool rc_has_tile(rc_match *m);
+
+/* The names `tile`, `opset`, `chip` and, in a declaration, `out`. */
+RC_API rc_term rc_tile(rc_match *m);
+RC_API rc_term rc_current_opset(rc_match *m);
+RC_API rc_term rc_current_chip(rc_match *m);
+RC_API rc_term rc_out(rc_match *m, rc_site *site);
+RC_API rc_term rc_chip_named(rc_match *m, const char *name);
+
+/* ---- Expressions ---- */
+
+RC_API rc_term rc_unknown(rc_match *m);
+RC_API rc_term rc_none(rc_match *m);
+RC_API rc_term rc_bool(rc_match *m, bool truth);
+RC_API rc_term rc_int(rc_match *m, int64_t number);
+RC_API rc_term rc_real(rc_match *m, double number);
+RC_API rc_term rc_string(rc_match *m, const char *text);
+RC_API rc_term rc_element_type(rc_match *m, int onnx_number);
+RC_API rc_term rc_list(rc_match *m, const rc_term *items, size_t count);
+/* The lists one after another: `[a, *b]` is the join of `[a]` and `b`. */
+RC_API rc_term rc_join(rc_match *m, const rc_term *lists, size_t count);
+/* A string of the pieces as they print, for "rank {x.rank}". */
+RC_API rc_term rc_interpolate(rc_match *m, const rc_term *pieces, size_t count);
+
+/* A comprehension. The result is unknown if `source` is, or if any condition was. */
+typedef struct rc_collector rc_collector;
+RC_API rc_collector *rc_collect(rc_match *m, rc_term source);
+/* Sets the next item of the source, or returns false at its end. */
+RC_API bool rc_collect_next(rc_match *m, rc_collector *collector, rc_term *item);
+RC_API bool rc_collect_if(rc_match *m, rc_collector *collector, rc_term condition);
+RC_API void rc_collect_add(rc_match *m, rc_collector *collector, rc_term item);
+RC_API rc_term rc_collected(rc_match *m, rc_collector *collector);
+
+typedef enum rc_relation { RC_EQ, RC_NE, RC_LT, RC_LE, RC_GT, RC_GE } rc_relation;
+
+RC_API rc_term rc_compare(rc_match *m, rc_term a, rc_relation relation, rc_term b);
+/* Element by element, as inside all() and any(). */
+RC_API rc_term rc_compare_each(rc_match *m, rc_term a, rc_relation relation, rc_term b);
+RC_API rc_term rc_in(rc_match *m, rc_term item, rc_term list);
+/* Kleene's, and element by element on lists. */
+RC_API rc_term rc_and(rc_match *m, rc_term a, rc_term b);
+RC_API rc_term rc_or(rc_match *m, rc_term a, rc_term b);
+RC_API rc_term rc_not(rc_match *m, rc_term a);
+RC_API rc_term rc_add(rc_match *m, rc_term a, rc_term b);
+RC_API rc_term rc_sub(rc_match *m, rc_term a, rc_term b);
+RC_API rc_term rc_mul(rc_match *m, rc_term a, rc_term b);
+RC_API rc_term rc_div(rc_match *m, rc_term a, rc_term b);
+RC_API rc_term rc_mod(rc_match *m, rc_term a, rc_term b);
+RC_API rc_term rc_neg(rc_match *m, rc_term a);
+/* a[index], where a list of indices gives a list; a[start:end], where an omitted bound is none. */
+RC_API rc_term rc_index(rc_match *m, rc_term a, rc_term index);
+RC_API rc_term rc_slice(rc_match *m, rc_term a, rc_term start, rc_term end);
+
+RC_API rc_term rc_shape(rc_match *m, rc_term a);
+RC_API rc_term rc_rank(rc_match *m, rc_term a);
+RC_API rc_term rc_size(rc_match *m, rc_term a);
+RC_API rc_term rc_dtype_of(rc_match *m, rc_term a);
+RC_API rc_term rc_bytes(rc_match *m, rc_term dtype);
+RC_API rc_term rc_format_of(rc_match *m, rc_term a);
+/* Any other field: of a chip, or a `let` of the declared op that makes the value. */
+RC_API rc_term rc_field(rc_match *m, rc_term a, const char *name);
+
+/* The language's functions: sum(a) is rc_fn_sum(m, a). */
+#define RC_FUNCTION1(name, types) RC_API rc_term rc_fn_##name(rc_match *, rc_term);
+#define RC_FUNCTION2(name, types) RC_API rc_term rc_fn_##name(rc_match *, rc_term, rc_term);
+#define RC_FUNCTION3(name, types) RC_API rc_term rc_fn_##name(rc_match *, rc_term, rc_term, rc_term);
+#include "rulec_functions.def"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

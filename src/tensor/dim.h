@@ -1,0 +1,83 @@
+/* Symbolic integers: dimensions, and the elements of tensors computed from them.
+ *
+ * A dim is a constant plus an interned sum of products of atoms, in a normal form, so equal
+ * expressions are equal structs. An atom is a symbol, or an operation that a polynomial cannot
+ * express, such as min(N, 64). Overflow gives RC_DIM_UNKNOWN, as does any unknown operand. */
+#ifndef RC_TENSOR_DIM_H
+#define RC_TENSOR_DIM_H
+
+#include "base/text.h"
+
+typedef enum rc_truth { RC_FALSE, RC_TRUE, RC_MAYBE } rc_truth;
+
+enum { RC_NO_TERMS, RC_UNKNOWN_TERMS };
+
+typedef struct rc_dim {
+    int64_t constant;
+    uint32_t terms; /* one of the two above, or the number of a sum in an rc_symbols */
+} rc_dim;
+
+/* Equal to nothing, not even to itself. */
+#define RC_DIM_UNKNOWN ((rc_dim){0, RC_UNKNOWN_TERMS})
+
+typedef struct rc_symbols rc_symbols;
+
+static inline rc_dim rc_dim_of(int64_t number)
+{
+    return (rc_dim){number, RC_NO_TERMS};
+}
+
+static inline bool rc_dim_is_constant(rc_dim dim)
+{
+    return dim.terms == RC_NO_TERMS;
+}
+
+static inline bool rc_dim_is_unknown(rc_dim dim)
+{
+    return dim.terms == RC_UNKNOWN_TERMS;
+}
+
+static inline bool rc_dim_is(rc_dim dim, int64_t number)
+{
+    return rc_dim_is_constant(dim) && dim.constant == number;
+}
+
+/* True only if they are the same expression. */
+static inline bool rc_dim_same(rc_dim a, rc_dim b)
+{
+    return a.terms == b.terms && a.constant == b.constant && !rc_dim_is_unknown(a);
+}
+
+rc_symbols *rc_symbols_new(rc_arena *arena);
+
+/* A size, so at least 0. One name is one symbol. */
+rc_dim rc_dim_named(rc_symbols *symbols, rc_str name);
+/* A new symbol without a name: a size, or an integer of either sign. */
+rc_dim rc_dim_fresh_size(rc_symbols *symbols);
+rc_dim rc_dim_fresh_integer(rc_symbols *symbols);
+/* Empty unless the dim is one named symbol. */
+rc_str rc_dim_name(const rc_symbols *symbols, rc_dim dim);
+/* Whether the expression involves a symbol without a name. */
+bool rc_dim_is_anonymous(const rc_symbols *symbols, rc_dim dim);
+
+rc_dim rc_dim_add(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_sub(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_mul(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_product(rc_symbols *symbols, const rc_dim *dims, size_t count);
+/* Unknown unless b divides a as a polynomial. The result holds wherever b is not 0. */
+rc_dim rc_dim_exact_div(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_floor_div(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_mod(rc_symbols *symbols, rc_dim a, rc_dim b); /* with the sign of b */
+rc_dim rc_dim_min(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_max(rc_symbols *symbols, rc_dim a, rc_dim b);
+/* The size that a and b broadcast to, given that they do. Unknown if they cannot. */
+rc_dim rc_dim_broadcast(rc_symbols *symbols, rc_dim a, rc_dim b);
+
+/* True or false only if that holds for every value of the symbols. */
+rc_truth rc_dim_equal(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_truth rc_dim_less(rc_symbols *symbols, rc_dim a, rc_dim b);
+
+/* "2*batch + 1"; an unknown dim is "?". */
+void rc_dim_print(const rc_symbols *symbols, rc_dim dim, rc_text *text);
+
+#endif

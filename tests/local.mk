@@ -1,0 +1,21 @@
+# A Check program a folder. Each links this, which has main().
+check_LTLIBRARIES = tests/libsupport.la
+tests_libsupport_la_SOURCES = tests/support/support.c tests/support/support.h
+TEST_LIBS = tests/libsupport.la libengine.la $(CHECK_LIBS)
+
+AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_srcdir)' top_builddir='$(abs_builddir)';
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = $(SHELL)
+TESTS += $(check_PROGRAMS)
+
+include tests/base/local.mk
+include tests/tensor/local.mk
+include tests/graph/local.mk
+include tests/ops/local.mk
+include tests/onnx/local.mk
+include tests/term/local.mk
+include tests/rewrite/local.mk
+include tests/tile/local.mk
+include tests/lang/local.mk
+include tests/check/local.mk
+include tests/api/local.mk
