@@ -1,0 +1,2 @@
+libengine_la_SOURCES += \
+	codegen/pypto/pypto.h
