@@ -6,7 +6,7 @@
 #define RC_OPS_SIGNATURE_H
 
 #include "graph/graph.h"
-#include "ops/op_ids.h" /* enum rc_op_id, RC_OLDEST_OPSET and RC_NEWEST_OPSET */
+#include "ops/op_ids.h" /* rc_op_id, RC_OLDEST_OPSET and RC_NEWEST_OPSET */
 
 /* What an operand holds, whichever way it is spelled. */
 typedef enum rc_operand_type {
@@ -39,6 +39,7 @@ typedef struct rc_form {
     bool is_required;
     uint8_t index;         /* of the input, or of the first of a variadic run */
     uint8_t type_variable; /* inputs and outputs with the same one have the same dtype */
+    bool is_mixed;         /* a variadic run whose items may differ in dtype */
     /* The name and type of the attribute. Its count is 0 unless the schema gives a default. */
     const rc_attribute *attribute;
 } rc_form;
@@ -72,6 +73,9 @@ const rc_schema *rc_op_schema(const rc_op *op, int64_t opset);
 /* These accept old names too, and return -1 if there is none. */
 int rc_op_operand(const rc_op *op, const char *name);
 int rc_op_output(const rc_op *op, const char *name);
+/* The operand that a node's input at `index` belongs to, or the output; -1 if there is none. */
+int rc_schema_input(const rc_op *op, const rc_schema *schema, size_t index);
+int rc_schema_output(const rc_op *op, const rc_schema *schema, size_t index);
 
 static inline bool rc_node_is(const rc_node *node, rc_op_id id)
 {
@@ -87,10 +91,12 @@ typedef struct rc_spelled {
 
 /* Finds either spelling, even one that belongs to another version, as hand-made models have. */
 rc_spelled rc_node_operand(const rc_node *node, int operand);
+/* The position among the node's inputs, even if it is omitted there; -1 if they do not reach it. */
+int rc_node_operand_index(const rc_node *node, int operand);
 
 /* Sets `op` and `schema`. They stay NULL for another domain, a local function, an opset that we do
- * not know, and a node with inputs or attributes that no version has. Warns about a node that is
- * invalid for its opset. */
+ * not know, and a node that lacks a required operand or has one that no version has. Warns about a
+ * node that is invalid for its opset. */
 void rc_resolve(rc_node *node, const rc_opsets *opsets);
 
 /* Whether running it twice could give two results. That covers a Dropout that may be training,
