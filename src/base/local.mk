@@ -3,7 +3,9 @@ libengine_la_SOURCES += \
 	src/base/arena.h \
 	src/base/context.c \
 	src/base/context.h \
+	src/base/file.c \
 	src/base/file.h \
+	src/base/sink.c \
 	src/base/str.c \
 	src/base/str.h \
 	src/base/table.c \

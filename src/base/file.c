@@ -1,0 +1,129 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum {
+    SMALLEST_MAPPED = 64 * 1024,
+    /* A model may keep each tensor in a file of its own, and the host needs descriptors too. */
+    HIGHEST_KEPT_DESCRIPTOR = 128
+};
+
+static _Noreturn void fail_to_read(rc_arena *arena, const rc_file *file)
+{
+    int error = errno;
+    rc_fail(rc_arena_context(arena), error == ENOMEM ? RC_ERROR_MEMORY : RC_ERROR_IO,
+            "cannot read '%s': %s", rc_printable(arena, rc_str_of(file->path)), strerror(error));
+}
+
+static void close_descriptor(rc_file *file)
+{
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    file->descriptor = -1;
+}
+
+static void close_file(void *data)
+{
+    rc_file *file = data;
+    if (file->is_mapped)
+        munmap((void *)file->bytes, file->size);
+    close_descriptor(file);
+}
+
+static bool map_whole(rc_file *file, const struct stat *status)
+{
+    if (!S_ISREG(status->st_mode) || status->st_size < SMALLEST_MAPPED ||
+        (uintmax_t)status->st_size > SIZE_MAX || lseek(file->descriptor, 0, SEEK_CUR) != 0)
+        return false;
+    void *bytes = mmap(NULL, (size_t)status->st_size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return false;
+    file->bytes = bytes;
+    file->size = (size_t)status->st_size;
+    file->is_mapped = true;
+    return true;
+}
+
+static void read_whole(rc_arena *arena, rc_file *file, size_t expected)
+{
+    unsigned char *bytes = NULL;
+    size_t capacity = 0;
+    for (;;) {
+        if (file->size == capacity)
+            bytes = rc_reserve(arena, bytes, &capacity, file->size + expected + 1, 1);
+        ssize_t count = read(file->descriptor, bytes + file->size, capacity - file->size);
+        if (count == 0)
+            break;
+        if (count > 0)
+            file->size += (size_t)count;
+        else if (errno != EINTR)
+            fail_to_read(arena, file);
+    }
+    file->bytes = bytes;
+}
+
+const rc_file *rc_file_open(rc_arena *arena, const char *path)
+{
+    rc_file *file = RC_NEW(arena, rc_file);
+    file->path = rc_str_copy(arena, rc_str_of(path)).bytes;
+    file->descriptor = -1;
+    rc_arena_defer(arena, close_file, file);
+
+    file->descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                              : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
+        fail_to_read(arena, file);
+    if (!map_whole(file, &status))
+        read_whole(arena, file, S_ISREG(status.st_mode) ? (size_t)status.st_size : SMALLEST_MAPPED);
+    if (!file->is_mapped || file->descriptor > HIGHEST_KEPT_DESCRIPTOR)
+        close_descriptor(file);
+    return file;
+}
+
+void rc_file_release(const rc_file *file, const void *bytes, size_t size)
+{
+    /* Touching one page can map its neighbours too, up to a huge page. */
+    const size_t reach = (size_t)2 << 20;
+    if (!file || !file->is_mapped || size == 0)
+        return;
+    size_t offset = (size_t)((const unsigned char *)bytes - file->bytes);
+    size_t start = offset / reach * reach;
+    size_t end = (offset + size + reach - 1) / reach * reach;
+    if (end > file->size)
+        end = file->size;
+    madvise((void *)(file->bytes + start), end - start, MADV_DONTNEED);
+}
+
+const char *rc_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *rc_path_folder(rc_arena *arena, const char *path)
+{
+    size_t length = (size_t)(rc_path_name(path) - path);
+    if (length == 0)
+        return ".";
+    return rc_str_copy(arena, (rc_str){path, length > 1 ? length - 1 : 1}).bytes;
+}
+
+bool rc_path_is_stream(const char *path)
+{
+    /* These can lead to a regular file, but stand for a descriptor. */
+    static const char *const aliases[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/",
+                                          "/proc/self/fd/"};
+    for (size_t i = 0; i < RC_COUNT(aliases); i++)
+        if (strncmp(path, aliases[i], strlen(aliases[i])) == 0)
+            return true;
+    struct stat status;
+    return strcmp(path, "-") == 0 ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
