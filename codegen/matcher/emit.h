@@ -1,0 +1,77 @@
+/* Writing a checked program as C, against rulec_match.h. */
+#ifndef RC_CODEGEN_MATCHER_EMIT_H
+#define RC_CODEGEN_MATCHER_EMIT_H
+
+#include "base/table.h"
+#include "lang/ast.h"
+
+typedef struct rc_emitter {
+    rc_arena *arena;
+    const rc_program *program;
+    rc_text text;
+    int indent;
+    rc_map globals;             /* the names taken in the file */
+    rc_map locals;              /* and in the current function */
+    struct rc_local *variables; /* by rc_variable.index */
+    size_t function;            /* counts those begun */
+} rc_emitter;
+
+rc_emitter *rc_emitter_new(rc_arena *arena, const rc_program *program);
+
+/* A whole C file that defines `const rc_rules *NAME(void)`. More may be emitted after it. */
+void rc_emit_rules(rc_emitter *emitter, const char *name);
+
+/* ---- Lines and names ---- */
+
+/* An indented line, wrapped if it is long. A final `{` or a leading `}` moves the indent. */
+void rc_emit_line(rc_emitter *emitter, const char *format, ...) RC_PRINTF(2);
+void rc_emit_blank(rc_emitter *emitter);
+/* A comment with the file, the line, `variant` unless it is empty, and what is written there. */
+void rc_emit_quote(rc_emitter *emitter, rc_place place, const char *variant);
+/* Writes the heading and the opening brace, and forgets the names of the function before. The
+ * names `m`, `root` and `node` are left for parameters. End it with the line "}". */
+void rc_emit_function(rc_emitter *emitter, const char *format, ...) RC_PRINTF(2);
+/* An unused identifier that resembles `wish`, which may be any text. */
+const char *rc_global_name(rc_emitter *emitter, const char *wish);
+const char *rc_local_name(rc_emitter *emitter, const char *wish);
+/* A string literal in ASCII, or NULL in C for NULL. */
+const char *rc_c_string(rc_emitter *emitter, const char *text);
+/* A string literal of what is written there, on one line. */
+const char *rc_c_quote(rc_emitter *emitter, rc_place place);
+
+/* ---- Variables ---- */
+
+/* Notes the variables that `expr` reads. It may be NULL. Call it at the start of a function for all
+ * that the function will compute: C compilers warn about a variable that is never read. */
+void rc_note_reads(rc_emitter *emitter, const rc_expr *expr);
+void rc_note_clause_reads(rc_emitter *emitter, const rc_clauses *clauses);
+bool rc_is_read(const rc_emitter *emitter, const rc_variable *variable);
+/* Gives the variable the value of a C expression, declaring it if need be. If the variable is not
+ * read, the expression is only evaluated. */
+void rc_emit_assignment(rc_emitter *emitter, const rc_variable *variable, const char *value);
+/* Declares it ahead of branches that assign to it, if it is read and not yet declared. */
+void rc_emit_declaration(rc_emitter *emitter, const rc_variable *variable);
+const char *rc_variable_name(rc_emitter *emitter, const rc_variable *variable);
+
+/* ---- Expressions ---- */
+
+/* A C expression of type rc_term, which needs `rc_match *m`. The statements that it depends on, for
+ * nodes and comprehensions, are emitted first. A wildcard gives an unknown term. */
+const char *rc_emit_expression(rc_emitter *emitter, const rc_expr *expr);
+/* The constant for its index in rc_rules.ops. */
+const char *rc_operator_constant(rc_emitter *emitter, const rc_operator *op);
+/* The argument `output` of rc_build, rc_root and rc_producer. */
+const char *rc_output_constant(rc_emitter *emitter, const rc_expr *node);
+
+/* ---- The parts of rc_emit_rules ---- */
+
+/* Statements that return false unless the pattern matches: at `root`, or the C expression. */
+void rc_emit_root_pattern(rc_emitter *emitter, const rc_rule_def *rule);
+void rc_emit_pattern(rc_emitter *emitter, const rc_expr *pattern, const char *value);
+/* The same, for some item of a list. */
+void rc_emit_item_pattern(rc_emitter *emitter, const rc_expr *pattern, const char *list);
+/* These return the name of the rc_declaration, and of the function that describes the chip. */
+const char *rc_emit_op(rc_emitter *emitter, const rc_operator *op);
+const char *rc_emit_chip(rc_emitter *emitter, const rc_chip_def *chip);
+
+#endif
