@@ -2,7 +2,9 @@
  *
  * A dim is a constant plus an interned sum of products of atoms, in a normal form, so equal
  * expressions are equal structs. An atom is a symbol, or an operation that a polynomial cannot
- * express, such as min(N, 64). Overflow gives RC_DIM_UNKNOWN, as does any unknown operand. */
+ * express, such as min(N, 64). An unknown operand, a coefficient that overflows and an expression
+ * that grows too large all give RC_DIM_UNKNOWN. Expressions are taken not to overflow at run time.
+ */
 #ifndef RC_TENSOR_DIM_H
 #define RC_TENSOR_DIM_H
 
@@ -59,6 +61,9 @@ rc_dim rc_dim_fresh_integer(rc_symbols *symbols);
 rc_str rc_dim_name(const rc_symbols *symbols, rc_dim dim);
 /* Whether the expression involves a symbol without a name. */
 bool rc_dim_is_anonymous(const rc_symbols *symbols, rc_dim dim);
+/* A point in time, and whether the expression involves a symbol that was made after it. */
+uint32_t rc_symbols_mark(const rc_symbols *symbols);
+bool rc_dim_is_newer(const rc_symbols *symbols, rc_dim dim, uint32_t mark);
 
 rc_dim rc_dim_add(rc_symbols *symbols, rc_dim a, rc_dim b);
 rc_dim rc_dim_sub(rc_symbols *symbols, rc_dim a, rc_dim b);
@@ -72,10 +77,29 @@ rc_dim rc_dim_min(rc_symbols *symbols, rc_dim a, rc_dim b);
 rc_dim rc_dim_max(rc_symbols *symbols, rc_dim a, rc_dim b);
 /* The size that a and b broadcast to, given that they do. Unknown if they cannot. */
 rc_dim rc_dim_broadcast(rc_symbols *symbols, rc_dim a, rc_dim b);
+/* `dim`, or `fallback` where that is 0: how Reshape reads an element of its shape. */
+rc_dim rc_dim_if_zero(rc_symbols *symbols, rc_dim dim, rc_dim fallback);
+/* `dim` with `value` in place of `symbol`. */
+rc_dim rc_dim_substitute(rc_symbols *symbols, rc_dim dim, rc_dim symbol, rc_dim value);
+
+/* Inclusive bounds. INT64_MIN and INT64_MAX stand for none. */
+typedef struct rc_range {
+    int64_t low, high;
+} rc_range;
+
+rc_range rc_dim_range(const rc_symbols *symbols, rc_dim dim);
 
 /* True or false only if that holds for every value of the symbols. */
 rc_truth rc_dim_equal(rc_symbols *symbols, rc_dim a, rc_dim b);
 rc_truth rc_dim_less(rc_symbols *symbols, rc_dim a, rc_dim b);
+/* Whether b is surely `result` wherever a is `number`. */
+bool rc_dim_implies(rc_symbols *symbols, rc_dim a, int64_t number, rc_dim b, int64_t result);
+
+/* Whether a <= b for every value of the symbols. */
+static inline bool rc_dim_at_most(rc_symbols *symbols, rc_dim a, rc_dim b)
+{
+    return rc_dim_less(symbols, b, a) == RC_FALSE;
+}
 
 /* "2*batch + 1"; an unknown dim is "?". */
 void rc_dim_print(const rc_symbols *symbols, rc_dim dim, rc_text *text);
