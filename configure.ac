@@ -9,7 +9,7 @@ AC_PROG_CC
 AC_SYS_LARGEFILE
 AM_PROG_AR
 LT_INIT
-AC_C_BIGENDIAN([AC_MSG_ERROR([rulec needs a little-endian machine])])
+AC_C_BIGENDIAN([AC_MSG_ERROR([rulec needs a little-endian machine])], [], [], [:])
 
 PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c >= 1.3])
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])

@@ -14,7 +14,8 @@
 extern "C" {
 #endif
 
-/* Changes when code generated for an earlier one would no longer work. Adding does not change it. */
+/* Changes when code generated for an earlier one would no longer work. Adding does not change it.
+ */
 #define RC_MATCH_VERSION 1
 
 typedef struct rc_match rc_match; /* one attempt at one rule */
@@ -35,9 +36,9 @@ typedef enum rc_stage {
 typedef struct rc_pass {
     const char *name;
     const char *help;
-    int parent;       /* an index into rc_rules.passes, or -1 */
+    int parent; /* an index into rc_rules.passes, or -1 */
     rc_stage stage;
-    int opset;        /* for RC_STAGE_UPGRADE: its rules read the opset before, and build this one */
+    int opset; /* for RC_STAGE_UPGRADE: its rules read the opset before, and build this one */
     bool is_optional; /* it runs only when asked for by name */
 } rc_pass;
 
@@ -162,7 +163,8 @@ RC_API bool rc_replace(rc_match *m, rc_term result);
 
 /* Makes a `let` of an op, or a field of a chip, readable by name. Returns the term. */
 RC_API rc_term rc_export(rc_match *m, const char *name, rc_term term);
-/* Reports a requirement that is not known to be true. `message` is its `else` text. Always false. */
+/* Reports a requirement that is not known to be true. `message` is its `else` text. Always false.
+ */
 RC_API bool rc_unmet(rc_match *m, rc_term condition, const char *clause, rc_term message,
                      const char *file, int line);
 RC_API bool rc_has_tile(rc_match *m);
@@ -230,7 +232,8 @@ RC_API rc_term rc_field(rc_match *m, rc_term a, const char *name);
 /* The language's functions: sum(a) is rc_fn_sum(m, a). */
 #define RC_FUNCTION1(name, types) RC_API rc_term rc_fn_##name(rc_match *, rc_term);
 #define RC_FUNCTION2(name, types) RC_API rc_term rc_fn_##name(rc_match *, rc_term, rc_term);
-#define RC_FUNCTION3(name, types) RC_API rc_term rc_fn_##name(rc_match *, rc_term, rc_term, rc_term);
+#define RC_FUNCTION3(name, types) \
+    RC_API rc_term rc_fn_##name(rc_match *, rc_term, rc_term, rc_term);
 #include "rulec_functions.def"
 
 #ifdef __cplusplus

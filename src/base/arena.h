@@ -30,10 +30,10 @@ void *rc_copy(rc_arena *arena, const void *items, size_t count, size_t size);
 #define RC_COPY(arena, type, items, count) ((type *)rc_copy(arena, items, count, sizeof(type)))
 
 /* A growable array. All zeros is empty. It must always grow in the same arena. */
-#define RC_VECTOR(type) \
-    struct {            \
-        type *items;    \
-        size_t count;   \
+#define RC_VECTOR(type)  \
+    struct {             \
+        type *items;     \
+        size_t count;    \
         size_t capacity; \
     }
 
@@ -41,13 +41,13 @@ void *rc_copy(rc_arena *arena, const void *items, size_t count, size_t size);
 void *rc_reserve(rc_arena *arena, void *items, size_t *capacity, size_t wanted, size_t size);
 
 /* The item must not change the vector as it is evaluated. */
-#define RC_PUSH(arena, vector, ...) \
-    do { \
-        if ((vector)->count == (vector)->capacity) \
-            (vector)->items = rc_reserve(arena, (vector)->items, &(vector)->capacity, \
+#define RC_PUSH(arena, vector, ...)                                                      \
+    do {                                                                                 \
+        if ((vector)->count == (vector)->capacity)                                       \
+            (vector)->items = rc_reserve(arena, (vector)->items, &(vector)->capacity,    \
                                          (vector)->count + 1, sizeof(*(vector)->items)); \
-        (vector)->items[(vector)->count] = (__VA_ARGS__); \
-        (vector)->count++; \
+        (vector)->items[(vector)->count] = (__VA_ARGS__);                                \
+        (vector)->count++;                                                               \
     } while (0)
 
 #endif

@@ -7,6 +7,7 @@
 /* A set of items that carry their own keys. Start with {.arena = ...}. */
 typedef struct rc_table {
     rc_arena *arena;
+    rc_arena *storage; /* of the slots, so that growing frees the old ones */
     struct rc_table_slot *slots;
     size_t count;
     size_t capacity;

@@ -44,8 +44,8 @@ typedef struct rc_rewrite_settings {
     bool strict;           /* fail, and not just decline, if a rule would change a value's type */
     uint64_t growth_limit; /* the bytes that folding may add */
     uint64_t stop_after;   /* this many rewrites */
-    rc_str explain;        /* log why each rule declined the node, or the maker of the value, so named */
-    const rc_rule *only;   /* if set, no other rule runs */
+    rc_str explain; /* log why each rule declined the node, or the maker of the value, so named */
+    const rc_rule *only; /* if set, no other rule runs */
     const rc_chip *chip;
     /* Says whether some tile fits a primitive about to be built. If none does, the reason is the
      * last requirement that rc_check_primitive found unmet. May be NULL. */
@@ -56,7 +56,8 @@ typedef struct rc_rewrite_settings {
 #define RC_DEFAULT_REWRITE_SETTINGS \
     ((rc_rewrite_settings){.growth_limit = 1 << 20, .stop_after = UINT64_MAX})
 
-/* It lives in `arena`, and borrows the model and the book, which a lowered model goes on needing. */
+/* It lives in `arena`, and borrows the model and the book, which a lowered model goes on needing.
+ */
 rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book,
                              const rc_rewrite_settings *settings);
 
@@ -85,8 +86,8 @@ typedef RC_VECTOR(rc_refusal) rc_refusals;
 rc_refusals rc_why_not_lowered(rc_arena *arena, rc_rewriter *rewriter, rc_node *node);
 
 /* Tests a declared op's requirements. With a NULL tile it skips those that depend on one. Returns
- * NULL if all are met. The refusal, and the `let`s that rc_exported reads, last until the next check
- * or attempt. */
+ * NULL if all are met. The refusal, and the `let`s that rc_exported reads, last until the next
+ * check or attempt. */
 const rc_refusal *rc_check_primitive(rc_rewriter *rewriter, rc_node *node, const int64_t *tile,
                                      size_t tile_rank);
 /* A `let` of the op checked last; unknown if it has none of that name. */

@@ -1,0 +1,80 @@
+#include "base/str.h"
+
+rc_str rc_str_copy(rc_arena *arena, rc_str text)
+{
+    char *bytes = rc_alloc_raw(arena, text.length + 1, 1);
+    if (text.length)
+        memcpy(bytes, text.bytes, text.length);
+    bytes[text.length] = '\0';
+    return (rc_str){bytes, text.length};
+}
+
+uint64_t rc_hash_bytes(uint64_t seed, const void *bytes, size_t length)
+{
+    const unsigned char *next = bytes;
+    uint64_t hash = rc_hash_word(seed, length);
+    uint64_t word;
+    for (; length >= sizeof word; length -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        hash = rc_hash_word(hash, word);
+    }
+    for (word = 0; length; length--)
+        word = word << 8 | *next++;
+    return rc_hash_word(rc_hash_word(hash, word), 0);
+}
+
+enum { LONGEST_WORD = 64 };
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static int lowercase(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
+static size_t edit_distance(rc_str a, rc_str b)
+{
+    size_t rows[3][LONGEST_WORD + 1] = {{0}};
+    for (size_t i = 0; i <= a.length; i++) {
+        size_t *row = rows[i % 3];
+        const size_t *above = rows[(i + 2) % 3];
+        const size_t *two_above = rows[(i + 1) % 3];
+        for (size_t j = 0; j <= b.length; j++) {
+            if (i == 0 || j == 0) {
+                row[j] = i + j;
+                continue;
+            }
+            bool differ = lowercase(a.bytes[i - 1]) != lowercase(b.bytes[j - 1]);
+            row[j] = smaller(above[j - 1] + differ, smaller(above[j], row[j - 1]) + 1);
+            if (i > 1 && j > 1 && a.bytes[i - 1] == b.bytes[j - 2] &&
+                a.bytes[i - 2] == b.bytes[j - 1])
+                row[j] = smaller(row[j], two_above[j - 2] + 1);
+        }
+    }
+    return rows[a.length % 3][b.length];
+}
+
+void rc_suggest(rc_suggestion *suggestion, const char *candidate)
+{
+    rc_str word = suggestion->word;
+    rc_str other = rc_str_of(candidate);
+    if (word.length > LONGEST_WORD || other.length > LONGEST_WORD)
+        return;
+    size_t shared = 0;
+    while (shared < smaller(word.length, other.length) &&
+           lowercase(word.bytes[shared]) == lowercase(other.bytes[shared]))
+        shared++;
+
+    /* A common stem, as in "padding" and "pads", counts as close too. */
+    size_t distance = edit_distance(word, other);
+    bool is_close = distance <= (word.length + 1) / 3 ||
+                    (shared >= 3 && 4 * shared >= 3 * smaller(word.length, other.length));
+    if (is_close && (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = candidate;
+        suggestion->distance = distance;
+    }
+}

@@ -1,0 +1,127 @@
+#include <math.h>
+
+#include "base/table.h"
+#include "base/text.h"
+#include "tests/support/support.h"
+
+static void count_call(void *counter)
+{
+    ++*(int *)counter;
+}
+
+static void defer_then_fail(void *counter)
+{
+    rc_arena_defer(rc_arena_new(test_context->call), count_call, counter);
+    rc_fail(test_context, RC_ERROR_INPUT, "bad %s", "thing");
+}
+
+START_TEST(a_failure_runs_cleanups)
+{
+    int cleanups = 0;
+    assert_fails(defer_then_fail, &cleanups, RC_ERROR_INPUT, "bad thing");
+    ck_assert_int_eq(cleanups, 1);
+}
+
+static void allocate_too_much(void *unused)
+{
+    (void)unused;
+    rc_alloc(test_arena, SIZE_MAX / 2, 4);
+}
+
+START_TEST(an_overflowing_size_is_out_of_memory)
+{
+    assert_fails(allocate_too_much, NULL, RC_ERROR_MEMORY, "out of memory");
+}
+
+START_TEST(vectors_keep_their_items_as_they_grow)
+{
+    RC_VECTOR(int) evens = {0}, odds = {0};
+    for (int i = 0; i < 50000; i++) {
+        RC_PUSH(test_arena, &evens, 2 * i);
+        RC_PUSH(test_arena, &odds, 2 * i + 1);
+    }
+    int wrong = 0;
+    for (int i = 0; i < 50000; i++)
+        wrong += evens.items[i] != 2 * i || odds.items[i] != 2 * i + 1;
+    ck_assert_int_eq(wrong, 0);
+    ck_assert(rc_arena_holds(test_arena, &odds.items[49999]));
+    ck_assert(!rc_arena_holds(rc_arena_new(test_arena), odds.items));
+}
+
+static bool is_same(const void *item, const void *key)
+{
+    return item == key;
+}
+
+START_TEST(removing_keeps_colliding_items_findable)
+{
+    static char items[200];
+    rc_table table = {.arena = test_arena};
+    for (size_t i = 0; i < sizeof items; i++)
+        rc_table_add(&table, UINT32_MAX - i % 7, &items[i]);
+    for (size_t i = 0; i < sizeof items; i += 3)
+        rc_table_remove(&table, UINT32_MAX - i % 7, &items[i]);
+    for (size_t i = 0; i < sizeof items; i++)
+        ck_assert_ptr_eq(rc_table_find(&table, UINT32_MAX - i % 7, is_same, &items[i]),
+                         i % 3 ? &items[i] : NULL);
+}
+
+START_TEST(reals_print_with_the_fewest_digits)
+{
+    rc_text text = {.arena = test_arena};
+    const double numbers[] = {0.1, 100, -0.0, 1e-12, 1e30, -INFINITY};
+    for (size_t i = 0; i < RC_COUNT(numbers); i++) {
+        rc_text_real(&text, numbers[i], false);
+        rc_text_add(&text, rc_str_of(" "));
+    }
+    rc_text_real(&text, 0.1F, true);
+    ck_assert_str_eq(text.bytes, "0.1 100.0 -0.0 1e-12 1e+30 -inf 0.1");
+}
+
+START_TEST(names_stay_text)
+{
+    rc_str name = {"a\"\\\n\0\xc3\xa9\xff\xf0\x9f\x98\x80", 12};
+    rc_text text = {.arena = test_arena};
+    rc_text_json(&text, name);
+    ck_assert_str_eq(text.bytes, "\"a\\\"\\\\\\u000a\\u0000\\u00e9\\udcff\\ud83d\\ude00\"");
+    ck_assert_str_eq(rc_printable(test_arena, name),
+                     "a\"\\\\x0a\\x00\xc3\xa9\\xff\xf0\x9f\x98\x80");
+}
+
+START_TEST(integers_parse_up_to_their_limits)
+{
+    int64_t number;
+    ck_assert(rc_parse_int(rc_str_of("-9223372036854775808"), &number) && number == INT64_MIN);
+    ck_assert(!rc_parse_int(rc_str_of("9223372036854775808"), &number));
+    ck_assert(!rc_parse_int(rc_str_of("-"), &number));
+    ck_assert(!rc_parse_int(rc_str_of("1x"), &number));
+}
+
+static const char *suggestion_for(const char *word)
+{
+    rc_suggestion suggestion = {.word = rc_str_of(word)};
+    const char *candidates[] = {"data", "pads", "mode", "Transpose"};
+    for (size_t i = 0; i < RC_COUNT(candidates); i++)
+        rc_suggest(&suggestion, candidates[i]);
+    return suggestion.best;
+}
+
+START_TEST(suggestions_are_close)
+{
+    ck_assert_pstr_eq(suggestion_for("padding"), "pads");
+    ck_assert_pstr_eq(suggestion_for("trnaspose"), "Transpose");
+    ck_assert_pstr_eq(suggestion_for("stride"), NULL);
+}
+
+void add_tests(Suite *suite)
+{
+    TCase *tests = test_case(suite, "base");
+    tcase_add_test(tests, a_failure_runs_cleanups);
+    tcase_add_test(tests, an_overflowing_size_is_out_of_memory);
+    tcase_add_test(tests, vectors_keep_their_items_as_they_grow);
+    tcase_add_test(tests, removing_keeps_colliding_items_findable);
+    tcase_add_test(tests, reals_print_with_the_fewest_digits);
+    tcase_add_test(tests, names_stay_text);
+    tcase_add_test(tests, integers_parse_up_to_their_limits);
+    tcase_add_test(tests, suggestions_are_close);
+}
