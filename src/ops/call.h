@@ -4,7 +4,8 @@
 
 #include "ops/infer.h"
 
-/* One application of an operator to facts. Operands go by their newest names, in either spelling. */
+/* One application of an operator to facts. Operands go by their newest names, in either spelling.
+ */
 typedef struct rc_call {
     rc_arena *arena; /* for the results, and anything else */
     rc_symbols *symbols;
@@ -15,6 +16,8 @@ typedef struct rc_call {
     rc_fact *outputs; /* RC_NO_FACT at first; there is room even for omitted ones */
     size_t output_count;
     rc_outcome outcome;
+    bool in_f64;          /* f64 stands in for every float, whatever the schema allows */
+    const uint64_t *seed; /* NULL unless a random operator may draw */
 } rc_call;
 
 typedef struct rc_behavior {
@@ -26,7 +29,8 @@ typedef struct rc_behavior {
      * Sets each output's tensor. May be NULL. */
     void (*evaluate)(rc_call *call);
     /* How many leading inputs have their elements only moved, never computed with; -1 for all.
-     * Symbolic elements are then followed through `evaluate`, with no more code. */
+     * Symbolic elements are then followed through `evaluate`, with no more code. A later input
+     * that the schema ties to the output's dtype counts too, as Pad's constant_value does. */
     int moved_inputs;
 } rc_behavior;
 
@@ -46,7 +50,15 @@ static inline void rc_unsupported(rc_call *call)
     call->outcome = RC_UNSUPPORTED;
 }
 
-/* Whether the node gives the operand. */
+/* Calls rc_invalid unless `holds`, and returns it. */
+static inline bool rc_require(rc_call *call, bool holds)
+{
+    if (!holds)
+        rc_invalid(call);
+    return holds;
+}
+
+/* Whether the node gives the operand. One that the operator lacks is absent, here and below. */
 bool rc_call_has(const rc_call *call, const char *operand);
 /* An operand that is an input; NULL if it is absent. */
 const rc_fact *rc_call_input(const rc_call *call, const char *operand);
@@ -59,7 +71,7 @@ rc_str rc_call_string(const rc_call *call, const char *operand, const char *fall
 
 /* A list of integers in either spelling. A scalar is a list of one. */
 typedef struct rc_int_list {
-    bool is_absent;
+    bool is_absent;         /* and without a default in the schema; it is then empty */
     int64_t count;          /* -1 if even that is unknown */
     const rc_dim *dims;     /* NULL if the count is unknown; an item may be symbolic or unknown */
     const int64_t *numbers; /* NULL unless every item is constant */
@@ -76,5 +88,11 @@ bool rc_call_axis(rc_call *call, int64_t axis, int rank, int *normalized);
 rc_dim *rc_call_shape(rc_call *call, size_t output, int rank);
 /* Gives an output the rank and dims of `fact`. */
 void rc_call_same_shape(rc_call *call, size_t output, const rc_fact *fact);
+
+/* Whether the node has that output. */
+static inline bool rc_call_wants(const rc_call *call, size_t output)
+{
+    return rc_node_output(call->node, output) != NULL;
+}
 
 #endif

@@ -1,5 +1,13 @@
 libengine_la_SOURCES += \
+	src/ops/apply.c \
+	src/ops/apply.h \
+	src/ops/call.c \
 	src/ops/call.h \
+	src/ops/constant.c \
+	src/ops/control.c \
+	src/ops/control.h \
+	src/ops/families.def \
+	src/ops/infer.c \
 	src/ops/infer.h \
 	src/ops/op_ids.h \
 	src/ops/resolve.c \
