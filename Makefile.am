@@ -3,6 +3,8 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -I. $(PROTOBUF_C_CFLAGS)
 # Without fused multiply-adds, folded weights have the same bits on every machine.
 AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -ffp-contract=off
+# These let loops over weights be vectorized, and change no result.
+AM_CFLAGS += -ftree-vectorize -fno-math-errno -fno-trapping-math
 
 # Each folder's local.mk adds to these.
 bin_PROGRAMS =

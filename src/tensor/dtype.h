@@ -56,7 +56,10 @@ bool rc_dtype_is_signed(rc_dtype dtype);
 /* Whether tensors of this type can be computed with, and not only moved. */
 bool rc_dtype_is_arithmetic(rc_dtype dtype);
 
-/* The nearest value of a float type, ties to even. Overflow gives an infinity. */
+/* The largest finite value of a float type. */
+double rc_dtype_largest(rc_dtype dtype);
+/* The nearest value of a float type, ties to even. Overflow gives an infinity, even if the type has
+ * none. */
 double rc_dtype_round(rc_dtype dtype, double number);
 /* Whether an integer type, or bool, has this value. */
 bool rc_dtype_holds(rc_dtype dtype, int64_t number);

@@ -23,8 +23,9 @@ typedef struct rc_tensor {
 
 /* False if a dim is negative or the count overflows. */
 bool rc_count_elements(int rank, const int64_t *dims, int64_t *count);
-/* Bytes that the elements take in raw_data. */
+/* Bytes that the elements take in raw_data, or UINT64_MAX if that overflows. */
 uint64_t rc_tensor_size(const rc_tensor *tensor);
+bool rc_tensor_has_shape(const rc_tensor *tensor, int rank, const int64_t *dims);
 
 /* A zeroed tensor, for the caller to fill through `*bytes`. */
 const rc_tensor *rc_tensor_new(rc_arena *arena, rc_dtype dtype, int rank, const int64_t *dims,
