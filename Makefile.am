@@ -9,6 +9,7 @@ AM_CFLAGS += -ftree-vectorize -fno-math-errno -fno-trapping-math
 # Each folder's local.mk adds to these.
 bin_PROGRAMS =
 check_PROGRAMS =
+EXTRA_PROGRAMS =
 include_HEADERS = src/rulec.h src/rulec_match.h src/rulec_functions.def
 lib_LTLIBRARIES =
 BUILT_SOURCES =

@@ -31,6 +31,18 @@ rc_function *rc_model_function(const rc_model *model, const rc_node *call)
     return NULL;
 }
 
+const rc_attribute *rc_function_attribute(const rc_function *function, const rc_node *call,
+                                          rc_str reference)
+{
+    for (size_t i = 0; i < call->attribute_count; i++)
+        if (rc_str_equal(call->attributes[i].name, reference))
+            return &call->attributes[i];
+    for (size_t i = 0; i < function->defaults.count; i++)
+        if (rc_str_equal(function->defaults.items[i].name, reference))
+            return &function->defaults.items[i];
+    return NULL;
+}
+
 rc_graph *rc_graph_new(rc_model *model, rc_node *owner)
 {
     rc_graph *graph = RC_NEW(model->arena, rc_graph);

@@ -155,6 +155,9 @@ rc_model *rc_model_new(rc_arena *parent);
 /* 0 if the domain is not imported. The last import wins, as in ONNX Runtime. */
 int64_t rc_opset_version(const rc_opsets *opsets, rc_str domain);
 rc_function *rc_model_function(const rc_model *model, const rc_node *call);
+/* What a reference in the function's body stands for in a call. NULL if it is absent. */
+const rc_attribute *rc_function_attribute(const rc_function *function, const rc_node *call,
+                                          rc_str reference);
 
 rc_graph *rc_graph_new(rc_model *model, rc_node *owner);
 /* Replaces the list of outputs. */

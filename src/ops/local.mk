@@ -6,6 +6,9 @@ libengine_la_SOURCES += \
 	src/ops/constant.c \
 	src/ops/control.c \
 	src/ops/control.h \
+	src/ops/evaluate.c \
+	src/ops/evaluate_control.c \
+	src/ops/evaluator.h \
 	src/ops/families.def \
 	src/ops/infer.c \
 	src/ops/infer.h \

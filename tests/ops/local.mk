@@ -1,0 +1,7 @@
+# Not a test by itself: conformance.sh gives it its cases.
+EXTRA_PROGRAMS += tests/ops/conformance
+tests_ops_conformance_LDADD = libengine.la
+tests/ops/conformance.log: tests/ops/conformance$(EXEEXT)
+TESTS += tests/ops/conformance.sh
+EXTRA_DIST += tests/ops/conformance.sh
+CLEANFILES += tests/ops/conformance$(EXEEXT)
