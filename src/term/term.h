@@ -25,6 +25,7 @@ struct rc_term_data {
     /* The dtype that a number, or a list of them, was read from or cast to. RC_NO_DTYPE for
      * literals and for the results of arithmetic, which take the dtype of their slot. */
     rc_dtype dtype;
+    bool is_literal; /* a real as a rule wrote it, which a comparison rounds to what it meets */
     union {
         bool truth;
         rc_dim integer;
@@ -55,6 +56,8 @@ struct rc_match {
 struct rc_term_data *rc_term_new(rc_match *m, rc_term_kind kind);
 rc_term rc_term_of_value(rc_match *m, rc_value *value); /* none if it is NULL */
 rc_term rc_term_of_dim(rc_match *m, rc_dim dim);
+rc_term rc_term_of_dims(rc_match *m, const rc_dim *dims, size_t count);
+rc_term rc_term_of_string(rc_match *m, rc_str string); /* borrows it */
 rc_term rc_term_of_truth(rc_match *m, rc_truth truth);
 rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count);
 rc_term rc_term_of_tensor(rc_match *m, const rc_tensor *tensor);
