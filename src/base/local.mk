@@ -3,6 +3,8 @@ libengine_la_SOURCES += \
 	src/base/arena.h \
 	src/base/context.c \
 	src/base/context.h \
+	src/base/depfile.c \
+	src/base/depfile.h \
 	src/base/file.c \
 	src/base/file.h \
 	src/base/sink.c \

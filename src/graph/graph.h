@@ -144,6 +144,7 @@ struct rc_model {
     uint32_t node_count, value_count; /* ever made */
     bool is_broken;                   /* a call failed midway, so it can only be freed */
     struct rc_model_wire *wire;       /* private to onnx/; NULL if it was not read from a file */
+    struct rc_history *history;       /* private to api/ */
 };
 
 /* The body may not remove the node. */

@@ -1,0 +1,54 @@
+"""Where the tests find the build and their models. conftest.py makes fixtures of most of it."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("RULEC_BUILD", ROOT / "build/release")).resolve()
+EXAMPLES = ROOT / "examples/models"
+# More test models, which are not part of the repository.
+SHARED = ROOT.parent / "shared"
+NO_SHARED = "the extra test models in ../shared are absent"
+
+HUB_MODELS = {
+    "minilm": ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
+    "minilm_quantized": ("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
+    "piper": ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+    "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
+}
+
+
+def run(*words, status=0, **options) -> subprocess.CompletedProcess:
+    """Run a command and assert its exit status, unless that is None. Output is text by default."""
+    options = {"text": True, "capture_output": True, "timeout": 900, "check": False, **options}
+    if options["text"]:
+        options.setdefault("errors", "surrogateescape")
+    result = subprocess.run([str(word) for word in words], **options)  # noqa: PLW1510
+    assert status in (None, result.returncode), f"{result.stdout}\n{result.stderr}"
+    return result
+
+
+@dataclass
+class Program:
+    """A built program. Calling it is `run` with the program first."""
+
+    path: Path
+
+    def __call__(self, *words, **options) -> subprocess.CompletedProcess:
+        assert self.path.exists(), f"{self.path} is not built; set RULEC_BUILD to the build folder"
+        return run(self.path, *words, **options)
+
+
+def shared_files(pattern: str) -> list:
+    """Values for pytest.mark.parametrize: the matching files, or one visible skip."""
+    if not SHARED.is_dir():
+        return [pytest.param(None, id=pattern, marks=pytest.mark.skip(reason=NO_SHARED))]
+    paths = sorted(SHARED.glob(pattern))
+    assert paths, f"nothing in {SHARED} matches {pattern}"
+    return [pytest.param(path, id=path.stem) for path in paths]
