@@ -37,8 +37,8 @@ const rc_elementwise rc_map_div = {div_reals, div_ints, div_naturals, div_floats
     RC_UNSIGNED_KERNEL2(name##_naturals, formula)    \
     const rc_elementwise rc_map_##name = {name##_reals, name##_ints, name##_naturals, NULL}
 
-ORDER_OPERATION(min, y < x || isnan(y) ? y : x, y < x ? y : x);
-ORDER_OPERATION(max, y > x || isnan(y) ? y : x, y > x ? y : x);
+ORDER_OPERATION(min, x < y || isnan(x) ? x : y, y < x ? y : x);
+ORDER_OPERATION(max, x > y || isnan(x) ? x : y, y > x ? y : x);
 ORDER_OPERATION(equal, x == y ? 1.0 : 0.0, x == y);
 ORDER_OPERATION(less, x < y ? 1.0 : 0.0, x < y);
 ORDER_OPERATION(less_equal, x <= y ? 1.0 : 0.0, x <= y);

@@ -57,40 +57,53 @@ static double widen_for_rounding(int64_t number, bool is_unsigned)
 }
 
 /* What loading doubles and loading int64_t have in common. */
-#define LOAD_NARROW_INTEGERS                      \
-    case RC_BOOL:                                 \
-        RC_LOAD_EACH(uint8_t, x != 0) break;      \
-    case RC_I2:                                   \
-        RC_LOAD_EACH(uint8_t, (x ^ 2) - 2) break; \
-    case RC_I4:                                   \
-        RC_LOAD_EACH(uint8_t, (x ^ 8) - 8) break; \
-    case RC_I8:                                   \
-        RC_LOAD_EACH(int8_t, x) break;            \
-    case RC_I16:                                  \
-        RC_LOAD_EACH(int16_t, x) break;           \
-    case RC_I32:                                  \
-        RC_LOAD_EACH(int32_t, x) break;           \
-    case RC_U2:                                   \
-    case RC_U4:                                   \
-    case RC_U8:                                   \
-        RC_LOAD_EACH(uint8_t, x) break;           \
-    case RC_U16:                                  \
-        RC_LOAD_EACH(uint16_t, x) break;          \
-    case RC_U32:                                  \
-        RC_LOAD_EACH(uint32_t, x) break
+#define LOAD_NARROW_INTEGERS               \
+    case RC_BOOL:                          \
+        RC_LOAD_EACH(uint8_t, x != 0)      \
+        break;                             \
+    case RC_I2:                            \
+        RC_LOAD_EACH(uint8_t, (x ^ 2) - 2) \
+        break;                             \
+    case RC_I4:                            \
+        RC_LOAD_EACH(uint8_t, (x ^ 8) - 8) \
+        break;                             \
+    case RC_I8:                            \
+        RC_LOAD_EACH(int8_t, x)            \
+        break;                             \
+    case RC_I16:                           \
+        RC_LOAD_EACH(int16_t, x)           \
+        break;                             \
+    case RC_I32:                           \
+        RC_LOAD_EACH(int32_t, x)           \
+        break;                             \
+    case RC_U2:                            \
+    case RC_U4:                            \
+    case RC_U8:                            \
+        RC_LOAD_EACH(uint8_t, x)           \
+        break;                             \
+    case RC_U16:                           \
+        RC_LOAD_EACH(uint16_t, x)          \
+        break;                             \
+    case RC_U32:                           \
+        RC_LOAD_EACH(uint32_t, x)          \
+        break
 
 void rc_load_reals(rc_dtype dtype, const void *elements, size_t count, double *restrict numbers)
 {
     switch (dtype) {
         LOAD_NARROW_INTEGERS;
     case RC_I64:
-        RC_LOAD_EACH(int64_t, (double)x) break;
+        RC_LOAD_EACH(int64_t, (double)x)
+        break;
     case RC_U64:
-        RC_LOAD_EACH(uint64_t, (double)x) break;
+        RC_LOAD_EACH(uint64_t, (double)x)
+        break;
     case RC_F32:
-        RC_LOAD_EACH(float, x) break;
+        RC_LOAD_EACH(float, x)
+        break;
     case RC_F64:
-        RC_LOAD_EACH(double, x) break;
+        RC_LOAD_EACH(double, x)
+        break;
     default:
         rc_load_minifloats(dtype, elements, count, numbers);
     }
@@ -114,7 +127,8 @@ void rc_load_ints(rc_dtype dtype, const void *elements, size_t count, int64_t *r
         LOAD_NARROW_INTEGERS;
     case RC_I64:
     case RC_U64:
-        RC_LOAD_EACH(int64_t, x) break;
+        RC_LOAD_EACH(int64_t, x)
+        break;
     default:
         load_ints_from_floats(dtype, elements, count, numbers);
     }
@@ -136,11 +150,14 @@ void rc_store_reals(rc_dtype dtype, const double *numbers, size_t count, void *r
 {
     switch (dtype) {
     case RC_BOOL:
-        RC_STORE_EACH(uint8_t, x != 0) break;
+        RC_STORE_EACH(uint8_t, x != 0)
+        break;
     case RC_F32:
-        RC_STORE_EACH(float, isnan((float)x) ? NAN : (float)x) break;
+        RC_STORE_EACH(float, isnan((float)x) ? NAN : (float)x)
+        break;
     case RC_F64:
-        RC_STORE_EACH(double, isnan(x) ? NAN : x) break;
+        RC_STORE_EACH(double, isnan(x) ? NAN : x)
+        break;
     default:
         if (rc_dtype_is_float(dtype))
             rc_store_minifloats(dtype, numbers, count, elements);
@@ -166,27 +183,35 @@ void rc_store_ints(rc_dtype dtype, const int64_t *numbers, bool is_unsigned, siz
 {
     switch (dtype) {
     case RC_BOOL:
-        RC_STORE_EACH(uint8_t, x != 0) break;
+        RC_STORE_EACH(uint8_t, x != 0)
+        break;
     case RC_I2:
     case RC_U2:
-        RC_STORE_EACH(uint8_t, x & 3) break;
+        RC_STORE_EACH(uint8_t, x & 3)
+        break;
     case RC_I4:
     case RC_U4:
-        RC_STORE_EACH(uint8_t, x & 15) break;
+        RC_STORE_EACH(uint8_t, x & 15)
+        break;
     case RC_I8:
     case RC_U8:
-        RC_STORE_EACH(uint8_t, x) break;
+        RC_STORE_EACH(uint8_t, x)
+        break;
     case RC_I16:
     case RC_U16:
-        RC_STORE_EACH(uint16_t, x) break;
+        RC_STORE_EACH(uint16_t, x)
+        break;
     case RC_I32:
     case RC_U32:
-        RC_STORE_EACH(uint32_t, x) break;
+        RC_STORE_EACH(uint32_t, x)
+        break;
     case RC_I64:
     case RC_U64:
-        RC_STORE_EACH(int64_t, x) break;
+        RC_STORE_EACH(int64_t, x)
+        break;
     case RC_F64:
-        RC_STORE_EACH(double, is_unsigned ? (double)(uint64_t)x : (double)x) break;
+        RC_STORE_EACH(double, is_unsigned ? (double)(uint64_t)x : (double)x)
+        break;
     default:
         store_ints_as_floats(dtype, numbers, is_unsigned, count, elements);
     }
