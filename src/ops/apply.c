@@ -234,6 +234,7 @@ static void follow_elements(rc_call *call, const rc_behavior *behavior)
         return;
 
     rc_call on_places = rc_call_new(call->arena, call->node, inputs);
+    on_places.is_on_places = true;
     for (size_t i = 0; i < call->output_count; i++) {
         on_places.outputs[i].dtype = RC_I64;
         rc_call_same_shape(&on_places, i, &call->outputs[i]);

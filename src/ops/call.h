@@ -16,6 +16,7 @@ typedef struct rc_call {
     rc_fact *outputs; /* RC_NO_FACT at first; there is room even for omitted ones */
     size_t output_count;
     rc_outcome outcome;
+    bool is_on_places;    /* the moved inputs stand for symbolic elements; see moved_inputs */
     bool in_f64;          /* f64 stands in for every float, whatever the schema allows */
     const uint64_t *seed; /* NULL unless a random operator may draw */
 } rc_call;

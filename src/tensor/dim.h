@@ -72,6 +72,7 @@ rc_dim rc_dim_product(rc_symbols *symbols, const rc_dim *dims, size_t count);
 /* Unknown unless b divides a as a polynomial. The result holds wherever b is not 0. */
 rc_dim rc_dim_exact_div(rc_symbols *symbols, rc_dim a, rc_dim b);
 rc_dim rc_dim_floor_div(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_ceil_div(rc_symbols *symbols, rc_dim a, int64_t positive);
 rc_dim rc_dim_mod(rc_symbols *symbols, rc_dim a, rc_dim b); /* with the sign of b */
 rc_dim rc_dim_min(rc_symbols *symbols, rc_dim a, rc_dim b);
 rc_dim rc_dim_max(rc_symbols *symbols, rc_dim a, rc_dim b);
@@ -88,6 +89,8 @@ typedef struct rc_range {
 } rc_range;
 
 rc_range rc_dim_range(const rc_symbols *symbols, rc_dim dim);
+/* Records that dim >= low on every run that succeeds. Later comparisons may use it. */
+void rc_dim_assume_at_least(rc_symbols *symbols, rc_dim dim, int64_t low);
 
 /* True or false only if that holds for every value of the symbols. */
 rc_truth rc_dim_equal(rc_symbols *symbols, rc_dim a, rc_dim b);

@@ -111,6 +111,12 @@ rc_dim rc_dim_floor_div(rc_symbols *symbols, rc_dim a, rc_dim b)
     return rc_dim_add(symbols, quotient, divide_remainder(symbols, remainder, b.constant));
 }
 
+rc_dim rc_dim_ceil_div(rc_symbols *symbols, rc_dim a, int64_t positive)
+{
+    rc_dim one = rc_dim_of(1), before = rc_dim_sub(symbols, a, one);
+    return rc_dim_add(symbols, rc_dim_floor_div(symbols, before, rc_dim_of(positive)), one);
+}
+
 rc_dim rc_dim_mod(rc_symbols *symbols, rc_dim a, rc_dim b)
 {
     /* Written through the quotient, H + mod(-H, 7) is seen to be a multiple of 7. */

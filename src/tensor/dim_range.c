@@ -129,6 +129,8 @@ static int64_t lower_bound(const rc_symbols *symbols, const rc_polynomial *polyn
         return greater(plain, lower_bound_with(symbols, &split, numerator, divisor, depth));
     }
     int64_t left = lower_bound_with(symbols, &split, atom->left, 1, depth);
+    if (atom->kind == RC_ATOM_IF_ZERO && is_rising && rc_dim_range(symbols, atom->right).low >= 0)
+        return greater(plain, left);
     int64_t right = lower_bound_with(symbols, &split, atom->right, 1, depth);
     bool both_hold = atom->kind == (is_rising ? RC_ATOM_MAX : RC_ATOM_MIN);
     return greater(plain, both_hold ? greater(left, right) : lesser(left, right));
@@ -148,7 +150,7 @@ rc_range rc_dim_range(const rc_symbols *symbols, rc_dim dim)
     if (rc_dim_is_constant(dim))
         return (rc_range){dim.constant, dim.constant};
     const rc_atom *atom = rc_dim_atom(symbols, dim);
-    if (atom && dim.constant == 0)
+    if (atom && atom->kind == RC_ATOM_SYMBOL && dim.constant == 0)
         return atom->range;
     int64_t negated = least_difference(symbols, rc_dim_of(0), dim);
     return (rc_range){least_difference(symbols, dim, rc_dim_of(0)),
@@ -189,6 +191,41 @@ rc_range rc_atom_range(const rc_symbols *symbols, const rc_atom *atom)
         break;
     }
     return atom->range;
+}
+
+static void assume_atom_at_least(rc_symbols *symbols, rc_atom *atom, int64_t low)
+{
+    if (low <= atom->range.low || low > atom->range.high)
+        return;
+    atom->range.low = low;
+    if (atom->kind == RC_ATOM_MIN || (atom->kind == RC_ATOM_BROADCAST && low > 0)) {
+        int64_t each = atom->kind == RC_ATOM_MIN ? low : 1;
+        rc_dim_assume_at_least(symbols, atom->left, each);
+        rc_dim_assume_at_least(symbols, atom->right, each);
+    } else if (atom->kind == RC_ATOM_MAX && rc_dim_range(symbols, atom->right).high < low) {
+        rc_dim_assume_at_least(symbols, atom->left, low);
+    } else if (atom->kind == RC_ATOM_FLOOR_DIV && rc_dim_is_constant(atom->right)) {
+        rc_dim_assume_at_least(symbols, atom->left, multiply_bounds(low, atom->right.constant));
+    }
+}
+
+void rc_dim_assume_at_least(rc_symbols *symbols, rc_dim dim, int64_t low)
+{
+    const rc_sum *sum = rc_dim_sum(symbols, dim);
+    const rc_monomial *monomial = sum->monomials;
+    if (sum->count != 1 || monomial->coefficient < 0 || is_infinite(low) ||
+        __builtin_sub_overflow(low, dim.constant, &low) || is_infinite(low))
+        return;
+    low = -rc_floor_divide(-low, monomial->coefficient);
+    if (monomial->degree == 1) {
+        assume_atom_at_least(symbols, symbols->atoms.items[monomial->atoms[0]], low);
+        return;
+    }
+    for (uint32_t k = 0; k < monomial->degree && low > 0; k++) {
+        rc_atom *factor = symbols->atoms.items[monomial->atoms[k]];
+        if (factor->range.low == 0)
+            assume_atom_at_least(symbols, factor, 1);
+    }
 }
 
 rc_truth rc_dim_less(rc_symbols *symbols, rc_dim a, rc_dim b)
