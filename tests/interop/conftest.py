@@ -8,6 +8,7 @@ import onnx
 import pytest
 
 import harness
+import hub
 import judge
 
 
@@ -41,12 +42,11 @@ def conformance(shared, tmp_path_factory):
 @pytest.fixture(scope="session")
 def hub_model():
     """hub_model("minilm") is the path of that model in the Hugging Face cache."""
-    from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
     def download(name):
         try:
-            return Path(hf_hub_download(*harness.HUB_MODELS[name]))
+            return hub.download(name)
         except LocalEntryNotFoundError as error:
             pytest.skip(f"huggingface.co cannot be reached for {name}: {error}")
 

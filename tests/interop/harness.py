@@ -16,13 +16,6 @@ EXAMPLES = ROOT / "examples/models"
 SHARED = ROOT.parent / "shared"
 NO_SHARED = "the extra test models in ../shared are absent"
 
-HUB_MODELS = {
-    "minilm": ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
-    "minilm_quantized": ("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
-    "piper": ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
-    "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
-}
-
 
 def run(*words, status=0, **options) -> subprocess.CompletedProcess:
     """Run a command and assert its exit status, unless that is None. Output is text by default."""
