@@ -4,7 +4,8 @@
 
 #include "rewrite/rewrite.h"
 
-typedef struct rc_program rc_program;
+typedef struct rc_lowering rc_lowering;
+typedef struct rc_plan rc_plan;
 
 /* --tile NODE=4x16x32 */
 typedef struct rc_tile_override {
@@ -24,14 +25,19 @@ typedef struct rc_lower_settings {
     rc_rewrite_settings rewrite;
 } rc_lower_settings;
 
-/* Lowers a sorted, inferred model in place, so that it can no longer be written as ONNX. The program
- * borrows the model and the book. Fails, with the --dim to add, if an input has an unbound
- * dimension, and with each node's reason if some cannot be lowered. */
-rc_program *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
-                     const rc_lower_settings *settings);
+/* Rewrites a sorted, inferred model to tile primitives, in place: it can then be evaluated, but no
+ * longer written as ONNX. Fails, with the --dim to add, if an input has an unbound dimension.
+ * The result borrows the model, the book and the overrides. */
+rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
+                      const rc_lower_settings *settings);
+rc_rewriter *rc_lowering_rewriter(const rc_lowering *lowering);
+/* Groups the primitives into kernels, and chooses tiles and buffers. Fails, with each node's
+ * reason, if some were not lowered. */
+rc_plan *rc_plan_kernels(rc_lowering *lowering);
 
+size_t rc_plan_kernel_count(const rc_plan *plan);
 /* One line without its end: "3 kernels, 8 launches, 90.3 MB of weights". */
-void rc_program_summary(const rc_program *program, rc_text *text);
+void rc_plan_summary(const rc_plan *plan, rc_text *text);
 
 /* The text of --list-ops: a Markdown table of what the chip's primitives accept, then the ONNX
  * operators that have a lowering. */
