@@ -11,6 +11,19 @@ AM_PROG_AR
 LT_INIT
 AC_C_BIGENDIAN([AC_MSG_ERROR([rulec needs a little-endian machine])], [], [], [:])
 
+AC_ARG_VAR([PROTOC_C], [protobuf-c's compiler])
+AC_CHECK_PROGS([PROTOC_C], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; Debian has it in protobuf-c-compiler])])
+
+AC_ARG_VAR([RULEC_FOR_BUILD], [when cross-compiling, a rulec of this version for the build machine])
+AS_IF([test -z "$RULEC_FOR_BUILD" && test "$cross_compiling" = yes],
+      [AC_MSG_ERROR([build rulec for this machine first, and name it in RULEC_FOR_BUILD])])
+AS_IF([test -n "$RULEC_FOR_BUILD"],
+      [RULEC=$RULEC_FOR_BUILD RULEC_DEPENDENCY=],
+      [RULEC='./rulec$(EXEEXT)' RULEC_DEPENDENCY='rulec$(EXEEXT)'])
+AC_SUBST([RULEC])
+AC_SUBST([RULEC_DEPENDENCY])
+
 PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c >= 1.3])
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
