@@ -70,6 +70,16 @@ rc_str rc_call_string(const rc_call *call, const char *operand, const char *fall
     return attribute ? attribute->strings[0] : rc_str_of(fallback ? fallback : "");
 }
 
+int rc_call_choice(rc_call *call, const char *operand, const char *const *names, size_t count)
+{
+    rc_str given = rc_call_string(call, operand, names[0]);
+    for (size_t i = 0; i < count; i++)
+        if (rc_str_is(given, names[i]))
+            return (int)i;
+    rc_require(call, given.length == 0);
+    return 0;
+}
+
 static rc_int_list list_of_numbers(rc_arena *arena, const int64_t *numbers, int64_t count)
 {
     static const int64_t no_numbers[1];
@@ -95,7 +105,7 @@ static rc_int_list list_of_dims(rc_arena *arena, const rc_dim *dims, int64_t cou
     return list;
 }
 
-static rc_dim *unknown_dims(rc_arena *arena, int64_t count)
+rc_dim *rc_unknown_dims(rc_arena *arena, int64_t count)
 {
     rc_dim *dims = rc_alloc_raw(arena, count, sizeof *dims);
     for (int64_t i = 0; i < count; i++)
@@ -114,7 +124,7 @@ static rc_int_list list_of_fact(rc_arena *arena, const rc_fact *fact)
         return list_of_numbers(arena, rc_tensor_ints(arena, fact->tensor), count);
     if (count < 0 || count > MAX_UNKNOWN_ITEMS)
         return (rc_int_list){.count = -1};
-    return (rc_int_list){.count = count, .dims = unknown_dims(arena, count)};
+    return (rc_int_list){.count = count, .dims = rc_unknown_dims(arena, count)};
 }
 
 rc_int_list rc_call_ints(const rc_call *call, const char *operand)
@@ -171,7 +181,7 @@ bool rc_call_axis(rc_call *call, int64_t axis, int rank, int *normalized)
 
 rc_dim *rc_call_shape(rc_call *call, size_t output, int rank)
 {
-    rc_dim *dims = unknown_dims(call->arena, rank);
+    rc_dim *dims = rc_unknown_dims(call->arena, rank);
     call->outputs[output].rank = rank;
     call->outputs[output].dims = dims;
     return dims;

@@ -69,6 +69,8 @@ const rc_fact *rc_call_input(const rc_call *call, const char *operand);
 int64_t rc_call_int(const rc_call *call, const char *operand, int64_t fallback);
 double rc_call_float(const rc_call *call, const char *operand, double fallback);
 rc_str rc_call_string(const rc_call *call, const char *operand, const char *fallback);
+/* Which of the names a string is. The first stands for an absent one, and any other is invalid. */
+int rc_call_choice(rc_call *call, const char *operand, const char *const *names, size_t count);
 
 /* A list of integers in either spelling. A scalar is a list of one. */
 typedef struct rc_int_list {
@@ -85,6 +87,7 @@ bool rc_call_real(const rc_call *call, const char *operand, double fallback, dou
 /* Makes a negative axis count from the front. If it is out of range, calls rc_invalid and returns
  * false. The rank must be known. */
 bool rc_call_axis(rc_call *call, int64_t axis, int rank, int *normalized);
+rc_dim *rc_unknown_dims(rc_arena *arena, int64_t count);
 /* Gives an output its rank, and returns its dims to fill in. They start unknown. */
 rc_dim *rc_call_shape(rc_call *call, size_t output, int rank);
 /* Gives an output the rank and dims of `fact`. */

@@ -10,7 +10,7 @@ static bool surely_differs(const rc_call *call, rc_dim a, rc_dim b)
     return rc_dim_equal(call->symbols, a, b) == RC_FALSE;
 }
 
-static rc_dim broadcast(rc_call *call, rc_dim a, rc_dim b)
+rc_dim rc_call_broadcast(rc_call *call, rc_dim a, rc_dim b)
 {
     if (rc_dim_is(a, 1) || rc_dim_same(a, b))
         return b;
@@ -35,7 +35,7 @@ void rc_infer_broadcast(rc_call *call)
         const rc_fact *input = call->inputs[k];
         rc_dim *aligned = dims + rank - input->rank;
         for (int i = 0; i < input->rank; i++)
-            aligned[i] = broadcast(call, aligned[i], input->dims[i]);
+            aligned[i] = rc_call_broadcast(call, aligned[i], input->dims[i]);
     }
 }
 

@@ -11,6 +11,8 @@
 void rc_infer_like_input(rc_call *call);
 void rc_infer_broadcast(rc_call *call);
 void rc_infer_same_shapes(rc_call *call);
+/* The size that two broadcast to. Calls rc_invalid if they surely do not. */
+rc_dim rc_call_broadcast(rc_call *call, rc_dim a, rc_dim b);
 
 /* One element of the output, from one of each input. Any of them may be unknown. */
 typedef rc_dim rc_element_fn(const rc_call *call, const rc_dim *operands);

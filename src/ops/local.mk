@@ -1,6 +1,7 @@
 libengine_la_SOURCES += \
 	src/ops/apply.c \
 	src/ops/apply.h \
+	src/ops/attention.c \
 	src/ops/binary.c \
 	src/ops/call.c \
 	src/ops/call.h \
@@ -8,6 +9,8 @@ libengine_la_SOURCES += \
 	src/ops/constant.c \
 	src/ops/control.c \
 	src/ops/control.h \
+	src/ops/conv.c \
+	src/ops/einsum.c \
 	src/ops/elementwise.c \
 	src/ops/elementwise.h \
 	src/ops/evaluate.c \
@@ -18,23 +21,39 @@ libengine_la_SOURCES += \
 	src/ops/generate.c \
 	src/ops/infer.c \
 	src/ops/infer.h \
+	src/ops/inline.c \
+	src/ops/inline.h \
+	src/ops/lanes.c \
 	src/ops/layout.c \
 	src/ops/logic.c \
+	src/ops/matmul.c \
 	src/ops/move.c \
 	src/ops/move.h \
+	src/ops/normalize.c \
+	src/ops/numeric.c \
+	src/ops/numeric.h \
 	src/ops/op_ids.h \
 	src/ops/pack.c \
 	src/ops/pad.c \
+	src/ops/pool.c \
 	src/ops/quantize.c \
+	src/ops/random.c \
+	src/ops/recurrent.c \
+	src/ops/reduce.c \
 	src/ops/reshape.c \
+	src/ops/resize.c \
 	src/ops/resolve.c \
 	src/ops/scatter.c \
 	src/ops/sequence.c \
+	src/ops/shapes_only.c \
+	src/ops/signal.c \
 	src/ops/signature.c \
 	src/ops/signature.h \
 	src/ops/signature_table.c \
 	src/ops/signature_table.inc \
 	src/ops/slice.c \
-	src/ops/unary.c
+	src/ops/unary.c \
+	src/ops/window.c \
+	src/ops/window.h
 
 EXTRA_DIST += scripts/generate_signatures.py

@@ -1,16 +1,9 @@
 /* Linear quantization: by tensor, by axis and by block. */
-#include "ops/elementwise.h"
+#include "ops/numeric.h"
 
 static const rc_fact *zero_point_of(const rc_call *call)
 {
     return call->input_count > 2 ? call->inputs[2] : NULL;
-}
-
-/* What a dtype attribute says, or `fallback` where it is absent or 0. */
-static rc_dtype dtype_attribute(const rc_call *call, const char *name, rc_dtype fallback)
-{
-    int64_t number = rc_call_int(call, name, 0);
-    return number == 0 ? fallback : number > 0 && number < 64 ? (rc_dtype)number : RC_NO_DTYPE;
 }
 
 /* Repeats each element `block` times along the axis, and cuts the last block short to fit `x`. */
@@ -52,10 +45,7 @@ static const rc_tensor *spread(rc_call *call, const rc_tensor *tensor)
         return repeat_blocks(call->arena, tensor, x, axis, block);
     if (!rc_tensor_has_shape(tensor, 1, &x->dims[axis]))
         return NULL;
-    int64_t *dims = RC_NEW_ARRAY(call->arena, int64_t, (size_t)(x->rank - axis));
-    for (int i = 0; i < x->rank - axis; i++)
-        dims[i] = i == 0 ? tensor->count : 1;
-    return rc_tensor_reshape(call->arena, tensor, x->rank - axis, dims);
+    return rc_tensor_on_axis(call->arena, tensor, axis, x->rank);
 }
 
 typedef struct grid {
@@ -84,28 +74,49 @@ static rc_dtype working_dtype(const rc_call *call)
 
 RC_REAL_KERNEL2(snap_reals, fmin(fmax(rint(x) + y, alpha), beta))
 
-/* `precision` is the dtype to divide in. */
-static const rc_tensor *quantize(rc_call *call, grid grid, rc_dtype precision)
+/* Rounds a number of steps from the zero point to the nearest value of its dtype. */
+static const rc_tensor *snap_to_grid(rc_call *call, const rc_tensor *steps,
+                                     const rc_tensor *zero_point)
 {
     static const rc_elementwise snap = {.reals = snap_reals};
-    rc_arena *arena = call->arena;
-    const rc_tensor *steps = rc_tensor_combine(
-        arena, &rc_map_div, rc_tensor_cast(arena, call->inputs[0]->tensor, precision),
-        rc_tensor_cast(arena, grid.scale, precision));
-    rc_dtype dtype = grid.zero_point->dtype;
+    rc_dtype dtype = zero_point->dtype;
     if (rc_dtype_is_float(dtype))
         return rc_narrow(call, steps, dtype);
     rc_require(call, !rc_some_element(call, &rc_is_nan, steps, 0, 0));
     bool is_signed = rc_dtype_is_signed(dtype);
     double beyond = ldexp(1, rc_dtype_bits(dtype) - is_signed);
-    return rc_tensor_map(arena, &snap, dtype, (const rc_tensor *[]){steps, grid.zero_point}, 2,
+    return rc_tensor_map(call->arena, &snap, dtype, (const rc_tensor *[]){steps, zero_point}, 2,
                          (double[]){is_signed ? -beyond : 0, beyond - 1});
+}
+
+/* `precision` is the dtype to divide in. */
+static const rc_tensor *quantize(rc_call *call, grid grid, rc_dtype precision)
+{
+    rc_arena *arena = call->arena;
+    const rc_tensor *steps = rc_tensor_combine(
+        arena, &rc_map_div, rc_tensor_cast(arena, call->inputs[0]->tensor, precision),
+        rc_tensor_cast(arena, grid.scale, precision));
+    return snap_to_grid(call, steps, grid.zero_point);
+}
+
+void rc_call_return_requantized(rc_call *call, const rc_tensor *sums, const rc_tensor *scale)
+{
+    rc_arena *arena = call->arena;
+    rc_dtype dtype = working_dtype(call);
+    const rc_tensor *divisor = rc_tensor_reshape(arena, rc_call_tensor(call, "y_scale"), 0, NULL);
+    const rc_tensor *zero = rc_tensor_reshape(arena, rc_call_tensor(call, "y_zero_point"), 0, NULL);
+    if (!sums || !scale || !divisor || !zero || rc_dtype_is_float(zero->dtype))
+        return;
+    scale = rc_tensor_combine(arena, &rc_map_div, rc_tensor_cast(arena, scale, dtype), divisor);
+    const rc_tensor *steps =
+        rc_tensor_combine(arena, &rc_map_mul, rc_tensor_cast(arena, sums, dtype), scale);
+    rc_call_return_reshaped(call, snap_to_grid(call, steps, zero));
 }
 
 static void infer_quantize(rc_call *call)
 {
     const rc_fact *zero_point = zero_point_of(call);
-    rc_dtype dtype = dtype_attribute(call, "output_dtype", zero_point ? zero_point->dtype : RC_U8);
+    rc_dtype dtype = rc_call_dtype(call, "output_dtype", zero_point ? zero_point->dtype : RC_U8);
     rc_require(call, !zero_point || !zero_point->dtype || zero_point->dtype == dtype);
     call->outputs[0].dtype = dtype;
     rc_infer_like_input(call);
@@ -118,7 +129,7 @@ static void evaluate_quantize(rc_call *call)
         return;
     const rc_tensor *result = call->outputs[0].tensor = quantize(call, grid, working_dtype(call));
     /* ONNX Runtime always divides in f32, where the specification may ask for another type. */
-    rc_dtype precision = dtype_attribute(call, "precision", grid.scale->dtype);
+    rc_dtype precision = rc_call_dtype(call, "precision", grid.scale->dtype);
     if (call->in_f64 || precision == RC_F32 || !rc_dtype_is_float(precision) ||
         rc_dtype_bits(precision) < 16)
         return;
@@ -128,7 +139,7 @@ static void evaluate_quantize(rc_call *call)
 
 static void infer_dequantize(rc_call *call)
 {
-    rc_dtype dtype = dtype_attribute(call, "output_dtype", call->inputs[1]->dtype);
+    rc_dtype dtype = rc_call_dtype(call, "output_dtype", call->inputs[1]->dtype);
     call->outputs[0].dtype = call->in_f64 ? RC_F64 : dtype;
     rc_infer_like_input(call);
 }
@@ -185,8 +196,17 @@ static void evaluate_dynamic_quantize(rc_call *call)
     call->outputs[2].tensor = grid.zero_point;
 }
 
+static void infer_dequantize_packed(rc_call *call)
+{
+    rc_int_list shape = rc_call_ints(call, "shape");
+    call->outputs[0].dtype = rc_call_dtype(call, "output_dtype", RC_F32);
+    if (shape.numbers)
+        rc_call_set_shape(call, 0, (int)shape.count, shape.dims);
+}
+
 const rc_family rc_quantize_family = {
     [RC_OP_DequantizeLinear] = {infer_dequantize, evaluate_dequantize, 0},
+    [RC_OP_DequantizePacked] = {infer_dequantize_packed, NULL, 0},
     [RC_OP_DynamicQuantizeLinear] = {infer_dynamic_quantize, evaluate_dynamic_quantize, 0},
     [RC_OP_QuantizeLinear] = {infer_quantize, evaluate_quantize, 0},
 };

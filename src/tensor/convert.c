@@ -9,7 +9,8 @@ static size_t batch_at(size_t done, size_t count)
     return count - done < BATCH ? count - done : BATCH;
 }
 
-void rc_unpack(rc_dtype dtype, const void *packed, int64_t first, size_t count, void *elements)
+void rc_unpack_elements(rc_dtype dtype, const void *packed, int64_t first, size_t count,
+                        void *elements)
 {
     const unsigned char *from = packed;
     unsigned char *to = elements;
@@ -23,7 +24,8 @@ void rc_unpack(rc_dtype dtype, const void *packed, int64_t first, size_t count, 
     }
 }
 
-void rc_pack(rc_dtype dtype, const void *elements, int64_t first, size_t count, void *packed)
+void rc_pack_elements(rc_dtype dtype, const void *elements, int64_t first, size_t count,
+                      void *packed)
 {
     const unsigned char *from = elements;
     unsigned char *to = packed;

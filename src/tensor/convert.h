@@ -28,8 +28,10 @@ static inline bool rc_is_packed(rc_dtype dtype)
 }
 
 /* `first` counts elements in the packed bytes. Packing appends, and zeroes the last byte's rest. */
-void rc_unpack(rc_dtype dtype, const void *packed, int64_t first, size_t count, void *elements);
-void rc_pack(rc_dtype dtype, const void *elements, int64_t first, size_t count, void *packed);
+void rc_unpack_elements(rc_dtype dtype, const void *packed, int64_t first, size_t count,
+                        void *elements);
+void rc_pack_elements(rc_dtype dtype, const void *elements, int64_t first, size_t count,
+                      void *packed);
 
 /* For every arithmetic dtype. A u64 goes into an int64_t by its bits. A float that no integer can
  * stand for gives the nearest one of 64 bits, or 0 if it is a NaN. */

@@ -45,7 +45,7 @@ void rc_produce(rc_workspace *workspace, const rc_tensor *tensor, int64_t first,
         tensor->recipe->kind->compute(workspace, tensor->recipe, first, count, elements);
         workspace->used = used;
     } else if (rc_is_packed(tensor->dtype)) {
-        rc_unpack(tensor->dtype, tensor->bytes, first, count, elements);
+        rc_unpack_elements(tensor->dtype, tensor->bytes, first, count, elements);
     } else {
         size_t width = rc_width(tensor->dtype);
         memcpy(elements, (const char *)tensor->bytes + (size_t)first * width, count * width);

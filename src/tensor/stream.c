@@ -88,7 +88,7 @@ void rc_tensor_read(rc_arena *scratch, const rc_tensor *tensor, int64_t first, i
     rc_stream_open(&stream, scratch, tensor, first, count);
     if (rc_is_packed(tensor->dtype))
         while (rc_stream_next(&stream, RC_CHUNK))
-            rc_pack(tensor->dtype, stream.elements, stream.done, stream.count, bytes);
+            rc_pack_elements(tensor->dtype, stream.elements, stream.done, stream.count, bytes);
     else
         while (rc_stream_next_into(&stream, bytes))
             continue;
@@ -132,7 +132,7 @@ static void write_derived(rc_arena *scratch, const rc_tensor *tensor, rc_sink *s
         size_t size = (stream.count * (size_t)rc_dtype_bits(tensor->dtype) + 7) / 8;
         if (rc_is_packed(tensor->dtype)) {
             void *packed = rc_workspace_take(&stream.workspace, size);
-            rc_pack(tensor->dtype, stream.elements, 0, stream.count, packed);
+            rc_pack_elements(tensor->dtype, stream.elements, 0, stream.count, packed);
             rc_sink_write(sink, packed, size);
         } else {
             rc_sink_write(sink, stream.elements, size);

@@ -88,7 +88,7 @@ static const rc_tensor *from_numbers(rc_arena *arena, rc_dtype dtype, int rank, 
     else
         rc_store_ints(dtype, ints, false, count, elements);
     if (rc_is_packed(dtype))
-        rc_pack(dtype, elements, 0, count, bytes);
+        rc_pack_elements(dtype, elements, 0, count, bytes);
     return tensor;
 }
 
