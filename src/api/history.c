@@ -1,0 +1,125 @@
+#include "api/history.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "api/render.h"
+#include "onnx/onnx.h"
+
+rc_model *rc_history_read(rc_arena *parent, const rc_history *history)
+{
+    return history->path ? rc_onnx_read(parent, history->path)
+                         : rc_onnx_read_bytes(parent, history->bytes, history->data_folder);
+}
+
+typedef struct census {
+    rc_model *model;
+    rc_arena *scratch;
+    rc_map by_name;
+    rc_operator_count *by_id[RC_OP_COUNT]; /* spares most nodes the lookup by name */
+} census;
+
+static rc_operator_count *count_named(census *census, const rc_node *node)
+{
+    const char *name = rc_operator_name(census->scratch, node);
+    void **slot = rc_map_slot(&census->by_name, rc_str_of(name));
+    if (!*slot) {
+        rc_arena *arena = census->model->arena;
+        rc_operator_count *count = RC_NEW(arena, rc_operator_count);
+        count->name = rc_str_copy(arena, rc_str_of(name)).bytes;
+        RC_PUSH(arena, &census->model->history->operators, count);
+        *slot = count;
+    }
+    return *slot;
+}
+
+static rc_operator_count *count_of(census *census, const rc_node *node)
+{
+    if (!node->op || node->op->id >= RC_OP_COUNT)
+        return count_named(census, node);
+    if (!census->by_id[node->op->id])
+        census->by_id[node->op->id] = count_named(census, node);
+    return census->by_id[node->op->id];
+}
+
+static size_t count_graph(census *census, const rc_graph *graph)
+{
+    rc_nodes nodes = rc_graph_all_nodes(census->scratch, graph);
+    for (size_t i = 0; i < nodes.count; i++)
+        count_of(census, nodes.items[i])->after++;
+    return nodes.count;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(rc_operator_count *const *)a)->name, (*(rc_operator_count *const *)b)->name);
+}
+
+void rc_history_count_nodes(rc_model *model)
+{
+    rc_history *history = model->history;
+    rc_arena *scratch = rc_arena_new(model->context->call);
+    census census = {.model = model, .scratch = scratch, .by_name.table.arena = scratch};
+    for (size_t i = 0; i < history->operators.count; i++) {
+        rc_operator_count *count = history->operators.items[i];
+        count->after = 0;
+        *rc_map_slot(&census.by_name, rc_str_of(count->name)) = count;
+    }
+
+    size_t total = count_graph(&census, model->graph);
+    for (size_t i = 0; i < model->functions.count; i++)
+        if (!model->functions.items[i].is_removed)
+            total += count_graph(&census, model->functions.items[i].body);
+    rc_arena_free(scratch);
+
+    if (history->operators.count)
+        qsort(history->operators.items, history->operators.count, sizeof(void *), by_name);
+    history->statistics.nodes_after = total;
+    history->statistics.operators = (const rc_operator_count *const *)history->operators.items;
+    history->statistics.operator_count = history->operators.count;
+}
+
+static rc_pass_count *pass_count(rc_model *model, const char *name)
+{
+    rc_history *history = model->history;
+    for (size_t i = 0; i < history->passes.count; i++)
+        if (strcmp(history->passes.items[i]->name, name) == 0)
+            return history->passes.items[i];
+
+    rc_pass_count *count = RC_NEW(model->arena, rc_pass_count);
+    count->name = rc_str_copy(model->arena, rc_str_of(name)).bytes;
+    RC_PUSH(model->arena, &history->passes, count);
+    history->statistics.passes = (const rc_pass_count *const *)history->passes.items;
+    history->statistics.pass_count = history->passes.count;
+    return count;
+}
+
+void rc_history_add_rewrites(rc_model *model, const rc_rulebook *book)
+{
+    const rc_pass_entry *pass;
+    for (size_t i = 0; (pass = rc_rulebook_pass(book, i)); i++)
+        if (pass->rewrites)
+            pass_count(model, pass->name)->rewrites += pass->rewrites;
+}
+
+double rc_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+void rc_require_whole(const rc_model *model)
+{
+    if (model->is_broken)
+        rc_fail(model->context, RC_ERROR_ARGUMENT,
+                "an earlier call on this model failed; load it again");
+}
+
+void rc_require_onnx(const rc_model *model)
+{
+    rc_require_whole(model);
+    if (model->history->statistics.program)
+        rc_fail(model->context, RC_ERROR_ARGUMENT,
+                "this model has been lowered, so it is no longer ONNX; load it again");
+}

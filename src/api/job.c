@@ -1,0 +1,59 @@
+#include "api/job.h"
+
+#include "api/history.h"
+#include "api/ports.h"
+#include "ops/inline.h"
+
+void rc_job_begin(rc_job *job)
+{
+    /* In the model's arena, because nodes come to point at the operators that it declares. */
+    job->book = rc_rulebook_new(job->model->arena, job->optimizer->sets, job->optimizer->set_count);
+    rc_options_select(&job->options, job->book);
+    rc_edit_ports(job->model, &job->options);
+}
+
+void rc_job_optimize(rc_job *job)
+{
+    const rc_options *options = &job->options;
+    rc_rewrite_settings settings = options->rewrite;
+    if (job->chip) {
+        settings.chip = rc_rulebook_chip_named(job->book, rc_str_of(job->chip));
+        settings.growth_limit = UINT64_MAX;
+    }
+
+    if (options->inline_functions || job->chip)
+        rc_inline_functions(job->model);
+    job->rewriter = rc_rewriter_new(job->model->context->call, job->model, job->book, &settings);
+    if (options->opset)
+        rc_raise_opset(job->rewriter, options->opset);
+    rc_rewrite(job->rewriter);
+}
+
+typedef struct rehearsal {
+    const rc_job *job;
+    void (*body)(rc_job *copy, void *data);
+    void *data;
+} rehearsal;
+
+static void rehearse(void *data)
+{
+    const rehearsal *rehearsal = data;
+    rc_job copy = *rehearsal->job;
+    copy.model = rc_history_read(copy.model->context->call, copy.model->history);
+    rehearsal->body(&copy, rehearsal->data);
+}
+
+bool rc_job_rehearse(const rc_job *job, void (*body)(rc_job *copy, void *data), void *data)
+{
+    rc_context *context = job->model->context;
+    if (job->model->history->is_optimized)
+        return false;
+
+    rc_log_fn *log = context->log;
+    context->log = NULL;
+    rc_status status = rc_protect(context, rehearse, &(rehearsal){job, body, data});
+    context->log = log;
+    if (status == RC_ERROR_MEMORY || status == RC_ERROR_CANCELLED)
+        rc_fail_again(context);
+    return status == RC_OK;
+}

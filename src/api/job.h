@@ -1,0 +1,25 @@
+/* One run of an optimizer over a model, in steps that can be repeated on a fresh copy. */
+#ifndef RC_API_JOB_H
+#define RC_API_JOB_H
+
+#include "api/options.h"
+
+typedef struct rc_job {
+    const rc_optimizer *optimizer;
+    rc_options options; /* the optimizer's, or a variation on them */
+    const char *chip;   /* NULL unless the model is to be lowered */
+
+    rc_model *model;
+    rc_rulebook *book;     /* set by rc_job_begin */
+    rc_rewriter *rewriter; /* set by rc_job_optimize */
+} rc_job;
+
+/* Chooses the passes and edits the ports. What the model then computes is what must not change. */
+void rc_job_begin(rc_job *job);
+void rc_job_optimize(rc_job *job);
+
+/* Runs `body` on the same job with its model loaded anew, and with nothing logged. The copy is
+ * freed afterwards. Returns false if the model cannot be had again, or `body` fails. */
+bool rc_job_rehearse(const rc_job *job, void (*body)(rc_job *copy, void *data), void *data);
+
+#endif

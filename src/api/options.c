@@ -1,0 +1,228 @@
+/* The options, by name. rulec-opt and the Python binding take theirs from this table. */
+#include "api/options.h"
+
+typedef struct option option;
+
+/* One option as it is being set. */
+typedef struct setting {
+    rc_optimizer *optimizer;
+    const option *option;
+    rc_str value; /* lives as long as the optimizer */
+    void *field;
+} setting;
+
+struct option {
+    rc_option_info info;
+    void (*set)(const setting *setting);
+    size_t field; /* an offset into rc_options */
+};
+
+rc_str rc_next_item(rc_str *list, char separator)
+{
+    const char *end = memchr(list->bytes, separator, list->length);
+    rc_str item = {list->bytes, end ? (size_t)(end - list->bytes) : list->length};
+    *list = end ? (rc_str){end + 1, list->length - item.length - 1} : (rc_str){0};
+    return item;
+}
+
+static _Noreturn void refuse(const setting *setting)
+{
+    rc_context *context = setting->optimizer->context;
+    rc_fail(context, RC_ERROR_ARGUMENT, "--%s takes %s, not '%s'", setting->option->info.name,
+            setting->option->info.value, rc_printable(context->call, setting->value));
+}
+
+static int64_t natural(const setting *setting, rc_str digits)
+{
+    int64_t number;
+    if (!rc_parse_int(digits, &number) || number < 0)
+        refuse(setting);
+    return number;
+}
+
+/* The name may itself hold an equals sign. */
+static rc_named_sizes named_sizes(const setting *setting)
+{
+    rc_str value = setting->value;
+    const char *equals = memrchr(value.bytes, '=', value.length);
+    if (!equals || equals == value.bytes)
+        refuse(setting);
+
+    rc_named_sizes result = {.name = {value.bytes, (size_t)(equals - value.bytes)}};
+    rc_str sizes = {equals + 1, value.length - result.name.length - 1};
+    if (sizes.length == 0)
+        return result;
+    char separator = memchr(sizes.bytes, ',', sizes.length) ? ',' : 'x';
+    while (sizes.bytes)
+        RC_PUSH(setting->optimizer->arena, &result.sizes,
+                natural(setting, rc_next_item(&sizes, separator)));
+    return result;
+}
+
+static void set_switch(const setting *setting)
+{
+    *(bool *)setting->field = true;
+}
+
+static void set_name(const setting *setting)
+{
+    *(rc_str *)setting->field = setting->value;
+}
+
+static void add_name(const setting *setting)
+{
+    RC_PUSH(setting->optimizer->arena, (rc_names *)setting->field, setting->value);
+}
+
+static void set_count(const setting *setting)
+{
+    *(uint64_t *)setting->field = (uint64_t)natural(setting, setting->value);
+}
+
+static void set_bytes(const setting *setting)
+{
+    static const char units[] = "KMG";
+    rc_str digits = setting->value;
+    const char *unit = digits.length ? strchr(units, digits.bytes[digits.length - 1]) : NULL;
+    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    digits.length -= unit != NULL;
+    int64_t number = natural(setting, digits);
+    if (number > INT64_MAX >> shift)
+        refuse(setting);
+    *(uint64_t *)setting->field = (uint64_t)number << shift;
+}
+
+static void set_opset(const setting *setting)
+{
+    int64_t opset = natural(setting, setting->value);
+    if (opset < RC_OLDEST_OPSET || opset > RC_NEWEST_OPSET)
+        rc_fail(setting->optimizer->context, RC_ERROR_ARGUMENT,
+                "--opset takes a number from %d to %d", RC_OLDEST_OPSET, RC_NEWEST_OPSET);
+    *(int64_t *)setting->field = opset;
+}
+
+static void enable_list(rc_rulebook *book, rc_str names, bool enabled)
+{
+    while (names.bytes) {
+        rc_str name = rc_next_item(&names, ',');
+        if (!rc_str_is(name, "none"))
+            rc_rulebook_enable(book, name, enabled);
+    }
+}
+
+static void add_passes(const setting *setting)
+{
+    enable_list(setting->optimizer->book, setting->value, true); /* fails on an unknown name */
+    add_name(setting);
+}
+
+static void set_passes(const setting *setting)
+{
+    add_passes(setting);
+    setting->optimizer->options.only_listed = true;
+}
+
+static void add_dim(const setting *setting)
+{
+    rc_named_sizes dim = named_sizes(setting);
+    if (dim.sizes.count != 1)
+        refuse(setting);
+    RC_PUSH(setting->optimizer->arena, (rc_sizes_list *)setting->field, dim);
+}
+
+static void add_shape(const setting *setting)
+{
+    RC_PUSH(setting->optimizer->arena, (rc_sizes_list *)setting->field, named_sizes(setting));
+}
+
+static void add_tile(const setting *setting)
+{
+    rc_named_sizes tile = named_sizes(setting);
+    if (tile.sizes.count == 0)
+        refuse(setting);
+    RC_PUSH(setting->optimizer->arena, &setting->optimizer->options.tiles,
+            (rc_tile_override){tile.name, tile.sizes.items, tile.sizes.count});
+}
+
+static void set_precision(const setting *setting)
+{
+    if (!rc_str_is(setting->value, "fp16") && !rc_str_is(setting->value, "fp32"))
+        refuse(setting);
+    *(bool *)setting->field = rc_str_is(setting->value, "fp16");
+}
+
+#define FIELD(name) offsetof(rc_options, name)
+
+/* clang-format off */
+static const option table[] = {
+    {{"passes", "A,B", "run only these passes; `none` for none"}, set_passes, FIELD(enabled)},
+    {{"enable", "A,B", "also run these, which are off by default"}, add_passes, FIELD(enabled)},
+    {{"skip", "A,B", "do not run these"}, add_passes, FIELD(skipped)},
+    {{"exact", NULL, "use only rewrites that keep every bit"}, set_switch, FIELD(rewrite.exact)},
+    {{"dim", "NAME=N", "bind a symbolic dimension"}, add_dim, FIELD(dims)},
+    {{"shape", "INPUT=1x128", "fix the shape of an input"}, add_shape, FIELD(shapes)},
+    {{"outputs", "A,B", "cut the graph so that these are its outputs"}, add_name, FIELD(outputs)},
+    {{"keep", "NAME", "keep this value, under its name"}, add_name, FIELD(kept)},
+    {{"freeze-inputs", NULL, "make inputs that have an initializer constant"},
+     set_switch, FIELD(freeze_inputs)},
+    {{"inline-functions", NULL, "replace calls of local functions by their bodies"},
+     set_switch, FIELD(inline_functions)},
+    {{"opset", "N", "raise the opset first"}, set_opset, FIELD(opset)},
+    {{"growth-limit", "BYTES", "what folding may add, such as 64K or 2G (default 1M)"},
+     set_bytes, FIELD(rewrite.growth_limit)},
+    {{"verify", NULL, "evaluate before and after, and find the rule behind a difference"},
+     set_switch, FIELD(verify)},
+    {{"explain", "NODE", "say why no rule took this node"}, set_name, FIELD(rewrite.explain)},
+    {{"trace", NULL, "list each rewrite"}, set_switch, FIELD(rewrite.trace)},
+    {{"stop-after", "N", "stop after this many rewrites"}, set_count, FIELD(rewrite.stop_after)},
+    {{"no-fuse", NULL, "when lowering: one kernel an operator"}, set_switch, FIELD(no_fuse)},
+    {{"tile", "NODE=4x16x32", "when lowering: use this tile for the node"}, add_tile, FIELD(tiles)},
+    {{"precision", "fp16|fp32", "when lowering: the type of an fp32 model's matmul operands"},
+     set_precision, FIELD(fp16_matmuls)},
+    {{"host-fallback", NULL, "when lowering: leave what cannot be lowered to ONNX Runtime"},
+     set_switch, FIELD(host_fallback)},
+};
+/* clang-format on */
+
+const rc_option_info *rc_option(size_t index)
+{
+    return index < RC_COUNT(table) ? &table[index].info : NULL;
+}
+
+static const option *option_named(rc_context *context, const char *name)
+{
+    rc_suggestion suggestion = {.word = rc_str_of(name)};
+    for (size_t i = 0; i < RC_COUNT(table); i++) {
+        if (strcmp(table[i].info.name, name) == 0)
+            return &table[i];
+        rc_suggest(&suggestion, table[i].info.name);
+    }
+    rc_fail(context, RC_ERROR_ARGUMENT, "there is no option --%s%s",
+            rc_printable(context->call, suggestion.word),
+            suggestion.best ? rc_format(context->call, "; did you mean --%s?", suggestion.best)
+                            : "");
+}
+
+void rc_options_set(rc_optimizer *optimizer, const char *name, const char *value)
+{
+    const option *option = option_named(optimizer->context, name);
+    if ((value != NULL) != (option->info.value != NULL))
+        rc_fail(optimizer->context, RC_ERROR_ARGUMENT, "--%s takes %s", name,
+                value ? "no value" : option->info.value);
+
+    rc_str copy = rc_str_copy(optimizer->arena, rc_str_of(value ? value : ""));
+    option->set(&(setting){optimizer, option, copy, (char *)&optimizer->options + option->field});
+}
+
+void rc_options_select(const rc_options *options, rc_rulebook *book)
+{
+    if (options->only_listed)
+        rc_rulebook_disable_all(book);
+    for (size_t i = 0; i < options->enabled.count; i++)
+        enable_list(book, options->enabled.items[i], true);
+    /* Cutting the graph means removing what the new outputs do not need. */
+    if (options->outputs.count)
+        rc_rulebook_enable(book, rc_str_of("eliminate_deadend"), true);
+    for (size_t i = 0; i < options->skipped.count; i++)
+        enable_list(book, options->skipped.items[i], false);
+}

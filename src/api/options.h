@@ -1,0 +1,53 @@
+/* An optimizer's options, as parsed. */
+#ifndef RC_API_OPTIONS_H
+#define RC_API_OPTIONS_H
+
+#include "tile/lower.h"
+
+typedef RC_VECTOR(rc_str) rc_names;
+
+/* NAME=2x3x4 */
+typedef struct rc_named_sizes {
+    rc_str name;
+    RC_VECTOR(int64_t) sizes;
+} rc_named_sizes;
+
+typedef RC_VECTOR(rc_named_sizes) rc_sizes_list;
+
+typedef struct rc_options {
+    bool only_listed;          /* the default passes are off */
+    rc_names enabled, skipped; /* each item is a list with commas */
+
+    rc_sizes_list dims, shapes;
+    rc_names outputs, kept;
+    bool freeze_inputs;
+    bool inline_functions;
+    int64_t opset; /* 0 leaves it */
+    bool verify;
+    rc_rewrite_settings rewrite;
+
+    bool no_fuse, fp16_matmuls, host_fallback;
+    RC_VECTOR(rc_tile_override) tiles;
+} rc_options;
+
+struct rc_optimizer {
+    rc_context *context;
+    rc_arena *arena;
+    const rc_rules *const *sets;
+    size_t set_count;
+    rc_options options;
+    rc_rulebook *book;        /* for names alone: each model gets its own */
+    RC_VECTOR(bool) defaults; /* parallel to the book's passes */
+    RC_VECTOR(rc_pass_info) passes;
+};
+
+/* Fails with RC_ERROR_ARGUMENT if the name or the value is wrong. */
+void rc_options_set(rc_optimizer *optimizer, const char *name, const char *value);
+/* Turns the book's passes on and off, from their defaults. */
+void rc_options_select(const rc_options *options, rc_rulebook *book);
+
+/* Takes what comes before the first separator, or everything, off the front of `list`. The list's
+ * bytes are NULL once its last item is taken. */
+rc_str rc_next_item(rc_str *list, char separator);
+
+#endif

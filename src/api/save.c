@@ -1,0 +1,141 @@
+/* Each kind of output, to a path, a callback or a buffer. */
+#include "api/history.h"
+#include "api/render.h"
+#include "base/depfile.h"
+#include "onnx/onnx.h"
+
+typedef struct save_call {
+    rc_model *model;
+    rc_output output;
+    const char *path;
+    rc_write_fn *write;
+    void *user;
+    rc_text buffer;
+} save_call;
+
+static bool is_onnx(rc_output output)
+{
+    return output == RC_OUTPUT_ONNX || output == RC_OUTPUT_ONNX_SINGLE ||
+           output == RC_OUTPUT_ONNX_EXTERNAL;
+}
+
+static void render_depfile(const rc_model *model, rc_text *text)
+{
+    const char *product = model->history->product;
+    if (!product || rc_path_is_stream(product))
+        rc_fail(model->context, RC_ERROR_ARGUMENT, "a depfile needs an output that is a file");
+
+    RC_VECTOR(const char *) sources = {0};
+    const rc_file *file;
+    for (size_t i = 0; (file = rc_onnx_file(model, i)); i++)
+        if (!rc_path_is_stream(file->path))
+            RC_PUSH(text->arena, &sources, file->path);
+    rc_text_depfile(text, product, sources.items, sources.count);
+}
+
+static rc_str render(const rc_model *model, rc_output output)
+{
+    rc_require_whole(model);
+    rc_text text = {.arena = model->context->call};
+    if (output == RC_OUTPUT_TEXT)
+        rc_render_text(model, &text);
+    else if (output == RC_OUTPUT_DOT)
+        rc_render_dot(model, &text);
+    else if (output == RC_OUTPUT_REPORT)
+        rc_render_report(model, &text);
+    else if (output == RC_OUTPUT_DEPFILE)
+        render_depfile(model, &text);
+    else
+        rc_fail(model->context, RC_ERROR_ARGUMENT, "there is no kind of output %d", (int)output);
+    return rc_text_str(&text);
+}
+
+static void record_save(rc_model *model, uint64_t size, double start)
+{
+    model->history->statistics.bytes_after = size;
+    model->history->statistics.save_seconds += rc_seconds() - start;
+}
+
+static void save_to_path(void *data)
+{
+    const save_call *call = data;
+    rc_model *model = call->model;
+    if (!is_onnx(call->output)) {
+        rc_file_write(model->context->call, call->path, render(model, call->output));
+        return;
+    }
+
+    rc_require_onnx(model);
+    double start = rc_seconds();
+    const char *product = rc_str_copy(model->arena, rc_str_of(call->path)).bytes;
+    rc_write_settings settings = {
+        .weights = call->output == RC_OUTPUT_ONNX_SINGLE     ? RC_WEIGHTS_INSIDE
+                   : call->output == RC_OUTPUT_ONNX_EXTERNAL ? RC_WEIGHTS_EXTERNAL
+                                                             : RC_WEIGHTS_AS_READ,
+    };
+    record_save(model, rc_onnx_write(model, call->path, &settings), start);
+    model->history->product = product;
+}
+
+rc_status rc_model_save(rc_model *model, rc_output output, const char *path)
+{
+    return rc_protect(model->context, save_to_path,
+                      &(save_call){.model = model, .output = output, .path = path});
+}
+
+static void save_through(save_call *call, rc_sink_fn *take)
+{
+    rc_model *model = call->model;
+    if (call->output == RC_OUTPUT_ONNX_EXTERNAL)
+        rc_fail(model->context, RC_ERROR_ARGUMENT, "external data needs a path to be saved beside");
+
+    double start = rc_seconds();
+    rc_sink *sink = rc_sink_new(model->context->call, take, call);
+    if (is_onnx(call->output)) {
+        rc_require_onnx(model);
+        record_save(model, rc_onnx_write_sink(model, sink, &(rc_write_settings){0}), start);
+    } else {
+        rc_str text = render(model, call->output);
+        rc_sink_write(sink, text.bytes, text.length);
+    }
+    rc_sink_commit(sink);
+}
+
+static void give_to_callback(void *data, const void *bytes, size_t size)
+{
+    const save_call *call = data;
+    if (call->write(call->user, bytes, size))
+        rc_fail(call->model->context, RC_ERROR_IO, "the write callback failed");
+}
+
+static void save_to_callback(void *data)
+{
+    save_through(data, give_to_callback);
+}
+
+rc_status rc_model_save_stream(rc_model *model, rc_output output, rc_write_fn *write, void *user)
+{
+    return rc_protect(model->context, save_to_callback,
+                      &(save_call){.model = model, .output = output, .write = write, .user = user});
+}
+
+static void add_to_buffer(void *data, const void *bytes, size_t size)
+{
+    rc_text_add(&((save_call *)data)->buffer, (rc_str){bytes, size});
+}
+
+static void save_to_buffer(void *data)
+{
+    save_call *call = data;
+    rc_arena_clear(call->buffer.arena);
+    save_through(call, add_to_buffer);
+}
+
+rc_status rc_model_save_buffer(rc_model *model, rc_output output, const void **bytes, size_t *size)
+{
+    save_call call = {.model = model, .output = output, .buffer.arena = model->history->buffer};
+    rc_status status = rc_protect(model->context, save_to_buffer, &call);
+    *bytes = status == RC_OK ? rc_text_string(&call.buffer) : NULL;
+    *size = status == RC_OK ? call.buffer.length : 0;
+    return status;
+}
