@@ -1,0 +1,3 @@
+from rulec import main
+
+main()
