@@ -3,11 +3,19 @@
 
 build_packages='autoconf automake bison check flex gcc libc6-dev libprotobuf-c-dev libtool make
     pkgconf protobuf-c-compiler'
+# shellcheck disable=SC2034
+test_packages='abigail-tools ca-certificates cmake g++ git graphviz groff-base meson ninja-build
+    python3-venv'
 jobs=$(nproc)
 
 step()
 {
     printf '\n== %s\n' "$*" >&2
+}
+
+as_root()
+{
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
 # Installs those of the Debian packages that are missing.
@@ -25,29 +33,34 @@ need()
     [ -n "$missing" ] || return 0
 
     step "Installing$missing"
-    [ "$(id -u)" = 0 ] && as_root= || as_root=sudo
-    $as_root apt-get update -qq
+    as_root apt-get update -qq
     # shellcheck disable=SC2086
-    $as_root env DEBIAN_FRONTEND=noninteractive \
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq -y --no-install-recommends $missing >/dev/null
 }
 
-# build NAME [CONFIGURE_ARGUMENT...] builds in build/NAME.
-build()
+# configure NAME [ARGUMENT...] configures build/NAME, unless it already has those arguments.
+configure()
 {
     folder=build/$1
     shift
     step "Building in $folder"
     # shellcheck disable=SC2086
     need $build_packages
-    [ -x configure ] || autoreconf --install
+    [ -f Makefile.in ] || autoreconf --install
     mkdir -p "$folder"
     if [ ! -f "$folder/Makefile" ] || [ "$(cat "$folder/arguments" 2>/dev/null)" != "$*" ]; then
         [ ! -f "$folder/Makefile" ] || make -s -C "$folder" clean
         (cd "$folder" && ../../configure --quiet "$@")
         echo "$*" >"$folder/arguments"
     fi
-    make -s -j"$jobs" -C "$folder"
+}
+
+# build NAME [CONFIGURE_ARGUMENT...] builds in build/NAME.
+build()
+{
+    configure "$@"
+    make -s -j"$jobs" -C "build/$1"
 }
 
 # Puts a Python environment for the tests first on the PATH: the one in $RULEC_PYTHON_ENV as it is,
@@ -66,7 +79,7 @@ use_python()
             rm -rf "$environment"
             python3 -m venv "$environment"
         fi
-        "$environment/bin/python" -m pip install -q torch -r $requirements
+        "$environment/bin/python" -m pip install -q --root-user-action=ignore torch -r $requirements
         cp $requirements "$environment/requirements.txt"
     fi
     PATH=$environment/bin:$PATH
