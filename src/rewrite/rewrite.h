@@ -99,10 +99,17 @@ rc_match *rc_begin_attempt(rc_rewriter *rewriter, const rc_rules *rules, rc_grap
 /* Appends the nodes that the term needs to the graph. Returns its value, which for a number or a
  * list is a new constant of `dtype` (or of its natural one), or NULL if it is unknown. */
 rc_value *rc_commit_term(rc_match *m, rc_term term, rc_dtype dtype);
-/* Why the attempt's last rc_build gave an unknown term, or NULL. */
+/* Why one of the attempt's rc_builds first gave an unknown term, or NULL. */
 const rc_refusal *rc_attempt_refusal(const rc_match *m);
 /* Makes rc_build skip requirements, so that a test can hold an illegal primitive. */
 void rc_attempt_allow_illegal(rc_match *m);
+/* Sets what `tile` is, for the `let`s that rc_field reads. */
+void rc_attempt_set_tile(rc_match *m, rc_term tile);
+/* Builds for that opset, and not the model's. */
+void rc_attempt_set_opset(rc_match *m, int64_t opset);
+/* rc_build, for any operator. Outside a rule, operands are written out even at their defaults. */
+rc_term rc_build_op(rc_match *m, const rc_op *op, int output, const rc_argument *arguments,
+                    size_t count);
 /* A site for reading any node's operands, with rc_operand_of. */
 rc_site *rc_site_of(rc_match *m, rc_node *node);
 
