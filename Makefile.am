@@ -11,6 +11,7 @@ AM_LIBTOOLFLAGS = --tag=disable-static
 # Each folder's local.mk adds to these.
 bin_PROGRAMS =
 check_PROGRAMS =
+noinst_PROGRAMS =
 EXTRA_PROGRAMS =
 include_HEADERS = src/rulec.h src/rulec_match.h src/rulec_functions.def
 lib_LTLIBRARIES =

@@ -11,10 +11,11 @@ const rc_tensor *rc_truncate(rc_call *call, const rc_tensor *tensor, rc_dtype dt
     static const rc_elementwise is_fraction = {.reals = is_fraction_reals};
     bool is_signed = rc_dtype_is_signed(dtype);
     double beyond = ldexp(1, rc_dtype_bits(dtype) - is_signed);
-    if (rc_some_element(call, &is_outside, tensor, is_signed ? -beyond : 0, beyond))
-        rc_invalid(call);
-    /* Into these types ONNX Runtime rounds, and the reference truncates. */
-    else if (rc_dtype_bits(dtype) < 8 && rc_some_element(call, &is_fraction, tensor, 0, 0))
+    bool overflows = rc_some_element(call, &is_outside, tensor, is_signed ? -beyond : 0, beyond);
+    /* Into the types of under 8 bits ONNX Runtime rounds, and the reference truncates and wraps. */
+    if (rc_dtype_bits(dtype) >= 8)
+        rc_require(call, !overflows);
+    else if (overflows || rc_some_element(call, &is_fraction, tensor, 0, 0))
         rc_unsupported(call);
     return rc_tensor_cast(call->arena, tensor, dtype);
 }
@@ -95,12 +96,27 @@ static rc_dtype target_of(rc_call *call)
     return rc_require(call, to > 0 && to <= INT32_MAX) ? (rc_dtype)to : RC_NO_DTYPE;
 }
 
+/* Exporters write some integers as floats, and cast them. */
+static void follow_float_constant(rc_call *call)
+{
+    const rc_tensor *x = call->inputs[0]->tensor;
+    rc_fact *y = &call->outputs[0];
+    if (!x || x->count > RC_MAX_ELEMENTS || !rc_dtype_is_float(x->dtype) ||
+        !rc_dtype_is_integer(y->dtype))
+        return;
+    rc_call trial = *call;
+    const rc_tensor *truncated = rc_truncate(&trial, x, y->dtype);
+    if (truncated && trial.outcome == RC_EVALUATED)
+        y->elements = rc_fact_of_tensor(call->arena, truncated).elements;
+}
+
 static void infer_cast(rc_call *call)
 {
     rc_dtype to = target_of(call);
     call->outputs[0].dtype = call->in_f64 && rc_dtype_is_float(to) ? RC_F64 : to;
     rc_infer_like_input(call);
     rc_follow_elements(call, cast_element);
+    follow_float_constant(call);
 }
 
 /* Runtimes write and read numbers as text each in its own way, so strings are left alone. */

@@ -55,7 +55,7 @@ void rc_infer_same_shapes(rc_call *call)
 /* The element of `input` that broadcasting puts at `index` of `output`. */
 static rc_dim element_at(const rc_fact *input, const rc_fact *output, int64_t index)
 {
-    if (!input || !input->elements)
+    if (!input || !input->elements || rc_fact_count(input) == 0)
         return RC_DIM_UNKNOWN;
     int64_t place = 0, stride = 1;
     for (int from = input->rank - 1, to = output->rank - 1; from >= 0 && to >= 0; from--, to--) {

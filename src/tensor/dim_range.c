@@ -108,12 +108,40 @@ static int64_t lower_bound_with(const rc_symbols *symbols, const split *split, r
     return low == INT64_MIN ? low : -rc_floor_divide(-low, denominator);
 }
 
+/* A bound from a factor that every monomial has, to see for example that 2*N*N - N is not negative
+ * once N is known to be positive. */
+static int64_t factored_lower_bound(const rc_symbols *symbols, const rc_polynomial *polynomial,
+                                    int depth)
+{
+    uint32_t count = polynomial->count;
+    int64_t constant = 0;
+    if (count > 0 && polynomial->monomials[count - 1].degree == 0)
+        constant = polynomial->monomials[--count].coefficient;
+    for (uint32_t k = 0; count > 1 && k < polynomial->monomials[count - 1].degree; k++) {
+        const rc_atom *atom = symbols->atoms.items[polynomial->monomials[count - 1].atoms[k]];
+        rc_monomial factor = {1, 1, {atom->id}}, quotient;
+        rc_polynomial rest = {0};
+        uint32_t i = 0;
+        for (; i < count && rc_monomial_divide(&polynomial->monomials[i], &factor, &quotient); i++)
+            rc_polynomial_add(&rest, &quotient);
+        if (i < count || atom->range.low < 0)
+            continue;
+        int64_t low = lower_bound(symbols, &rest, depth - 1);
+        bool is_bounded = low >= 0 && !__builtin_mul_overflow(low, atom->range.low, &low) &&
+                          !__builtin_add_overflow(low, constant, &low);
+        return is_bounded ? low : INT64_MIN;
+    }
+    return INT64_MIN;
+}
+
 /* Looks into atoms, to see for example that N - min(N, 64) is never negative. */
 static int64_t lower_bound(const rc_symbols *symbols, const rc_polynomial *polynomial, int depth)
 {
     if (polynomial->is_unknown)
         return INT64_MIN;
     int64_t plain = plain_lower_bound(symbols, polynomial);
+    if (plain == INT64_MIN && depth > 0)
+        plain = factored_lower_bound(symbols, polynomial, depth);
     split split = split_off_atom(symbols, polynomial);
     const rc_atom *atom = split.atom;
     if (depth == 0 || !atom)

@@ -162,12 +162,22 @@ static bool check_inference(trial *trial, knowledge known)
 }
 
 /* The ONNX project's tolerance, but no finer than the 16-bit types can tell. */
-static bool is_close(rc_dtype dtype, double got, double expected)
+static bool is_close(rc_dtype dtype, double got, double expected, double noise)
 {
     double relative = dtype == RC_BF16 ? 0x1p-6 : dtype == RC_F16 ? 0x1p-9 : 1e-3;
     if (!isfinite(got) || !isfinite(expected))
         return got == expected || (isnan(got) && isnan(expected));
-    return fabs(got - expected) <= 1e-7 + relative * fabs(expected);
+    return fabs(got - expected) <= 1e-7 + noise + relative * fabs(expected);
+}
+
+/* The expected values of a Fourier transform were computed in f32, which errs in proportion to the
+ * largest of them: two cases expect 1.9e-7 where the exact value is 0. */
+static double noise_of(const rc_model *model, const double *expected, int64_t count)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < count && rc_node_is(model->graph->last, RC_OP_DFT); i++)
+        largest = fmax(largest, fabs(expected[i]));
+    return largest * 0x1p-24;
 }
 
 /* NULL if they agree. */
@@ -180,8 +190,9 @@ static const char *difference(rc_model *model, const rc_fact *fact, const rc_ten
         return rc_tensor_identical(arena, fact->tensor, expected) ? NULL : "other elements";
     const double *got = rc_tensor_reals(arena, fact->tensor);
     const double *wanted = rc_tensor_reals(arena, expected);
+    double noise = noise_of(model, wanted, expected->count);
     for (int64_t i = 0; i < expected->count; i++)
-        if (!is_close(fact->dtype, got[i], wanted[i]))
+        if (!is_close(fact->dtype, got[i], wanted[i], noise))
             return rc_format(arena, "%g at %" PRId64 ", expected %g", got[i], i, wanted[i]);
     return NULL;
 }

@@ -5,3 +5,7 @@ tests/ops/conformance.log: tests/ops/conformance$(EXEEXT)
 TESTS += tests/ops/conformance.sh
 EXTRA_DIST += tests/ops/conformance.sh
 CLEANFILES += tests/ops/conformance$(EXEEXT)
+
+# For tests/interop, so it is built with the programs.
+noinst_PROGRAMS += tests/ops/facts
+tests_ops_facts_LDADD = libengine.la
