@@ -38,6 +38,13 @@ rc_truth rc_fact_truth(const rc_fact *fact)
     return fact->elements[0].constant ? RC_TRUE : RC_FALSE;
 }
 
+rc_graph *rc_known_branch(const rc_node *node)
+{
+    rc_truth truth =
+        rc_node_is(node, RC_OP_If) ? rc_fact_truth(&node->inputs[0].value->fact) : RC_MAYBE;
+    return truth == RC_MAYBE ? NULL : rc_if_branch(node, truth == RC_TRUE);
+}
+
 static bool read_setting(const rc_call *call, const char *name, size_t count, rc_int_list *list)
 {
     *list = rc_call_ints(call, name);

@@ -11,6 +11,8 @@
 bool rc_infer(rc_arena *scratch, rc_node *node);
 /* Gives the inputs of a Loop's or Scan's body the facts that hold on every iteration. */
 bool rc_infer_body_inputs(rc_arena *scratch, rc_node *node);
+/* The branch that a node surely takes. NULL unless it is an If whose condition is known. */
+rc_graph *rc_known_branch(const rc_node *node);
 /* Infers every node of a sorted graph and of its subgraphs, in order. */
 void rc_infer_graph(rc_arena *scratch, rc_graph *graph);
 

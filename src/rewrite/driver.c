@@ -18,6 +18,7 @@ typedef struct node_pass {
 static const node_pass node_passes[] = {
     {RC_PASS_EXTRACT_CONSTANTS, rc_extract_constant},
     {RC_PASS_FOLD, rc_fold},
+    {RC_PASS_KNOWN_BRANCHES, rc_inline_known_branch},
     {RC_PASS_SHARE_SHAPES, rc_share_shape},
     {RC_PASS_COMMON_NODES, rc_merge_with_equal},
 };

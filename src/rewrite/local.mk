@@ -1,6 +1,7 @@
 libengine_la_SOURCES += \
 	src/rewrite/attempt.c \
 	src/rewrite/attempt.h \
+	src/rewrite/branch.c \
 	src/rewrite/build.c \
 	src/rewrite/commit.c \
 	src/rewrite/common.c \

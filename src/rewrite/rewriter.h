@@ -148,6 +148,7 @@ void rc_sweep_constants(rc_rewriter *rewriter, rc_graph *graph);
 
 bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);
 bool rc_fold(rc_rewriter *rewriter, rc_node *node);
+bool rc_inline_known_branch(rc_rewriter *rewriter, rc_node *node);
 bool rc_share_shape(rc_rewriter *rewriter, rc_node *node);
 bool rc_merge_with_equal(rc_rewriter *rewriter, rc_node *node);
 /* Takes a node out of those that rc_merge_with_equal finds. */

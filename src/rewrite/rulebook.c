@@ -12,6 +12,8 @@ static const struct {
                                    "Turns Constant nodes into initializers."},
     [RC_PASS_FOLD] = {"fold_constants",
                       "Computes what does not depend on the inputs, within the growth limit."},
+    [RC_PASS_KNOWN_BRANCHES] = {"eliminate_if_with_const_cond",
+                                "Replaces an If whose condition is known by the branch it takes."},
     [RC_PASS_COMMON_NODES] = {"eliminate_common_subexpression",
                               "Merges nodes that do the same to the same inputs."},
     [RC_PASS_SHARE_SHAPES] = {"share_shapes",
