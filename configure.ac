@@ -15,6 +15,14 @@ AC_ARG_VAR([PROTOC_C], [protobuf-c's compiler])
 AC_CHECK_PROGS([PROTOC_C], [protoc-c])
 AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; Debian has it in protobuf-c-compiler])])
 
+# A release has their output, and needs neither.
+AC_ARG_VAR([FLEX], [the scanner generator])
+AC_ARG_VAR([BISON], [the parser generator, version 3.6 or later])
+AC_CHECK_PROGS([FLEX], [flex], [false])
+AC_CHECK_PROGS([BISON], [bison], [false])
+AS_IF([test ! -f "$srcdir/grammar/rule.tab.c" && { test "$FLEX" = false || test "$BISON" = false; }],
+      [AC_MSG_ERROR([flex and bison are needed to build from a checkout])])
+
 AC_ARG_VAR([RULEC_FOR_BUILD], [when cross-compiling, a rulec of this version for the build machine])
 AS_IF([test -z "$RULEC_FOR_BUILD" && test "$cross_compiling" = yes],
       [AC_MSG_ERROR([build rulec for this machine first, and name it in RULEC_FOR_BUILD])])

@@ -1,0 +1,18 @@
+# Every .rule file under rules/ is a stock rule, in the order of the paths.
+STOCK_RULES := $(sort $(shell cd $(srcdir) && find rules -name '[!.]*.rule'))
+EXTRA_DIST += $(STOCK_RULES)
+
+noinst_LTLIBRARIES += librules.la
+nodist_librules_la_SOURCES = rules/stock.c
+CLEANFILES += rules/stock.c rules/stock.list
+
+# The list changes when a file is added, renamed or removed.
+rules/stock.list: FORCE
+	$(AM_V_at)$(MKDIR_P) rules && echo '$(STOCK_RULES)' | cmp -s - $@ || echo '$(STOCK_RULES)' >$@
+FORCE:
+
+rules/stock.c: $(STOCK_RULES) rules/stock.list $(RULEC_DEPENDENCY)
+	$(AM_V_GEN)$(RULEC) --root $(srcdir) --name rc_stock_rules -o $@ $(or $(STOCK_RULES:%=$(srcdir)/%),/dev/null)
+
+rulesdir = $(pkgdatadir)/rules
+nobase_pkgdata_DATA = $(STOCK_RULES)

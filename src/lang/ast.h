@@ -82,6 +82,7 @@ typedef enum rc_expr_kind {
     RC_EXPR_FUNCTION,      /* name(items), with none for an omitted argument */
     RC_EXPR_OPERATION,     /* operation, on items */
     RC_EXPR_FIELD,         /* items[0].name */
+    RC_EXPR_LET, /* items[1], where variable is items[0]: an argument that a def repeats */
 
     /* op and output, which is RC_ALL_OUTPUTS only under a splice. The items are arguments, in the
      * order written. It is matched if is_pattern, and built if not. */
@@ -142,14 +143,16 @@ typedef RC_VECTOR(rc_clause) rc_clauses;
 
 typedef struct rc_parameter_def {
     const rc_variable *variable;
-    const char *type;        /* as in rc_parameter */
-    const rc_expr *fallback; /* NULL if it is required */
+    const char *type; /* as in rc_parameter */
+    bool is_optional;
+    const rc_expr *fallback; /* if it is optional */
 } rc_parameter_def;
 
 /* An `op` declaration. */
 typedef struct rc_op_def {
     rc_place place;
-    const char *domain; /* NULL for a tile primitive */
+    const char *op_type; /* its name in a model */
+    const char *domain;  /* NULL for a tile primitive */
     int version;
     rc_parameter_def *parameters; /* parallel to the operator's operands */
     const rc_variable *out;
@@ -207,7 +210,7 @@ typedef struct rc_input_def {
     const rc_expr *value; /* `c: f16[2] = [1, 2]` is a constant, not an input; else NULL */
 } rc_input_def;
 
-typedef enum rc_outcome { RC_OUTCOME_BECOMES, RC_OUTCOME_STAYS, RC_OUTCOME_FAILS } rc_outcome;
+typedef enum rc_test_outcome { RC_TEST_BECOMES, RC_TEST_STAYS, RC_TEST_FAILS } rc_test_outcome;
 
 /* Each field may use the variables of those above it. Nothing in a test is a pattern. */
 typedef struct rc_test_def {
@@ -220,11 +223,14 @@ typedef struct rc_test_def {
     rc_clauses lets;      /* those that do not need `out`; they may build shared nodes */
     const rc_expr *tile;  /* from `let tile = ...`, or NULL */
     const rc_expr *graph; /* a list, if it has several outputs */
-    rc_outcome outcome;
+    rc_test_outcome outcome;
     const rc_expr *expected; /* the graph that it becomes, or the string that it fails with */
     const rc_variable *out;
     rc_clauses assertions; /* the other `if`s and `let`s */
 } rc_test_def;
+
+/* As a pass names it. */
+const char *rc_stage_word(rc_stage stage);
 
 /* Passes, rules and tests come from the given files only. */
 typedef struct rc_program {
@@ -243,5 +249,10 @@ const rc_expr *rc_expr_find(const rc_expr *expr, bool (*visit)(const rc_expr *ex
                             void *data);
 /* The nodes in a pattern or a result, by the alternative that has fewest. */
 size_t rc_expr_node_count(const rc_expr *expr);
+/* Whether that is all the tree is: a variable, or the binding of one. */
+bool rc_expr_is_variable(const rc_expr *expr, const rc_variable *variable);
+/* For a root in a list that is not the first: the operand by which it can be found. That is a
+ * variable that an earlier root binds, or a node within `root` that leads to one. NULL if none. */
+const rc_expr *rc_root_anchor(const rc_expr *root, const rc_expr *node);
 
 #endif

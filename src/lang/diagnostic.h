@@ -16,8 +16,8 @@ typedef enum rc_warning {
 typedef struct rc_diagnostic {
     rc_place place;
     const char *message;
-    const char *hint;   /* the way out, shown beside the caret; may be NULL */
-    const char *note;   /* about another place; may be NULL */
+    const char *hint; /* the way out, shown beside the caret; may be NULL */
+    const char *note; /* about another place; may be NULL */
     rc_place note_place;
     rc_warning warning; /* RC_WARNING_COUNT for an error */
     size_t order;
@@ -29,6 +29,7 @@ typedef struct rc_diagnostics {
     bool is_silenced[RC_WARNING_COUNT];
     bool warnings_are_errors;
     size_t error_count; /* repeats included */
+    size_t listed_errors, listed_warnings;
     RC_VECTOR(rc_diagnostic *) list;
     rc_map seen;
     rc_diagnostic dropped; /* stands in for one that will not be shown */
@@ -39,6 +40,10 @@ rc_diagnostic *rc_error_at(rc_diagnostics *diagnostics, rc_place place, const ch
     RC_PRINTF(3);
 rc_diagnostic *rc_warn_at(rc_diagnostics *diagnostics, rc_warning warning, rc_place place,
                           const char *format, ...) RC_PRINTF(4);
+rc_diagnostic *rc_verror_at(rc_diagnostics *diagnostics, rc_place place, const char *format,
+                            va_list arguments);
+/* Whether more errors would not be shown, so that looking for them is no use. */
+bool rc_has_too_many_errors(const rc_diagnostics *diagnostics);
 void rc_add_note(rc_diagnostic *diagnostic, rc_place place, const char *note);
 /* "did you mean 'pads'?", or `otherwise` if nothing was close. */
 const char *rc_did_you_mean(rc_arena *arena, const rc_suggestion *suggestion,

@@ -7,7 +7,9 @@
 enum {
     RC_MAX_SOURCE_BYTES = 16 << 20,
     RC_MAX_NESTING = 256,
-    RC_MAX_RULES = 10000 /* after expansion; tests have the same limit */
+    RC_MAX_MEANING_DEPTH = 16, /* of ops whose meanings use one another */
+    RC_MAX_RULES = 10000,      /* after expansion; tests have the same limit */
+    RC_MAX_PHRASES = 2000000   /* names, literals and operations, as written and after expansion */
 };
 
 typedef struct rc_source {
@@ -33,6 +35,8 @@ int rc_place_line(rc_place place);
 /* What is written there, without comments and with its spacing normalized. Where it goes on to
  * another line, it has `line_break`. */
 const char *rc_place_quote(rc_arena *arena, rc_place place, const char *line_break);
+/* The same on one line, and cut short if it is long. */
+const char *rc_place_excerpt(rc_arena *arena, rc_place place);
 /* The comment that ends on the line above, joined into one line. Empty if there is none. */
 const char *rc_place_comment(rc_arena *arena, rc_place place);
 

@@ -1,0 +1,156 @@
+/* The declarations of chips and operators. */
+#include "codegen/matcher/emit.h"
+
+static const char *name_for(rc_emitter *e, const char *owner, const char *part)
+{
+    return rc_global_name(e, rc_format(e->arena, "%s_%s", owner, part));
+}
+
+static void emit_export(rc_emitter *e, const rc_clause *let)
+{
+    const char *value = rc_emit_expression(e, let->value);
+    rc_emit_assignment(
+        e, let->variable,
+        rc_format(e->arena, "rc_export(m, %s, %s)", rc_c_string(e, let->variable->name), value));
+}
+
+static void end_function(rc_emitter *e)
+{
+    rc_emit_line(e, "}");
+    rc_emit_blank(e);
+}
+
+const char *rc_emit_chip(rc_emitter *e, const rc_chip_def *chip)
+{
+    const char *name = name_for(e, chip->name, "chip");
+    rc_emit_quote(e, chip->place, "");
+    rc_emit_function(e, "static void %s(rc_match *m)", name);
+    for (size_t i = 0; i < chip->fields.count; i++)
+        emit_export(e, &chip->fields.items[i]);
+    if (!chip->fields.count)
+        rc_emit_line(e, "(void)m;");
+    end_function(e);
+    return name;
+}
+
+/* Declares whichever of the operands and `out` the function reads. */
+static void read_operands(rc_emitter *e, const rc_operator *op)
+{
+    bool uses_node = rc_is_read(e, op->def->out);
+    if (uses_node)
+        rc_emit_assignment(e, op->def->out, "rc_out(m, node)");
+    for (int i = 0; i < op->operand_count; i++) {
+        const rc_variable *operand = op->def->parameters[i].variable;
+        if (!rc_is_read(e, operand))
+            continue;
+        uses_node = true;
+        rc_emit_assignment(
+            e, operand,
+            rc_format(e->arena, "rc_operand_of(m, node, %s)", rc_c_string(e, operand->name)));
+    }
+    if (!uses_node)
+        rc_emit_line(e, "(void)node;");
+}
+
+static const char *emit_meaning(rc_emitter *e, const rc_operator *op)
+{
+    if (!op->def->meaning)
+        return "NULL";
+    const char *name = name_for(e, op->name, "meaning");
+    rc_emit_function(e, "static rc_term %s(rc_match *m, rc_site *node)", name);
+    rc_note_reads(e, op->def->meaning);
+    read_operands(e, op);
+    rc_emit_line(e, "return %s;", rc_emit_expression(e, op->def->meaning));
+    end_function(e);
+    return name;
+}
+
+static void emit_requirement(rc_emitter *e, const rc_clause *require)
+{
+    const char *condition =
+        rc_emit_temporary(e, "condition", rc_emit_expression(e, require->value));
+    const char *clause = rc_c_quote(e, require->place);
+    rc_emit_line(e, "if (!rc_holds(m, %s, %s)) {", condition, clause);
+    rc_emit_line(e, "return rc_unmet(m, %s, %s, %s, %s, %d);", condition, clause,
+                 rc_emit_expression(e, require->message),
+                 rc_c_string(e, require->place.source->name), rc_place_line(require->place));
+    rc_emit_line(e, "}");
+}
+
+static bool needs_tile(const rc_clause *clause)
+{
+    return (clause->value->needs | (clause->message ? clause->message->needs : 0)) & RC_NEEDS_TILE;
+}
+
+static void emit_clauses(rc_emitter *e, const rc_clauses *clauses, bool with_tile)
+{
+    bool is_first = true;
+    for (size_t i = 0; i < clauses->count; i++) {
+        const rc_clause *clause = &clauses->items[i];
+        if (needs_tile(clause) != with_tile)
+            continue;
+        if (with_tile && is_first)
+            rc_emit_unless(e, "!rc_has_tile(m)", "return true;");
+        is_first = false;
+        (clause->kind == RC_CLAUSE_LET ? emit_export : emit_requirement)(e, clause);
+    }
+}
+
+static const char *emit_check(rc_emitter *e, const rc_operator *op)
+{
+    const rc_clauses *clauses = &op->def->clauses;
+    if (!clauses->count)
+        return "NULL";
+    const char *name = name_for(e, op->name, "check");
+    rc_emit_function(e, "static bool %s(rc_match *m, rc_site *node)", name);
+    rc_note_clause_reads(e, clauses);
+    read_operands(e, op);
+    emit_clauses(e, clauses, false);
+    emit_clauses(e, clauses, true);
+    rc_emit_line(e, "return true;");
+    end_function(e);
+    return name;
+}
+
+static const char *emit_default(rc_emitter *e, const rc_operator *op, const rc_expr *value)
+{
+    if (!value)
+        return "NULL";
+    const char *name = name_for(e, op->name, "default");
+    rc_emit_function(e, "static rc_term %s(rc_match *m)", name);
+    rc_note_reads(e, value);
+    rc_emit_line(e, "return %s;", rc_emit_expression(e, value));
+    end_function(e);
+    return name;
+}
+
+static const char *emit_parameters(rc_emitter *e, const rc_operator *op)
+{
+    if (!op->operand_count)
+        return "NULL";
+    rc_text rows = {.arena = e->arena};
+    for (int i = 0; i < op->operand_count; i++) {
+        const rc_parameter_def *parameter = &op->def->parameters[i];
+        rc_text_printf(&rows, "%s{%s, %s, %s}", i ? ", " : "", rc_c_string(e, op->operands[i].name),
+                       rc_c_string(e, parameter->type), emit_default(e, op, parameter->fallback));
+    }
+    const char *name = name_for(e, op->name, "parameters");
+    rc_emit_line(e, "static const rc_parameter %s[] = {%s};", name, rows.bytes);
+    return name;
+}
+
+const char *rc_emit_op(rc_emitter *e, const rc_operator *op)
+{
+    const rc_op_def *def = op->def;
+    rc_emit_quote(e, def->place, "");
+    const char *meaning = emit_meaning(e, op), *check = emit_check(e, op);
+    const char *parameters = emit_parameters(e, op), *name = name_for(e, op->name, "declaration");
+    rc_emit_line(e,
+                 "static const rc_declaration %s = {.domain = %s, .version = %d, .parameters = %s, "
+                 ".parameter_count = %d, .meaning = %s, .check = %s, .file = %s, .line = %d};",
+                 name, rc_c_string(e, def->domain), def->version, parameters, op->operand_count,
+                 meaning, check, rc_c_string(e, def->place.source->name),
+                 rc_place_line(def->place));
+    rc_emit_blank(e);
+    return name;
+}

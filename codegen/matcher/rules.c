@@ -1,0 +1,245 @@
+/* The whole file: a function for each rule, and the tables that librulec reads. */
+#include "codegen/matcher/emit.h"
+
+/* ---- Rules ---- */
+
+static void emit_clause(rc_emitter *e, const rc_clause *clause)
+{
+    if (clause->pattern) {
+        rc_emit_match(e, clause);
+        return;
+    }
+    const char *value = rc_emit_expression(e, clause->value);
+    if (clause->kind == RC_CLAUSE_LET)
+        rc_emit_assignment(e, clause->variable, rc_c_binding(e, clause->variable, value));
+    else
+        rc_emit_unless(
+            e, rc_format(e->arena, "!rc_holds(m, %s, %s)", value, rc_c_quote(e, clause->place)),
+            "return false;");
+}
+
+static const char *rule_body(rc_emitter *e, const rc_rule_def *rule)
+{
+    rc_text file = e->text;
+    e->text = (rc_text){.arena = e->arena};
+    rc_emit_body(e);
+    rc_note_reads(e, rule->pattern);
+    rc_note_clause_reads(e, &rule->clauses);
+    rc_note_reads(e, rule->result);
+
+    rc_emit_root_pattern(e, rule);
+    for (size_t i = 0; i < rule->clauses.count; i++)
+        emit_clause(e, &rule->clauses.items[i]);
+    rc_emit_line(e, "return rc_replace(m, %s);", rc_emit_expression(e, rule->result));
+    rc_emit_line(e, "}");
+
+    const char *body = e->text.bytes;
+    e->text = file;
+    return body;
+}
+
+static bool is_same_statement(const rc_rule_def *a, const rc_rule_def *b)
+{
+    return a->place.source == b->place.source && a->place.begin == b->place.begin;
+}
+
+/* Returns the name of each rule's function. Variants that differ only in their root, which the
+ * engine has matched before the call, share one. */
+static const char **emit_functions(rc_emitter *e)
+{
+    const rc_rule_def *const *rules = e->program->rules.items;
+    size_t count = e->program->rules.count;
+    const char **bodies = RC_NEW_ARRAY(e->arena, const char *, count);
+    const char **names = RC_NEW_ARRAY(e->arena, const char *, count);
+    size_t *numbers = RC_NEW_ARRAY(e->arena, size_t, e->program->passes.count);
+    for (size_t i = 0; i < count; i++)
+        bodies[i] = rule_body(e, rules[i]);
+
+    for (size_t first = 0, end; first < count; first = end) {
+        const rc_rule_def *rule = rules[first];
+        const char *name = rc_global_name(
+            e, rc_format(e->arena, "%s_%zu", rule->pass->name, ++numbers[rule->pass->index]));
+        for (end = first; end < count && is_same_statement(rules[end], rule) &&
+                          strcmp(bodies[end], bodies[first]) == 0;)
+            names[end++] = name;
+        rc_emit_quote(e, rule->place, end == first + 1 ? rule->variant : "");
+        rc_emit_line(e, "static bool %s(rc_match *m, rc_site *root)", name);
+        rc_text_add(&e->text, rc_str_of(bodies[first]));
+        rc_emit_blank(e);
+    }
+    return names;
+}
+
+/* ---- Tables ---- */
+
+/* C has no empty arrays. */
+static bool begin_table(rc_emitter *e, const char *type, const char *name, size_t count)
+{
+    if (count)
+        rc_emit_line(e, "static const %s %s[] = {", type, name);
+    return count;
+}
+
+static void end_table(rc_emitter *e)
+{
+    rc_emit_line(e, "};");
+    rc_emit_blank(e);
+}
+
+static void emit_operator_constants(rc_emitter *e)
+{
+    if (!e->program->operators.count)
+        return;
+    rc_emit_line(e, "enum {");
+    for (size_t i = 0; i < e->program->operators.count; i++)
+        rc_emit_line(e, "%s,", rc_operator_constant(e, e->program->operators.items[i]));
+    end_table(e);
+}
+
+static void emit_chips(rc_emitter *e)
+{
+    size_t count = e->program->chips.count;
+    const char **functions = RC_NEW_ARRAY(e->arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        functions[i] = rc_emit_chip(e, e->program->chips.items[i]);
+    if (!begin_table(e, "rc_chip", "chip_table", count))
+        return;
+    for (size_t i = 0; i < count; i++)
+        rc_emit_line(e, "{%s, %s},", rc_c_string(e, e->program->chips.items[i]->name),
+                     functions[i]);
+    end_table(e);
+}
+
+static void emit_operators(rc_emitter *e)
+{
+    const rc_operator *const *ops = e->program->operators.items;
+    size_t count = e->program->operators.count;
+    const char **declarations = RC_NEW_ARRAY(e->arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        declarations[i] = ops[i]->def ? rc_format(e->arena, "&%s", rc_emit_op(e, ops[i])) : "NULL";
+    if (!begin_table(e, "rc_op_name", "op_table", count))
+        return;
+    for (size_t i = 0; i < count; i++)
+        rc_emit_line(e, "[%s] = {%s, %s},", rc_operator_constant(e, ops[i]),
+                     rc_c_string(e, ops[i]->def ? ops[i]->def->op_type : ops[i]->name),
+                     declarations[i]);
+    end_table(e);
+}
+
+static void emit_passes(rc_emitter *e)
+{
+    static const char *const stages[] = {[RC_STAGE_UPGRADE] = "UPGRADE",
+                                         [RC_STAGE_CLEAN] = "CLEAN",
+                                         [RC_STAGE_RECOGNIZE] = "RECOGNIZE",
+                                         [RC_STAGE_FOLD] = "FOLD",
+                                         [RC_STAGE_LOWER] = "LOWER"};
+    if (!begin_table(e, "rc_pass", "pass_table", e->program->passes.count))
+        return;
+    for (size_t i = 0; i < e->program->passes.count; i++) {
+        const rc_pass_def *pass = e->program->passes.items[i];
+        rc_emit_line(e, "[%zu] = {.name = %s, .help = %s, .parent = %d, .stage = RC_STAGE_%s%s%s},",
+                     i, rc_c_string(e, pass->name), rc_c_string(e, pass->help),
+                     pass->parent ? (int)pass->parent->index : -1, stages[pass->stage],
+                     pass->opset ? rc_format(e->arena, ", .opset = %d", pass->opset) : "",
+                     pass->is_optional ? ", .is_optional = true" : "");
+    }
+    end_table(e);
+}
+
+static const char *flag_names(rc_emitter *e, unsigned flags)
+{
+    static const char separator[] = " | ";
+    const char *names =
+        rc_format(e->arena, "%s%s%s", flags & RC_RULE_INEXACT ? " | RC_RULE_INEXACT" : "",
+                  flags & RC_RULE_SHARED ? " | RC_RULE_SHARED" : "",
+                  flags & RC_RULE_NOP ? " | RC_RULE_NOP" : "");
+    return flags ? names + strlen(separator) : "0";
+}
+
+/* How many nodes down a pattern reaches. `levels` keeps that for each variable that it binds. */
+static int reach(const rc_expr *pattern, int above, int *levels)
+{
+    if (pattern->kind == RC_EXPR_BINDING && above > levels[pattern->variable->index])
+        levels[pattern->variable->index] = above;
+    above += pattern->kind == RC_EXPR_NODE;
+    int deepest = above;
+    for (size_t i = 0; i < pattern->count; i++) {
+        int depth = reach(pattern->items[i], above, levels);
+        deepest = depth > deepest ? depth : deepest;
+    }
+    return deepest;
+}
+
+static int rule_depth(const rc_rule_def *rule, int *levels)
+{
+    int deepest = reach(rule->pattern, 0, levels);
+    for (size_t i = 0; i < rule->clauses.count; i++) {
+        const rc_clause *clause = &rule->clauses.items[i];
+        const rc_expr *value = clause->value;
+        int above = value->kind == RC_EXPR_VARIABLE ? levels[value->variable->index] : deepest;
+        if (clause->variable)
+            levels[clause->variable->index] = above;
+        int depth = clause->pattern ? reach(clause->pattern, above, levels) : 0;
+        deepest = depth > deepest ? depth : deepest;
+    }
+    return deepest;
+}
+
+static void emit_rule_table(rc_emitter *e, const char *const *functions)
+{
+    int *levels = RC_NEW_ARRAY(e->arena, int, e->program->variable_count);
+    if (!begin_table(e, "rc_rule", "rule_table", e->program->rules.count))
+        return;
+    for (size_t i = 0; i < e->program->rules.count; i++) {
+        const rc_rule_def *rule = e->program->rules.items[i];
+        rc_emit_line(e,
+                     "{.apply = %s, .root = %s, .pass = %zu, .flags = %s, .depth = %d, .file = %s, "
+                     ".line = %d},",
+                     functions[i], rc_operator_constant(e, rule->root), rule->pass->index,
+                     flag_names(e, rule->flags), rule_depth(rule, levels),
+                     rc_c_string(e, rule->place.source->name), rc_place_line(rule->place));
+    }
+    end_table(e);
+}
+
+static void emit_entry(rc_emitter *e, const char *name)
+{
+    const rc_program *program = e->program;
+    const struct {
+        const char *field, *item;
+        size_t count;
+    } tables[] = {{"ops", "op", program->operators.count},
+                  {"passes", "pass", program->passes.count},
+                  {"rules", "rule", program->rules.count},
+                  {"chips", "chip", program->chips.count}};
+    rc_emit_function(e, "const rc_rules *%s(void)", name);
+    rc_emit_line(e, "static const rc_rules set = {");
+    rc_emit_line(e, ".version = %d,", RC_MATCH_VERSION);
+    for (size_t i = 0; i < RC_COUNT(tables); i++)
+        if (tables[i].count)
+            rc_emit_line(e, ".%s = %s_table, .%s_count = %zu,", tables[i].field, tables[i].item,
+                         tables[i].item, tables[i].count);
+    rc_emit_line(e, "};");
+    rc_emit_line(e, "return &set;");
+    rc_emit_line(e, "}");
+}
+
+void rc_emit_rules(rc_emitter *e, const char *name)
+{
+    rc_global_name(e, name);
+    rc_emit_line(e, "/* Generated by rulec. Edit the rule files instead. */");
+    rc_emit_line(e, "#include <math.h>");
+    rc_emit_blank(e);
+    rc_emit_line(e, "#include <rulec_match.h>");
+    rc_emit_blank(e);
+    rc_emit_line(e, "const rc_rules *%s(void);", name);
+    rc_emit_blank(e);
+
+    emit_operator_constants(e);
+    const char **functions = emit_functions(e);
+    emit_chips(e);
+    emit_operators(e);
+    emit_passes(e);
+    emit_rule_table(e, functions);
+    emit_entry(e, name);
+}

@@ -1,0 +1,134 @@
+/* The order of analysis: every declaration, then every body, then the program as a whole. */
+#include "lang/analyzer.h"
+
+typedef RC_VECTOR(rc_task) task_list;
+
+/* A def at the top of a file is visible in all others, unless they have one of their own. */
+static void declare_def(rc_analyzer *a, const rc_statement *statement, rc_name_scope *scope)
+{
+    const rc_syntax *name = statement->name;
+    if (rc_op_named(rc_str_of(name->name)))
+        rc_complain(a, name->place, "ONNX already has an operator named %s", name->name);
+    rc_name *def = rc_declare_name(a, scope, name, RC_NAME_DEF);
+    def->def = statement;
+    if (statement->clauses)
+        rc_declare_fields(a, statement->clauses);
+    if (!def->scope)
+        return;
+    RC_PUSH(a->arena, &a->defs, def);
+    if (scope->parent != a->global)
+        return;
+
+    rc_name *global = rc_find_name(a, a->global, name->name);
+    if (global && global->kind == RC_NAME_DEF) {
+        global->rival = def;
+    } else {
+        global = rc_declare_name(a, a->global, name, RC_NAME_DEF);
+        global->def = statement;
+        global->original = def;
+    }
+}
+
+static void declare_body(rc_analyzer *a, rc_task block, task_list *tasks)
+{
+    bool is_given = block.statement->place.source->is_given;
+    bool is_file = !block.statement->name;
+    for (size_t i = 0; i < block.statement->body.count; i++) {
+        const rc_statement *statement = block.statement->body.items[i];
+        if (is_file && is_given && statement->kind == RC_STATEMENT_RULE && !block.pass)
+            block.pass = rc_open_file_pass(a, statement);
+    }
+
+    for (size_t i = 0; i < block.statement->body.count; i++) {
+        rc_task task = {block.statement->body.items[i], block.scope, block.pass};
+        switch (task.statement->kind) {
+        case RC_STATEMENT_USE:
+            break;
+        case RC_STATEMENT_DEF:
+            declare_def(a, task.statement, task.scope);
+            break;
+        case RC_STATEMENT_CHIP:
+            rc_declare_chip(a, task.statement);
+            RC_PUSH(a->arena, tasks, task);
+            break;
+        case RC_STATEMENT_OP:
+            rc_declare_op(a, task.statement);
+            RC_PUSH(a->arena, tasks, task);
+            break;
+        case RC_STATEMENT_PASS:
+            task.scope = rc_name_scope_new(a, block.scope);
+            if (is_given)
+                task.pass = rc_open_pass(a, task.statement, is_file ? NULL : block.pass);
+            declare_body(a, task, tasks);
+            break;
+        case RC_STATEMENT_RULE:
+        case RC_STATEMENT_TEST:
+            if (is_given)
+                RC_PUSH(a->arena, tasks, task);
+            break;
+        }
+    }
+}
+
+static void analyze_task(rc_analyzer *a, rc_task task)
+{
+    size_t locals = a->locals.count;
+    a->statement = task.statement;
+    a->expansion = (rc_place){0};
+    if (task.statement->kind == RC_STATEMENT_CHIP)
+        rc_analyze_chip(a, task);
+    else if (task.statement->kind == RC_STATEMENT_OP)
+        rc_analyze_op(a, task);
+    else if (task.statement->kind == RC_STATEMENT_RULE)
+        rc_each_variant(a, task, rc_analyze_rule);
+    else
+        rc_each_variant(a, task, rc_analyze_test);
+    rc_forget_locals(a, locals);
+    a->statement = NULL;
+}
+
+/* A file with no rules and no tests is a library, whose defs are there for others. */
+static void warn_of_unused_defs(rc_analyzer *a, const task_list *tasks)
+{
+    bool *has_rules = RC_NEW_ARRAY(a->arena, bool, a->program->sources.count);
+    for (size_t i = 0; i < tasks->count; i++) {
+        const rc_statement *statement = tasks->items[i].statement;
+        has_rules[statement->place.source->index] |= statement->kind == RC_STATEMENT_RULE;
+    }
+    for (size_t i = 0; i < a->defs.count; i++) {
+        const rc_name *def = a->defs.items[i];
+        if (!def->is_used && has_rules[def->place.source->index])
+            rc_warn_at(a->diagnostics, RC_WARN_UNUSED_DEF, def->place, "the def '%s' is never used",
+                       def->text);
+    }
+}
+
+const rc_program *rc_analyze(rc_arena *arena, const rc_files *files, rc_diagnostics *diagnostics)
+{
+    rc_analyzer analyzer = {.arena = arena,
+                            .diagnostics = diagnostics,
+                            .program = RC_NEW(arena, rc_program),
+                            .names.arena = arena,
+                            .operators.table.arena = arena,
+                            .passes.table.arena = arena};
+    rc_analyzer *a = &analyzer;
+    bool has_syntax_errors = diagnostics->error_count;
+    a->global = rc_name_scope_new(a, NULL);
+
+    task_list tasks = {0};
+    for (size_t i = 0; i < files->count; i++) {
+        RC_PUSH(arena, &a->program->sources, files->items[i].source);
+        rc_task file = {files->items[i].contents, rc_name_scope_new(a, a->global), NULL};
+        declare_body(a, file, &tasks);
+    }
+    for (size_t i = 0; i < tasks.count && !a->has_given_up; i++)
+        analyze_task(a, tasks.items[i]);
+    rc_refuse_circular_meanings(a);
+    rc_settle_passes(a);
+
+    if (!has_syntax_errors && !a->complaint_count) {
+        warn_of_unused_defs(a, &tasks);
+        /*LINT*/
+    }
+    return a->program;
+}
