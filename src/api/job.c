@@ -21,6 +21,7 @@ void rc_job_optimize(rc_job *job)
         settings.growth_limit = UINT64_MAX;
     }
 
+    rc_progress(job->model->context, "optimizing", 0, 1);
     if (options->inline_functions || job->chip)
         rc_inline_functions(job->model);
     job->rewriter = rc_rewriter_new(job->model->context->call, job->model, job->book, &settings);

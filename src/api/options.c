@@ -220,9 +220,6 @@ void rc_options_select(const rc_options *options, rc_rulebook *book)
         rc_rulebook_disable_all(book);
     for (size_t i = 0; i < options->enabled.count; i++)
         enable_list(book, options->enabled.items[i], true);
-    /* Cutting the graph means removing what the new outputs do not need. */
-    if (options->outputs.count)
-        rc_rulebook_enable(book, rc_str_of("eliminate_deadend"), true);
     for (size_t i = 0; i < options->skipped.count; i++)
         enable_list(book, options->skipped.items[i], false);
 }

@@ -187,6 +187,28 @@ static rc_values listed_values(const rc_model *model, const rc_names *lists)
     return listed;
 }
 
+static bool is_needed(const rc_value *value)
+{
+    return value && (value->use_count || value->is_kept || value->is_input);
+}
+
+/* Unlike the passes, this also removes operators that we do not know, since the user asked. */
+static void cut(rc_graph *graph, const rc_values *outputs)
+{
+    rc_graph_set_outputs(graph, outputs->items, outputs->count);
+    for (rc_node *node = graph->last, *previous; node; node = previous) {
+        previous = node->previous;
+        size_t unneeded = 0;
+        while (unneeded < node->output_count && !is_needed(node->outputs[unneeded]))
+            unneeded++;
+        if (unneeded == node->output_count)
+            rc_node_unlink(node);
+    }
+    for (size_t i = 0; i < graph->initializers.count; i++)
+        if (!is_needed(graph->initializers.items[i]))
+            graph->initializers.items[i]->is_initializer = false;
+}
+
 void rc_edit_ports(rc_model *model, const rc_options *options)
 {
     if (options->freeze_inputs)
@@ -201,6 +223,6 @@ void rc_edit_ports(rc_model *model, const rc_options *options)
     }
     if (options->outputs.count) {
         rc_values outputs = listed_values(model, &options->outputs);
-        rc_graph_set_outputs(model->graph, outputs.items, outputs.count);
+        cut(model->graph, &outputs);
     }
 }
