@@ -7,6 +7,7 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -ffp-contract=off
 AM_CFLAGS += -ftree-vectorize -fno-math-errno -fno-trapping-math
 # Compile each file once: the static library is made of the shared one's objects.
 AM_LIBTOOLFLAGS = --tag=disable-static
+ARFLAGS = $(AR_FLAGS)
 
 # Each folder's local.mk adds to these.
 bin_PROGRAMS =
@@ -17,7 +18,8 @@ include_HEADERS = src/rulec.h src/rulec_match.h src/rulec_functions.def
 lib_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md LICENSE README.md pyproject.toml setup.py \
+	bench docs examples python scripts tests/compatibility tests/interop
 TESTS =
 
 # librulec without the stock rules, which rulec has to exist to compile.
@@ -41,4 +43,13 @@ include src/check/local.mk
 include rules/local.mk
 include src/api/local.mk
 include src/cli/local.mk
+include src/cli/opt/local.mk
 include tests/local.mk
+
+dist-hook:
+	find $(distdir) \( -name __pycache__ -o -name '*.egg-info' \) -prune -exec rm -rf {} +
+
+# make tidy FILES='src/base/arena.c ...'
+tidy: $(BUILT_SOURCES)
+	clang-tidy --quiet $(FILES:%=$(srcdir)/%) -- $(DEFS) $(AM_CPPFLAGS) $(CHECK_CFLAGS) -std=c11
+.PHONY: tidy

@@ -7,6 +7,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_SYS_LARGEFILE
+: ${AR_FLAGS=cr}
 AM_PROG_AR
 LT_INIT
 AC_C_BIGENDIAN([AC_MSG_ERROR([rulec needs a little-endian machine])], [], [], [:])

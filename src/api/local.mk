@@ -22,3 +22,14 @@ libengine_la_SOURCES += \
 	src/api/save.c \
 	src/api/verify.c \
 	src/api/verify.h
+
+# current:revision:age. After a release, a change of the code raises the revision. An addition to
+# the interface raises current and age, and zeroes the revision. Nothing is removed or changed.
+LIBRULEC_VERSION = 0:0:0
+
+lib_LTLIBRARIES += librulec.la
+librulec_la_SOURCES =
+librulec_la_LIBADD = libengine.la librules.la
+librulec_la_LDFLAGS = -version-info $(LIBRULEC_VERSION) -no-undefined
+# Not AM_LIBTOOLFLAGS, as this one is to be static too.
+librulec_la_LIBTOOLFLAGS =

@@ -1,0 +1,240 @@
+#include "cli/opt/arguments.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/opt/paths.h"
+
+typedef struct own_option {
+    rc_option_info info;
+    size_t field; /* an offset into rc_arguments: of a string, or for a switch of a bool */
+} own_option;
+
+#define FIELD(name) offsetof(rc_arguments, name)
+
+static const own_option own_options[] = {
+    {{"output", "PATH", "the model to write, or with --target the folder"}, FIELD(output)},
+    {{"target", "CHIP", "optimize, then lower to PyPTO kernels for this chip"}, FIELD(target)},
+    {{"external-data", NULL, "write the weights to a file beside the model"}, FIELD(external_data)},
+    {{"single-file", NULL, "write the weights inside the model"}, FIELD(single_file)},
+    {{"print", NULL, "show the result as text"}, FIELD(print)},
+    {{"dot", "FILE", "draw the result for Graphviz, with the changes marked"}, FIELD(dot)},
+    {{"report", "FILE.json", "write counts and times"}, FIELD(report)},
+    {{"depfile", "FILE", "write the files that were read, for make or ninja"}, FIELD(depfile)},
+    {{"quiet", NULL, "show no progress and no summary"}, FIELD(quiet)},
+    {{"list-passes", NULL, "list the passes"}, FIELD(list_passes)},
+    {{"list-ops", NULL, "list what can be lowered for the --target"}, FIELD(list_ops)},
+    {{"help", NULL, "show this text"}, FIELD(help)},
+    {{"version", NULL, "show the version"}, FIELD(version)},
+    {{NULL, NULL, NULL}, 0},
+};
+
+/* Each of these can be shortened to its first letter. */
+static const char *const short_options[] = {"output", "passes", "quiet", "help", NULL};
+static const char *const inspecting_options[] = {"print",   "dot",   "report", "verify",
+                                                 "explain", "trace", NULL};
+
+static bool is_among(const char *name, const char *const *names)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+__attribute__((format(printf, 2, 3))) static bool refuse(const rc_arguments *arguments,
+                                                         const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    fprintf(stderr, "%s: error: ", arguments->program);
+    vfprintf(stderr, format, values);
+    fprintf(stderr, "\nTry '%s --help'.\n", arguments->program);
+    va_end(values);
+    return false;
+}
+
+/* ---- Parsing ---- */
+
+typedef struct parser {
+    rc_arguments *arguments;
+    rc_context *context;
+    rc_optimizer *optimizer;
+    char **next, **end;
+} parser;
+
+static const own_option *own_option_named(const char *name)
+{
+    for (const own_option *option = own_options; option->info.name; option++)
+        if (strcmp(option->info.name, name) == 0)
+            return option;
+    return NULL;
+}
+
+static const rc_option_info *option_named(const char *name)
+{
+    const own_option *own = own_option_named(name);
+    const rc_option_info *info = own ? &own->info : rc_option(0);
+    for (size_t i = 1; info && strcmp(info->name, name) != 0; i++)
+        info = rc_option(i);
+    return info;
+}
+
+/* Whether they differ only within two neighboring letters. */
+static bool is_near(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    size_t x = strlen(a), y = strlen(b);
+    while (x && y && a[x - 1] == b[y - 1])
+        x--, y--;
+    return x <= 2 && y <= 2;
+}
+
+/* `value` is NULL unless it was in the same word. */
+static bool take_option(parser *p, const char *name, const char *value)
+{
+    const rc_option_info *info = option_named(name);
+    if (info && info->value && !value && p->next < p->end)
+        value = *p->next++;
+    p->arguments->is_inspecting |= is_among(name, inspecting_options);
+
+    /* The library suggests among its own options. */
+    for (const own_option *near = own_options; !info && near->info.name; near++)
+        if (is_near(name, near->info.name))
+            return refuse(p->arguments, "there is no option --%s; did you mean --%s?", name,
+                          near->info.name);
+
+    const own_option *own = own_option_named(name);
+    if (!own)
+        return rc_optimizer_set(p->optimizer, name, value) == RC_OK ||
+               refuse(p->arguments, "%s", rc_context_message(p->context));
+    if (own->info.value ? !value || !*value : value != NULL)
+        return refuse(p->arguments, "--%s takes %s", name,
+                      own->info.value ? own->info.value : "no value");
+
+    void *field = (char *)p->arguments + own->field;
+    if (value)
+        *(const char **)field = value;
+    else
+        *(bool *)field = true;
+    return true;
+}
+
+static bool take_long_option(parser *p, const char *word)
+{
+    char name[64];
+    size_t length = strcspn(word, "=");
+    snprintf(name, sizeof name, "%.*s", (int)length, word);
+    return take_option(p, name, word[length] ? word + length + 1 : NULL);
+}
+
+static bool take_short_option(parser *p, const char *word)
+{
+    for (const char *const *name = short_options; *name; name++)
+        if (**name == *word)
+            return take_option(p, *name, word[1] ? word + 1 : NULL);
+    return refuse(p->arguments, "there is no option -%s", word);
+}
+
+static bool take_input(parser *p, const char *word)
+{
+    if (p->arguments->input)
+        return refuse(p->arguments, "there can be only one input; to write '%s', put -o before it",
+                      word);
+    p->arguments->input = word;
+    return true;
+}
+
+/* ---- Checking ---- */
+
+/* Only the model may replace the input, and no output may replace another. */
+static bool check_outputs(const rc_arguments *a)
+{
+    const char *paths[] = {a->input, a->output, a->report, a->dot, a->depfile};
+    int streams = a->print + rc_is_standard_stream(a->output);
+    for (size_t i = 2; i < sizeof paths / sizeof *paths; i++) {
+        streams += rc_is_standard_stream(paths[i]);
+        for (size_t j = 0; j < i; j++)
+            if (rc_is_same_file(paths[i], paths[j]))
+                return refuse(a, "'%s' is also %s", paths[i], j ? "another output" : "the input");
+    }
+    return streams <= 1 || refuse(a, "only one output can go to standard output");
+}
+
+static bool check(const rc_arguments *a)
+{
+    if (a->help || a->version || a->list_passes)
+        return true;
+    if (a->list_ops)
+        return a->target || refuse(a, "--list-ops needs a --target");
+    if (!a->input)
+        return refuse(a, "no input model");
+    if (!a->output && (a->target || !a->is_inspecting))
+        return refuse(a, "no output; add -o %s", a->target ? "FOLDER" : "OUT.onnx");
+    if (a->external_data && a->single_file)
+        return refuse(a, "--external-data and --single-file exclude each other");
+    if (a->target && (a->external_data || a->single_file))
+        return refuse(a, "--external-data and --single-file are for ONNX output, not --target");
+    if ((a->target || a->external_data || a->depfile) &&
+        (!a->output || rc_is_standard_stream(a->output)))
+        return refuse(a, "--target, --external-data and --depfile need -o with a path");
+    return check_outputs(a);
+}
+
+bool rc_parse_arguments(rc_arguments *arguments, int argc, char **argv, rc_context *context,
+                        rc_optimizer *optimizer)
+{
+    parser p = {arguments, context, optimizer, argv + 1, argv + argc};
+    bool options_ended = false;
+    bool is_valid = true;
+    while (is_valid && p.next < p.end) {
+        const char *word = *p.next++;
+        if (options_ended || word[0] != '-' || rc_is_standard_stream(word))
+            is_valid = take_input(&p, word);
+        else if (strcmp(word, "--") == 0)
+            options_ended = true;
+        else if (word[1] == '-')
+            is_valid = take_long_option(&p, word + 2);
+        else
+            is_valid = take_short_option(&p, word + 1);
+    }
+    return is_valid && check(arguments);
+}
+
+/* ---- Help ---- */
+
+static void print_option(const rc_option_info *info)
+{
+    int width =
+        is_among(info->name, short_options) ? printf("  -%c, ", *info->name) : printf("      ");
+    width += printf("--%s %s", info->name, info->value ? info->value : "");
+    printf("%*s %s\n", 28 - width, "", info->help);
+}
+
+void rc_print_help(const char *program, const rc_optimizer *optimizer)
+{
+    printf(
+        "Usage: %s IN.onnx -o OUT.onnx [OPTION]...\n"
+        "       %s IN.onnx --target CHIP -o FOLDER [OPTION]...\n"
+        "Optimize an ONNX model, or lower it to tile kernels. A path of - is a standard stream.\n"
+        "\nInput and output:\n",
+        program, program);
+    for (const own_option *option = own_options; option->info.name; option++)
+        print_option(&option->info);
+    printf("\nRewriting:\n");
+    for (size_t i = 0; rc_option(i); i++)
+        print_option(rc_option(i));
+
+    printf("\nChips:");
+    for (size_t i = 0; rc_optimizer_chip(optimizer, i); i++)
+        printf(" %s", rc_optimizer_chip(optimizer, i));
+    printf("\n\nExamples:\n"
+           "  %s model.onnx -o small.onnx --verify\n"
+           "  %s model.onnx -o small.onnx -p nops --dim batch=1\n"
+           "  %s model.onnx --explain /attn/Reshape\n"
+           "  %s model.onnx --target atlas_a2 --shape input_ids=1x128 -o kernels\n"
+           "\nThe exit status is 0 for success, 1 for bad input or a failed check, and 2 for a "
+           "wrong call.\n",
+           program, program, program, program);
+}

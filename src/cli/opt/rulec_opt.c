@@ -1,0 +1,6 @@
+#include "rulec.h"
+
+int main(int argc, char **argv)
+{
+    return rc_optimizer_main(argc, argv, NULL);
+}
