@@ -44,6 +44,7 @@ include rules/local.mk
 include src/api/local.mk
 include src/cli/local.mk
 include src/cli/opt/local.mk
+include python/rulec/sim/local.mk
 include tests/local.mk
 
 dist-hook:

@@ -5,7 +5,8 @@
 enum {
     BASE_BUDGET = 10000,
     BUDGET_PER_EDGE = 16,
-    MAX_SECOND_CHANCES = 16, /* rounds of them, in one stage */
+    LOWERING_BUDGET_PER_EDGE = 256, /* one Gelu becomes thirty primitives, each in steps */
+    MAX_SECOND_CHANCES = 16,        /* rounds of them, in one stage */
     PROGRESS_INTERVAL = 4096
 };
 
@@ -16,10 +17,8 @@ typedef struct node_pass {
 
 /* These see a node before any rule does. */
 static const node_pass node_passes[] = {
-    {RC_PASS_EXTRACT_CONSTANTS, rc_extract_constant},
-    {RC_PASS_FOLD, rc_fold},
-    {RC_PASS_KNOWN_BRANCHES, rc_inline_known_branch},
-    {RC_PASS_SHARE_SHAPES, rc_share_shape},
+    {RC_PASS_EXTRACT_CONSTANTS, rc_extract_constant}, {RC_PASS_FOLD, rc_fold},
+    {RC_PASS_KNOWN_BRANCHES, rc_inline_known_branch}, {RC_PASS_SHARE_SHAPES, rc_share_shape},
     {RC_PASS_COMMON_NODES, rc_merge_with_equal},
 };
 
@@ -224,7 +223,8 @@ void rc_begin_run(rc_rewriter *rewriter, rc_stage stage)
 {
     enter_stage(rewriter, stage);
     uint64_t size = remove_unused(rewriter, rewriter->model->graph);
-    rewriter->rule_budget = rewriter->rule_rewrites + BASE_BUDGET + BUDGET_PER_EDGE * size;
+    uint64_t per_edge = stage == RC_STAGE_LOWER ? LOWERING_BUDGET_PER_EDGE : BUDGET_PER_EDGE;
+    rewriter->rule_budget = rewriter->rule_rewrites + BASE_BUDGET + per_edge * size;
 }
 
 static void tidy(rc_rewriter *rewriter)

@@ -33,6 +33,7 @@ const rc_chip *rc_rulebook_chip(const rc_rulebook *book, size_t index);
 const rc_chip *rc_rulebook_chip_named(const rc_rulebook *book, rc_str name);
 /* Operators declared in rules have the ids from RC_OP_COUNT up. NULL past the end. */
 const rc_op *rc_rulebook_op(const rc_rulebook *book, size_t id);
+bool rc_rulebook_has_rules(const rc_rulebook *book, rc_stage stage, const rc_op *root);
 /* NULL for an ONNX operator. */
 const rc_declaration *rc_rulebook_declaration(const rc_rulebook *book, const rc_op *op);
 

@@ -225,3 +225,11 @@ const rc_declaration *rc_rulebook_declaration(const rc_rulebook *book, const rc_
     (void)book;
     return rc_as_declared(op) ? rc_as_declared(op)->declaration : NULL;
 }
+
+bool rc_rulebook_has_rules(const rc_rulebook *book, rc_stage stage, const rc_op *root)
+{
+    for (size_t i = 0; i < book->rules.count; i++)
+        if (book->rules.items[i].stage == stage && book->rules.items[i].root == root)
+            return true;
+    return false;
+}

@@ -1,0 +1,74 @@
+/* What the writers of the output folder's files share. Private to codegen/pypto/. */
+#ifndef RC_CODEGEN_PYPTO_EMITTER_H
+#define RC_CODEGEN_PYPTO_EMITTER_H
+
+#include "base/file.h"
+#include "tile/plan.h"
+
+typedef struct rc_emitter {
+    rc_arena *arena;
+    const rc_plan *plan;
+    const char **kernel_names; /* by index */
+    const char **weight_names; /* by value id */
+} rc_emitter;
+
+/* ---- names.c. No text from a model reaches Python but as an identifier or in a comment. ---- */
+
+/* The identifiers of one Python scope. */
+typedef struct rc_scope {
+    rc_arena *arena;
+    rc_map taken;
+} rc_scope;
+
+rc_scope rc_scope_new(rc_arena *arena);
+/* A new identifier that recalls the end of `name`, or else `fallback`. */
+const char *rc_scope_name(rc_scope *scope, rc_str name, const char *fallback);
+void rc_name_kernels_and_weights(rc_emitter *emitter);
+/* The part of their names that all the nodes share, up to a separator. */
+rc_str rc_common_prefix(const rc_nodes *nodes);
+
+typedef RC_VECTOR(rc_str) rc_names;
+
+/* The distinct names of the nodes, in order. */
+rc_names rc_source_names(rc_arena *arena, const rc_nodes *nodes);
+/* Its first launch. */
+const rc_launch *rc_launch_of(const rc_plan *plan, const rc_kernel *kernel);
+/* A name as it may stand in a comment: on one line, in ASCII. */
+void rc_add_comment_text(rc_text *text, rc_str name);
+
+/* ---- types.c ---- */
+
+typedef struct rc_dtype_spelling {
+    const char *pypto, *torch, *safetensors; /* the first is NULL if PyPTO lacks it */
+} rc_dtype_spelling;
+
+/* Fails, naming the value, if torch cannot hold it. */
+const rc_dtype_spelling *rc_spell_dtype(const rc_value *value);
+/* "2, 3" */
+void rc_add_extents(rc_text *text, rc_extents extents, const char *separator);
+/* "[2, 3]", with `unknown` for what is known only at run time. */
+void rc_add_shape(rc_text *text, const rc_fact *fact, const char *unknown);
+
+/* ---- One for each file, and calls.c for the expression that a primitive becomes ---- */
+
+/* Python's precedence, from loosest to tightest. */
+typedef enum rc_binding_power { RC_BINDS_SUM, RC_BINDS_PRODUCT, RC_BINDS_ATOM } rc_binding_power;
+
+typedef struct rc_python {
+    const char *text;
+    rc_binding_power power;
+} rc_python;
+
+/* `operands` has an item for each input, which is ignored for a literal. */
+rc_python rc_pypto_call(rc_arena *arena, const rc_node *node, const rc_python *operands);
+
+void rc_emit_kernels(const rc_emitter *emitter, rc_text *text);
+void rc_emit_model(const rc_emitter *emitter, rc_text *text);
+void rc_emit_manifest(const rc_emitter *emitter, rc_text *text);
+void rc_emit_report(const rc_emitter *emitter, rc_text *text);
+void rc_emit_weights(const rc_emitter *emitter, rc_sink *sink);
+
+/* The most that any of the kernel's tiles takes of that memory. */
+int64_t rc_peak_bytes(const rc_kernel *kernel, size_t memory);
+
+#endif

@@ -1,0 +1,194 @@
+/* kernels.py */
+#include "codegen/pypto/emitter.h"
+
+enum { LONGEST_NESTED = 56 };
+
+typedef struct writer {
+    const rc_emitter *emitter;
+    const rc_kernel *kernel;
+    rc_text *text;
+    rc_scope scope;
+    rc_python *expressions;   /* by value id */
+    rc_str prefix;            /* that the names of the kernel's nodes share */
+    rc_extents vector_tile;   /* in force */
+    const rc_step *cube_tile; /* the step that set the one in force */
+    rc_str source;            /* of the last statement */
+} writer;
+
+static bool are_equal(rc_extents a, rc_extents b)
+{
+    return a.rank == b.rank && (!a.rank || !memcmp(a.lengths, b.lengths, a.rank * sizeof(int64_t)));
+}
+
+static rc_str local_name(const writer *w, rc_str name)
+{
+    rc_str prefix = w->prefix;
+    bool has_prefix = prefix.length && name.length > prefix.length &&
+                      rc_str_equal(prefix, (rc_str){name.bytes, prefix.length});
+    return has_prefix ? (rc_str){name.bytes + prefix.length, name.length - prefix.length} : name;
+}
+
+static const char *name_value(writer *w, const rc_value *value, const char *suffix)
+{
+    const rc_value *shown = rc_viewed(w->emitter->plan, value);
+    rc_text name = {.arena = w->scope.arena};
+    rc_text_add(&name, local_name(w, shown->producer ? shown->producer->name : shown->name));
+    rc_text_printf(&name, "%s", suffix);
+    return rc_scope_name(&w->scope, rc_text_str(&name), shown->initializer ? "weight" : "x");
+}
+
+static void add_parameter(writer *w, const char *name, const rc_value *value)
+{
+    rc_text_printf(w->text, "    %s: pypto.Tensor(", name);
+    rc_add_shape(w->text, &value->fact, "");
+    rc_text_printf(w->text, ", pypto.%s),\n", rc_spell_dtype(value)->pypto);
+}
+
+static void add_summary(const writer *w, const rc_launch *launch)
+{
+    const rc_target *target = &w->emitter->plan->target;
+    rc_names names = rc_source_names(w->scope.arena, &launch->nodes);
+    size_t launches = w->kernel->launch_count;
+    rc_text_printf(w->text, "\n\n# %zu operator%s, from ", names.count,
+                   names.count == 1 ? "" : "s");
+    rc_add_comment_text(w->text, names.items[0]);
+    if (names.count > 1) {
+        rc_text_printf(w->text, "\n# to ");
+        rc_add_comment_text(w->text, names.items[names.count - 1]);
+    }
+    rc_text_printf(w->text, ".\n# A kernel begins here because %s.\n", launch->why);
+    if (launches > 1)
+        rc_text_printf(w->text, "# It is launched %zu times; the names are those of the first.\n",
+                       launches);
+    rc_text_printf(w->text, "# Bytes that its largest tiles take:");
+    for (size_t i = 0, listed = 0; i < target->memories.count; i++)
+        if (rc_peak_bytes(w->kernel, i))
+            rc_text_printf(w->text, "%s %s %jd", listed++ ? "," : "",
+                           target->memories.items[i].name, (intmax_t)rc_peak_bytes(w->kernel, i));
+    rc_text_printf(w->text, ".\n");
+}
+
+static void set_cube_tile(writer *w, const rc_step *step)
+{
+    if (w->cube_tile && are_equal(w->cube_tile->tile, step->tile) &&
+        are_equal(w->cube_tile->staged, step->staged))
+        return;
+    w->cube_tile = step;
+    rc_extents staged = step->staged.rank == step->tile.rank ? step->staged : step->tile;
+    rc_text_printf(w->text, "    pypto.set_cube_tile_shapes(");
+    for (size_t i = 0; i < step->tile.rank; i++)
+        rc_text_printf(w->text, "%s[%jd, %jd]", i ? ", " : "", (intmax_t)step->tile.lengths[i],
+                       (intmax_t)staged.lengths[i]);
+    rc_text_printf(w->text, ")\n");
+}
+
+static void set_vector_tile(writer *w, rc_extents tile)
+{
+    if (!tile.rank || are_equal(w->vector_tile, tile))
+        return;
+    w->vector_tile = tile;
+    rc_text_printf(w->text, "    pypto.set_vec_tile_shapes(");
+    rc_add_extents(w->text, tile, ", ");
+    rc_text_printf(w->text, ")\n");
+}
+
+/* Whether the step can be written inside the next, since nothing comes between or needs it again.
+ */
+static bool can_nest(const writer *w, const rc_step *step, rc_python expression)
+{
+    const rc_value *result = step->node->outputs[0];
+    const rc_step *next = step + 1;
+    return next < w->kernel->steps.items + w->kernel->steps.count && result->use_count == 1 &&
+           result->uses->node == next->node && rc_str_equal(step->node->name, next->node->name) &&
+           step->unit == RC_UNIT_VECTOR && next->unit == RC_UNIT_VECTOR &&
+           are_equal(step->tile, next->tile) && strlen(expression.text) <= LONGEST_NESTED;
+}
+
+static void add_step(writer *w, const rc_step *step)
+{
+    rc_arena *arena = w->scope.arena;
+    const rc_node *node = step->node;
+    const rc_value *result = node->outputs[0];
+    rc_python *operands = RC_NEW_ARRAY(arena, rc_python, node->input_count);
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rc_value *operand = node->inputs[i].value;
+        operands[i] =
+            w->expressions[step->unit == RC_UNIT_VIEW ? rc_viewed(w->emitter->plan, operand)->id
+                                                      : operand->id];
+    }
+    rc_python expression = rc_pypto_call(arena, node, operands);
+    if (can_nest(w, step, expression)) {
+        w->expressions[result->id] = expression;
+        return;
+    }
+
+    if (step->unit != RC_UNIT_VIEW && !rc_str_equal(w->source, node->name)) {
+        w->source = node->name;
+        rc_text_printf(w->text, "    # ");
+        rc_add_comment_text(w->text, node->name);
+        rc_text_printf(w->text, "\n");
+    }
+    if (step->unit == RC_UNIT_CUBE)
+        set_cube_tile(w, step);
+    set_vector_tile(w, step->unit == RC_UNIT_VECTOR ? step->tile : step->vector_tile);
+    const char *name = name_value(w, result, "");
+    rc_text_printf(w->text, "    %s = %s\n", name, expression.text);
+    w->expressions[result->id] = (rc_python){name, RC_BINDS_ATOM};
+}
+
+static void add_kernel(writer *w)
+{
+    const rc_kernel *kernel = w->kernel;
+    const rc_launch *launch = rc_launch_of(w->emitter->plan, kernel);
+    w->prefix = rc_common_prefix(&launch->nodes);
+    add_summary(w, launch);
+    rc_text_printf(w->text, "@pypto.frontend.jit\ndef %s(\n",
+                   w->emitter->kernel_names[kernel->index]);
+    for (size_t i = 0; i < kernel->inputs.count; i++) {
+        const rc_value *input = kernel->inputs.items[i];
+        w->expressions[input->id] = (rc_python){name_value(w, input, ""), RC_BINDS_ATOM};
+        add_parameter(w, w->expressions[input->id].text, input);
+    }
+    const char **outputs = RC_NEW_ARRAY(w->scope.arena, const char *, kernel->outputs.count);
+    for (size_t i = 0; i < kernel->outputs.count; i++) {
+        outputs[i] = name_value(w, kernel->outputs.items[i], " out");
+        add_parameter(w, outputs[i], kernel->outputs.items[i]);
+    }
+    rc_text_printf(w->text, "):\n");
+    for (size_t i = 0; i < kernel->steps.count; i++)
+        add_step(w, &kernel->steps.items[i]);
+    /* Last, because the assignment consumes its value. */
+    for (size_t i = 0; i < kernel->outputs.count; i++)
+        rc_text_printf(w->text, "    %s[:] = %s\n", outputs[i],
+                       w->expressions[kernel->outputs.items[i]->id].text);
+}
+
+int64_t rc_peak_bytes(const rc_kernel *kernel, size_t memory)
+{
+    int64_t peak = 0;
+    for (size_t i = 0; i < kernel->steps.count; i++) {
+        const int64_t *bytes = kernel->steps.items[i].bytes;
+        peak = bytes && bytes[memory] > peak ? bytes[memory] : peak;
+    }
+    return peak;
+}
+
+void rc_emit_kernels(const rc_emitter *emitter, rc_text *text)
+{
+    const rc_plan *plan = emitter->plan;
+    rc_arena *arena = rc_arena_new(emitter->arena), *brief = rc_arena_new(arena);
+    rc_python *expressions = RC_NEW_ARRAY(arena, rc_python, plan->model->value_count);
+    rc_text_printf(text,
+                   "\"\"\"Kernels for %s, written by rulec-opt. model.py launches them.\"\"\"\n\n",
+                   plan->target.name);
+    rc_text_printf(text, "import pypto\n");
+    for (size_t i = 0; i < plan->kernels.count; i++) {
+        rc_arena_clear(brief);
+        add_kernel(&(writer){.emitter = emitter,
+                             .kernel = plan->kernels.items[i],
+                             .text = text,
+                             .scope = rc_scope_new(brief),
+                             .expressions = expressions});
+    }
+    rc_arena_free(arena);
+}

@@ -1,0 +1,94 @@
+"""Launches kernels in PyPTO's simulation mode. All use of PyPTO's private names is here."""
+
+import ctypes
+import json
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pypto
+import torch
+
+from .setup import SimulationError
+
+# After each of these passes PyPTO interprets the tiled graph, and compares it with the untiled one.
+CHECKED_PASSES = ("InferDynShape", "InferParamIndex", "CodegenPreproc")
+CYCLES_PER_MICROSECOND = 1800
+# Outputs start as one of these bytes. An element that keeps both, in two runs, was never written.
+FILLERS = (0xA5, 0x5A)
+
+
+class Launcher:
+    """Stands in for the NPU. `log` is where standard output goes, and PyPTO's messages with it."""
+
+    def __init__(self, interpreter: Path, log: Path) -> None:
+        ctypes.CDLL(str(interpreter), mode=ctypes.RTLD_GLOBAL)
+        pypto._utils.BuildOnlineManager().calculator_loaded = True
+        pypto.set_verify_options(
+            enable_pass_verify=True, pass_verify_pass_filter=list(CHECKED_PASSES)
+        )
+        self._log = log.open(errors="replace")
+
+    def __call__(
+        self, kernel: Any, inputs: Sequence[torch.Tensor], outputs: Sequence[torch.Tensor]
+    ) -> float:
+        """Fills the outputs, and returns the modelled time in microseconds."""
+        unwritten = [torch.ones(output.numel(), dtype=torch.bool) for output in outputs]
+        for filler in FILLERS:
+            for output in outputs:
+                _bytes_of(output).fill_(filler)
+            time = self._simulate(kernel, [*inputs, *outputs])
+            for mask, output in zip(unwritten, outputs, strict=True):
+                mask &= (_bytes_of(output) == filler).all(dim=1)
+            if not any(mask.any() for mask in unwritten):
+                return time
+        number, mask = next((n, m) for n, m in enumerate(unwritten, 1) if m.any())
+        raise SimulationError(
+            f"kernel {kernel.__name__} never wrote {int(mask.sum())} of the "
+            f"{mask.numel()} elements of its output {number}"
+        )
+
+    def _simulate(self, kernel: Any, tensors: list[torch.Tensor]) -> float:
+        # Without this the interpreter reads every input as zeros.
+        type(kernel)._setup_verify_data = staticmethod(
+            lambda _: pypto.set_verify_golden_data(tensors, [None] * len(tensors))
+        )
+        try:
+            kernel(*tensors)
+        except Exception as error:
+            reason = str(error).strip()[:2000]
+            raise SimulationError(f"PyPTO cannot compile {kernel.__name__}: {reason}") from error
+        sys.stdout.flush()
+        ctypes.CDLL(None).fflush(None)
+        _check_verdicts(kernel.__name__, self._log.read())
+        return _take_modelled_time()
+
+
+def _bytes_of(tensor: torch.Tensor) -> torch.Tensor:
+    """A view with a row for each element."""
+    return tensor.view(-1).view(torch.uint8).view(tensor.numel(), -1)
+
+
+def _check_verdicts(name: str, log: str) -> None:
+    """PyPTO only logs a mismatch."""
+    errors = re.findall(r"\[ERROR\].*\[VERIFY\].*|.* Verify .* result FAIL.*", log)
+    if errors:
+        raise SimulationError(f"PyPTO's verifier rejects {name}:\n  {errors[0][:1000]}")
+    for stage in CHECKED_PASSES:
+        if not re.search(rf"{stage} Verify .* result PASS", log):
+            raise SimulationError(f"PyPTO's verifier did not pass {name} after {stage}")
+
+
+def _take_modelled_time() -> float:
+    """PyPTO's "End-to-End Time", which it does not print for long kernels. Removes the trace."""
+    traces = list(Path("output").glob("*/CostModel*/_simulate.swim.json"))
+    if len(traces) != 1:
+        raise SimulationError(f"PyPTO's cost model left {len(traces)} traces of one launch")
+    cores = json.loads(traces[0].read_text())
+    shutil.rmtree(traces[0].parent)
+    tasks = [task for core in cores if core["coreType"] in ("AIC", "AIV") for task in core["tasks"]]
+    cycles = max(t["execEnd"] for t in tasks) - min(t["execStart"] for t in tasks)
+    return float(cycles / CYCLES_PER_MICROSECOND)
