@@ -41,12 +41,37 @@ static void suggest_freezing(const rc_job *job)
                frozen, frozen == 1 ? "" : "s", now, overridable);
 }
 
+static rc_lowering *lower(const rc_job *job)
+{
+    const rc_options *options = &job->options;
+    rc_lower_settings settings = {
+        .chip = job->chip,
+        .no_fuse = options->no_fuse,
+        .fp16_matmuls = options->fp16_matmuls,
+        .host_fallback = options->host_fallback,
+        .overrides = options->tiles.items,
+        .override_count = options->tiles.count,
+        .rewrite = options->rewrite,
+    };
+    settings.rewrite.stop_after = UINT64_MAX; /* half a lowering cannot be written */
+    return rc_lower(job->model->arena, job->model, job->book, &settings);
+}
+
+static void write_kernels(rc_model *model, const rc_plan *plan, const char *folder)
+{
+    rc_text summary = {.arena = model->arena};
+    rc_plan_summary(plan, &summary);
+    model->history->statistics.program = rc_text_string(&summary);
+    model->history->product = rc_str_copy(model->arena, rc_str_of(folder)).bytes;
+    rc_pypto_write(model->context->call, plan, folder);
+}
+
 static void check_call(const rc_job *job)
 {
     const rc_options *options = &job->options;
     rc_require_onnx(job->model);
     if (job->chip)
-        rc_fail(job->model->context, RC_ERROR_UNSUPPORTED, "this build cannot lower");
+        rc_rulebook_chip_named(job->optimizer->book, rc_str_of(job->chip));
     else if (options->no_fuse || options->fp16_matmuls || options->host_fallback ||
              options->tiles.count)
         rc_fail(job->model->context, RC_ERROR_ARGUMENT,
@@ -73,9 +98,18 @@ static void optimize(void *data)
     suggest_freezing(job);
     lap(call, &statistics->optimize_seconds);
 
+    const rc_plan *plan = NULL;
+    if (job->chip) {
+        plan = rc_plan_kernels(lower(job));
+        lap(call, &statistics->lower_seconds);
+    }
     if (reference) {
         rc_verify(reference, job);
         lap(call, &statistics->verify_seconds);
+    }
+    if (plan) {
+        write_kernels(model, plan, call->folder);
+        lap(call, &statistics->save_seconds);
     }
     rc_history_add_rewrites(model, job->book);
     model->history->is_optimized = true;

@@ -120,7 +120,7 @@ static void list_ops(void *data)
     const list_call *call = data;
     rc_context *context = call->optimizer->context;
     rc_text text = {.arena = context->call};
-    rc_fail(context, RC_ERROR_UNSUPPORTED, "this build cannot lower");
+    rc_list_ops(context->call, call->optimizer->book, call->chip, &text);
     if (call->write(call->user, text.bytes, text.length))
         rc_fail(context, RC_ERROR_IO, "cannot write the list of operators");
 }
