@@ -14,5 +14,13 @@ FORCE:
 rules/stock.c: $(STOCK_RULES) rules/stock.list $(RULEC_DEPENDENCY)
 	$(AM_V_GEN)$(RULEC) --root $(srcdir) --name rc_stock_rules -o $@ $(or $(STOCK_RULES:%=$(srcdir)/%),/dev/null)
 
+# The matchers only call into the engine, so optimizing them would take time and gain none.
+rules/stock.lo: private override CFLAGS += -O0 -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE
+
+# After a change to a pass or its comment, this brings the manual up to date.
+.PHONY: update-passes
+update-passes: $(RULEC_DEPENDENCY)
+	$(RULEC) doc --built-in --root $(srcdir) -o $(srcdir)/docs/passes.md $(STOCK_RULES:%=$(srcdir)/%)
+
 rulesdir = $(pkgdatadir)/rules
 nobase_pkgdata_DATA = $(STOCK_RULES)

@@ -3,6 +3,7 @@ rulec_SOURCES = \
 	src/cli/command.c \
 	src/cli/command.h \
 	src/cli/compile.c \
+	src/cli/doc.c \
 	src/cli/rulec.c \
 	src/cli/toolchain.c \
 	src/cli/toolchain.h

@@ -128,7 +128,8 @@ const rc_program *rc_analyze(rc_arena *arena, const rc_files *files, rc_diagnost
 
     if (!has_syntax_errors && !a->complaint_count) {
         warn_of_unused_defs(a, &tasks);
-        /*LINT*/
+        rc_find_hidden_rules(a);
+        rc_find_loops(a);
     }
     return a->program;
 }

@@ -9,11 +9,14 @@ liblang_la_SOURCES = \
 	src/lang/clause.c \
 	src/lang/compile.c \
 	src/lang/compile.h \
+	src/lang/cover.c \
+	src/lang/cover.h \
 	src/lang/diagnostic.c \
 	src/lang/diagnostic.h \
 	src/lang/expand.c \
 	src/lang/expression.c \
 	src/lang/function.c \
+	src/lang/lint.c \
 	src/lang/node.c \
 	src/lang/op.c \
 	src/lang/parser.h \
