@@ -7,7 +7,7 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -ffp-contract=off
 AM_CFLAGS += -ftree-vectorize -fno-math-errno -fno-trapping-math
 # Compile each file once: the static library is made of the shared one's objects.
 AM_LIBTOOLFLAGS = --tag=disable-static
-ARFLAGS = $(AR_FLAGS)
+ARFLAGS = cr
 
 # Each folder's local.mk adds to these.
 bin_PROGRAMS =
