@@ -8,6 +8,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_SYS_LARGEFILE
 : ${AR_FLAGS=cr}
+AC_SUBST([AR_FLAGS])
 AM_PROG_AR
 LT_INIT
 AC_C_BIGENDIAN([AC_MSG_ERROR([rulec needs a little-endian machine])], [], [], [:])
