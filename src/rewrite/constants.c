@@ -30,6 +30,18 @@ bool rc_can_grow(const rc_rewriter *rewriter, int64_t cost, int64_t credit)
            (uint64_t)total <= rewriter->settings.growth_limit;
 }
 
+bool rc_would_divide_by_zero(rc_arena *scratch, const rc_value *value, const rc_tensor *contents)
+{
+    if (!contents || !rc_dtype_is_integer(contents->dtype) || value->fact.tensor)
+        return false;
+    bool is_divisor = false;
+    RC_EACH_USE (use, value)
+        is_divisor |= (rc_node_is(use->node, RC_OP_Div) || rc_node_is(use->node, RC_OP_Mod)) &&
+                      use == &use->node->inputs[1];
+    rc_match m = {.arena = scratch, .symbols = value->graph->model->symbols};
+    return is_divisor && rc_term_truth(&m, rc_fn_all(&m, rc_term_of_tensor(&m, contents))) != RC_TRUE;
+}
+
 typedef struct search {
     rc_arena *scratch;
     const rc_graph *graph;

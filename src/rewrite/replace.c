@@ -83,6 +83,8 @@ static bool changes_something(const replacement *r)
             continue;
         if (!rc_as_draft(result) && !rc_can_redirect(r->attempt->rewriter, target, result))
             return rc_refuse(r->m, "the node has to stay, to keep the name of its output");
+        if (rc_would_divide_by_zero(r->m->arena, target, result->fact.tensor))
+            return rc_refuse(r->m, "an integer would be divided by a constant zero");
         changes |= !result->producer || !is_same_value(r->m, target, result);
     }
     return changes || rc_refuse(r->m, "it would rebuild the same node");

@@ -136,6 +136,9 @@ int64_t rc_constant_cost(const rc_tensor *tensor);
 /* What the file would lose with that input, if its node went. */
 int64_t rc_input_credit(const rc_use *use);
 bool rc_can_grow(const rc_rewriter *rewriter, int64_t cost, int64_t credit);
+/* ONNX Runtime will not load a model that divides integers by a constant zero, even in a branch
+ * that never runs. Says whether giving the value these contents would make one. */
+bool rc_would_divide_by_zero(rc_arena *scratch, const rc_value *value, const rc_tensor *contents);
 /* These copy what they need of the tensor out of `scratch`. */
 rc_value *rc_add_constant(rc_rewriter *rewriter, rc_graph *graph, const rc_arena *scratch,
                           const rc_tensor *tensor);
