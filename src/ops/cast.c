@@ -159,35 +159,9 @@ static void copy_input(rc_call *call)
     call->outputs[0] = *call->inputs[0];
 }
 
-static void infer_dropout(rc_call *call)
-{
-    rc_call_same_shape(call, 0, call->inputs[0]);
-    rc_call_same_shape(call, 1, call->inputs[0]);
-}
-
-static void evaluate_dropout(rc_call *call)
-{
-    double training, ratio;
-    if (!rc_require(call, rc_call_real(call, "training_mode", 0, &training) &&
-                              rc_call_real(call, "ratio", 0.5, &ratio)))
-        return;
-    /* Before opset 12 nothing says what the mask is, and ONNX Runtime leaves it all zeros. */
-    if ((training != 0 && ratio != 0) || (call->version < 12 && rc_call_wants(call, 1))) {
-        rc_unsupported(call);
-        return;
-    }
-    const rc_tensor *x = call->inputs[0]->tensor;
-    call->outputs[0].tensor = x;
-    if (rc_call_wants(call, 1)) {
-        const rc_tensor *kept = rc_tensor_from_ints(call->arena, RC_BOOL, 0, NULL, (int64_t[]){1});
-        call->outputs[1].tensor = rc_tensor_expand(call->arena, kept, x->rank, x->dims);
-    }
-}
-
 const rc_family rc_cast_family = {
     [RC_OP_BitCast] = {infer_bit_cast, evaluate_bit_cast, 0},
     [RC_OP_Cast] = {infer_cast, evaluate_cast, 0},
     [RC_OP_CastLike] = {infer_cast, evaluate_cast, 0},
-    [RC_OP_Dropout] = {infer_dropout, evaluate_dropout, 0},
     [RC_OP_Identity] = {copy_input, copy_input, 0},
 };

@@ -157,7 +157,8 @@ static void dispatch(rc_evaluator *evaluator, rc_call *call)
 static uint64_t seed_of(const rc_evaluator *evaluator, const rc_node *node)
 {
     const rc_value *output = rc_node_output(node, 0);
-    if (!output || !output->name.length || (node->op && !node->op->is_random))
+    bool may_draw = !node->op || node->op->is_random || node->op->id == RC_OP_Dropout;
+    if (!output || !output->name.length || !may_draw)
         return evaluator->seed;
     return rc_hash_bytes(evaluator->seed, output->name.bytes, output->name.length);
 }

@@ -19,6 +19,7 @@ libengine_la_SOURCES += \
 	src/ops/families.def \
 	src/ops/gather.c \
 	src/ops/generate.c \
+	src/ops/grid.c \
 	src/ops/infer.c \
 	src/ops/infer.h \
 	src/ops/inline.c \

@@ -83,8 +83,48 @@ static void evaluate_multinomial(rc_call *call)
     rc_call_return_reals(call, 0, y);
 }
 
+static void infer_dropout(rc_call *call)
+{
+    rc_call_same_shape(call, 0, call->inputs[0]);
+    rc_call_same_shape(call, 1, call->inputs[0]);
+}
+
+static void drop_some(rc_call *call, double ratio)
+{
+    if (!call->seed || !rc_require(call, ratio > 0 && ratio < 1) || !rc_call_has_work(call))
+        return;
+    double *y = rc_tensor_reals(call->arena, call->inputs[0]->tensor),
+           *mask = rc_call_zeros(call, 0);
+    for (int64_t i = 0; i < call->inputs[0]->tensor->count; i++) {
+        mask[i] = draw(call, i) >= ratio;
+        y[i] *= mask[i] / (1 - ratio);
+    }
+    rc_call_return_reals(call, 0, y);
+    rc_call_return_reals(call, 1, mask);
+}
+
+static void evaluate_dropout(rc_call *call)
+{
+    const rc_tensor *x = call->inputs[0]->tensor;
+    double training, ratio;
+    if (!rc_require(call, rc_call_real(call, "training_mode", 0, &training) &&
+                              rc_call_real(call, "ratio", 0.5, &ratio)))
+        return;
+    if (training != 0 && ratio != 0) {
+        drop_some(call, ratio);
+        return;
+    }
+    call->outputs[0].tensor = x;
+    /* Before opset 12 nothing says what the mask is, and ONNX Runtime leaves it all zeros. */
+    if (rc_call_wants(call, 1) && call->version >= 12) {
+        const rc_tensor *kept = rc_tensor_from_ints(call->arena, RC_BOOL, 0, NULL, (int64_t[]){1});
+        call->outputs[1].tensor = rc_tensor_expand(call->arena, kept, x->rank, x->dims);
+    }
+}
+
 const rc_family rc_random_family = {
     [RC_OP_Bernoulli] = {infer_random_like, evaluate_bernoulli, 0},
+    [RC_OP_Dropout] = {infer_dropout, evaluate_dropout, 0},
     [RC_OP_Multinomial] = {infer_multinomial, evaluate_multinomial, 0},
     [RC_OP_RandomNormal] = {infer_random, evaluate_normal, 0},
     [RC_OP_RandomNormalLike] = {infer_random_like, evaluate_normal, 0},

@@ -1,31 +1,6 @@
 /* Operators of vision, training and text, whose shapes we infer but which we do not evaluate. */
 #include "ops/numeric.h"
 
-static void infer_affine_grid(rc_call *call)
-{
-    rc_int_list size = rc_call_ints(call, "size");
-    if (size.count < 0 || !rc_require(call, size.count == 4 || size.count == 5))
-        return;
-    int rank = (int)size.count;
-    rc_dim *dims = rc_call_shape(call, 0, rank);
-    dims[0] = size.dims[0];
-    memcpy(dims + 1, size.dims + 2, (size_t)(rank - 2) * sizeof *dims);
-    dims[rank - 1] = rc_dim_of(rank - 2);
-}
-
-static void infer_grid_sample(rc_call *call)
-{
-    int rank = MAX(call->inputs[0]->rank, call->inputs[1]->rank);
-    if (rank == RC_NO_RANK || !rc_require(call, rank > 2))
-        return;
-    const rc_dim *x = rc_call_dims(call, call->inputs[0], rank);
-    const rc_dim *grid = rc_call_dims(call, call->inputs[1], rank);
-    rc_dim *dims = rc_call_shape(call, 0, rank);
-    dims[0] = rc_call_agree(call, x[0], grid[0]);
-    dims[1] = x[1];
-    memcpy(dims + 2, grid + 1, (size_t)(rank - 2) * sizeof *dims);
-}
-
 static void set_regions(rc_call *call, rc_dim height, rc_dim width)
 {
     rc_call_set_shape(call, 0,
@@ -99,8 +74,6 @@ static void infer_string_split(rc_call *call)
 }
 
 const rc_family rc_shapes_only_family = {
-    [RC_OP_AffineGrid] = {infer_affine_grid, NULL, 0},
-    [RC_OP_GridSample] = {infer_grid_sample, NULL, 0},
     [RC_OP_ImageDecoder] = {infer_image_decoder, NULL, 0},
     [RC_OP_MaxRoiPool] = {infer_max_roi_pool, NULL, 0},
     [RC_OP_NegativeLogLikelihoodLoss] = {infer_loss, NULL, 0},

@@ -44,6 +44,47 @@ static void infer_mel_weights(rc_call *call)
                               rc_call_scalar(call, "num_mel_bins", RC_DIM_UNKNOWN)));
 }
 
+/* The bin at each corner of the triangles, or NULL if one is out of range or a last bit could move
+ * it to the next. */
+static const int64_t *mel_corners(rc_call *call, int64_t count, int64_t bins)
+{
+    double rate = *rc_call_reals(call, "sample_rate"), length = *rc_call_reals(call, "dft_length");
+    double low = log1p(*rc_call_reals(call, "lower_edge_hertz") / 700);
+    double high = log1p(*rc_call_reals(call, "upper_edge_hertz") / 700);
+    int64_t *corners = RC_NEW_ARRAY(call->arena, int64_t, (size_t)count);
+    for (int64_t i = 0; i < count; i++) {
+        double hertz = 700 * expm1(low + (high - low) * (double)i / (double)count);
+        double place = (length + 1) * hertz / rate;
+        if (!(place >= 0 && place < (double)bins) ||
+            floor(place * (1 - 1e-6)) != floor(place * (1 + 1e-6)))
+            return NULL;
+        corners[i] = (int64_t)place;
+    }
+    return high >= low ? corners : NULL;
+}
+
+static void evaluate_mel_weights(rc_call *call)
+{
+    for (size_t i = 0; i < call->input_count; i++)
+        rc_require(call, rc_fact_count(call->inputs[i]) == 1);
+    if (call->outcome != RC_EVALUATED || !rc_call_has_work(call))
+        return;
+    const int64_t *shape = rc_call_result_shape(call);
+    const int64_t *corners = mel_corners(call, shape[1] + 2, shape[0]);
+    if (!corners)
+        return;
+    double *y = rc_call_zeros(call, 0);
+    for (int64_t band = 0; band < shape[1]; band++) {
+        int64_t peak = corners[band + 1];
+        y[peak * shape[1] + band] = 1;
+        for (int64_t bin = corners[band] + 1; bin < corners[band + 2]; bin++) {
+            int64_t foot = corners[bin < peak ? band : band + 2];
+            y[bin * shape[1] + band] = (double)(bin - foot) / (double)(peak - foot);
+        }
+    }
+    rc_call_return_reals(call, 0, y);
+}
+
 /* -1 if it is unknown or invalid. */
 static int dft_axis(rc_call *call, int rank)
 {
@@ -205,6 +246,6 @@ const rc_family rc_signal_family = {
     [RC_OP_DFT] = {infer_dft, evaluate_dft, 0},
     [RC_OP_HammingWindow] = {infer_window, evaluate_window, 0},
     [RC_OP_HannWindow] = {infer_window, evaluate_window, 0},
-    [RC_OP_MelWeightMatrix] = {infer_mel_weights, NULL, 0},
+    [RC_OP_MelWeightMatrix] = {infer_mel_weights, evaluate_mel_weights, 0},
     [RC_OP_STFT] = {infer_stft, evaluate_stft, 0},
 };

@@ -66,7 +66,7 @@ static int64_t concat_progress(const rc_recipe *recipe, size_t part, int64_t pos
     return position / length * run + (into_run < 0 ? 0 : into_run < run ? into_run : run);
 }
 
-static const rc_recipe_kind concat_kind = {compute_concat, concat_progress};
+static const rc_recipe_kind concat_kind = {compute_concat, concat_progress, NULL};
 
 static bool fits(const rc_tensor *part, const rc_tensor *model, int axis)
 {

@@ -2,7 +2,10 @@
 #include "tensor/kernel.h"
 #include "tensor/recipe.h"
 
-enum { BLOCK = 512 }; /* elements at a time, so that every lane stays in the first-level cache */
+enum {
+    BLOCK = 512, /* elements at a time, so that every lane stays in the first-level cache */
+    STRIP = 4 * BLOCK
+};
 
 /* What the numbers are while they are computed with. */
 typedef enum lane_type { REALS, INTS, NATURALS, FLOATS } lane_type;
@@ -34,15 +37,13 @@ static void load(lane_type type, const feed *feed, const void *elements, size_t 
 }
 
 static feed open_feed(rc_workspace *workspace, lane_type type, const rc_tensor *operand,
-                      int64_t first, size_t count)
+                      size_t count)
 {
     size_t block = count < BLOCK ? count : BLOCK;
     feed feed = {operand->dtype, rc_width(operand->dtype), NULL,
                  rc_workspace_take(workspace, block * sizeof(double))};
-    if (operand->count > 1) {
-        feed.elements = rc_borrow(workspace, operand, first, count);
+    if (operand->count > 1)
         return feed;
-    }
     load(type, &feed, rc_borrow(workspace, operand, 0, 1), 1);
     size_t filled = type == FLOATS ? sizeof(float) : sizeof(double);
     for (size_t size = block * filled; filled < size; filled *= 2)
@@ -89,6 +90,20 @@ static void compute_block(const map *map, const feed *feeds, size_t feed_count, 
     }
 }
 
+/* A broadcast operand is cheapest in strips that stay in the cache. Any other derived one, such as
+ * a transposition, may be cheap only in bulk. */
+static size_t strip_length(const rc_recipe *recipe, size_t count)
+{
+    for (size_t k = 0; k < recipe->operand_count; k++) {
+        const rc_tensor *operand = recipe->operands[k];
+        const rc_recipe *inner = operand->recipe;
+        if (inner && (inner->operand_count != 1 || !rc_is_at_hand(inner->operands[0]) ||
+                      inner->operands[0]->count > operand->count / BLOCK))
+            return count;
+    }
+    return STRIP;
+}
+
 static void compute_map(rc_workspace *workspace, const rc_recipe *recipe, int64_t first,
                         size_t count, unsigned char *elements)
 {
@@ -98,10 +113,21 @@ static void compute_map(rc_workspace *workspace, const rc_recipe *recipe, int64_
     void *lanes = rc_workspace_take(workspace, feed_count * sizeof(void *));
     void *result = rc_workspace_take(workspace, (count < BLOCK ? count : BLOCK) * sizeof(double));
     for (size_t k = 0; k < feed_count; k++)
-        feeds[k] = open_feed(workspace, map->lane_type, recipe->operands[k], first, count);
-    for (size_t start = 0; start < count; start += BLOCK)
-        compute_block(map, feeds, feed_count, start, count - start < BLOCK ? count - start : BLOCK,
-                      lanes, result, elements + start * width);
+        feeds[k] = open_feed(workspace, map->lane_type, recipe->operands[k], count);
+
+    size_t strip = strip_length(recipe, count), used = workspace->used;
+    for (size_t done = 0; done < count; done += strip) {
+        size_t length = rc_at_most(strip, (int64_t)(count - done));
+        workspace->used = used;
+        for (size_t k = 0; k < feed_count; k++)
+            if (recipe->operands[k]->count > 1)
+                feeds[k].elements =
+                    rc_borrow(workspace, recipe->operands[k], first + (int64_t)done, length);
+        for (size_t start = 0; start < length; start += BLOCK)
+            compute_block(map, feeds, feed_count, start,
+                          rc_at_most(BLOCK, (int64_t)(length - start)), lanes, result,
+                          elements + (done + start) * width);
+    }
 }
 
 static int64_t map_progress(const rc_recipe *recipe, size_t operand, int64_t position)
@@ -109,7 +135,7 @@ static int64_t map_progress(const rc_recipe *recipe, size_t operand, int64_t pos
     return recipe->operands[operand]->count > 1 ? position : 0;
 }
 
-static const rc_recipe_kind map_kind = {compute_map, map_progress};
+static const rc_recipe_kind map_kind = {compute_map, map_progress, NULL};
 
 /* False if the function cannot take these dtypes. */
 static bool choose_lane_type(map *map, const rc_tensor *const *operands, size_t count)

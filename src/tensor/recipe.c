@@ -58,6 +58,11 @@ const unsigned char *rc_borrow(rc_workspace *workspace, const rc_tensor *tensor,
     size_t width = rc_width(tensor->dtype);
     if (rc_is_at_hand(tensor))
         return (const unsigned char *)tensor->bytes + (size_t)first * width;
+    const rc_recipe *recipe = tensor->recipe;
+    const unsigned char *stored =
+        recipe && recipe->kind->locate ? recipe->kind->locate(recipe, first, count) : NULL;
+    if (stored)
+        return stored;
     unsigned char *elements = rc_workspace_take(workspace, count * width);
     rc_produce(workspace, tensor, first, count, elements);
     return elements;

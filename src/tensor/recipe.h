@@ -30,6 +30,8 @@ typedef struct rc_recipe_kind {
     /* How many leading elements of an operand are done with, once the result has been read up to
      * `position`. */
     int64_t (*progress)(const rc_recipe *recipe, size_t operand, int64_t position);
+    /* Where a range of the result is stored already, or NULL. May itself be NULL. */
+    const unsigned char *(*locate)(const rc_recipe *recipe, int64_t first, size_t count);
 } rc_recipe_kind;
 
 /* It deals in flat positions, so tensors of different shapes can share it. */

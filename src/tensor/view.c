@@ -236,7 +236,19 @@ static int64_t view_progress(const rc_recipe *recipe, size_t operand, int64_t po
     return lowest;
 }
 
-static const rc_recipe_kind view_kind = {compute_view, view_progress};
+static const unsigned char *locate_in_view(const rc_recipe *recipe, int64_t first, size_t count)
+{
+    const view *view = recipe->details;
+    const rc_tensor *operand = recipe->operands[0];
+    axis last = view->axes[view->rank - 1];
+    if (!rc_is_at_hand(operand) || last.stride != 1 || count == 0 ||
+        (int64_t)count > last.size - first % last.size)
+        return NULL;
+    return (const unsigned char *)operand->bytes +
+           (size_t)box_at(view, first, 1).offset * rc_width(operand->dtype);
+}
+
+static const rc_recipe_kind view_kind = {compute_view, view_progress, locate_in_view};
 
 static bool stays_inside(const rc_tensor *tensor, int rank, const int64_t *dims,
                          const int64_t *strides, int64_t offset)
