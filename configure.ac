@@ -7,6 +7,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_SYS_LARGEFILE
+# libtool would add the flag u, which makes ar warn.
 : ${AR_FLAGS=cr}
 AC_SUBST([AR_FLAGS])
 AM_PROG_AR

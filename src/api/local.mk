@@ -33,3 +33,6 @@ librulec_la_LIBADD = libengine.la librules.la
 librulec_la_LDFLAGS = -version-info $(LIBRULEC_VERSION) -no-undefined
 # Not AM_LIBTOOLFLAGS, as this one is to be static too.
 librulec_la_LIBTOOLFLAGS =
+
+# The code that protoc-c generates has assertions, and the library must not abort.
+grammar/onnx.pb-c.lo: private AM_CPPFLAGS += -DNDEBUG
