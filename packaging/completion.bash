@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Completion for rulec, rulec-opt and rulec-sim. Options, passes and chips come from the programs.
+
+_rulec_offer()
+{
+    mapfile -t COMPREPLY < <(compgen "${@:2}" -- "$1")
+}
+
+_rulec()
+{
+    local program=${1/#\~/$HOME} word=$2 previous=$3 command=()
+    case ${1##*/}:${COMP_WORDS[1]} in
+    rulec:build | rulec:test | rulec:check | rulec:doc) command=("${COMP_WORDS[1]}") ;;
+    esac
+
+    COMPREPLY=()
+    case $previous in
+    -p | --passes | --enable | --skip)
+        _rulec_offer "${word##*,}" -P "${word%"${word##*,}"}" \
+            -W "none $("$program" --list-passes 2>/dev/null | cut -d ' ' -f 1)"
+        ;;
+    --target) _rulec_offer "$word" -W "$("$program" --help | sed -n 's/^Chips://p')" ;;
+    --precision) _rulec_offer "$word" -W 'fp16 fp32' ;;
+    *)
+        if [[ $word == -* ]]; then
+            _rulec_offer "$word" \
+                -W "$("$program" "${command[@]}" --help | grep -o -- '--[a-z][a-z-]*' | sort -u)"
+        elif [[ ${1##*/} == rulec && $COMP_CWORD == 1 ]]; then
+            _rulec_offer "$word" -f -W 'build test check doc'
+        fi
+        ;;
+    esac
+}
+
+complete -o default -F _rulec rulec rulec-opt rulec-sim
