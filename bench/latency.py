@@ -33,9 +33,9 @@ def time_pairs(models: list[Path], level: str, feed: judge.Feed, count: int) -> 
     for turn in range(count + 1):
         pair = [0.0, 0.0]
         for which in (turn % 2, 1 - turn % 2):
-            start = time.perf_counter()
+            start = time.process_time()
             sessions[which].run(None, feed)
-            pair[which] = time.perf_counter() - start
+            pair[which] = time.process_time() - start
         pairs.append(pair)
     return pairs[1:]  # the first is a warm-up
 
