@@ -9,7 +9,7 @@
 #include "lang/syntax.h"
 
 typedef struct rc_parsed_file {
-    const rc_source *source;
+    rc_source *source;
     const rc_statement *contents;
 } rc_parsed_file;
 
@@ -155,7 +155,8 @@ void rc_each_variant(rc_analyzer *a, rc_task task,
 enum {
     RC_MAY_BUILD = 1,
     RC_ELEMENTWISE = 2,
-    RC_IN_SHAPE = 4 /* of a test's input, where a new name is a dimension */
+    RC_IN_SHAPE = 4, /* of a test's input, where a new name is a dimension */
+    RC_IN_PATTERN = 8
 };
 
 rc_expr *rc_expr_new(rc_analyzer *a, rc_expr_kind kind, rc_expr_type type, rc_place place,
@@ -208,9 +209,11 @@ void rc_expect_operand(rc_analyzer *a, const rc_expr *expr, const rc_operator *o
 
 /* NULL if there is none of that name. */
 rc_operator *rc_find_operator(rc_analyzer *a, const char *name);
+/* Whether some version of the operator takes that operand from another node. */
+bool rc_is_ever_input(const rc_operator *op, int operand);
 void rc_add_operator(rc_analyzer *a, rc_operator *op);
 /* For Op(...) and Op(...).output, matched or built. NULL for any other phrase. */
-rc_expr *rc_analyze_node(rc_analyzer *a, rc_phrase phrase, bool is_pattern);
+rc_expr *rc_analyze_node(rc_analyzer *a, rc_phrase phrase, unsigned mode);
 /* A splice of `item`, in which a node stands for all its outputs. */
 rc_expr *rc_analyze_splice(rc_analyzer *a, rc_expr *item, rc_place place);
 

@@ -44,60 +44,58 @@ static void add_source(loader *l, rc_source *source, const char *name, bool is_g
     l->is_incomplete |= !file.contents;
 }
 
-static void load(loader *l, const char *path, const char *name, bool is_given)
+static const rc_source *load(loader *l, const char *path, const char *name, bool is_given)
 {
     struct stat status;
-    if (stat(path, &status) == 0) {
-        const char *key =
-            rc_format(l->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-        void **loaded = rc_map_slot(&l->loaded, rc_str_of(key));
-        if (*loaded)
-            return;
-        *loaded = l;
+    const char *key =
+        stat(path, &status) != 0
+            ? path
+            : rc_format(l->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    void **loaded = rc_map_slot(&l->loaded, rc_str_of(key));
+    if (!*loaded) {
+        rc_arena *reading = rc_arena_new(l->arena);
+        const rc_file *file = rc_file_open(reading, path);
+        *loaded = rc_source_new(l->arena, path, (rc_str){(const char *)file->bytes, file->size});
+        rc_arena_free(reading);
+        add_source(l, *loaded, portable_name(name, l->options->root), is_given);
     }
-    rc_arena *reading = rc_arena_new(l->arena);
-    const rc_file *file = rc_file_open(reading, path);
-    rc_source *source =
-        rc_source_new(l->arena, path, (rc_str){(const char *)file->bytes, file->size});
-    rc_arena_free(reading);
-    add_source(l, source, portable_name(name, l->options->root), is_given);
+    return *loaded;
 }
 
-static bool load_from(loader *l, const char *folder, const char *wanted, const char *name)
+static const rc_source *load_from(loader *l, const char *folder, const char *wanted,
+                                  const char *name)
 {
     struct stat status;
     const char *path = join(l->arena, folder, wanted);
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    load(l, strcmp(path, "-") == 0 ? "./-" : path, name, false);
-    return true;
+        return NULL;
+    return load(l, strcmp(path, "-") == 0 ? "./-" : path, name, false);
 }
 
-static bool find_and_load(loader *l, const rc_source *user, const char *wanted)
+static const rc_source *find_and_load(loader *l, const rc_source *user, const char *wanted)
 {
     if (!l->options->files.count)
-        return false;
+        return NULL;
     const char *name = join(l->arena, rc_path_folder(l->arena, user->name), wanted);
-    if (load_from(l, rc_path_folder(l->arena, user->path), wanted, name))
-        return true;
-    for (size_t i = 0; i < l->options->folders.count; i++)
-        if (load_from(l, l->options->folders.items[i], wanted, wanted))
-            return true;
-    return false;
+    const rc_source *found = load_from(l, rc_path_folder(l->arena, user->path), wanted, name);
+    for (size_t i = 0; i < l->options->folders.count && !found; i++)
+        found = load_from(l, l->options->folders.items[i], wanted, wanted);
+    return found;
 }
 
-static void follow_uses(loader *l, const rc_statement *statement)
+static void follow_uses(loader *l, rc_source *user, const rc_statement *statement)
 {
     for (size_t i = 0; i < statement->body.count; i++)
-        follow_uses(l, statement->body.items[i]);
+        follow_uses(l, user, statement->body.items[i]);
     if (statement->kind != RC_STATEMENT_USE)
         return;
 
     const char *wanted = rc_plain_text(l->diagnostics, statement->head);
-    if (wanted && find_and_load(l, statement->place.source, wanted))
-        return;
-    l->is_incomplete = true;
-    if (wanted)
+    const rc_source *found = wanted ? find_and_load(l, user, wanted) : NULL;
+    l->is_incomplete |= !found;
+    if (found)
+        RC_PUSH(l->arena, &user->used, found);
+    else if (wanted)
         rc_error_at(l->diagnostics, statement->head->place, "cannot find the file '%s'", wanted)
             ->hint = strstr(wanted, ".rule") ? "add its folder with -I"
                                              : "write the whole name, with its .rule";
@@ -107,7 +105,7 @@ static const rc_program *finish(loader *l)
 {
     for (size_t i = 0; i < l->files.count; i++)
         if (l->files.items[i].contents)
-            follow_uses(l, l->files.items[i].contents);
+            follow_uses(l, l->files.items[i].source, l->files.items[i].contents);
     if (l->is_incomplete)
         return NULL;
     const rc_program *program = rc_analyze(l->arena, &l->files, l->diagnostics);

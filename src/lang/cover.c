@@ -6,8 +6,8 @@ enum { MOST_STEPS = 20000000 };
 
 rc_cover rc_cover_new(rc_arena *arena, const rc_program *program)
 {
-    return (rc_cover){RC_NEW_ARRAY(arena, const rc_expr *, program->variable_count), MOST_STEPS,
-                      false};
+    return (rc_cover){RC_NEW_ARRAY(arena, const rc_expr *, program->variable_count),
+                      .steps_left = MOST_STEPS};
 }
 
 static bool take_step(rc_cover *cover)
@@ -99,8 +99,8 @@ static bool covers_node(rc_cover *cover, const rc_expr *general, const rc_expr *
         general->output != specific->output)
         return false;
     bool commutes = general->op->onnx && general->op->onnx->is_commutative;
-    return covers_operands(cover, general, specific, false) ||
-           (commutes && covers_operands(cover, general, specific, true));
+    return covers_operands(cover, general, specific, commutes && cover->swaps_first) ||
+           (commutes && covers_operands(cover, general, specific, !cover->swaps_first));
 }
 
 static bool covers_items(rc_cover *cover, const rc_expr *general, const rc_expr *specific)

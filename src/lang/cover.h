@@ -8,6 +8,7 @@ typedef struct rc_cover {
     /* By variable of the general pattern: the part of the specific one that it stands for. */
     const rc_expr **images;
     size_t steps_left; /* so that thousands of similar rules do not take minutes */
+    bool swaps_first;  /* which order of commutative operands to take, where both fit */
     bool is_ambiguous; /* the images hold for only one of the specific pattern's alternatives */
 } rc_cover;
 

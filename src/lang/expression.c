@@ -190,13 +190,7 @@ static rc_expr *analyze_comprehension(rc_analyzer *a, rc_phrase phrase, unsigned
 
 static rc_expr *analyze_call_or_field(rc_analyzer *a, rc_phrase phrase, unsigned mode)
 {
-    rc_expr *node = rc_analyze_node(a, phrase, false);
-    if (node && node->kind == RC_EXPR_NODE && !(mode & RC_MAY_BUILD)) {
-        rc_complain(a, phrase.syntax->place, "a node cannot be built here")->hint =
-            a->statement->kind == RC_STATEMENT_RULE ? "to match one, write 'if x is Op(...)'"
-                                                    : NULL;
-        return rc_expr_invalid(a, phrase.syntax->place);
-    }
+    rc_expr *node = rc_analyze_node(a, phrase, mode);
     if (node)
         return node;
     return phrase.syntax->kind == RC_SYNTAX_FIELD

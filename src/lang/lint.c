@@ -73,8 +73,12 @@ static bool may_be_refused(const rc_expr *expr, void *unused)
 static bool report_if_hidden(rc_analyzer *a, rc_cover *cover, const rc_rule_def *first,
                              const rc_rule_def *second)
 {
-    if (!comes_first(a, cover, first, second))
-        return false;
+    cover->swaps_first = false;
+    if (!comes_first(a, cover, first, second)) {
+        cover->swaps_first = true;
+        if (!first->clauses.count || !comes_first(a, cover, first, second))
+            return false;
+    }
     bool pays_as_often = !(second->flags & ~first->flags & RC_RULE_SHARED);
     bool converts = first->pass->stage == RC_STAGE_LOWER || first->pass->stage == RC_STAGE_UPGRADE;
     rc_diagnostic *report = NULL;

@@ -35,7 +35,7 @@ static bool is_required(const rc_operator *op, int operand)
     return true;
 }
 
-static bool is_ever_input(const rc_operator *op, int operand)
+bool rc_is_ever_input(const rc_operator *op, int operand)
 {
     if (op->def)
         return op->operands[operand].type == RC_OPERAND_TENSOR;
@@ -48,10 +48,10 @@ static bool is_ever_input(const rc_operator *op, int operand)
 /* ONNX gives attributes no order, so one goes without its name only if no other could be meant. */
 static bool has_position(const rc_operator *op, int operand)
 {
-    if (op->def || is_ever_input(op, operand))
+    if (op->def || rc_is_ever_input(op, operand))
         return true;
     for (int i = 0; i < op->operand_count; i++)
-        if (i != operand && !is_ever_input(op, i) &&
+        if (i != operand && !rc_is_ever_input(op, i) &&
             (is_required(op, i) || !is_required(op, operand)))
             return false;
     return true;
@@ -130,7 +130,7 @@ static void add_operand(call *c, int index, rc_phrase value, rc_place place)
         analyze_value(c, value, operand->is_variadic ? RC_TYPE_RUN : rc_operand_expr_type(operand));
     if (!operand->is_variadic)
         rc_expect_operand(c->analyzer, expr, op, operand);
-    if (expr->kind == RC_EXPR_NODE && expr->is_pattern && !is_ever_input(op, index))
+    if (expr->kind == RC_EXPR_NODE && expr->is_pattern && !rc_is_ever_input(op, index))
         rc_complain(c->analyzer, place, "the operand '%s' of %s never comes from a node",
                     operand->name, op->name);
     if (operand->is_variadic && expr->kind != RC_EXPR_LIST)
@@ -289,24 +289,25 @@ static rc_expr *analyze_call(rc_analyzer *a, rc_phrase phrase, const rc_operator
     return rc_expr_inherit(node);
 }
 
-static const rc_operator *called_operator(rc_analyzer *a, rc_phrase phrase)
+rc_expr *rc_analyze_node(rc_analyzer *a, rc_phrase phrase, unsigned mode)
 {
-    bool is_call = phrase.syntax->kind == RC_SYNTAX_CALL;
-    return is_call ? rc_find_operator(a, rc_callee(a, phrase).syntax->name) : NULL;
-}
-
-rc_expr *rc_analyze_node(rc_analyzer *a, rc_phrase phrase, bool is_pattern)
-{
-    const rc_syntax *field = phrase.syntax->kind == RC_SYNTAX_FIELD ? phrase.syntax : NULL;
+    const rc_syntax *whole = phrase.syntax, *field = whole->kind == RC_SYNTAX_FIELD ? whole : NULL;
     if (field && rc_is_builtin_field(field->name))
         return NULL;
     if (field)
         phrase = rc_expand(a, rc_part(phrase, 0));
-    const rc_operator *op = called_operator(a, phrase);
+    bool is_call = phrase.syntax->kind == RC_SYNTAX_CALL;
+    const rc_operator *op = is_call ? rc_find_operator(a, rc_callee(a, phrase).syntax->name) : NULL;
     if (!op || (field && !op->onnx))
         return NULL;
+    if (!(mode & (RC_IN_PATTERN | RC_MAY_BUILD))) {
+        rc_complain(a, whole->place, "a node cannot be built here")->hint =
+            a->statement->kind == RC_STATEMENT_RULE ? "to match one, write 'if x is Op(...)'"
+                                                    : NULL;
+        return rc_expr_invalid(a, whole->place);
+    }
 
-    rc_expr *node = analyze_call(a, phrase, op, is_pattern);
+    rc_expr *node = analyze_call(a, phrase, op, mode & RC_IN_PATTERN);
     if (field) {
         int output = find_named(a, op, field, "output", op->onnx->outputs, op->onnx->output_count);
         node->output = output < 0 ? 0 : output;

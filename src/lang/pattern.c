@@ -120,9 +120,42 @@ static void bind_within(rc_analyzer *a, rc_phrase call)
     }
 }
 
+static bool uses(const rc_source *user, const rc_source *wanted, rc_arena *arena, size_t file_count)
+{
+    bool *is_seen = RC_NEW_ARRAY(arena, bool, file_count);
+    RC_VECTOR(const rc_source *) found = {0};
+    RC_PUSH(arena, &found, user);
+    for (size_t i = 0; i < found.count && !is_seen[wanted->index]; i++) {
+        for (size_t j = 0; j < found.items[i]->used.count; j++) {
+            const rc_source *used = found.items[i]->used.items[j];
+            if (!is_seen[used->index])
+                RC_PUSH(arena, &found, used);
+            is_seen[used->index] = true;
+        }
+    }
+    return is_seen[wanted->index];
+}
+
+/* Compiled alone, the file would have a variable here, and its tests would not show the change. */
+static void warn_if_captured(rc_analyzer *a, rc_phrase phrase)
+{
+    const rc_name *name = rc_look_up(a, phrase);
+    rc_place place = phrase.syntax->place;
+    if (!name || name->scope != a->global || name->place.source == place.source ||
+        uses(place.source, name->place.source, a->arena, a->program->sources.count))
+        return;
+    rc_diagnostic *warning =
+        rc_warn_at(a->diagnostics, RC_WARN_CAPTURED_NAME, place,
+                   "'%s' is not a variable here, because another file defines it", name->text);
+    warning->hint = "rename the variable, or 'use' that file";
+    rc_add_note(warning, name->place, "it is defined here");
+}
+
 static rc_expr *analyze(rc_analyzer *a, rc_phrase phrase, rc_expr_type type)
 {
     do {
+        if (phrase.syntax->kind == RC_SYNTAX_NAME)
+            warn_if_captured(a, phrase);
         rc_name *parameter = rc_repeated_parameter(a, phrase);
         if (parameter)
             return analyze_parameter(a, parameter, type);
@@ -138,7 +171,7 @@ static rc_expr *analyze(rc_analyzer *a, rc_phrase phrase, rc_expr_type type)
     default:
         break;
     }
-    rc_expr *node = rc_analyze_node(a, phrase, true);
+    rc_expr *node = rc_analyze_node(a, phrase, RC_IN_PATTERN);
     if (node)
         return node;
     rc_expr *computed = rc_analyze_expression(a, phrase, 0);

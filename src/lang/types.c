@@ -103,9 +103,11 @@ void rc_expect_comparable(rc_analyzer *a, const rc_expr *comparison)
 }
 
 /* What is wrong with a literal's form, which its type does not tell. NULL if nothing is. */
-static const char *wanted_form(const rc_expr *expr, rc_operand_type type)
+static const char *wanted_form(const rc_expr *expr, rc_operand_type type, bool is_input)
 {
     bool is_number = expr->kind == RC_EXPR_INT || expr->kind == RC_EXPR_REAL;
+    /* As an input, a single number may have to be a list of one, as TopK's K does. */
+    bool is_list = expr->kind == RC_EXPR_LIST && !(is_input && expr->count == 1);
     switch (type) {
     case RC_OPERAND_INTS:
     case RC_OPERAND_AXES:
@@ -113,9 +115,9 @@ static const char *wanted_form(const rc_expr *expr, rc_operand_type type)
         return is_number ? "a list" : NULL;
     case RC_OPERAND_INT:
     case RC_OPERAND_AXIS:
-        return expr->kind == RC_EXPR_LIST || expr->kind == RC_EXPR_REAL ? "an integer" : NULL;
+        return is_list || expr->kind == RC_EXPR_REAL ? "an integer" : NULL;
     case RC_OPERAND_FLOAT:
-        return expr->kind == RC_EXPR_LIST ? "a single number" : NULL;
+        return is_list ? "a single number" : NULL;
     default:
         return NULL;
     }
@@ -131,13 +133,15 @@ void rc_expect_operand(rc_analyzer *a, const rc_expr *expr, const rc_operator *o
     }
     rc_expr_type wanted = rc_operand_expr_type(operand);
     rc_expr_type type = expr->kind == RC_EXPR_SPLICE ? rc_item_type(expr->type) : expr->type;
-    const char *form = wanted_form(expr, operand->type);
+    const char *form =
+        wanted_form(expr, operand->type, rc_is_ever_input(op, (int)(operand - op->operands)));
     if (!agree(type, wanted))
         rc_complain(a, expr->place, "the operand '%s' of %s needs %s, not %s", operand->name,
                     op->name, rc_type_name(wanted), rc_type_name(type))
             ->hint = type == RC_TYPE_RUN && operand->is_variadic ? "splice it with '*'"
                                                                  : advise(a, expr, wanted);
     else if (form)
-        rc_complain(a, expr->place, "the operand '%s' of %s is %s", operand->name, op->name, form)
+        rc_complain(a, expr->place, "the operand '%s' of %s needs %s", operand->name, op->name,
+                    form)
             ->hint = strcmp(form, "a list") == 0 ? "put it in brackets" : NULL;
 }
