@@ -81,9 +81,7 @@ static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact
 
 bool rc_fold(rc_rewriter *rewriter, rc_node *node)
 {
-    /* Another domain's operator is left for its toolchain. Weights are laid out ahead of time. */
-    bool is_foreign = rc_as_declared(node->op) && node->op->domain;
-    if (rc_node_is(node, RC_OP_Constant) || is_foreign || rc_node_is_dead(node))
+    if (rc_node_is(node, RC_OP_Constant) || rc_as_declared(node->op) || rc_node_is_dead(node))
         return false;
     rc_fact *results = RC_NEW_ARRAY(rewriter->scratch, rc_fact, node->output_count);
     if (!infer_results(rewriter->scratch, node, results) &&
