@@ -1,6 +1,4 @@
 libengine_la_SOURCES += \
-	src/api/compare.c \
-	src/api/compare.h \
 	src/api/describe.c \
 	src/api/feed.c \
 	src/api/feed.h \

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "api/compare.h"
 #include "api/feed.h"
+#include "ops/compare.h"
 #include "ops/infer.h"
 
 enum { WANTED_SAMPLES = 2 };
@@ -96,8 +96,9 @@ static const char *difference_on(rc_arena *arena, const sample *sample, const rc
 
     const rc_node *results = model->graph->results;
     for (size_t i = 0; i < results->input_count; i++) {
-        const char *difference = rc_result_difference(arena, model->symbols, &sample->outputs[i],
-                                                      &evaluation.outputs[i], strictness_of(job));
+        const char *difference =
+            rc_result_difference(arena, model->symbols, &sample->outputs[i], &evaluation.outputs[i],
+                                 strictness_of(job), 0);
         if (difference)
             return rc_format(arena, "output '%s' %s",
                              rc_printable(arena, rc_node_input(results, i)->name), difference);

@@ -4,10 +4,13 @@ rulec_SOURCES = \
 	src/cli/command.h \
 	src/cli/compile.c \
 	src/cli/doc.c \
+	src/cli/module.c \
+	src/cli/module.h \
 	src/cli/rulec.c \
+	src/cli/test.c \
 	src/cli/toolchain.c \
 	src/cli/toolchain.h
-rulec_LDADD = liblang.la libengine.la
+rulec_LDADD = libcheck.la liblang.la libengine.la -ldl
 # Rules that rulec loads as a module call back into it.
 rulec_LDFLAGS = -export-dynamic
 EXTRA_rulec_DEPENDENCIES = | .sources

@@ -12,6 +12,7 @@ static const struct {
     int (*run)(rc_command *command);
 } commands[] = {
     {"build", rc_build_command},
+    {"test", rc_test_command},
     {"doc", rc_doc_command},
 };
 

@@ -6,6 +6,8 @@ libengine_la_SOURCES += \
 	src/ops/call.c \
 	src/ops/call.h \
 	src/ops/cast.c \
+	src/ops/compare.c \
+	src/ops/compare.h \
 	src/ops/constant.c \
 	src/ops/control.c \
 	src/ops/control.h \

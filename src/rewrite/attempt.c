@@ -9,7 +9,7 @@ static void start(rc_attempt *attempt, rc_rewriter *rewriter, rc_arena *arena,
                   const rc_rule_set *set, rc_graph *graph)
 {
     *attempt = (rc_attempt){
-        .match = {arena, rewriter->model->symbols, attempt},
+        .match = {arena, rewriter->model->symbols, attempt, NULL},
         .rewriter = rewriter,
         .set = set,
         .graph = graph,
@@ -110,12 +110,15 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
     do {
         rc_attempt *attempt = restart(rewriter, rule->set, node->graph);
         rc_site root = {.op = node->op, .schema = node->schema, .node = node};
+        rc_observer *observer = attempt->match.observer = rewriter->settings.observer;
         attempt->rule = rule;
         attempt->opset = opset_of(rewriter, node);
         attempt->inquiry = inquiry;
         attempt->sites = attempt->root = &root;
         bool has_fired = rule->rule->apply(&attempt->match, &root);
         attempt->sites = attempt->root = NULL;
+        if (observer && !inquiry)
+            observer->attempted(observer, rule->rule, attempt->steps, has_fired);
         if (has_fired)
             return true;
     } while (--attempts && advance_choices(matcher));
@@ -164,7 +167,8 @@ bool rc_decline_result(rc_match *m)
 
 bool rc_holds(rc_match *m, rc_term guard, const char *clause)
 {
-    rc_truth truth = rc_term_truth(m, guard);
+    bool is_waived = m->observer && ++m->attempt->guards == m->observer->waived_guard;
+    rc_truth truth = is_waived ? RC_TRUE : rc_term_truth(m, guard);
     if (truth == RC_TRUE)
         m->attempt->steps++;
     else if (m->attempt->inquiry)

@@ -29,7 +29,7 @@ static const parameter_type *type_of(rc_arena *arena, const rc_parameter *parame
             "the rules use the type %s, which this librulec is too old to know", parameter->type);
 }
 
-rc_declared_op *rc_declare_op(rc_arena *arena, const rc_op_name *name, size_t id)
+rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size_t id)
 {
     static const rc_operand result = {.name = "out"};
     static const rc_form result_form = {RC_AS_INPUT, .is_required = true, .is_mixed = true};

@@ -46,6 +46,8 @@ rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book
 
 bool rc_engine_pass_runs(const rc_rewriter *rewriter, rc_engine_pass pass)
 {
+    if (rewriter->settings.only || rewriter->settings.only_pass)
+        return false;
     return rewriter->stage == RC_STAGE_LOWER ||
            (rewriter->stage != RC_STAGE_UPGRADE && rewriter->book->passes.items[pass]->is_enabled);
 }
@@ -55,6 +57,8 @@ static bool is_in_force(const rc_rewriter *rewriter, const rc_rule_entry *entry)
     const rc_rewrite_settings *settings = &rewriter->settings;
     if (settings->only)
         return entry->rule == settings->only;
+    if (settings->only_pass)
+        return rc_pass_implies(settings->only_pass, entry->pass);
     bool is_optional = entry->stage != RC_STAGE_UPGRADE && entry->stage != RC_STAGE_LOWER;
     return rc_rule_is_enabled(entry) &&
            !(is_optional && settings->exact && entry->rule->flags & RC_RULE_INEXACT);

@@ -46,7 +46,10 @@ typedef struct rc_rewrite_settings {
     uint64_t growth_limit; /* the bytes that folding may add */
     uint64_t stop_after;   /* this many rewrites */
     rc_str explain; /* log why each rule declined the node, or the maker of the value, so named */
-    const rc_rule *only; /* if set, no other rule runs */
+    /* If either is set, no other rule runs, and none of the engine's passes. */
+    const rc_rule *only;
+    const char *only_pass;
+    rc_observer *observer; /* may be NULL */
     const rc_chip *chip;
     /* Says whether some tile fits a primitive about to be built. If none does, the reason is the
      * last requirement that rc_check_primitive found unmet. May be NULL. */

@@ -54,7 +54,7 @@ static const rc_op *resolve_op(rc_rulebook *book, const rc_rule_set *set, const 
     void **slot = rc_map_slot(&book->declared_by_name, rc_str_of(key));
     if (!*slot) {
         rc_declared_op *declared =
-            rc_declare_op(book->arena, name, RC_OP_COUNT + book->declared.count);
+            rc_declared_op_new(book->arena, name, RC_OP_COUNT + book->declared.count);
         declared->set = set;
         RC_PUSH(book->arena, &book->declared, declared);
         *slot = &declared->op;
@@ -182,6 +182,14 @@ void rc_rulebook_enable(rc_rulebook *book, rc_str name, bool enabled)
         else if (is_within(entry->pass, named))
             entry->as_nop = RC_MAYBE;
     }
+}
+
+bool rc_pass_implies(const char *name, const rc_pass_entry *pass)
+{
+    const rc_pass_entry *named = pass;
+    while (named && strcmp(named->name, name) != 0)
+        named = named->parent;
+    return named && (!pass->is_optional || named->is_optional);
 }
 
 bool rc_rule_is_enabled(const rc_rule_entry *entry)

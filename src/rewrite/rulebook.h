@@ -50,12 +50,14 @@ struct rc_rulebook {
     RC_VECTOR(const rc_chip *) chips;
 };
 
+/* Whether asking for the pass of that name runs `pass`. */
+bool rc_pass_implies(const char *name, const rc_pass_entry *pass);
 bool rc_rule_is_enabled(const rc_rule_entry *entry);
 /* "fuse_gelu (rules/fuse/gelu.rule:12)" */
 const char *rc_rule_describe(rc_arena *arena, const rc_rule_entry *entry);
 
 /* Gives the declaration a signature like an ONNX operator's. */
-rc_declared_op *rc_declare_op(rc_arena *arena, const rc_op_name *name, size_t id);
+rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size_t id);
 
 /* NULL for an ONNX operator. */
 static inline const rc_declared_op *rc_as_declared(const rc_op *op)

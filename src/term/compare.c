@@ -90,6 +90,12 @@ static rc_term meeting(rc_match *m, rc_term term, rc_term other)
     return rc_typed_real(m, RC_NO_DTYPE, round_literal(term->real, other->dtype));
 }
 
+static void observe(rc_match *m, rc_term a, rc_term b)
+{
+    if (m->observer && m->observer->compared)
+        m->observer->compared(m->observer, m, a, b);
+}
+
 rc_term rc_compare_each(rc_match *m, rc_term a, rc_relation relation, rc_term b)
 {
     if (relation == RC_NE)
@@ -98,6 +104,7 @@ rc_term rc_compare_each(rc_match *m, rc_term a, rc_relation relation, rc_term b)
         return rc_compare_each(m, b, relation == RC_GT ? RC_LT : RC_LE, a);
     if (a->kind == RC_TERM_NONE || b->kind == RC_TERM_NONE)
         return relation == RC_EQ && a->kind == b->kind ? rc_bool(m, true) : rc_unknown(m);
+    observe(m, a, b);
     a = rc_term_contents(m, a);
     b = rc_term_contents(m, b);
     return rc_apply(m, &comparisons[relation], (rc_term[]){meeting(m, a, b), meeting(m, b, a)});
@@ -139,6 +146,7 @@ static rc_truth equal_wholes(rc_match *m, rc_term a, rc_term b)
 rc_term rc_compare(rc_match *m, rc_term a, rc_relation relation, rc_term b)
 {
     if (relation == RC_EQ || relation == RC_NE) {
+        observe(m, a, b);
         rc_truth truth = equal_wholes(m, a, b);
         return rc_term_of_truth(m, relation == RC_EQ ? truth : rc_truth_not(truth));
     }
@@ -154,8 +162,10 @@ rc_term rc_in(rc_match *m, rc_term item, rc_term list)
     if (list->kind != RC_TERM_LIST)
         return rc_unknown(m);
     rc_truth truth = RC_FALSE;
-    for (size_t i = 0; i < list->list.count && truth != RC_TRUE; i++)
+    for (size_t i = 0; i < list->list.count && truth != RC_TRUE; i++) {
+        observe(m, item, list->list.items[i]);
         truth = rc_truth_or(truth, equal_wholes(m, item, list->list.items[i]));
+    }
     return rc_term_of_truth(m, truth);
 }
 

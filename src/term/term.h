@@ -46,11 +46,21 @@ struct rc_term_data {
     };
 };
 
+/* Watches rules at work, for the tools that test them. */
+typedef struct rc_observer {
+    /* After each attempt. `steps` counts the nodes, operands and guards that matched. */
+    void (*attempted)(struct rc_observer *self, const rc_rule *rule, size_t steps, bool has_fired);
+    /* For each comparison that a rule makes. May be NULL. */
+    void (*compared)(struct rc_observer *self, rc_match *m, rc_term a, rc_term b);
+    size_t waived_guard; /* counting from 1: the guard that is taken to hold, whatever it says */
+} rc_observer;
+
 /* What expressions need of an attempt. The rest belongs to rewrite/. */
 struct rc_match {
     rc_arena *arena; /* cleared after each attempt */
     rc_symbols *symbols;
     struct rc_attempt *attempt;
+    rc_observer *observer; /* or NULL */
 };
 
 struct rc_term_data *rc_term_new(rc_match *m, rc_term_kind kind);
