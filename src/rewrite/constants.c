@@ -39,7 +39,8 @@ bool rc_would_divide_by_zero(rc_arena *scratch, const rc_value *value, const rc_
         is_divisor |= (rc_node_is(use->node, RC_OP_Div) || rc_node_is(use->node, RC_OP_Mod)) &&
                       use == &use->node->inputs[1];
     rc_match m = {.arena = scratch, .symbols = value->graph->model->symbols};
-    return is_divisor && rc_term_truth(&m, rc_fn_all(&m, rc_term_of_tensor(&m, contents))) != RC_TRUE;
+    return is_divisor &&
+           rc_term_truth(&m, rc_fn_all(&m, rc_term_of_tensor(&m, contents))) != RC_TRUE;
 }
 
 typedef struct search {

@@ -43,6 +43,9 @@ static bool keeps_spelling(rc_match *m, rc_node *node, const rc_schema *schema, 
 
 static bool is_valid_as_it_is(rc_rewriter *rewriter, rc_node *node, const rc_schema *schema)
 {
+    /* From 18 on, an even Split has to say how many outputs it has. */
+    if (rc_node_is(node, RC_OP_Split) && schema->since == 18 && !rc_node_input(node, 1))
+        return false;
     rc_match *m = rc_begin_attempt(rewriter, NULL, node->graph);
     for (int i = 0; i < node->op->operand_count; i++) {
         bool is_empty_run =
@@ -62,6 +65,13 @@ static bool respell(rc_match *m, rc_site *root)
                                {"num_outputs", rc_int(m, node->output_count)}};
     rc_term outputs =
         rc_build_op(m, root->op, RC_ALL_OUTPUTS, arguments, root->op->id == RC_OP_Split ? 2 : 1);
+    /* Which outputs a node has can be part of its meaning. */
+    rc_node *draft = outputs->kind == RC_TERM_LIST ? outputs->list.items[0]->value->producer : NULL;
+    if (draft && draft->output_count >= node->output_count) {
+        draft->output_count = node->output_count;
+        for (size_t i = 0; i < node->output_count; i++)
+            draft->outputs[i] = node->outputs[i] ? draft->outputs[i] : NULL;
+    }
     return rc_replace(m, rc_run(m, outputs, 0, node->output_count));
 }
 

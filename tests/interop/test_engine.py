@@ -1,0 +1,181 @@
+"""What the engine promises about names, scopes, growth and termination, whatever the rules."""
+
+import numpy as np
+import onnx
+import pytest
+
+import judge
+
+
+def model(text, opset=18):
+    return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : {opset}]>\ng {text}')
+
+
+def operators(path):
+    return [node.op_type for node in judge.all_nodes(onnx.load(path))]
+
+
+@pytest.fixture
+def judged(optimize, onnx_file):
+    """judged(model, *options) is the output's path, once ONNX Runtime has agreed with it."""
+
+    def run(proto, *options):
+        source = onnx_file(proto)
+        output = optimize(source, *options)
+        judge.judge(source, output)
+        return output
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        pytest.param(
+            "(float[2] x) => (float[2] y) { t = Neg(x)  y = Identity(t) }",
+            ["Neg"],
+            id="a producer takes over an output's name",
+        ),
+        pytest.param(
+            "(float[2] x) => (float[2] y, float[2] z) { y = Cast<to = 1>(x)  z = Neg(y) }",
+            ["Identity", "Neg"],
+            id="an input reaches an output through an Identity",
+        ),
+        pytest.param(
+            "(float[2] x) => (float[2] y) { d = Sin(x)  e = Cos(d)  y = Neg(x) }",
+            ["Neg"],
+            id="dead nodes go",
+        ),
+        pytest.param(
+            """(float[2,3] x, float[2,3] u) => (float[2,3] y) {
+                a = Add(x, u)  b = Add(u, x)
+                c = Softmax(a)  d = Softmax<axis = -1>(b)  y = Sub(c, d) }""",
+            ["Add", "Softmax", "Sub"],
+            id="equal nodes merge, in either order and spelling",
+        ),
+        pytest.param(
+            """(float[N,3] x) => (int64[1] y) <int64[1] i = {0}> {
+                t = Sin(x)  a = Shape(x)  b = Shape(t)
+                m = Gather(a, i)  n = Gather(b, i)  y = Mul(m, n) }""",
+            ["Shape", "Mul"],
+            id="one dimension is computed once",
+        ),
+        pytest.param(
+            """(float[2,3] x) => (float[2,3] y) <float[3] c = {1, 2, 3}> {
+                a = Transpose(x)  b = Relu(a)  d = Sigmoid(b)  e = Transpose(d)  y = Mul(e, c) }""",
+            ["Relu", "Sigmoid", "Mul"],
+            id="transposes sink until they cancel",
+        ),
+        pytest.param(
+            """(float[2] x, bool c) => (float[2] y) <float one = {1}> {
+                y = If(c) <then_branch = a () => (float[2] o) { t = Mul(x, one)  o = Sin(t) },
+                           else_branch = b () => (float[2] o) { t = Neg(x)  o = Neg(t) }> }""",
+            ["If", "Sin", "Identity"],
+            id="rules run in branches",
+        ),
+        pytest.param(
+            """(float[2] x) => (float[3,2] y) <int64 n = {3}, bool go = {1}> {
+                t = Neg(x)
+                y = Loop(n, go) <body = b (int64 i, bool ci) => (bool co, float[2] o) {
+                    co = Identity(ci)  f = Cast<to = 1>(i)  o = Add(f, t) }> }""",
+            ["Neg", "Loop", "Identity", "Cast", "Add"],
+            id="work does not move into a loop",
+        ),
+        pytest.param(
+            """(float[2,4] x) => (float[2,2] y)
+        <int64 two = {2}, int64 zero = {0}, int64 one = {1}> {
+                s = SplitToSequence<axis = 1>(x, two)
+                a = SequenceAt(s, zero)  b = SequenceAt(s, one)  y = Sub(a, b) }""",
+            ["Split", "Sub"],
+            id="a sequence becomes tensors",
+        ),
+    ],
+)
+def test_what_is_left(text, left, judged):
+    assert operators(judged(model(text))) == left
+
+
+def test_nodes_keep_their_names(judged):
+    proto = model("""(float[2,2] x) => (float[2,2] y)
+        <float[2,2] w = {1, 2, 3, 4}, float[2] b = {1, 2}> {
+        [first] t = MatMul(x, w)  [second] u = Add(t, b)  [third] y = Sin(u) }""")
+    nodes = onnx.load(judged(proto)).graph.node
+    assert [(node.op_type, node.name, *node.output) for node in nodes] == [
+        ("Gemm", "second", "u"),
+        ("Sin", "third", "y"),
+    ]
+
+
+def test_an_unknown_operator_stays_though_it_is_dead(optimize):
+    proto = model("(float[2] x) => (float[2] y) { t = Identity(x)  d = Vendor(t)  y = Neg(x) }")
+    nodes = onnx.load(optimize(proto)).graph.node
+    assert [(node.op_type, *node.input) for node in nodes] == [("Vendor", "x"), ("Neg", "x")]
+
+
+def test_the_growth_limit_is_for_the_whole_model(judged):
+    steps = [
+        f"c{i} = ConstantOfShape<value = float[1] {{{i + 2}}}>(s)  t{i + 1} = Max(t{i}, c{i})"
+        for i in range(5)
+    ]
+    proto = model(
+        f"(float[1] t0) => (float[100000] t5) <int64[1] s = {{100000}}> {{ {' '.join(steps)} }}"
+    )
+    output = judged(proto)
+    assert operators(output).count("ConstantOfShape") == 3
+    assert output.stat().st_size < 1 << 20
+
+
+def test_shared_weights_are_not_copied_past_the_limit(judged):
+    proto = model("""(float[1,600] x) => (float[1,600] y, float[1,600] z) <float k = {3}> {
+        t = MatMul(x, w)  y = Mul(t, k)  u = Sin(x)  z = MatMul(u, w) }""")
+    weights = np.random.default_rng(1).standard_normal((600, 600), np.float32)
+    proto.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
+    assert "Mul" in operators(judged(proto))
+
+
+def test_a_fully_masked_row_keeps_its_meaning(judged):
+    proto = model(
+        """(float[1,2,3,4] q, float[1,2,4,3] k, float[1,2,3,4] v) => (float[1,2,3,4] y)
+        <float[1,1,1,3] mask = {-3.4028234663852886e38, -3.4028234663852886e38,
+        -3.4028234663852886e38}> {
+            s = MatMul(q, k)  m = Add(s, mask)  p = Softmax(m)  y = MatMul(p, v) }""",
+        opset=23,
+    )
+    assert "Attention" in operators(judged(proto))
+
+
+@pytest.fixture(scope="module")
+def own_optimizer(rulec, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own")
+    (folder / "own.rule").write_text("""
+        pass there { Sinh(x) -> Cosh(x); }
+        pass back { Cosh(x) -> Sinh(x); }
+        pass reshaping { Tan(x) -> Unsqueeze(x, axes = [0]); }
+        pass joining {
+          [Atan(x), Sub(x, y)] -> [*Split(Concat(Atan(x), Sub(x, y), axis = 0), split = [2, 2])];
+        }
+    """)
+    rulec("build", folder / "own.rule", "-o", folder / "own")
+    return type(rulec)(folder / "own")
+
+
+def test_rules_that_loop_are_named(own_optimizer, onnx_file, tmp_path):
+    source = onnx_file(model("(float[2] x) => (float[2] y) { y = Sinh(x) }"))
+    message = own_optimizer(source, "-o", tmp_path / "out.onnx", status=1).stderr
+    assert "these rules loop: there (own.rule:2), back (own.rule:3)" in message
+    assert not (tmp_path / "out.onnx").exists()
+
+
+def test_a_result_of_another_shape_is_refused(own_optimizer, onnx_file, tmp_path):
+    source = onnx_file(model("(float[2] x) => (float[2] y) { y = Tan(x) }"))
+    result = own_optimizer(source, "-o", tmp_path / "out.onnx", "--explain", "y")
+    assert "changes the shape of its result, from f32[2] to f32[1, 2]" in result.stderr
+    assert operators(tmp_path / "out.onnx") == ["Tan"]
+
+
+def test_roots_that_depend_on_each_other_are_not_joined(own_optimizer, onnx_file, tmp_path):
+    source = onnx_file(
+        model("(float[2] x) => (float[2] y) { a = Atan(x)  b = Sin(a)  y = Sub(x, b) }")
+    )
+    own_optimizer(source, "-o", tmp_path / "out.onnx", "-p", "joining")
+    assert operators(tmp_path / "out.onnx") == ["Atan", "Sin", "Sub"]
