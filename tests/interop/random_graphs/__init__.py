@@ -1,0 +1,1 @@
+"""Random valid graphs, optimized and compared with their originals in ONNX Runtime."""
