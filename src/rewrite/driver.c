@@ -235,6 +235,7 @@ static void tidy(rc_rewriter *rewriter)
 {
     if (!rewriter->rewrites)
         return;
+    rc_hoist_constants(rewriter);
     rc_model_sort(rewriter->model);
     rc_model_name_values(rewriter->model);
 }

@@ -12,6 +12,7 @@ libengine_la_SOURCES += \
 	src/rewrite/edit.c \
 	src/rewrite/explain.c \
 	src/rewrite/fold.c \
+	src/rewrite/hoist.c \
 	src/rewrite/operand.c \
 	src/rewrite/order.c \
 	src/rewrite/pattern.c \

@@ -147,6 +147,11 @@ void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_are
 /* Removes the graph's unused and duplicate initializers. */
 void rc_sweep_constants(rc_rewriter *rewriter, rc_graph *graph);
 
+/* ---- hoist.c ---- */
+
+/* Moves the constants that an old model's subgraphs cannot hold to its main graph. */
+void rc_hoist_constants(rc_rewriter *rewriter);
+
 /* ---- The engine's passes over nodes. Each says whether the node is gone. ---- */
 
 bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);
