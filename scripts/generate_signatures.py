@@ -79,7 +79,7 @@ class Pool:
 
 
 def versions_in_force() -> dict[str, list[Any]]:
-    history = defaultdict(list)
+    history: dict[str, list[Any]] = defaultdict(list)
     for schema in sorted(defs.get_all_schemas_with_history(), key=lambda s: s.since_version):
         if schema.domain == "":
             if schema.since_version <= OLDEST_OPSET:

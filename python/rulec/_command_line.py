@@ -47,7 +47,7 @@ def main() -> None:
 def _become(program: str) -> NoReturn:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):  # which exec would pass on
         signal.signal(ignored_by_python, signal.SIG_DFL)
-    path = _library.PREFIX / "bin" / program
+    path = str(_library.PREFIX / "bin" / program)
     os.execv(path, [path, *sys.argv[1:]])
 
 

@@ -5,8 +5,12 @@
 #include "api/feed.h"
 #include "ops/compare.h"
 #include "ops/infer.h"
+#include "tensor/derive.h"
 
-enum { WANTED_SAMPLES = 2 };
+enum {
+    WANTED_SAMPLES = 2,
+    NOISE_FACTOR = 4 /* a difference within this many times a model's own noise blames no rule */
+};
 
 /* Tried in turn, since a model does not say which sizes and indices it accepts. */
 static const rc_feed_style styles[] = {
@@ -20,6 +24,7 @@ static const rc_feed_style styles[] = {
 typedef struct sample {
     rc_map feed;
     const rc_fact *outputs;
+    double *slack; /* by output: 0, until the model's own noise has been measured */
 } sample;
 
 struct rc_reference {
@@ -27,7 +32,7 @@ struct rc_reference {
     size_t count;
 };
 
-static rc_outcome evaluate(rc_arena *arena, const rc_graph *graph, const rc_map *feed,
+static rc_outcome evaluate(rc_arena *arena, const rc_graph *graph, const rc_map *feed, bool in_f64,
                            rc_evaluation *evaluation)
 {
     const rc_tensor **inputs = RC_NEW_ARRAY(arena, const rc_tensor *, graph->inputs.count);
@@ -35,6 +40,7 @@ static rc_outcome evaluate(rc_arena *arena, const rc_graph *graph, const rc_map 
         inputs[i] = rc_map_get(feed, graph->inputs.items[i]->name);
     *evaluation = (rc_evaluation){
         .inputs = inputs,
+        .in_f64 = in_f64,
         .outputs = RC_NEW_ARRAY(arena, rc_fact, graph->results->input_count),
     };
     return rc_evaluate(arena, graph, evaluation);
@@ -58,11 +64,12 @@ const rc_reference *rc_reference_new(rc_model *model)
         rc_arena *arena = rc_arena_new(context->call);
         rc_map feed = rc_feed_new(arena, model, &styles[i]);
         rc_evaluation evaluation;
-        rc_outcome outcome = evaluate(arena, model->graph, &feed, &evaluation);
+        rc_outcome outcome = evaluate(arena, model->graph, &feed, false, &evaluation);
         if (outcome == RC_UNSUPPORTED)
             fail_unsupported(context, evaluation.stopped_at);
         if (outcome == RC_EVALUATED) {
-            reference->samples[reference->count++] = (sample){feed, evaluation.outputs};
+            double *slack = RC_NEW_ARRAY(arena, double, model->graph->results->input_count);
+            reference->samples[reference->count++] = (sample){feed, evaluation.outputs, slack};
         } else {
             first_refusal = first_refusal ? first_refusal : evaluation.stopped_at;
             rc_arena_free(arena);
@@ -88,7 +95,7 @@ static const char *difference_on(rc_arena *arena, const sample *sample, const rc
 {
     const rc_model *model = job->model;
     rc_evaluation evaluation;
-    rc_outcome outcome = evaluate(arena, model->graph, &sample->feed, &evaluation);
+    rc_outcome outcome = evaluate(arena, model->graph, &sample->feed, false, &evaluation);
     if (outcome == RC_UNSUPPORTED)
         fail_unsupported(model->context, evaluation.stopped_at);
     if (outcome == RC_INVALID)
@@ -98,7 +105,7 @@ static const char *difference_on(rc_arena *arena, const sample *sample, const rc
     for (size_t i = 0; i < results->input_count; i++) {
         const char *difference =
             rc_result_difference(arena, model->symbols, &sample->outputs[i], &evaluation.outputs[i],
-                                 strictness_of(job), 0);
+                                 strictness_of(job), sample->slack[i]);
         if (difference)
             return rc_format(arena, "output '%s' %s",
                              rc_printable(arena, rc_node_input(results, i)->name), difference);
@@ -155,6 +162,38 @@ static const char *bisect(const sample *sample, const rc_job *job)
                      wrong.limit, total, wrong.last_rewrite);
 }
 
+/* How far the original's outputs move if it computes in f64. */
+static void measure_noise(rc_job *copy, void *data)
+{
+    sample *sample = data;
+    rc_arena *arena = copy->model->context->call;
+    rc_evaluation precise;
+    rc_job_begin(copy);
+    if (evaluate(arena, copy->model->graph, &sample->feed, true, &precise) != RC_EVALUATED)
+        return;
+    for (size_t i = 0; i < copy->model->graph->results->input_count; i++) {
+        const rc_tensor *tensor = sample->outputs[i].tensor;
+        if (tensor && rc_dtype_is_float(tensor->dtype) && rc_dtype_is_arithmetic(tensor->dtype)) {
+            rc_fact wide = rc_fact_of_tensor(arena, rc_tensor_cast(arena, tensor, RC_F64));
+            sample->slack[i] = NOISE_FACTOR * rc_result_distance(arena, &wide, &precise.outputs[i]);
+        }
+    }
+}
+
+static _Noreturn void fail_mismatch(sample sample, const rc_job *job, const char *difference)
+{
+    rc_context *context = job->model->context;
+    if (strictness_of(job) != RC_SAME_NUMBERS && rc_job_rehearse(job, measure_noise, &sample) &&
+        !difference_on(context->call, &sample, job))
+        rc_fail(
+            context, RC_ERROR_UNSUPPORTED,
+            "cannot verify: %s, but the model amplifies rounding: computing it in f64 moves its "
+            "outputs about as far\n  with --exact, no rewrite changes the rounding",
+            difference);
+    rc_fail(context, RC_ERROR_MISMATCH, "verification failed: %s%s", difference,
+            bisect(&sample, job));
+}
+
 void rc_verify(const rc_reference *reference, const rc_job *job)
 {
     rc_context *context = job->model->context;
@@ -163,8 +202,7 @@ void rc_verify(const rc_reference *reference, const rc_job *job)
         rc_arena *scratch = rc_arena_new(context->call);
         const char *difference = difference_on(scratch, &reference->samples[i], job);
         if (difference)
-            rc_fail(context, RC_ERROR_MISMATCH, "verification failed: %s%s", difference,
-                    bisect(&reference->samples[i], job));
+            fail_mismatch(reference->samples[i], job, difference);
         rc_arena_free(scratch);
     }
     rc_log(context, RC_LOG_NOTE, "verified: the outputs agree on %zu set%s of seeded inputs",

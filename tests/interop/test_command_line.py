@@ -310,6 +310,13 @@ def test_verify_finds_the_wrong_rule(rulec, tmp_path):
     harness.run(*words, "--stop-after", int(found[1]) - 1)
 
 
+def test_verify_blames_no_rule_for_amplified_rounding(rulec_opt, onnx_file):
+    model = onnx_file(f"""{HEADER} g (float[64] x) => (float[64] y)
+    <float a = {{1234.567}}, float b = {{891.011}}> {{ p = Mul(x, a) q = Mul(p, b) y = Sin(q) }}""")
+    assert "amplifies rounding" in rulec_opt(model, "--verify", status=1).stderr
+    assert "verified" in rulec_opt(model, "--verify", "--exact").stderr
+
+
 def test_explain_gives_the_clause_and_the_values(rulec_opt):
     message = rulec_opt(PADS, "--explain", "widened").stderr
     assert re.search(r"eliminate_nop_pad.*\.rule:\d+.*all\(p == 0\).*\[0, 1, 0, 1\]", message, re.S)
