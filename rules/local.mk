@@ -12,7 +12,7 @@ rules/stock.list: FORCE
 FORCE:
 
 rules/stock.c: $(STOCK_RULES) rules/stock.list $(RULEC_DEPENDENCY)
-	$(AM_V_GEN)$(RULEC) --root $(srcdir) --name rc_stock_rules -o $@ $(or $(STOCK_RULES:%=$(srcdir)/%),/dev/null)
+	$(AM_V_GEN)$(RULEC) --root $(srcdir) --name rc_stock_rules -o $@ $(STOCK_RULES:%=$(srcdir)/%)
 
 # The matchers only call into the engine, so optimizing them would take time and gain none.
 rules/stock.lo: private override CFLAGS += -O0 -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE

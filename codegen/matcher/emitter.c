@@ -91,20 +91,29 @@ void rc_emit_unless(rc_emitter *e, const char *failure, const char *statement)
     e->indent--;
 }
 
+/* Adds the printable ASCII that `text` begins with, up to any of `special`. Returns the rest. */
+static const char *add_plain(rc_text *to, const char *text, const char special[static 3])
+{
+    const char *end = text;
+    while (*end >= ' ' && *end <= '~' && *end != special[0] && *end != special[1] &&
+           *end != special[2])
+        end++;
+    rc_text_add(to, (rc_str){text, (size_t)(end - text)});
+    return end;
+}
+
 /* It must not end the comment, open another, or form a trigraph. */
 static void add_comment_text(rc_emitter *e, const char *text, const char *line_start)
 {
-    for (const char *next = text; *next; next++) {
-        unsigned char letter = (unsigned char)*next;
-        if (letter == '\n' && line_start)
+    for (; *(text = add_plain(&e->text, text, "*/?")); text++) {
+        bool is_pair = strncmp(text, "*/", 2) == 0 || strncmp(text, "/*", 2) == 0 ||
+                       strncmp(text, "??", 2) == 0;
+        if (*text == '\n' && line_start)
             rc_text_printf(&e->text, "\n%s", line_start);
-        else if (letter < ' ' || letter > '~')
-            rc_text_printf(&e->text, "\\x%02x", letter);
+        else if (strchr("*/?", *text))
+            rc_text_printf(&e->text, "%c%s", *text, is_pair ? " " : "");
         else
-            rc_text_add(&e->text, (rc_str){next, 1});
-        if (strncmp(next, "*/", 2) == 0 || strncmp(next, "/*", 2) == 0 ||
-            strncmp(next, "??", 2) == 0)
-            rc_text_add(&e->text, rc_str_of(" "));
+            rc_text_printf(&e->text, "\\x%02x", (unsigned char)*text);
     }
 }
 
@@ -147,14 +156,11 @@ const char *rc_c_string(rc_emitter *e, const char *text)
         return "NULL";
     rc_text literal = {.arena = e->arena};
     rc_text_add(&literal, rc_str_of("\""));
-    for (const char *next = text; *next; next++) {
-        unsigned char letter = (unsigned char)*next;
-        if (letter == '"' || letter == '\\' || (letter == '?' && next > text && next[-1] == '?'))
-            rc_text_printf(&literal, "\\%c", letter);
-        else if (letter < ' ' || letter > '~')
-            rc_text_printf(&literal, "\\%03o", letter);
+    for (; *(text = add_plain(&literal, text, "\"\\?")); text++) {
+        if (strchr("\"\\?", *text))
+            rc_text_printf(&literal, "\\%c", *text);
         else
-            rc_text_add(&literal, (rc_str){next, 1});
+            rc_text_printf(&literal, "\\%03o", (unsigned char)*text);
     }
     rc_text_add(&literal, rc_str_of("\""));
     return literal.bytes;

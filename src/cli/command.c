@@ -16,7 +16,7 @@ static const char common_help[] =
     "  -I DIR            look there for the files that 'use' names\n"
     "  --root DIR        in generated code, name files relative to DIR\n"
     "  -Werror           treat warnings as errors\n"
-    "  -Wno-NAME         silence unused-variable, unused-def, hidden-rule, loop or captured-name\n"
+    "  -Wno-NAME         silence unused-variable, unused-def, hidden-rule or loop\n"
     "  -h, --help        show this\n"
     "  --version         show the version\n";
 

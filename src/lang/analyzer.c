@@ -3,7 +3,6 @@
 
 typedef RC_VECTOR(rc_task) task_list;
 
-/* A def at the top of a file is visible in all others, unless they have one of their own. */
 static void declare_def(rc_analyzer *a, const rc_statement *statement, rc_name_scope *scope)
 {
     const rc_syntax *name = statement->name;
@@ -13,20 +12,49 @@ static void declare_def(rc_analyzer *a, const rc_statement *statement, rc_name_s
     def->def = statement;
     if (statement->clauses)
         rc_declare_fields(a, statement->clauses);
-    if (!def->scope)
-        return;
-    RC_PUSH(a->arena, &a->defs, def);
-    if (scope->parent != a->global)
-        return;
+    if (def->scope)
+        RC_PUSH(a->arena, &a->defs, def);
+}
 
-    rc_name *global = rc_find_name(a, a->global, name->name);
-    if (global && global->kind == RC_NAME_DEF) {
-        global->rival = def;
-    } else {
-        global = rc_declare_name(a, a->global, name, RC_NAME_DEF);
-        global->def = statement;
-        global->original = def;
+/* Makes a file's defs visible in `scope`, where those at the least distance win. */
+static void import_defs(rc_analyzer *a, const rc_name_scope *file, rc_name_scope *scope,
+                        size_t distance)
+{
+    for (rc_name *def = file->latest; def; def = def->previous) {
+        rc_name *alias = rc_find_name(a, scope, def->text);
+        if (!alias || alias->kind != RC_NAME_DEF) {
+            alias = rc_declare_name(a, scope, def->def->name, RC_NAME_DEF);
+            alias->def = def->def;
+            alias->original = def;
+            alias->distance = distance;
+        } else if (alias->distance == distance) {
+            alias->rival = def;
+        }
     }
+}
+
+/* A name is sought in its own file, then in those that it uses, and only then in the others. */
+static void connect_file(rc_analyzer *a, const rc_source *source, rc_name_scope *const *scopes)
+{
+    rc_arena *work = rc_arena_new(a->arena);
+    size_t *distances = RC_NEW_ARRAY(work, size_t, a->program->sources.count);
+    RC_VECTOR(const rc_source *) reached = {0};
+    RC_PUSH(work, &reached, source);
+    distances[source->index] = 1;
+    for (size_t i = 0; i < reached.count; i++) {
+        const rc_source *user = reached.items[i];
+        for (size_t j = 0; j < user->used.count; j++) {
+            const rc_source *used = user->used.items[j];
+            if (distances[used->index])
+                continue;
+            distances[used->index] = distances[user->index] + 1;
+            RC_PUSH(work, &reached, used);
+            import_defs(a, scopes[used->index], scopes[source->index]->parent,
+                        distances[used->index]);
+        }
+    }
+    import_defs(a, scopes[source->index], a->global, 0);
+    rc_arena_free(work);
 }
 
 static void declare_body(rc_analyzer *a, rc_task block, task_list *tasks)
@@ -116,11 +144,14 @@ const rc_program *rc_analyze(rc_arena *arena, const rc_files *files, rc_diagnost
     a->global = rc_name_scope_new(a, NULL);
 
     task_list tasks = {0};
+    rc_name_scope **scopes = RC_NEW_ARRAY(arena, rc_name_scope *, files->count);
     for (size_t i = 0; i < files->count; i++) {
         RC_PUSH(arena, &a->program->sources, files->items[i].source);
-        rc_task file = {files->items[i].contents, rc_name_scope_new(a, a->global), NULL};
-        declare_body(a, file, &tasks);
+        scopes[i] = rc_name_scope_new(a, rc_name_scope_new(a, a->global));
+        declare_body(a, (rc_task){files->items[i].contents, scopes[i], NULL}, &tasks);
     }
+    for (size_t i = 0; i < files->count; i++)
+        connect_file(a, files->items[i].source, scopes);
     for (size_t i = 0; i < tasks.count && !a->has_given_up; i++)
         analyze_task(a, tasks.items[i]);
     rc_refuse_circular_meanings(a);

@@ -52,8 +52,11 @@ typedef struct rc_name {
     rc_phrase phrase;
     const rc_statement *def;
     rc_expr *value;
-    struct rc_name *original, *rival; /* in the global scope: the files' own defs of this name */
-    const rc_syntax *declaration;     /* of a test's input */
+    /* For a def of another file: that def, one as near that has its name, and how many `use`s away.
+     */
+    struct rc_name *original, *rival;
+    size_t distance;
+    const rc_syntax *declaration; /* of a test's input */
     bool is_bound, is_used;
     size_t tally; /* of the alternatives that bind it */
 } rc_name;

@@ -10,9 +10,10 @@ enum {
 const char *rc_warning_name(rc_warning warning)
 {
     static const char *const names[RC_WARNING_COUNT] = {
-        [RC_WARN_UNUSED_VARIABLE] = "unused-variable", [RC_WARN_UNUSED_DEF] = "unused-def",
-        [RC_WARN_HIDDEN_RULE] = "hidden-rule",         [RC_WARN_LOOP] = "loop",
-        [RC_WARN_CAPTURED_NAME] = "captured-name",
+        [RC_WARN_UNUSED_VARIABLE] = "unused-variable",
+        [RC_WARN_UNUSED_DEF] = "unused-def",
+        [RC_WARN_HIDDEN_RULE] = "hidden-rule",
+        [RC_WARN_LOOP] = "loop",
     };
     return names[warning];
 }

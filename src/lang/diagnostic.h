@@ -10,7 +10,6 @@ typedef enum rc_warning {
     RC_WARN_UNUSED_DEF,
     RC_WARN_HIDDEN_RULE,
     RC_WARN_LOOP,
-    RC_WARN_CAPTURED_NAME,
     RC_WARNING_COUNT
 } rc_warning;
 

@@ -16,20 +16,22 @@ static rc_name *look_up_callee(rc_analyzer *a, rc_phrase name)
 {
     for (const rc_name_scope *scope = name.scope; scope; scope = scope->parent) {
         rc_name *found = rc_find_name(a, scope, name.syntax->name);
+        if (found && scope == a->global && rc_find_operator(a, found->text))
+            return NULL;
         if (found && (found->kind == RC_NAME_MACRO || found->kind == RC_NAME_DEF))
             return found;
     }
     return NULL;
 }
 
-/* The def itself, where `name` may be its entry in the global scope. */
+/* The def itself, where `name` may be its alias in another file. */
 static rc_name *use_def(rc_analyzer *a, rc_name *name, rc_place place)
 {
     if (name->rival) {
         rc_diagnostic *error =
             rc_complain(a, place, "both %s and %s define '%s'", name->original->place.source->path,
                         name->rival->place.source->path, name->text);
-        error->hint = "rename one of them";
+        error->hint = "rename one, or 'use' only the file that you mean";
     }
     rc_name *def = name->original ? name->original : name;
     def->is_used = true;

@@ -21,6 +21,12 @@ static rc_expr *bind(rc_analyzer *a, rc_name *name, rc_expr *inner, rc_place pla
     return binding;
 }
 
+static rc_expr *bind_new(rc_analyzer *a, rc_phrase name, rc_expr_type type)
+{
+    rc_name *variable = rc_declare_variable(a, name.scope, name.syntax, type, RC_NEEDS_GRAPH);
+    return bind(a, variable, NULL, name.syntax->place);
+}
+
 static rc_expr *analyze_name(rc_analyzer *a, rc_phrase phrase, rc_expr_type type)
 {
     const rc_syntax *syntax = phrase.syntax;
@@ -29,8 +35,7 @@ static rc_expr *analyze_name(rc_analyzer *a, rc_phrase phrase, rc_expr_type type
     rc_name *name = rc_look_up(a, phrase);
     if (!name && !rc_builtin_value(a, syntax) && !rc_find_operator(a, syntax->name) &&
         !rc_foreign_word(syntax->name, type))
-        return bind(a, rc_declare_variable(a, phrase.scope, syntax, type, RC_NEEDS_GRAPH), NULL,
-                    syntax->place);
+        return bind_new(a, phrase, type);
     if (name && name->kind == RC_NAME_VARIABLE && !name->is_bound)
         return bind(a, name, NULL, syntax->place);
     return rc_analyze_name(a, phrase, 0);
@@ -120,42 +125,18 @@ static void bind_within(rc_analyzer *a, rc_phrase call)
     }
 }
 
-static bool uses(const rc_source *user, const rc_source *wanted, rc_arena *arena, size_t file_count)
+/* So that adding a file cannot turn another file's variable into a literal. */
+static bool names_distant_def(rc_analyzer *a, rc_phrase phrase)
 {
-    bool *is_seen = RC_NEW_ARRAY(arena, bool, file_count);
-    RC_VECTOR(const rc_source *) found = {0};
-    RC_PUSH(arena, &found, user);
-    for (size_t i = 0; i < found.count && !is_seen[wanted->index]; i++) {
-        for (size_t j = 0; j < found.items[i]->used.count; j++) {
-            const rc_source *used = found.items[i]->used.items[j];
-            if (!is_seen[used->index])
-                RC_PUSH(arena, &found, used);
-            is_seen[used->index] = true;
-        }
-    }
-    return is_seen[wanted->index];
-}
-
-/* Compiled alone, the file would have a variable here, and its tests would not show the change. */
-static void warn_if_captured(rc_analyzer *a, rc_phrase phrase)
-{
-    const rc_name *name = rc_look_up(a, phrase);
-    rc_place place = phrase.syntax->place;
-    if (!name || name->scope != a->global || name->place.source == place.source ||
-        uses(place.source, name->place.source, a->arena, a->program->sources.count))
-        return;
-    rc_diagnostic *warning =
-        rc_warn_at(a->diagnostics, RC_WARN_CAPTURED_NAME, place,
-                   "'%s' is not a variable here, because another file defines it", name->text);
-    warning->hint = "rename the variable, or 'use' that file";
-    rc_add_note(warning, name->place, "it is defined here");
+    const rc_name *name = phrase.syntax->kind == RC_SYNTAX_NAME ? rc_look_up(a, phrase) : NULL;
+    return name && name->kind == RC_NAME_DEF && name->scope == a->global;
 }
 
 static rc_expr *analyze(rc_analyzer *a, rc_phrase phrase, rc_expr_type type)
 {
     do {
-        if (phrase.syntax->kind == RC_SYNTAX_NAME)
-            warn_if_captured(a, phrase);
+        if (names_distant_def(a, phrase))
+            return bind_new(a, phrase, type);
         rc_name *parameter = rc_repeated_parameter(a, phrase);
         if (parameter)
             return analyze_parameter(a, parameter, type);

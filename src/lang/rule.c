@@ -178,16 +178,28 @@ static void check_result(rc_analyzer *a, const rc_expr *root, const rc_expr *res
                     "'out' is the value being replaced, so it cannot be the result");
 }
 
-static void warn_of_unused(rc_analyzer *a, size_t first_local)
+static void report_unused(rc_analyzer *a, const rc_name *name)
+{
+    const rc_name *def = rc_find_name(a, a->global, name->text);
+    if (def && def->def && !def->def->arguments && def->place.source != name->place.source) {
+        rc_diagnostic *error = rc_complain(
+            a, name->place, "'%s' matches anything here, and is never used", name->text);
+        error->hint = "to match the def of this name, 'use' its file";
+        rc_add_note(error, def->place, "the def is here");
+        return;
+    }
+    rc_warn_at(a->diagnostics, RC_WARN_UNUSED_VARIABLE, name->place, "'%s' is never used",
+               name->text)
+        ->hint = name->variable->type == RC_TYPE_BUNDLE ? "pass it on, or write a bare '...'"
+                                                        : "is a guard missing? If not, write '_'";
+}
+
+static void find_unused(rc_analyzer *a, size_t first_local)
 {
     for (size_t i = first_local; i < a->locals.count; i++) {
         const rc_name *name = a->locals.items[i];
         if (name->kind == RC_NAME_VARIABLE && !name->is_used && name->text[0] != '_')
-            rc_warn_at(a->diagnostics, RC_WARN_UNUSED_VARIABLE, name->place, "'%s' is never used",
-                       name->text)
-                ->hint = name->variable->type == RC_TYPE_BUNDLE
-                             ? "pass it on, or write a bare '...'"
-                             : "is a guard missing? If not, write '_'";
+            report_unused(a, name);
     }
 }
 
@@ -244,7 +256,7 @@ void rc_analyze_rule(rc_analyzer *a, const rc_variant *variant)
     if (errors != a->complaint_count || a->has_given_up)
         return;
 
-    warn_of_unused(a, first_local);
+    find_unused(a, first_local);
     if (rule.result->kind == RC_EXPR_VARIABLE && is_first_operand(&all, rule.result->variable))
         rule.flags |= RC_RULE_NOP;
     add_rules(a, rule, &all);

@@ -137,7 +137,9 @@ rc_diagnostic *rc_complain(rc_analyzer *a, rc_place place, const char *format, .
     va_start(arguments, format);
     rc_diagnostic *error = rc_verror_at(a->diagnostics, place, format, arguments);
     va_end(arguments);
-    a->has_given_up = rc_has_too_many_errors(a->diagnostics);
+    /* Finding a suggestion is slow, and a def may repeat one mistake a million times. */
+    enum { MOST_REPEATS = 2000 };
+    a->has_given_up = rc_has_too_many_errors(a->diagnostics) || a->complaint_count > MOST_REPEATS;
 
     const rc_place *whole = a->statement ? &a->statement->place : &place;
     bool is_elsewhere =

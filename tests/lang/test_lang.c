@@ -250,24 +250,30 @@ START_TEST(nesting_ends_at_256)
     assert_refused(nested("pass p {", "", "}", 100000), "more than 256 deep");
 }
 
-/* Each def from f1 on is `body`, with f standing for the one before. */
+/* Each def from g1 on is `body`, with g standing for the one before. */
 static const char *chain_of_defs(const char *body, int count)
 {
     rc_text text = {.arena = test_arena};
-    rc_text_printf(&text, "nop Relu(x) if f%d(x) == 0; def f0(x) = x;\n", count);
+    rc_text_printf(&text, "nop Relu(x) if g%d(x) == 0; def g0(x) = x;\n", count);
     for (int i = 1; i <= count; i++)
-        rc_text_printf(&text, "def f%d(x) = %s;\n", i,
-                       replace(body, "f", rc_format(test_arena, "f%d", i - 1)));
+        rc_text_printf(&text, "def g%d(x) = %s;\n", i,
+                       replace(body, "g", rc_format(test_arena, "g%d", i - 1)));
     return text.bytes;
 }
 
 START_TEST(expansion_is_limited_too)
 {
-    assert_refused(chain_of_defs("f(x) + f(x)", 60), "expand to more than 2000000");
-    assert_refused(chain_of_defs("-(-f(x))", 200), "expands to more than 256 levels");
-    assert_refused(chain_of_defs("f(x)", 1000), "defs are nested more than 256 deep");
+    assert_refused(chain_of_defs("g(x) + g(x)", 60), "expand to more than 2000000");
+    assert_refused(chain_of_defs("-(-g(x))", 200), "expands to more than 256 levels");
+    assert_refused(chain_of_defs("g(x)", 1000), "defs are nested more than 256 deep");
     assert_refused("nop Relu(x) for i in range(9999999999) if i == 0;",
                    "expand to more than 2000000");
+}
+
+START_TEST(a_mistake_that_defs_multiply_ends_the_run_early)
+{
+    assert_refused(replace(chain_of_defs("g(x) + g(x)", 60), "= x;", "= mistake(x);"), "'mistake'");
+    ck_assert_ptr_null(strstr(messages, "limit"));
 }
 
 START_TEST(there_are_10000_rules_at_most)
@@ -364,6 +370,7 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, a_file_has_16_mib_at_most);
     tcase_add_test(tests, nesting_ends_at_256);
     tcase_add_test(tests, expansion_is_limited_too);
+    tcase_add_test(tests, a_mistake_that_defs_multiply_ends_the_run_early);
     tcase_add_test(tests, there_are_10000_rules_at_most);
 
     tests = test_case(suite, "faults");
