@@ -212,8 +212,6 @@ void rc_expect_operand(rc_analyzer *a, const rc_expr *expr, const rc_operator *o
 
 /* NULL if there is none of that name. */
 rc_operator *rc_find_operator(rc_analyzer *a, const char *name);
-/* Whether some version of the operator takes that operand from another node. */
-bool rc_is_ever_input(const rc_operator *op, int operand);
 void rc_add_operator(rc_analyzer *a, rc_operator *op);
 /* For Op(...) and Op(...).output, matched or built. NULL for any other phrase. */
 rc_expr *rc_analyze_node(rc_analyzer *a, rc_phrase phrase, unsigned mode);

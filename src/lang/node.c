@@ -35,7 +35,7 @@ static bool is_required(const rc_operator *op, int operand)
     return true;
 }
 
-bool rc_is_ever_input(const rc_operator *op, int operand)
+static bool is_ever_input(const rc_operator *op, int operand)
 {
     if (op->def)
         return op->operands[operand].type == RC_OPERAND_TENSOR;
@@ -48,10 +48,10 @@ bool rc_is_ever_input(const rc_operator *op, int operand)
 /* ONNX gives attributes no order, so one goes without its name only if no other could be meant. */
 static bool has_position(const rc_operator *op, int operand)
 {
-    if (op->def || rc_is_ever_input(op, operand))
+    if (op->def || is_ever_input(op, operand))
         return true;
     for (int i = 0; i < op->operand_count; i++)
-        if (i != operand && !rc_is_ever_input(op, i) &&
+        if (i != operand && !is_ever_input(op, i) &&
             (is_required(op, i) || !is_required(op, operand)))
             return false;
     return true;
@@ -130,7 +130,7 @@ static void add_operand(call *c, int index, rc_phrase value, rc_place place)
         analyze_value(c, value, operand->is_variadic ? RC_TYPE_RUN : rc_operand_expr_type(operand));
     if (!operand->is_variadic)
         rc_expect_operand(c->analyzer, expr, op, operand);
-    if (expr->kind == RC_EXPR_NODE && expr->is_pattern && !rc_is_ever_input(op, index))
+    if (expr->kind == RC_EXPR_NODE && expr->is_pattern && !is_ever_input(op, index))
         rc_complain(c->analyzer, place, "the operand '%s' of %s never comes from a node",
                     operand->name, op->name);
     if (operand->is_variadic && expr->kind != RC_EXPR_LIST)

@@ -103,11 +103,11 @@ void rc_expect_comparable(rc_analyzer *a, const rc_expr *comparison)
 }
 
 /* What is wrong with a literal's form, which its type does not tell. NULL if nothing is. */
-static const char *wanted_form(const rc_expr *expr, rc_operand_type type, bool is_input)
+static const char *wanted_form(const rc_expr *expr, rc_operand_type type, bool is_in_test)
 {
     bool is_number = expr->kind == RC_EXPR_INT || expr->kind == RC_EXPR_REAL;
-    /* As an input, a single number may have to be a list of one, as TopK's K does. */
-    bool is_list = expr->kind == RC_EXPR_LIST && !(is_input && expr->count == 1);
+    /* A test may spell a number as a model does, which for TopK's K is a list of one. */
+    bool is_list = expr->kind == RC_EXPR_LIST && !(is_in_test && expr->count == 1);
     switch (type) {
     case RC_OPERAND_INTS:
     case RC_OPERAND_AXES:
@@ -133,8 +133,7 @@ void rc_expect_operand(rc_analyzer *a, const rc_expr *expr, const rc_operator *o
     }
     rc_expr_type wanted = rc_operand_expr_type(operand);
     rc_expr_type type = expr->kind == RC_EXPR_SPLICE ? rc_item_type(expr->type) : expr->type;
-    const char *form =
-        wanted_form(expr, operand->type, rc_is_ever_input(op, (int)(operand - op->operands)));
+    const char *form = wanted_form(expr, operand->type, a->test);
     if (!agree(type, wanted))
         rc_complain(a, expr->place, "the operand '%s' of %s needs %s, not %s", operand->name,
                     op->name, rc_type_name(wanted), rc_type_name(type))

@@ -29,7 +29,7 @@ echo 'nop Pad(x, padding = p);' >wrong.rule
 expect 2 'no rule file' "$rulec"
 expect 2 'name the output' "$rulec" pad.rule
 expect 2 '-o needs a value' "$rulec" pad.rule -o
-expect 2 "did you mean '--depfile'" "$rulec" pad.rule -o pad.c --depfil pad.d
+expect 2 "did you mean '--depfile'" "$rulec" pad.rule -o pad.c --depflie pad.d
 expect 2 "did you mean 'build'" "$rulec" biuld pad.rule -o pad
 expect 2 "did you mean 'loop'" "$rulec" pad.rule -o pad.c -Wno-loops
 expect 2 'name of a C function' "$rulec" pad.rule -o pad.c --name 'f(void); int g'
