@@ -1,0 +1,1 @@
+autocmd BufNewFile,BufRead *.rule setfiletype rule
