@@ -45,6 +45,7 @@ include src/api/local.mk
 include src/cli/local.mk
 include src/cli/opt/local.mk
 include python/rulec/sim/local.mk
+include editors/local.mk
 include packaging/local.mk
 include tests/local.mk
 
