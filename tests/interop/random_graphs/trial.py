@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -111,18 +110,18 @@ def _run_result(trial: Trial, session, feed: judge.Feed) -> list[np.ndarray] | N
 
 
 def check_optimizer(trial: Trial, folder: Path) -> None:
-    before, after, report = (folder / name for name in ("in.onnx", "out.onnx", "report.json"))
-    onnx.save(trial.model, before)
+    before, after = folder / "in.onnx", folder / "out.onnx"
+    before.write_bytes(trial.model.SerializeToString())
     options = options_for(trial.builder)
-    words = [harness.BUILD / "rulec-opt", before, "-o", after, "--report", report, *options]
+    words = [harness.BUILD / "rulec-opt", before, "-o", after, "--quiet", "--trace", *options]
     result = harness.run(*words, status=None, timeout=60)
     if result.returncode == 1 and "--opset" in options and "cannot raise" in result.stderr:
         raise Rejected(result.stderr)
     if result.returncode != 0:
-        raise judge.Fault(f"rulec-opt {options} exits with {result.returncode}: {result.stderr}")
-    trial.counts.update(json.loads(report.read_text())["passes"])
+        raise judge.Fault(f"rulec-opt {options} exits with {result.returncode}: {result.stderr[-300:]}")
+    trial.counts.update(re.findall(r"trace: \d+: (\w+(?: \(\S+\))?) on ", result.stderr))
 
-    model = onnx.load(after)
+    model = onnx.load_from_string(after.read_bytes())
     judge.same_interface(trial.model, model)
     try:
         onnx.checker.check_model(model, full_check=True)
