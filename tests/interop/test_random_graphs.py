@@ -22,6 +22,8 @@ def test_random_graphs_agree_with_onnx_runtime(check):
 def test_a_wrong_result_is_a_fault(check, tmp_path):
     prepared = trial.prepare(0)
     trial.CHECKS[check](prepared, tmp_path)
-    prepared.runs = [(feed, [np.asarray(y + y.dtype.type(1)) for y in ys]) for feed, ys in prepared.runs]
+    prepared.runs = [
+        (feed, [np.asarray(y + y.dtype.type(1)) for y in ys]) for feed, ys in prepared.runs
+    ]
     with pytest.raises(judge.Fault):
         trial.CHECKS[check](prepared, tmp_path)

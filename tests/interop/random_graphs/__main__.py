@@ -1,7 +1,7 @@
 """Run the random graphs at length. RULEC_BUILD names the build folder.
 
-    PYTHONPATH=tests/interop python -m random_graphs --count 100000
-    PYTHONPATH=tests/interop python -m random_graphs --save 1234 graph.onnx
+PYTHONPATH=tests/interop python -m random_graphs --count 100000
+PYTHONPATH=tests/interop python -m random_graphs --save 1234 graph.onnx
 """
 
 import argparse
@@ -44,7 +44,9 @@ def main() -> int:
             print(f"{total.passed} graphs agree", end="\r", file=sys.stderr)
     for name, count in total.counts.most_common():
         print(f"{count:8} {name}")
-    print(f"{total.passed} graphs agree, {len(total.faults)} faults, {len(total.rejected)} rejected")
+    print(
+        f"{total.passed} graphs agree, {len(total.faults)} faults, {len(total.rejected)} rejected"
+    )
     return bool(total.faults)
 
 

@@ -159,7 +159,9 @@ class Builder(random.Random):
         found = [value for value in self.scope.values if fits(value)]
         if found and self.chance(0.85):
             return found[-1] if self.chance(0.6) else self.choice(found)
-        shape = [self.randint(1, 6) if p is int else self.dim() if p is None else p for p in pattern]
+        shape = [
+            self.randint(1, 6) if p is int else self.dim() if p is None else p for p in pattern
+        ]
         self.scope.values.append(self.fresh(shape, dtype))
         return self.scope.values[-1]
 
@@ -180,7 +182,9 @@ class Builder(random.Random):
             data = attributes.pop(key)
             if not isinstance(data, Value):
                 is_real = isinstance(data, float)
-                data = self.constant([data] if key == "k" else data, inputs[0].dtype if is_real else I64)
+                data = self.constant(
+                    [data] if key == "k" else data, inputs[0].dtype if is_real else I64
+                )
             inputs += [None] * (place + 1 - len(inputs))
             inputs[place] = data
 
@@ -294,7 +298,9 @@ class Builder(random.Random):
 
     def feed(self, sizes: tuple[int, ...]) -> dict[str, np.ndarray]:
         bound = dict(zip(SYMBOLS, sizes))
-        feed = {v.name: self.array([bound.get(d, d) for d in v.shape], v.dtype) for v in self.inputs}
+        feed = {
+            v.name: self.array([bound.get(d, d) for d in v.shape], v.dtype) for v in self.inputs
+        }
         for value in self.overridable:
             feed[value.name] = np.abs(self.array(value.shape, value.dtype)) + value.dtype.type(1)
         return feed

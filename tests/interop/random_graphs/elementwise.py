@@ -127,7 +127,7 @@ def dropout(g):
 
 
 def times(g, x, number):
-    if g.chance(0.5):
+    if g.chance(0.3):
         return g.op("Div", x, g.scalar(1 / number, x))
     return g.either_way("Mul", x, g.scalar(number, x))
 
@@ -167,6 +167,23 @@ def gates(g):
         times(g, y, 1 / 6)
 
 
+def leaky_relu(g):
+    x = g.fresh([g.dim(), g.dim()])
+    leak = g.either_way("Mul", x, g.scalar(g.mostly(0.1, 2, -0.5), x))
+    if g.chance(0.3):
+        g.either_way("Max", x, leak)
+    else:
+        op = g.choice(["Greater", "GreaterOrEqual", "Less"])
+        g.op("Where", g.op(op, x, g.scalar(g.mostly(0, 1), x)), *g.sample([x, leak], 2))
+
+
+def signs(g):
+    x, y = (g.fresh([g.choice(["N", 1])], dtype) for dtype in [g.choice([F32, I64])] * 2)
+    g.either_way(g.choice(ARITHMETIC[:3]), x, g.op("Neg", y))
+    order = g.op(g.choice(["Less", "Greater"]), x, y)
+    g.either_way(g.mostly("Or", "And"), order, g.either_way("Equal", x, y))
+
+
 def quantization(g):
     x = g.fresh([g.dim(), 4])
     scale, zero = g.constant(2.0**-5, F32), g.constant(g.choice([0, 128]), U8)
@@ -177,5 +194,5 @@ def quantization(g):
 
 MOTIFS = [
     *[unary, binary, with_unit, scaling, clips, casts, logic, gelu, gates] * 2,
-    *[rounding, powers, variadic, dropout, quantization],
+    *[leaky_relu, signs, rounding, powers, variadic, dropout, quantization],
 ]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .builder import F32, I32, I64, SYMBOLS, Invalid, code_of
-from .elementwise import ARITHMETIC, SMOOTH, operand
+from .elementwise import ARITHMETIC, SMOOTH, condition, operand
 
 MOVABLE = (F32, F32, F32, I64)
 ENDLESS = 2**63 - 1
@@ -132,6 +132,8 @@ def expand(g, x):
     if g.opset >= 11 and g.chance(0.3):
         # How PyTorch spells an expand, in which -1 keeps a size.
         ones = g.constant([1] * len(dims))
+        items = [-1 if d == 1 else d if isinstance(d, int) else size_of(g, d) for d in dims]
+        wanted = vector(g, items)
         wanted = g.op("Where", g.op("Equal", wanted, g.op("Neg", ones)), ones, wanted)
     padded = [1] * (len(dims) - x.rank) + x.shape
     return g.op("Expand", x, wanted, shape=[p if d == 1 else d for d, p in zip(dims, padded)])
@@ -141,7 +143,7 @@ def tile(g, x):
     return g.op("Tile", x, g.constant([g.mostly(1, 2) for _ in x.shape]))
 
 
-def pad(g, x, spatial_only=False):
+def pad(g, x, spatial_only=False, value=None):
     sizes = g.mostly([0, 0, 1, 2], [0], [0, 1, -1])
     pads = [0 if spatial_only and i % x.rank < 2 else g.choice(sizes) for i in range(2 * x.rank)]
     # Runtimes crop past the end of an axis each in their own way.
@@ -152,7 +154,7 @@ def pad(g, x, spatial_only=False):
         axes = g.axes(x.rank, range(2 if spatial_only else 0, x.rank))
         pads = [pads[a % x.rank + side] for side in (0, x.rank) for a in axes]
     mode = g.mostly(None, "constant", "edge", "reflect")
-    return g.op("Pad", x, pads=pads, axes=axes, mode=mode, value=g.mostly(None, 0.0, 1.0))
+    return g.op("Pad", x, pads=pads, axes=axes, mode=mode, value=g.mostly(value, 0.0, 1.0))
 
 
 def gather(g, x):
@@ -186,7 +188,19 @@ def combine(g, x):
 
 
 REGROUPINGS = [reshape, reshape, squeeze, unsqueeze, unsqueeze, flatten]
-STEPS = [*REGROUPINGS, transpose, slice_, expand, tile, pad, gather, concat, cast, activate, combine]
+STEPS = [
+    *REGROUPINGS,
+    transpose,
+    slice_,
+    expand,
+    tile,
+    pad,
+    gather,
+    concat,
+    cast,
+    activate,
+    combine,
+]
 
 
 def chain(g):
@@ -198,13 +212,43 @@ def chain(g):
         x = step(g, x)
 
 
+def along_an_axis(g, x):
+    op = g.choice(["Softmax", "LogSoftmax", "ReduceMax", "ReduceMean", "ReduceSum", "Sigmoid"])
+    if op == "Sigmoid":
+        return g.either_way("Mul", x, g.op(op, x))
+    if op.startswith("Reduce"):
+        return g.op(op, x, axes=g.axes(x.rank), keepdims=g.mostly(0, 1))
+    return g.op(op, x, axis=g.axis(x.rank))
+
+
+def join(g, x, y):
+    op = g.choice([*ARITHMETIC, "Concat"])
+    return g.op(op, x, y, axis=g.axis(x.rank) if op == "Concat" else None)
+
+
+def expanded(g):
+    x = g.any()
+    y = expand(g, g.take(*[g.choice([d, 1]) for d in x.shape]))
+    kind = g.randrange(3)
+    if kind == 0:
+        g.choice([activate, cast, combine, expand])(g, y)
+    elif kind == 1:
+        g.either_way(g.choice(ARITHMETIC), y, x)
+    else:
+        test = condition(g, [g.choice([d, 1]) for d in x.shape])
+        g.op("Where", expand(g, test) if g.chance(0.5) else test, *g.sample([x, y], 2))
+
+
 def there_and_back(g):
     x = g.any(2)
     perm = g.sample(range(x.rank), x.rank)
     y = transpose(g, x, perm)
-    for step in g.choices([activate, combine, None, slice_, pad, concat], k=g.randint(0, 2)):
+    steps = [activate, combine, None, None, slice_, pad, concat, along_an_axis, along_an_axis]
+    for step in g.choices(steps, k=g.randint(0, 2)):
+        if not y.rank:
+            return
         other = None if step else transpose(g, g.take(*x.shape), g.mostly(perm, None))
-        y = step(g, y) if step else g.op(g.choice(ARITHMETIC), y, other)
+        y = step(g, y) if step else join(g, y, other)
     transpose(g, y, g.mostly(np.argsort(perm).tolist(), None) if y.rank == x.rank else None)
 
 
@@ -241,6 +285,23 @@ def parts(g):
         g.choice([slice_, gather, activate])(g, joined)
 
 
+def joined_and_cut(g):
+    sizes = [g.randint(1, 3) for _ in range(g.randint(2, 3))]
+    other = g.dim()
+    y = g.op("Concat", *[g.take(other, size) for size in sizes], axis=g.axis(2, 1))
+    sizes = g.mostly(sizes, sizes[::-1])
+    if g.chance(0.5):
+        g.ops("Split", [y], len(sizes), axis=1, split=sizes)
+    else:
+        g.op("Slice", y, starts=[sizes[0]], ends=[sizes[0] + sizes[1]], axes=[g.axis(2, 1)])
+
+
+def all_rows(g):
+    x = g.any()
+    size = g.op("Gather", g.op("Shape", x), g.constant(g.mostly(0, x.rank - 1)))
+    g.op("Gather", x, g.op("Range", g.constant(g.mostly(0, 1)), size, g.constant(1)))
+
+
 def through_sequence(g, x, axis, sizes):
     split = g.choice([sizes, sizes[0], None])
     sizes = sizes if split is sizes else np.diff([*range(0, sum(sizes), split or 1), sum(sizes)])
@@ -250,6 +311,8 @@ def through_sequence(g, x, axis, sizes):
         position = g.constant(g.choice([i, i - len(sizes)]))
         name = g.append("SequenceAt", node.output[0], position.name)
         pieces.append(g.declare(name, x.dtype, [*x.shape[:axis], int(size), *x.shape[axis + 1 :]]))
+    if g.chance(0.3):
+        g.declare(g.append("ConcatFromSequence", node.output[0], axis=axis), x.dtype, x.shape)
     return pieces
 
 
@@ -257,6 +320,9 @@ def sequences(g):
     x = g.any()
     node, _ = g.node("SequenceConstruct", [x, g.take(*x.shape)], 1)
     sequence = node.output[0]
+    if g.chance(0.3):
+        sequence = g.append("SequenceInsert", g.append("SequenceEmpty"), x.name)
+    g.declare(g.append("SequenceAt", sequence, g.constant(g.choice([0, -1])).name), F32, x.shape)
     for _ in range(g.randint(0, 2)):
         position = [g.constant(g.choice([0, 1, -1])).name] * g.chance(0.5)
         sequence = g.append("SequenceInsert", sequence, g.take(*x.shape).name, *position)
@@ -281,7 +347,9 @@ def arithmetic_on_sizes(g):
             a = g.either_way(op, a, b)
     kind = g.randrange(4) if g.opset >= 11 else None
     if kind == 0:
-        test = g.either_way(g.choice(["Equal", "Less", "Greater"]), a, g.constant([g.randint(-1, 2)]))
+        test = g.either_way(
+            g.choice(["Equal", "Less", "Greater"]), a, g.constant([g.randint(-1, 2)])
+        )
         g.op("Where", test, a, g.constant([7]))
     elif kind == 1:
         bounds = g.sample([g.op("Squeeze", a, axes=[0]), g.constant(g.randint(0, 2))], 2)
@@ -307,7 +375,9 @@ def filled(g):
             y = g.op("Expand", number, shape, shape=x.shape)
         else:
             y = g.op("ConstantOfShape", shape, value=g.maybe(number.tensor), shape=x.shape)
-        g.either_way(g.choice(ARITHMETIC), y, g.mostly(x, operand(g, x)))
+        if g.chance(0.3):
+            g.op("Cast", y, to=code_of(I64))
+        g.either_way(g.choice(ARITHMETIC), y, g.choice([x, operand(g, x), g.weights()]))
 
 
 def scatter(g):
@@ -318,8 +388,24 @@ def scatter(g):
     g.op("ScatterND", x, g.constant([[row] for row in rows]), updates, reduction=reduction)
 
 
+def scatter_elements(g):
+    x = g.take(None, 3)
+    indices = g.constant([g.sample(range(3), 2)])
+    op = "Scatter" if g.opset < 11 else "ScatterElements"
+    g.op(op, x, indices, g.take(1, 2), axis=g.axis(2, 1))
+
+
 MOTIFS = [
     *[chain] * 10,
-    *[there_and_back, parts, arithmetic_on_sizes] * 3,
-    *[ones_in_and_out, filled, filled, sequences, scatter],
+    *[there_and_back, parts, arithmetic_on_sizes, expanded] * 3,
+    *[
+        ones_in_and_out,
+        filled,
+        filled,
+        sequences,
+        scatter,
+        scatter_elements,
+        joined_and_cut,
+        all_rows,
+    ],
 ]

@@ -76,8 +76,9 @@ def convolution(g):
 
 def pool(g):
     x = image(g)
-    x = layout.pad(g, x, spatial_only=True) if g.chance(0.5) else x
-    op = g.choice(["MaxPool", "AveragePool", "AveragePool", "LpPool"])
+    op = g.choice(["MaxPool", "MaxPool", "AveragePool", "AveragePool", "LpPool"])
+    if g.chance(0.5):
+        x = layout.pad(g, x, spatial_only=True, value=-math.inf if op == "MaxPool" else None)
     attributes = window(g, x.rank - 2, dilates=g.opset >= 19)
     if op == "AveragePool":
         attributes["count_include_pad"] = g.maybe(g.randrange(2))
@@ -88,6 +89,13 @@ def pool(g):
     if not all(isinstance(d, int) and d >= reach for d in x.shape[2:]):
         x = g.op("Pad", x, pads=([0, 0] + [reach // 2 + 1] * (x.rank - 2)) * 2)
     g.op("Shape", g.op(op, x, **attributes))
+
+
+def grid_sample(g):
+    modes = ["linear", "cubic"] if g.opset >= 20 else ["bilinear", "bicubic"]
+    attributes = {"mode": g.maybe(g.choice(modes)), "padding_mode": g.maybe("border")}
+    grid = g.fresh([2, g.dim(), 2, 2])
+    g.op("GridSample", g.take(2, int, 3, 4), grid, align_corners=g.maybe(1), **attributes)
 
 
 def global_pool(g):
@@ -133,6 +141,16 @@ def matmul(g):
     depth, width = x.shape[-1], g.randint(1, 4)
     if g.chance(0.2):
         x = affine(g, x, -1)
+    elif g.chance(0.15):
+        x = swapped(g, g.take(depth, None))
+    elif g.chance(0.1):
+        source = g.any()
+        end = layout.dim_of(g, source, 0)
+        x = (
+            g.op("Slice", g.weights(5, depth), starts=[0], ends=end, shape=[None, depth])
+            if g.opset > 9
+            else x
+        )
     w = g.mostly([depth, width], [depth], [1, depth, width], [2, depth, width])
     if len(w) > 1 and g.chance(0.3):
         y = g.op("MatMul", x, swapped(g, g.fresh([*w[:-2], width, depth])))
@@ -146,11 +164,16 @@ def gemm(g):
     m, k, n = g.dim(), g.randint(1, 4), g.randint(1, 4)
     turns = {"transA": g.maybe(1), "transB": g.maybe(g.randrange(2))}
     operands = []
-    for shape, key, make in ([m, k], "transA", g.fresh), ([k, n], "transB", lambda s: g.weights(*s)):
+    for shape, key, make in (
+        ([m, k], "transA", g.fresh),
+        ([k, n], "transB", lambda s: g.weights(*s)),
+    ):
         shape = shape[::-1] if turns[key] else shape  # noqa: PLW2901
         operands.append(swapped(g, make(shape[::-1])) if g.chance(0.3) else make(shape))
     bias = g.weights(*g.choice([[n], [1, n], [], [1]])) if g.opset < 11 or g.chance(0.7) else None
-    y = g.op("Gemm", *operands, bias, alpha=g.mostly(None, 0.5), beta=g.mostly(None, 2.0, 0.0), **turns)
+    y = g.op(
+        "Gemm", *operands, bias, alpha=g.mostly(None, 0.5), beta=g.mostly(None, 2.0, 0.0), **turns
+    )
     affine(g, y, 1) if g.chance(0.8) else swapped(g, y)
 
 
@@ -189,7 +212,9 @@ def reduction(g):
     op, axes = "Reduce" + g.choice(REDUCTIONS), g.mostly(g.axes(x.rank), None)
     x = g.choice([x, x, g.op("Mul", x, x), g.op("Abs", x)])
     y = g.op(op, x, axes=axes, keepdims=g.choice([0, 0, 1, None]))
-    if g.chance(0.3) and y.rank:
+    if op == "ReduceSumSquare" or g.chance(0.1):
+        g.op("Sqrt", y if op == "ReduceSumSquare" else g.op("Add", g.op("Abs", y), g.scalar(1, y)))
+    elif g.chance(0.3) and y.rank:
         g.op(op, y, axes=g.axes(y.rank), keepdims=g.maybe(0))
     else:
         g.op("Squeeze" if y.rank == x.rank else "Unsqueeze", y, axes=axes)
@@ -199,7 +224,8 @@ def softmax(g):
     x = g.any()
     axis = g.axis(x.rank)
     if g.chance(0.3):
-        power = g.op("Exp", g.op("Tanh", x))
+        power = g.op("Exp", g.op("Sub", x, g.op("ReduceMax", x, axes=[g.mostly(axis, 0)])))
+        power = g.mostly(power, g.op("Exp", g.op("Tanh", x)))
         g.op("Div", power, g.op("ReduceSum", power, axes=[axis], keepdims=g.maybe(1)))
         return
     y = g.op(g.mostly("Softmax", "LogSoftmax"), g.op("Tanh", x), axis=g.mostly(axis, None))
@@ -247,6 +273,10 @@ def rotate(g, x):
     low = g.op("Slice", x, starts=[0], ends=[half], axes=[3])
     high = g.op("Slice", x, starts=[half], ends=[layout.ENDLESS], axes=[3])
     turned = g.op("Concat", *g.mostly([g.op("Neg", high), low], [low, high]), axis=g.axis(4, 3))
+    if isinstance(x.shape[2], int) and g.chance(0.5):
+        tables = [g.array([1, 1, x.shape[2], 2], F32) for _ in range(2)]
+        cosine, sine = (g.constant(np.concatenate([t, g.mostly(t, -t)], 3), F32) for t in tables)
+        return g.op("Add", g.op("Mul", x, cosine), g.op("Mul", turned, sine))
     angles = g.take(g.mostly(1, x.shape[0]), x.shape[2], 2)
     angles = g.op("Concat", angles, g.mostly(angles, g.take(*angles.shape)), axis=2)
     cosine, sine = (g.op("Unsqueeze", g.op(op, angles), axes=[1]) for op in ("Cos", "Sin"))
@@ -262,8 +292,18 @@ def attention(g):
         y = g.op("Reshape", linear(g, x, 8), wanted, shape=[batch, tokens, 2, 4])
         return g.op("Transpose", y, perm=perm)
 
+    def repeated_heads():
+        spread = g.op("Unsqueeze", g.take(batch, 1, tokens, 4), axes=[g.mostly(2, 1)])
+        spread = g.op("Expand", spread, g.constant([1, 1, 2, 1, 1]), shape=[batch, 1, 2, tokens, 4])
+        sizes = [d if isinstance(d, int) else layout.size_of(g, d) for d in (batch, 2, tokens, 4)]
+        return g.op(
+            "Reshape", spread, layout.vector(g, sizes), shape=[batch, 2, tokens, 4], allowzero=1
+        )
+
     q, v = heads([0, 2, 1, 3]), heads([0, 2, 1, 3])
-    if g.chance(0.3):
+    if g.opset >= 14 and g.chance(0.2):
+        k, v = swapped(g, repeated_heads()), repeated_heads()
+    elif g.chance(0.3):
         q, k = rotate(g, q), swapped(g, rotate(g, heads([0, 2, 1, 3])))
     else:
         k = heads([0, 2, 3, 1]) if g.chance(0.5) else swapped(g, heads([0, 2, 1, 3]))
@@ -292,5 +332,16 @@ def recurrence(g):
 MOTIFS = [
     *[convolution] * 4,
     *[pool, matmul, gemm, reduction, normalization, attention] * 2,
-    *[global_pool, resize, flattened_gemm, projections, einsum, softmax, ranking, recurrence],
+    *[
+        grid_sample,
+        softmax,
+        global_pool,
+        resize,
+        flattened_gemm,
+        projections,
+        einsum,
+        softmax,
+        ranking,
+        recurrence,
+    ],
 ]

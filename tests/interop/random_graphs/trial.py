@@ -118,7 +118,9 @@ def check_optimizer(trial: Trial, folder: Path) -> None:
     if result.returncode == 1 and "--opset" in options and "cannot raise" in result.stderr:
         raise Rejected(result.stderr)
     if result.returncode != 0:
-        raise judge.Fault(f"rulec-opt {options} exits with {result.returncode}: {result.stderr[-300:]}")
+        raise judge.Fault(
+            f"rulec-opt {options} exits with {result.returncode}: {result.stderr[-300:]}"
+        )
     trial.counts.update(re.findall(r"trace: \d+: (\w+(?: \(\S+\))?) on ", result.stderr))
 
     model = onnx.load_from_string(after.read_bytes())
