@@ -33,12 +33,10 @@ NESTED = f"""{HEADER}
         z = local.Leaky(x)
     }}
     {FUNCTION} Outer <slope: float = 0.25> (x, high) => (y) {{
-        t = local.Leaky<a = @slope>(x)
+        t = local.Leaky<a: float = @slope>(x)
         y = Clip(t, , high)
     }}
-    {FUNCTION} Leaky <a> (x) => (y) {{ y = LeakyRelu<alpha: float = @a>(x) }}""".replace(
-    "a = @slope", "a: float = @slope"
-)
+    {FUNCTION} Leaky <a> (x) => (y) {{ y = LeakyRelu<alpha: float = @a>(x) }}"""
 
 
 def test_functions_are_kept_by_default(checked):
@@ -63,7 +61,7 @@ def test_each_call_gets_its_own_subgraphs(checked):
                        else_branch = b () => (float[2] v) {{ v = Abs(t) }}>
         }}
         {FUNCTION} Pick (x, c) => (y) {{
-            y = If(c) <then_branch = a () => (float[2] t) <float[2] k = {{2, 3}}> {{ t = Mul(x, k) }},
+            y = If(c) <then_branch = a () => (float[2] t) <float k = {{2}}> {{ t = Mul(x, k) }},
                        else_branch = b () => (float[2] t) {{ t = Neg(x) }}>
         }}""",
         *("--inline-functions", "-p", "none"),

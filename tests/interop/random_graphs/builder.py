@@ -75,6 +75,7 @@ class Builder(random.Random):
         self.numbers = np.random.default_rng(seed)
         self.opset = self.choice([7, 9, 10, 11, 12, 13, 13, 14, 17, 17, 18, 18, 20, 21, 23, 23, 24])
         self.is_ir3 = self.opset < 9
+        self.fidelity = self.choice([0.75, 0.95])  # a long pattern needs many choices to go right
         self.main = self.scope = Scope()
         self.inputs: list[Value] = []
         self.overridable: list[Value] = []
@@ -91,7 +92,7 @@ class Builder(random.Random):
 
     def mostly(self, usual, *others):
         """What a rule looks for, or now and then a near miss."""
-        return usual if self.chance(0.8) else self.choice(others)
+        return usual if self.chance(self.fidelity) else self.choice(others)
 
     def maybe(self, value):
         return value if self.chance(0.5) else None

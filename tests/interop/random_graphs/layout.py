@@ -296,6 +296,13 @@ def joined_and_cut(g):
         g.op("Slice", y, starts=[sizes[0]], ends=[sizes[0] + sizes[1]], axes=[g.axis(2, 1)])
 
 
+def cut_twice(g):
+    y = g.take(None, g.mostly(6, None))
+    for _ in range(2):
+        bounds = {"starts": [g.choice([0, 1, 2, -3, -9])], "ends": [g.choice([ENDLESS, 4, 2, -1])]}
+        y = g.op("Slice", y, axes=[g.axis(2, 1)], steps=g.mostly(None, [2]), **bounds)
+
+
 def all_rows(g):
     x = g.any()
     size = g.op("Gather", g.op("Shape", x), g.constant(g.mostly(0, x.rank - 1)))
@@ -398,14 +405,6 @@ def scatter_elements(g):
 MOTIFS = [
     *[chain] * 10,
     *[there_and_back, parts, arithmetic_on_sizes, expanded] * 3,
-    *[
-        ones_in_and_out,
-        filled,
-        filled,
-        sequences,
-        scatter,
-        scatter_elements,
-        joined_and_cut,
-        all_rows,
-    ],
+    *[ones_in_and_out, filled, filled, sequences, scatter, scatter_elements],
+    *[joined_and_cut, cut_twice, all_rows],
 ]

@@ -9,6 +9,10 @@ from .builder import F32, Invalid
 from .elementwise import plus, times
 
 REDUCTIONS = ["L1", "L2", "LogSumExp", "Max", "Mean", "Min", "Sum", "SumSquare"]
+EQUATIONS = [
+    *["ij,jk->ik", "ij,kj->ik", "bij,bjk->bik", "bhid,bhjd->bhij", "bij,bkj->bki", "ij,jk"],
+    *["ij->ji", "ij->i", "ii->i", "ij,ij->ij", "bij,jk->bik", "i,j->ij", "ij, jk -> ki"],
+]
 
 
 def batch_norm(g, x):
@@ -196,10 +200,7 @@ def projections(g):
 
 
 def einsum(g):
-    equation = g.choice(
-        ["ij,jk->ik", "ij,kj->ik", "bij,bjk->bik", "bhid,bhjd->bhij", "bij,bkj->bki", "ij,jk"]
-        + ["ij->ji", "ij->i", "ii->i", "ij,ij->ij", "bij,jk->bik", "i,j->ij", "ij, jk -> ki"]
-    )
+    equation = g.choice(EQUATIONS)
     terms = equation.replace(" ", "").split("->")[0].split(",")
     sizes = {label: g.dim() for label in "bhijkd"}
     result = equation.replace(" ", "").partition("->")[2] or "ik"

@@ -90,6 +90,7 @@ def _compare(trial: Trial, feed: judge.Feed, wanted: list, got: list) -> None:
 def options_for(builder: Builder) -> list[str]:
     raises = builder.opset < 23 and builder.chance(0.25)
     options = ["--exact"] * builder.chance(0.1)
+    options += ["--skip", "fold_constants"] * builder.chance(0.05)
     if builder.functions and (raises or builder.chance(0.5)):
         options += ["--inline-functions"]
     if raises:
