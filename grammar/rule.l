@@ -46,6 +46,8 @@ static int unclosed_string(rc_parser *parser)
 
 %x STRING
 
+/* Text that is pasted from a web page often has no-break spaces. */
+BLANK    [ \t\f\v]|"\xc2\xa0"
 DIGITS   [0-9]+
 EXPONENT [eE][-+]?{DIGITS}
 NUMBER   ({DIGITS}("."[0-9]*)?|"."{DIGITS}){EXPONENT}?
@@ -53,7 +55,7 @@ NAME     [A-Za-z_][A-Za-z0-9_]*
 
 %%
 
-[ \t\f\v]+ |
+{BLANK}+   |
 "#".*      ;
 \n         { if (yyextra->open_strings) return unclosed_string(yyextra); }
 

@@ -1,8 +1,9 @@
 check_PROGRAMS += tests/lang/test_lang
 tests_lang_test_lang_SOURCES = tests/lang/test_lang.c tests/lang/fuzz_rules.c tests/lang/fuzz_rules.h
 tests_lang_test_lang_LDADD = liblang.la $(TEST_LIBS)
-TESTS += tests/lang/command.sh
-EXTRA_DIST += tests/lang/command.sh tests/lang/features.rule tests/lang/mistakes.txt
+LANG_SHELL_TESTS = tests/lang/command.sh tests/lang/docs.sh tests/lang/editors.sh
+TESTS += $(LANG_SHELL_TESTS)
+EXTRA_DIST += $(LANG_SHELL_TESTS) tests/lang/features.rule tests/lang/mistakes.txt
 
 EXTRA_PROGRAMS += tests/lang/fuzz_rules
 tests_lang_fuzz_rules_SOURCES = tests/lang/fuzz_rules.c

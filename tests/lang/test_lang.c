@@ -209,6 +209,11 @@ START_TEST(the_way_a_file_is_saved_does_not_change_the_code)
         ck_assert_msg(strcmp(emit(test_arena, compile(variants[i])), code) == 0, "variant %zu", i);
 }
 
+START_TEST(no_break_spaces_are_spaces)
+{
+    ck_assert_uint_eq(compile(replace("nop  Max(x, _);", " ", "\xc2\xa0"))->rules.count, 1);
+}
+
 static void compile_bytes(void *bytes)
 {
     compile_as(test_arena, "some.rule", *(rc_str *)bytes);
@@ -366,6 +371,7 @@ void add_tests(Suite *suite)
 
     tests = test_case(suite, "files");
     tcase_add_test(tests, the_way_a_file_is_saved_does_not_change_the_code);
+    tcase_add_test(tests, no_break_spaces_are_spaces);
     tcase_add_test(tests, what_is_not_text_is_named);
     tcase_add_test(tests, a_file_has_16_mib_at_most);
     tcase_add_test(tests, nesting_ends_at_256);
