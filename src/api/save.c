@@ -61,6 +61,7 @@ static void save_to_path(void *data)
     const save_call *call = data;
     rc_model *model = call->model;
     if (!is_onnx(call->output)) {
+        rc_onnx_spare_data(model, call->path);
         rc_file_write(model->context->call, call->path, render(model, call->output));
         return;
     }

@@ -90,7 +90,8 @@ static bool is_within_reach(rc_arena *scratch, const rc_source *source, const ch
     if (lies_in(target, resolve(scratch, source->data_folder)))
         return true;
     const char *path = source->decoder.file->path;
-    const char *model = source->is_borrowed || rc_path_is_stream(path) ? NULL : resolve(scratch, path);
+    const char *model =
+        source->is_borrowed || rc_path_is_stream(path) ? NULL : resolve(scratch, path);
     return model && lies_in(target, rc_path_folder(scratch, model));
 }
 
@@ -149,8 +150,9 @@ rc_str rc_external_bytes(rc_source *source, const Rc__Tensor *message, rc_str sp
                        "needs %" PRId64 " bytes, but its external data has a length of %" PRId64,
                        size, data.length);
     if (size > available)
-        refuse(&data, rc_format(source->arena,
-                                "is too short: it has %zu bytes, not %" PRId64 " from offset %" PRId64,
-                                (*file)->size, size, data.offset));
+        refuse(&data,
+               rc_format(source->arena,
+                         "is too short: it has %zu bytes, not %" PRId64 " from offset %" PRId64,
+                         (*file)->size, size, data.offset));
     return (rc_str){(const char *)(*file)->bytes + data.offset, (size_t)size};
 }

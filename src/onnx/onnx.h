@@ -35,9 +35,12 @@ typedef struct rc_write_settings {
  * "-" is standard output.
  *
  * If the fact of an input has come to differ from its declaration, the caller has bound its shape,
- * and every declaration is brought up to date with the facts. Nodes that share a name are renamed. */
+ * and every declaration is brought up to date with the facts. Nodes that share a name are renamed.
+ */
 uint64_t rc_onnx_write(rc_model *model, const char *path, const rc_write_settings *settings);
 /* The same with the weights inside, to a sink, which the caller commits. */
 uint64_t rc_onnx_write_sink(rc_model *model, rc_sink *sink, const rc_write_settings *settings);
+/* Fails if writing to the path would replace a data file that the model was read from. */
+void rc_onnx_spare_data(const rc_model *model, const char *path);
 
 #endif

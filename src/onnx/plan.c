@@ -81,7 +81,8 @@ void rc_plan_copy_field(rc_plan *plan, uint32_t number, rc_str contents)
 
 void rc_plan_pack(rc_plan *plan, const ProtobufCMessage *fields)
 {
-    protobuf_c_message_pack(fields, (uint8_t *)add(plan, protobuf_c_message_get_packed_size(fields)));
+    protobuf_c_message_pack(fields,
+                            (uint8_t *)add(plan, protobuf_c_message_get_packed_size(fields)));
 }
 
 void rc_plan_pack_field(rc_plan *plan, uint32_t number, const ProtobufCMessage *contents)
@@ -129,7 +130,8 @@ static void write_span(const rc_plan *plan, rc_str span, rc_sink *sink)
 {
     for (size_t done = 0; done < span.length; done += PROGRESS_STEP) {
         size_t left = span.length - done;
-        rc_sink_copy(sink, plan->input, span.bytes + done, left < PROGRESS_STEP ? left : PROGRESS_STEP);
+        rc_sink_copy(sink, plan->input, span.bytes + done,
+                     left < PROGRESS_STEP ? left : PROGRESS_STEP);
         rc_progress(rc_arena_context(plan->bytes.arena), "writing", rc_sink_size(sink), plan->size);
     }
 }

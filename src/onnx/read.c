@@ -29,21 +29,23 @@ static rc_opsets read_opsets(rc_reader *reader, Rc__Opset *const *messages, size
 static void declare_function(rc_reader *reader, rc_str span)
 {
     const Rc__Function *message = rc_read_message(reader, &rc__function__descriptor, span);
-    rc_function function = {
-        .name = rc_read_word(reader, rc_str_of_bytes(message->name)),
-        .domain = rc_read_word(reader, rc_plain_domain(message->domain)),
-        .overload = rc_read_word(reader, rc_str_of_bytes(message->overload)),
-        .opsets = read_opsets(reader, message->opset_import, message->n_opset_import),
-        .wire = span};
+    rc_function function = {.name = rc_read_word(reader, rc_str_of_bytes(message->name)),
+                            .domain = rc_read_word(reader, rc_plain_domain(message->domain)),
+                            .overload = rc_read_word(reader, rc_str_of_bytes(message->overload)),
+                            .opsets =
+                                read_opsets(reader, message->opset_import, message->n_opset_import),
+                            .wire = span};
     RC_PUSH(reader->model->arena, &reader->model->functions, function);
 }
 
 static void read_function_ports(rc_reader *reader, const rc_function *function)
 {
     rc_graph *body = function->body;
-    const Rc__Function *message = rc_read_message(reader, &rc__function__descriptor, function->wire);
+    const Rc__Function *message =
+        rc_read_message(reader, &rc__function__descriptor, function->wire);
     for (size_t i = 0; i < message->n_input; i++) {
-        rc_value *input = rc_define(reader, body, rc_str_of_bytes(message->input[i]), function->wire);
+        rc_value *input =
+            rc_define(reader, body, rc_str_of_bytes(message->input[i]), function->wire);
         input->is_input = true;
         RC_PUSH(reader->model->arena, &body->inputs, input);
     }
@@ -114,7 +116,8 @@ static void read_header(rc_reader *reader, rc_str contents)
     if (model->opsets.count == 0 && (model->ir_version == 1 || model->ir_version == 2))
         RC_PUSH(model->arena, &model->opsets, (rc_opset){.version = 1});
     source->opsets = model->opsets;
-    source->opsets.items = RC_COPY(model->arena, rc_opset, model->opsets.items, model->opsets.count);
+    source->opsets.items =
+        RC_COPY(model->arena, rc_opset, model->opsets.items, model->opsets.count);
 }
 
 static void read_model(rc_reader *reader, rc_str contents)
@@ -135,9 +138,10 @@ static void read_model(rc_reader *reader, rc_str contents)
         }
     }
     if (!has_graph || model->opsets.count == 0)
-        rc_fail(model->context, RC_ERROR_INPUT,
-                "not a valid ONNX model: the file ends at byte %zu with no %s, so it may be truncated",
-                contents.length, has_graph ? "opset_import" : "graph");
+        rc_fail(
+            model->context, RC_ERROR_INPUT,
+            "not a valid ONNX model: the file ends at byte %zu with no %s, so it may be truncated",
+            contents.length, has_graph ? "opset_import" : "graph");
 
     rc_read_graph(reader, NULL, graph);
     RC_EACH_FIELD (field, reader->decoder, &rc__model__descriptor, contents) {

@@ -187,7 +187,8 @@ static void read_outputs(graph_reader *reading)
         if (!value)
             rc_fail(reader->model->context, RC_ERROR_INPUT,
                     "nothing defines the output '%s', declared at byte %zu",
-                    rc_printable(reader->work, name), rc_decoder_offset(reader->decoder, port->span));
+                    rc_printable(reader->work, name),
+                    rc_decoder_offset(reader->decoder, port->span));
         values[i] = port->value = value;
         port->name = value->name;
         if (!wire_of(value)->declaration.bytes)

@@ -82,7 +82,8 @@ static void read_bulky_value(rc_reader *reader, rc_node *owner, rc_attribute *at
     if (number == 0)
         return;
     if (count == 0 && number == RC_HELD_GRAPH)
-        rc_fail(reader->model->context, RC_ERROR_INPUT, "the attribute '%s' at byte %zu has no graph",
+        rc_fail(reader->model->context, RC_ERROR_INPUT,
+                "the attribute '%s' at byte %zu has no graph",
                 rc_printable(reader->work, attribute->name),
                 rc_decoder_offset(reader->decoder, attribute->wire));
     /* An absent tensor is one that we only pass through. */
@@ -108,15 +109,16 @@ static void read_bulky_value(rc_reader *reader, rc_node *owner, rc_attribute *at
 rc_attribute rc_read_attribute(rc_reader *reader, rc_node *owner, rc_str span)
 {
     const Rc__Attribute *message = rc_read_message(reader, &rc__attribute__descriptor, span);
-    rc_attribute attribute = {
-        .name = rc_read_word(reader, rc_str_of_bytes(message->name)),
-        .type = (rc_attribute_type)type_of(reader, message, span),
-        .reference = rc_read_word(reader, rc_str_of_bytes(message->ref_attr_name)),
-        .wire = span};
+    rc_attribute attribute = {.name = rc_read_word(reader, rc_str_of_bytes(message->name)),
+                              .type = (rc_attribute_type)type_of(reader, message, span),
+                              .reference =
+                                  rc_read_word(reader, rc_str_of_bytes(message->ref_attr_name)),
+                              .wire = span};
     if (attribute.reference.length > 0 && reader->opsets == &reader->model->opsets)
         rc_fail(reader->model->context, RC_ERROR_INPUT,
                 "the attribute '%s' at byte %zu refers to a caller's, but is not in a function",
-                rc_printable(reader->work, attribute.name), rc_decoder_offset(reader->decoder, span));
+                rc_printable(reader->work, attribute.name),
+                rc_decoder_offset(reader->decoder, span));
     if (attribute.reference.length == 0)
         read_plain_value(reader, message, &attribute);
     read_bulky_value(reader, owner, &attribute);
@@ -133,7 +135,8 @@ void rc_declare_node(rc_reader *reader, rc_graph *graph, rc_str span)
     rc_node *node = rc_node_new(graph, counts[RC_NODE_INPUT], counts[RC_NODE_OUTPUT]);
     node->wire = span;
     if (counts[RC_NODE_ATTRIBUTE] > 0)
-        node->attributes = RC_NEW_ARRAY(graph->model->arena, rc_attribute, counts[RC_NODE_ATTRIBUTE]);
+        node->attributes =
+            RC_NEW_ARRAY(graph->model->arena, rc_attribute, counts[RC_NODE_ATTRIBUTE]);
     rc_field field;
     for (size_t index = 0; index < node->output_count;) {
         rc_next_field(reader->decoder, &rc__node__descriptor, &span, &field);
@@ -189,7 +192,8 @@ static void read_attributes(rc_reader *reader, rc_node *node)
 {
     RC_EACH_FIELD (field, reader->decoder, &rc__node__descriptor, node->wire) {
         if (field.number == RC_NODE_ATTRIBUTE) {
-            node->attributes[node->attribute_count] = rc_read_attribute(reader, node, field.contents);
+            node->attributes[node->attribute_count] =
+                rc_read_attribute(reader, node, field.contents);
             node->attribute_count++;
         }
     }

@@ -113,7 +113,8 @@ static void read_varints(const tensor_reader *reader, uint32_t number)
     if (bits <= 4)
         bits = 8;
 
-    /* An entry takes a byte at least, so the file bounds what a false shape can make us allocate. */
+    /* An entry takes a byte at least, so the file bounds what a false shape can make us allocate.
+     */
     bool may_fit = needed <= survey_fields(reader, number).length;
     unsigned char *bytes = rc_alloc(reader->arena, may_fit ? (size_t)size + 1 : 1, 1);
     uint64_t found = 0;

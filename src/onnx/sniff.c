@@ -14,7 +14,8 @@ static const struct signature {
     {257, "ustar", "a tar archive; unpack it with tar -xf"},
     {4, "ORTM", "an ONNX Runtime .ort file; use the .onnx model that it was converted from"},
     {4, "TFL3", "a TensorFlow Lite model; convert it to ONNX first, as with tf2onnx"},
-    {0, "\x89HDF", "an HDF5 file, such as a Keras model; convert it to ONNX first, as with tf2onnx"},
+    {0, "\x89HDF",
+     "an HDF5 file, such as a Keras model; convert it to ONNX first, as with tf2onnx"},
     {0, "GGUF", "a GGUF file, which holds weights but no graph; export the original model to ONNX"},
     {8, "{\"", "a safetensors file, which holds weights but no graph; " TO_EXPORT},
     {0, "PK\3\4", "a zip archive, such as a PyTorch checkpoint; unpack it, or " TO_EXPORT},
@@ -74,7 +75,7 @@ const char *rc_sniff(rc_str contents)
     if (rc_is_lfs_pointer(contents))
         return "a Git LFS pointer; fetch the model with `git lfs pull`";
     const char *advice = match(binary_signatures, RC_COUNT(binary_signatures), contents, 0);
-    return advice ? advice
-                  : match(text_signatures, RC_COUNT(text_signatures), contents,
-                          skip_blanks(contents));
+    return advice
+               ? advice
+               : match(text_signatures, RC_COUNT(text_signatures), contents, skip_blanks(contents));
 }

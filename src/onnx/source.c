@@ -10,7 +10,7 @@ rc_source *rc_source_new(rc_model *model)
                           .is_borrowed = true,
                           .stored.arena = model->arena,
                           .data_by_location.table.arena = model->arena};
-    source->decoder.file = RC_NEW(model->arena, rc_file);
+    source->decoder.file = RC_COPY(model->arena, rc_file, &(rc_file){.descriptor = -1}, 1);
     return model->wire = source;
 }
 

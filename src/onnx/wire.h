@@ -80,9 +80,9 @@ bool rc_next_field(const rc_decoder *decoder, const rc_message_type *type, rc_st
 /* Takes a varint off `rest`. */
 uint64_t rc_next_varint(const rc_decoder *decoder, rc_str *rest);
 
-#define RC_EACH_FIELD(field, decoder, type, span)                         \
+#define RC_EACH_FIELD(field, decoder, type, span)                                   \
     for (rc_str field##_rest = (span), *field##_once = &field##_rest; field##_once; \
-         field##_once = NULL)                                             \
+         field##_once = NULL)                                                       \
         for (rc_field field; rc_next_field(decoder, type, &field##_rest, &field);)
 
 /* The type of the message that a field holds, or NULL. */

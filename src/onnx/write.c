@@ -75,28 +75,37 @@ static bool is_same_entry(rc_arena *arena, const char *a, const char *b)
 }
 
 /* Whether replacing what is at the path would change what the input file holds. */
-static bool would_replace(const output *job, const char *path, const rc_file *input)
+static bool would_replace(rc_arena *arena, const char *path, const rc_file *input)
 {
-    return is_same_file(path, input->path, lstat) || is_same_entry(job->arena, path, input->path);
+    return is_same_file(path, input->path, lstat) || is_same_entry(arena, path, input->path);
 }
 
-static bool holds_input_data(const output *job, const char *path)
+static bool holds_input_data(const rc_model *model, const char *path)
 {
-    const rc_source *source = job->model->wire;
+    const rc_source *source = model->wire;
     for (size_t i = 0; source && i < source->data_files.count; i++)
-        if (would_replace(job, path, source->data_files.items[i]))
+        if (would_replace(model->context->call, path, source->data_files.items[i]))
             return true;
     return false;
+}
+
+void rc_onnx_spare_data(const rc_model *model, const char *path)
+{
+    if (!rc_path_is_stream(path) && holds_input_data(model, path))
+        rc_fail(model->context, RC_ERROR_ARGUMENT,
+                "cannot write '%s': it holds the input's weights",
+                rc_printable(model->context->call, rc_str_of(path)));
 }
 
 static bool must_spare(const output *job, const char *data_path)
 {
     const rc_source *source = job->model->wire;
     if (!source || source->is_borrowed)
-        return holds_input_data(job, data_path);
+        return holds_input_data(job->model, data_path);
     const rc_file *input = source->decoder.file;
-    return would_replace(job, data_path, input) ||
-           (holds_input_data(job, data_path) && !is_same_entry(job->arena, job->path, input->path));
+    return would_replace(job->arena, data_path, input) ||
+           (holds_input_data(job->model, data_path) &&
+            !is_same_entry(job->arena, job->path, input->path));
 }
 
 static const char *numbered_data_path(const output *job, unsigned number)
@@ -192,9 +201,8 @@ static void write_output(void *data)
     bool is_stream = job->sink || rc_path_is_stream(job->path);
     if (is_stream && place == RC_WEIGHTS_EXTERNAL)
         rc_fail(context, RC_ERROR_ARGUMENT, "external data needs an output that is a file");
-    if (!is_stream && holds_input_data(job, job->path))
-        rc_fail(context, RC_ERROR_ARGUMENT, "cannot write '%s': it holds the input's weights",
-                rc_printable(job->arena, rc_str_of(job->path)));
+    if (job->path)
+        rc_onnx_spare_data(job->model, job->path);
 
     bool may_go_outside = !is_stream && place != RC_WEIGHTS_INSIDE;
     bool was_outside = job->model->wire && job->model->wire->data_files.count > 0;

@@ -1,4 +1,5 @@
-/* Writing a graph: as one stretch of the input if nothing in it has changed, or else part by part. */
+/* Writing a graph: as one stretch of the input if nothing in it has changed, or else part by part.
+ */
 #include "onnx/writer.h"
 
 static bool is_initializer_of(const rc_graph *graph, const rc_value *value)
@@ -127,7 +128,8 @@ static void write_input(rc_writer *writer, const rc_value *value)
     writer->is_listed[value->id] = true;
     bool is_declared = value->wire && value->graph->wire &&
                        lies_in(value->wire->declaration, value->graph->wire->span);
-    rc_write_port(writer, RC_GRAPH_INPUT, value, is_declared ? value->wire->declaration : (rc_str){0});
+    rc_write_port(writer, RC_GRAPH_INPUT, value,
+                  is_declared ? value->wire->declaration : (rc_str){0});
 }
 
 static void write_inputs(rc_writer *writer, const rc_graph *graph, const rc_values *initializers)
@@ -165,7 +167,8 @@ static void write_outputs(rc_writer *writer, const rc_graph *graph)
     }
 }
 
-static void write_value_infos(rc_writer *writer, const rc_graph *graph, const rc_values *initializers)
+static void write_value_infos(rc_writer *writer, const rc_graph *graph,
+                              const rc_values *initializers)
 {
     for (size_t i = 0; i < initializers->count; i++)
         if (!writer->is_listed[initializers->items[i]->id])
@@ -184,7 +187,8 @@ static void write_other_fields(rc_writer *writer, const rc_graph *graph)
     }
     /* ONNX wants every graph to have a name. */
     Rc__Graph message = RC__GRAPH__INIT;
-    rc_set_text(&message.has_name, &message.name, graph->name.length ? graph->name : rc_str_of("graph"));
+    rc_set_text(&message.has_name, &message.name,
+                graph->name.length ? graph->name : rc_str_of("graph"));
     rc_plan_pack(&writer->plan, &message.base);
 }
 

@@ -85,8 +85,6 @@ static void write_fields(rc_writer *writer)
     bool same_opsets = opsets_are_equal(&model->opsets, &writer->source->opsets);
     if (!same_ir_version)
         write_ir_version(writer);
-    if (!model->graph->wire)
-        rc_write_graph(writer, RC_MODEL_GRAPH, model->graph);
 
     size_t function = 0;
     rc_str contents = {(const char *)file->bytes, file->size};
@@ -115,5 +113,13 @@ void rc_lay_out_model(rc_writer *writer)
     writer->is_listed = RC_NEW_ARRAY(arena, bool, model->value_count);
     writer->binding = rc_find_binding(writer);
     separate_node_names(arena, model->graph);
-    write_fields(writer);
+    if (model->graph->wire) {
+        write_fields(writer);
+        return;
+    }
+    /* A model that was not read may still borrow the source of one that was, with some subgraphs.
+     */
+    write_ir_version(writer);
+    rc_write_graph(writer, RC_MODEL_GRAPH, model->graph);
+    write_opsets(writer);
 }

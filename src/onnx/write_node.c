@@ -21,7 +21,8 @@ bool rc_node_is_as_read(rc_writer *writer, const rc_node *node)
     return true;
 }
 
-static void set_plain_value(rc_arena *scratch, Rc__Attribute *message, const rc_attribute *attribute)
+static void set_plain_value(rc_arena *scratch, Rc__Attribute *message,
+                            const rc_attribute *attribute)
 {
     bool is_new = !attribute->wire.bytes;
     switch (attribute->type) {

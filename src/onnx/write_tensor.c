@@ -115,7 +115,8 @@ static void write_stored(rc_writer *writer, uint32_t number, const rc_stored *st
     rc_plan_end(&writer->plan, mark);
 }
 
-void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor, const rc_str *name)
+void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor,
+                     const rc_str *name)
 {
     const rc_stored *stored = rc_source_find(writer->source, tensor);
     if (stored) {

@@ -64,7 +64,8 @@ static Rc__Type *new_type(rc_writer *writer, const rc_fact *fact)
 
 static bool contradicts(const rc_fact *fact, const Rc__TensorType *type)
 {
-    if (fact->dtype != RC_NO_DTYPE && type->elem_type != 0 && type->elem_type != (int32_t)fact->dtype)
+    if (fact->dtype != RC_NO_DTYPE && type->elem_type != 0 &&
+        type->elem_type != (int32_t)fact->dtype)
         return true;
     if (fact->rank == RC_NO_RANK || !type->shape)
         return false;
@@ -193,7 +194,8 @@ static bool has_value_info(const rc_value *value)
 /* NULL if the facts contradict it. */
 static Rc__ValueInfo *reopen_value_info(rc_writer *writer, const rc_value *value)
 {
-    Rc__ValueInfo *message = rc_reopen(writer, &rc__value_info__descriptor, value->wire->declaration);
+    Rc__ValueInfo *message =
+        rc_reopen(writer, &rc__value_info__descriptor, value->wire->declaration);
     const Rc__TensorType *type = rc_declared_tensor(message);
     return type && contradicts(&value->fact, type) ? NULL : message;
 }

@@ -59,7 +59,8 @@ void rc_write_passed(rc_writer *writer, const rc_field *field);
 void rc_write_passed_message(rc_writer *writer, uint32_t number, const rc_message_type *type,
                              rc_str span);
 /* `name` is NULL to leave it as it is. */
-void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor, const rc_str *name);
+void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor,
+                     const rc_str *name);
 void rc_write_initializer(rc_writer *writer, const rc_value *value);
 
 rc_binding rc_find_binding(rc_writer *writer);

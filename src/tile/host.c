@@ -73,6 +73,9 @@ rc_model *rc_host_model(rc_arena *arena, const rc_plan *plan, const rc_launch *l
     piece->opsets = opsets_for(piece->arena, launch->nodes.items[0]);
     piece->symbols = plan->model->symbols;
     piece->functions = plan->model->functions;
+    /* Borrowed subgraphs lie in the model's file, and their values have its ids. */
+    piece->wire = plan->model->wire;
+    piece->value_count = plan->model->value_count;
     graph->name = rc_str_of("host");
 
     rc_map twins = {.table.arena = piece->arena};
