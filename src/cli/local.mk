@@ -20,7 +20,8 @@ TOOLCHAIN_CPPFLAGS = \
 	-DRC_BINDIR='"$(bindir)"' -DRC_LIBDIR='"$(libdir)"' -DRC_INCLUDEDIR='"$(includedir)"' \
 	-DRC_RULESDIR='"$(rulesdir)"' -DRC_BUILD_CC='"$(CC)"' \
 	-DRC_LIBS='"$(filter -fsanitize% --coverage -L% -pthread,$(CFLAGS) $(LDFLAGS)) $(libengine_la_LIBADD) $(LIBS)"'
-src/cli/toolchain.$(OBJEXT): private AM_CPPFLAGS += $(TOOLCHAIN_CPPFLAGS)
+src/cli/toolchain.$(OBJEXT) tidy: private AM_CPPFLAGS += $(TOOLCHAIN_CPPFLAGS)
+src/cli/toolchain.$(OBJEXT): Makefile
 
 # By this link, a rulec that is not installed finds the headers and the stock rules.
 .sources:

@@ -35,12 +35,18 @@ static bool binds(const rc_expr *expr, void *variable)
     return expr->kind == RC_EXPR_BINDING && expr->variable == *(const rc_variable **)variable;
 }
 
+static bool is_input(const rc_operator *op, int operand)
+{
+    if (operand < 0 || op->def)
+        return operand >= 0 && op->operands[operand].type == RC_OPERAND_TENSOR;
+    return op->onnx->schemas[op->onnx->schema_count - 1].operands[operand].spelling == RC_AS_INPUT;
+}
+
 static const rc_expr *anchor_among(const rc_expr *root, const rc_expr *pattern)
 {
     if (pattern->kind == RC_EXPR_VARIABLE) {
         const rc_variable *variable = pattern->variable;
-        bool is_shared = variable->type == RC_TYPE_TENSOR && !rc_expr_find(root, binds, &variable);
-        return is_shared ? pattern : NULL;
+        return rc_expr_find(root, binds, &variable) ? NULL : pattern;
     }
     if (pattern->kind == RC_EXPR_NODE)
         return pattern->output == 0 && rc_root_anchor(root, pattern) ? pattern : NULL;
@@ -52,6 +58,8 @@ static const rc_expr *anchor_among(const rc_expr *root, const rc_expr *pattern)
 const rc_expr *rc_root_anchor(const rc_expr *root, const rc_expr *node)
 {
     for (size_t i = 0; i < node->count; i++) {
+        if (node->kind == RC_EXPR_NODE && !is_input(node->op, node->items[i]->operand))
+            continue;
         const rc_expr *anchor = anchor_among(root, node->items[i]);
         if (anchor)
             return anchor;

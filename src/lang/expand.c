@@ -293,6 +293,23 @@ static bool bind_item(walk *w, const rc_syntax *binder, rc_phrase item)
     return true;
 }
 
+/* Lists are expanded before the rule's variables are bound, but those still hide a def. */
+static bool names_variable(const walk *w, size_t clause, rc_phrase list)
+{
+    const rc_name *def = list.syntax->kind == RC_SYNTAX_NAME ? rc_look_up(w->analyzer, list) : NULL;
+    if (!def || def->kind != RC_NAME_DEF)
+        return false;
+    const rc_statement *rule = w->task.statement;
+    bool is_distant = def->scope == w->analyzer->global;
+    for (size_t i = 0; i < clause; i++) {
+        const rc_syntax *earlier = rule->clauses->parts.items[i];
+        if (earlier->parts.count == 2 && (is_distant || earlier->kind == RC_SYNTAX_LET) &&
+            count_mentions(earlier->parts.items[1], def->text))
+            return true;
+    }
+    return is_distant && count_mentions(rule->head, def->text);
+}
+
 static void expand_from(walk *w, size_t first);
 
 static void expand_list(walk *w, size_t clause, const rc_phrases *items)
@@ -318,8 +335,9 @@ static void expand_from(walk *w, size_t first)
     for (size_t i = first; i < clauses.syntax->parts.count; i++) {
         rc_phrase clause = rc_part(clauses, i);
         rc_phrases items = {0};
-        w->is_expanded[i] =
-            clause.syntax->kind == RC_SYNTAX_FOR && list_items(a, rc_part(clause, 0), &items);
+        w->is_expanded[i] = clause.syntax->kind == RC_SYNTAX_FOR &&
+                            !names_variable(w, i, rc_part(clause, 0)) &&
+                            list_items(a, rc_part(clause, 0), &items);
         if (w->is_expanded[i]) {
             expand_list(w, i, &items);
             return;

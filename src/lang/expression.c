@@ -247,7 +247,8 @@ static rc_expr *analyze_expanded(rc_analyzer *a, rc_phrase phrase, unsigned mode
 static rc_expr *analyze_parameter(rc_analyzer *a, rc_name *parameter, unsigned mode)
 {
     rc_expr *argument = rc_analyze_expression(a, parameter->phrase, mode);
-    if (!argument->count)
+    /* What a comparison means depends on whether it ends up inside all() or any(). */
+    if (!argument->count || argument->type == RC_TYPE_TRUTH)
         return argument;
     parameter->value = argument;
     parameter->is_bound = true;

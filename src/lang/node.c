@@ -122,12 +122,24 @@ static void skip_stray(call *c, rc_phrase argument)
     c->has_stray = true;
 }
 
+/* ONNX's own documentation gives a dtype by its number, as in `stash_type = 1`. */
+static void read_as_dtype(rc_expr *expr)
+{
+    if (expr->kind == RC_EXPR_INT && expr->integer > 0 && expr->integer < RC_HF8 &&
+        rc_dtype_name((rc_dtype)expr->integer)) {
+        expr->kind = RC_EXPR_DTYPE;
+        expr->type = RC_TYPE_DTYPE;
+    }
+}
+
 static void add_operand(call *c, int index, rc_phrase value, rc_place place)
 {
     const rc_operator *op = c->node->op;
     const rc_operand *operand = &op->operands[index];
     rc_expr *expr =
         analyze_value(c, value, operand->is_variadic ? RC_TYPE_RUN : rc_operand_expr_type(operand));
+    if (operand->type == RC_OPERAND_DTYPE)
+        read_as_dtype(expr);
     if (!operand->is_variadic)
         rc_expect_operand(c->analyzer, expr, op, operand);
     if (expr->kind == RC_EXPR_NODE && expr->is_pattern && !is_ever_input(op, index))

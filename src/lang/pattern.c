@@ -27,14 +27,22 @@ static rc_expr *bind_new(rc_analyzer *a, rc_phrase name, rc_expr_type type)
     return bind(a, variable, NULL, name.syntax->place);
 }
 
+/* Where no dtype could be meant, a name such as `i2` is free for a variable. */
+static bool is_taken(rc_analyzer *a, const rc_syntax *name, rc_expr_type type)
+{
+    const rc_expr *builtin = rc_builtin_value(a, name);
+    if (builtin)
+        return builtin->type != RC_TYPE_DTYPE || type == RC_TYPE_DTYPE || type == RC_TYPE_ANY;
+    return rc_find_operator(a, name->name) || rc_foreign_word(name->name, type);
+}
+
 static rc_expr *analyze_name(rc_analyzer *a, rc_phrase phrase, rc_expr_type type)
 {
     const rc_syntax *syntax = phrase.syntax;
     if (strcmp(syntax->name, "_") == 0)
         return pattern_new(a, RC_EXPR_WILDCARD, type, syntax->place, 0);
     rc_name *name = rc_look_up(a, phrase);
-    if (!name && !rc_builtin_value(a, syntax) && !rc_find_operator(a, syntax->name) &&
-        !rc_foreign_word(syntax->name, type))
+    if (!name && !is_taken(a, syntax, type))
         return bind_new(a, phrase, type);
     if (name && name->kind == RC_NAME_VARIABLE && !name->is_bound)
         return bind(a, name, NULL, syntax->place);

@@ -26,6 +26,11 @@ static bool is_root_list(rc_analyzer *a, const rc_expr *list)
     }
     for (size_t i = 0; i < list->count; i++) {
         const rc_expr *root = unspliced(list->items[i]);
+        if (root->kind == RC_EXPR_ALTERNATIVES) {
+            rc_complain(a, root->place, "a root in a list cannot have alternatives")->hint =
+                "put '|' between whole lists, or use 'for'";
+            return false;
+        }
         if (!is_node(a, root))
             return false;
         if (i > 0 && !rc_root_anchor(root, root)) {

@@ -62,13 +62,14 @@ rc_name *rc_declare_name(rc_analyzer *a, rc_name_scope *scope, const rc_syntax *
     if (strcmp(name->name, "_") == 0)
         return declared;
 
+    const rc_expr *builtin = rc_builtin_value(a, name);
     const rc_name *earlier = rc_find_name(a, scope, name->name);
     if (earlier && earlier->kind == RC_NAME_VARIABLE && strcmp(name->name, "out") == 0) {
         refuse_out(a, name->name_place);
     } else if (earlier) {
         rc_add_note(rc_complain(a, name->name_place, "'%s' is already defined", name->name),
                     earlier->place, "it is first defined here");
-    } else if (rc_builtin_value(a, name)) {
+    } else if (builtin && (builtin->type != RC_TYPE_DTYPE || kind == RC_NAME_DEF)) {
         rc_complain(a, name->name_place, "'%s' already has a meaning", name->name)->hint =
             "choose another name";
     } else {
