@@ -17,10 +17,18 @@ ROOT = Path(__file__).resolve().parent
 
 
 def run(*words: str | Path, folder: Path) -> None:
-    subprocess.run(words, cwd=folder, check=True)
+    try:
+        subprocess.run(words, cwd=folder, check=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise SystemExit(
+            f"{error}\nBuilding rulec needs a C compiler, GNU make, the autotools, pkg-config, flex, "
+            "bison and protobuf-c. On Debian, scripts/demo installs them."
+        ) from error
 
 
 def configure(folder: Path) -> Path:
+    if (ROOT / "config.status").exists():  # after which configure refuses any other folder
+        return ROOT
     if not (ROOT / "configure").exists():
         run("autoreconf", "--install", folder=ROOT)
     run(ROOT / "configure", "--quiet", f"CFLAGS={os.environ.get('CFLAGS', '-O2')}", folder=folder)
@@ -36,8 +44,8 @@ def install_native(destination: Path) -> None:
         run("make", "-s", "install-strip", f"prefix={prefix}", folder=build)
 
         # A wheel holds no symbolic links, so the library keeps only the name that it is loaded by.
-        # The other files name the prefix, which is about to go.
-        unwanted = shutil.ignore_patterns("*.so", "*.so.*.*", "*.la", "pkgconfig")
+        # The other files describe it under the name that is gone.
+        unwanted = shutil.ignore_patterns("*.so", "*.so.*.*", "*.la", "cmake", "pkgconfig")
         shutil.rmtree(destination, ignore_errors=True)
         shutil.copytree(prefix, destination, ignore=unwanted)
 

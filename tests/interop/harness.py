@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,3 +46,8 @@ def shared_files(pattern: str) -> list:
     paths = sorted(SHARED.glob(pattern))
     assert paths, f"nothing in {SHARED} matches {pattern}"
     return [pytest.param(path, id=path.stem) for path in paths]
+
+
+def code_blocks(page: str, language: str) -> list[str]:
+    """A page's fenced blocks in that language."""
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)

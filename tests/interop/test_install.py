@@ -4,9 +4,11 @@ import os
 import re
 import shlex
 import shutil
+import sys
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import onnx
 import pytest
 
@@ -47,6 +49,7 @@ def user(prefix, tmp_path):
         "LD_LIBRARY_PATH": f"{prefix}/lib",
         "MANPATH": f"{prefix}/share/man",
         "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig",
+        "RULEC_PYTHON": sys.executable,
     }
     return lambda *words, **options: harness.run(*words, cwd=tmp_path, env=environment, **options)
 
@@ -211,6 +214,42 @@ def test_the_meson_example(user, tmp_path):
 
     set_up = "meson setup --werror build"
     check_example(user, tmp_path, "meson", set_up, "ninja -C build", operators, "Div")
+
+
+# ---- The manual ----
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+def test_the_manual_s_commands_run(user, tmp_path, page):
+    shutil.copy(LAYER, tmp_path / "model.onnx")
+    (tmp_path / "my.rule").write_text(*harness.code_blocks("README.md", "rule"))
+    np.savez(tmp_path / "in.npz", x=np.ones((1, 16, 8), np.float32))
+    (commands,) = [text for text in harness.code_blocks(page, "sh") if text.startswith("rulec")]
+    user("sh", "-ec", commands)
+    judge.judge(LAYER, tmp_path / "small.onnx")
+
+
+def test_the_embedding_guide_s_program_and_makefile(user, tmp_path):
+    shutil.copytree(harness.ROOT / "examples/autotools", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "acme.c").write_text(*harness.code_blocks("docs/embedding.md", "c"))
+    (tmp_path / "Makefile").write_text(*harness.code_blocks("docs/embedding.md", "make"))
+    user("make")
+    user("./acme", LAYER, "out.onnx")
+    assert "Constant" not in types(tmp_path / "out.onnx")
+    assert "acme_rules" in symbols(tmp_path / "acme")
+
+
+def test_the_manual_s_links_lead_somewhere():
+    for page in [*harness.ROOT.glob("*.md"), *harness.ROOT.glob("[de]*/**/*.md")]:
+        prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.S)
+        for target in re.findall(r"\]\(([^#:)]+)[#)]", prose):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_reference_has_every_function():
+    declared = re.findall(r"(rc_\w+)\(", (harness.ROOT / "src/rulec.h").read_text())
+    reference = (harness.ROOT / "docs/api.md").read_text()
+    assert [name for name in declared if name not in reference and name[-3:] != "_fn"] == []
 
 
 # ---- For people at a terminal ----

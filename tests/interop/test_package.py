@@ -4,6 +4,7 @@ import concurrent.futures
 import importlib
 import logging
 import os
+import shutil
 import sys
 import sysconfig
 import venv
@@ -64,8 +65,8 @@ def types(model):
 
 def test_the_commands(environment, package, tmp_path):
     commands = environment / "bin"
-    assert package.__version__ in harness.run(commands / "rulec-opt", "--version").stdout.split()
-    assert "--inputs" in harness.run(commands / "rulec-sim", "--help").stdout
+    for name in ["rulec", "rulec-opt", "rulec-sim"]:
+        assert package.__version__ in harness.run(commands / name, "--version").stdout.split()
     harness.run(
         commands / "rulec", "build", COMPATIBILITY / "legacy.rule", "-o", "my", cwd=tmp_path
     )
@@ -75,6 +76,15 @@ def test_the_commands(environment, package, tmp_path):
 def test_old_scripts_still_work(environment, package, tmp_path):
     script = [COMPATIBILITY / "script.py", LAYER, COMPATIBILITY / "legacy.rule"]
     harness.run(environment / "bin/python", *script, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", ["api", "embedding", "migrating"])
+def test_the_manual_s_python_runs(package, tmp_path, monkeypatch, page):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(LAYER, "model.onnx")
+    (tmp_path / "my.rule").write_text(*harness.code_blocks("README.md", "rule"))
+    (code,) = harness.code_blocks(f"docs/{page}.md", "python")
+    exec(code, {"rulec": package})
 
 
 def test_onnxoptimizer_s_command_line(environment, package, tmp_path):

@@ -10,6 +10,7 @@ from typing import Any
 from . import setup, supervisor
 from .setup import SimulationError
 
+VERSION = "0.1.0"
 FORMAT_VERSION = 1
 
 
@@ -18,11 +19,13 @@ def _parser() -> argparse.ArgumentParser:
         prog="rulec-sim",
         description="Run the kernels that rulec-opt --target wrote, in PyPTO on the CPU.",
         epilog="The arrays in an .npz file have the names of the model's inputs and outputs. "
-        "bf16 and 8-bit floats, which numpy lacks, are given and returned as float32.",
+        "bf16 and 8-bit floats, which numpy lacks, are given and returned as float32. "
+        "Example: rulec-sim kernels --inputs in.npz --outputs out.npz",
     )
     parser.add_argument("folder", metavar="DIR", type=Path, help="the output of rulec-opt")
     parser.add_argument("--inputs", metavar="IN.npz", type=Path, required=True)
     parser.add_argument("--outputs", metavar="OUT.npz", type=Path, required=True)
+    parser.add_argument("--version", action="version", version=f"%(prog)s (rulec) {VERSION}")
     return parser
 
 
