@@ -55,5 +55,6 @@ dist-hook:
 
 # make tidy FILES='src/base/arena.c ...'
 tidy: $(BUILT_SOURCES)
-	clang-tidy --quiet $(FILES:%=$(srcdir)/%) -- $(DEFS) $(AM_CPPFLAGS) $(CHECK_CFLAGS) -std=c11
+	clang-tidy --quiet $(FILES:%=$(srcdir)/%) -- -std=c11 -fno-caret-diagnostics \
+		$(DEFS) $(AM_CPPFLAGS) $(TOOLCHAIN_CPPFLAGS) $(CHECK_CFLAGS)
 .PHONY: tidy

@@ -21,8 +21,8 @@ def run(*words: str | Path, folder: Path) -> None:
         subprocess.run(words, cwd=folder, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         raise SystemExit(
-            f"{error}\nBuilding rulec needs a C compiler, GNU make, the autotools, pkg-config, flex, "
-            "bison and protobuf-c. On Debian, scripts/demo installs them."
+            f"{error}\nBuilding rulec needs a C compiler, GNU make, the autotools, pkg-config, "
+            "flex, bison and protobuf-c. On Debian, scripts/demo installs them."
         ) from error
 
 
