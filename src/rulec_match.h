@@ -210,6 +210,8 @@ RC_API rc_term rc_in(rc_match *m, rc_term item, rc_term list);
 RC_API rc_term rc_and(rc_match *m, rc_term a, rc_term b);
 RC_API rc_term rc_or(rc_match *m, rc_term a, rc_term b);
 RC_API rc_term rc_not(rc_match *m, rc_term a);
+/* False only if the condition is one truth value, and the other one. */
+RC_API bool rc_may_be(rc_match *m, rc_term condition, bool truth);
 RC_API rc_term rc_add(rc_match *m, rc_term a, rc_term b);
 RC_API rc_term rc_sub(rc_match *m, rc_term a, rc_term b);
 RC_API rc_term rc_mul(rc_match *m, rc_term a, rc_term b);

@@ -152,6 +152,37 @@ static const char *emit_let(rc_emitter *e, const rc_expr *let)
     return rc_emit_expression(e, let->items[1]);
 }
 
+static bool is_costly(const rc_expr *expr, void *data)
+{
+    (void)data;
+    return expr->kind == RC_EXPR_NODE || expr->kind == RC_EXPR_COMPREHENSION;
+}
+
+/* A branch that is not taken is not built, or its refusal could hide the one that matters. */
+static const char *emit_branch(rc_emitter *e, const char *condition, bool truth,
+                               const rc_expr *expr)
+{
+    if (!rc_expr_find(expr, is_costly, NULL))
+        return part(e, expr);
+    const char *name = rc_emit_temporary(e, truth ? "if_true" : "if_false", "rc_unknown(m)");
+    rc_emit_line(e, "if (rc_may_be(m, %s, %s)) {", condition, truth ? "true" : "false");
+    rc_emit_line(e, "%s = %s;", name, rc_emit_expression(e, expr));
+    rc_emit_line(e, "}");
+    return name;
+}
+
+static const char *emit_function(rc_emitter *e, const rc_expr *call)
+{
+    if (strcmp(call->name, "where") != 0 || !rc_expr_find(call, is_costly, NULL))
+        return rc_format(e->arena, "rc_fn_%s(m, %s)", call->name,
+                         parts(e, call->items, call->count));
+    const char *condition =
+        rc_emit_temporary(e, "condition", rc_emit_expression(e, call->items[0]));
+    const char *if_true = emit_branch(e, condition, true, call->items[1]);
+    const char *if_false = emit_branch(e, condition, false, call->items[2]);
+    return rc_format(e->arena, "rc_fn_where(m, %s, %s, %s)", condition, if_true, if_false);
+}
+
 const char *rc_emit_expression(rc_emitter *e, const rc_expr *expr)
 {
     rc_arena *arena = e->arena;
@@ -188,7 +219,7 @@ const char *rc_emit_expression(rc_emitter *e, const rc_expr *expr)
     case RC_EXPR_INTERPOLATION:
         return call_on_array(e, "rc_interpolate", parts(e, expr->items, expr->count), expr->count);
     case RC_EXPR_FUNCTION:
-        return rc_format(arena, "rc_fn_%s(m, %s)", expr->name, parts(e, expr->items, expr->count));
+        return emit_function(e, expr);
     case RC_EXPR_OPERATION:
         return emit_operation(e, expr);
     case RC_EXPR_FIELD:

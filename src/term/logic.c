@@ -47,6 +47,12 @@ rc_term rc_or(rc_match *m, rc_term a, rc_term b)
     return rc_not(m, rc_and(m, rc_not(m, a), rc_not(m, b)));
 }
 
+bool rc_may_be(rc_match *m, rc_term condition, bool truth)
+{
+    condition = rc_term_contents(m, condition);
+    return condition->kind != RC_TERM_BOOL || condition->truth == truth;
+}
+
 rc_term rc_fn_where(rc_match *m, rc_term condition, rc_term a, rc_term b)
 {
     static const rc_pointwise choice = {choose_scalar, 3, .blocks = &map_where};
