@@ -32,7 +32,7 @@ static const call calls[] = {
     CALL("Smallest", "amin($0, $a, True)"),
     CALL("Spread", "expand_clone($0, $s)"),
     CALL("Swap", "transpose($0, $i, $j)"),
-    CALL("Take", "index_select($0, $a, $1)"),
+    CALL("Take", "index_select($0, 0, $1)"),
     CALL("TileAbs", "abs($0)"),
     CALL("TileCeil", "ceil($0)"),
     CALL("TileEq", "eq($*)"),

@@ -130,7 +130,8 @@ static void add_step(writer *w, const rc_step *step)
     }
     if (step->unit == RC_UNIT_CUBE)
         set_cube_tile(w, step);
-    set_vector_tile(w, step->unit == RC_UNIT_VECTOR ? step->tile : step->vector_tile);
+    if (step->unit != RC_UNIT_CUBE || result->fact.rank > 2)
+        set_vector_tile(w, step->unit == RC_UNIT_VECTOR ? step->tile : step->vector_tile);
     const char *name = name_value(w, result, "");
     rc_text_printf(w->text, "    %s = %s\n", name, expression.text);
     w->expressions[result->id] = (rc_python){name, RC_BINDS_ATOM};

@@ -155,6 +155,15 @@ static void apply_tile(const rc_planner *planner, rc_step *step, rc_extents tile
         rc_exported_int(arena, rewriter, "tasks", count_tiles(step->cuts, tile.lengths));
 }
 
+/* If a view's operand has to be copied, it is cut as it was when it was made. */
+static void tile_view(const rc_plan *plan, const rc_kernel *kernel, rc_step *view)
+{
+    const rc_node *maker = rc_viewed(plan, view->node->outputs[0])->producer;
+    for (const rc_step *step = kernel->steps.items; step < view; step++)
+        if (step->node == maker)
+            view->vector_tile = step->unit == RC_UNIT_VECTOR ? step->tile : step->vector_tile;
+}
+
 void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel)
 {
     rc_arena *scratch = rc_arena_new(planner->arena);
@@ -172,5 +181,8 @@ void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel)
         for (size_t j = 0; j < group->steps.count; j++)
             apply_tile(planner, group->steps.items[j], tile);
     }
+    for (size_t i = 0; i < kernel->steps.count; i++)
+        if (kernel->steps.items[i].unit == RC_UNIT_VIEW)
+            tile_view(planner->plan, kernel, &kernel->steps.items[i]);
     rc_arena_free(scratch);
 }

@@ -59,12 +59,21 @@ class Launcher:
         try:
             kernel(*tensors)
         except Exception as error:
-            reason = str(error).strip()[:2000]
-            raise SimulationError(f"PyPTO cannot compile {kernel.__name__}: {reason}") from error
+            lines = [line for line in str(error).splitlines() if line and ".so" not in line]
+            reasons = "\n  ".join(line[:400] for line in lines[:6] + _errors(self._read_log())[:3])
+            raise SimulationError(f"PyPTO cannot run {kernel.__name__}:\n  {reasons}") from error
+        _check_verdicts(kernel.__name__, self._read_log())
+        return _take_modelled_time()
+
+    def _read_log(self) -> str:
+        """What is new in it."""
         sys.stdout.flush()
         ctypes.CDLL(None).fflush(None)
-        _check_verdicts(kernel.__name__, self._log.read())
-        return _take_modelled_time()
+        return self._log.read()
+
+
+def _errors(log: str) -> list[str]:
+    return re.findall(r"\[ERROR\] \S+ \S+ (.*)", log)
 
 
 def _bytes_of(tensor: torch.Tensor) -> torch.Tensor:
