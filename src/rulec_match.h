@@ -48,6 +48,16 @@ enum {
     RC_RULE_NOP = 4 /* it belongs to the pass `nops` too */
 };
 
+enum { RC_ONE_OF = -1, RC_NUMBER = -2 };
+
+/* The operators and numbers of a pattern, as a tree in prefix order. An op's parts are what some of
+ * its inputs must be, and those of RC_ONE_OF are alternatives. */
+typedef struct rc_outline {
+    int op;        /* or one of the above */
+    int size;      /* of the subtree that begins here */
+    double number; /* for RC_NUMBER */
+} rc_outline;
+
 typedef struct rc_rule {
     bool (*apply)(rc_match *m, rc_site *root);
     int root; /* the op of the first root */
@@ -56,6 +66,7 @@ typedef struct rc_rule {
     int depth; /* of the pattern: 1 for a single node */
     const char *file;
     int line;
+    const rc_outline *outline; /* the rule is not run where this does not fit; may be NULL */
 } rc_rule;
 
 typedef struct rc_parameter {

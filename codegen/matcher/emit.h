@@ -82,6 +82,8 @@ const char *rc_output_constant(rc_emitter *emitter, const rc_expr *node);
 /* Statements that return false unless the pattern matches: at `root`, or in a clause. */
 void rc_emit_root_pattern(rc_emitter *emitter, const rc_rule_def *rule);
 void rc_emit_match(rc_emitter *emitter, const rc_clause *clause);
+/* A C expression for rc_rule.outline. */
+const char *rc_c_outline(rc_emitter *emitter, const rc_rule_def *rule);
 /* These return the name of the rc_declaration, and of the function that describes the chip. */
 const char *rc_emit_op(rc_emitter *emitter, const rc_operator *op);
 const char *rc_emit_chip(rc_emitter *emitter, const rc_chip_def *chip);

@@ -194,10 +194,11 @@ static void emit_rule_table(rc_emitter *e, const char *const *functions)
         const rc_rule_def *rule = e->program->rules.items[i];
         rc_emit_line(e,
                      "{.apply = %s, .root = %s, .pass = %zu, .flags = %s, .depth = %d, .file = %s, "
-                     ".line = %d},",
+                     ".line = %d, .outline = %s},",
                      functions[i], rc_operator_constant(e, rule->root), rule->pass->index,
                      flag_names(e, rule->flags), rule_depth(rule, levels),
-                     rc_c_string(e, rule->place.source->name), rc_place_line(rule->place));
+                     rc_c_string(e, rule->place.source->name), rc_place_line(rule->place),
+                     rc_c_outline(e, rule));
     }
     end_table(e);
 }

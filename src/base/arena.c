@@ -176,29 +176,49 @@ static size_t total_size(const rc_arena *arena, size_t count, size_t size)
     return total;
 }
 
-void *rc_alloc_raw(rc_arena *arena, size_t count, size_t size)
+/* Even an empty allocation has an address of its own, inside the arena. */
+static size_t room_for(size_t total)
 {
-    size_t total = total_size(arena, count, size);
-    if (total >= LARGE)
-        return resize_block(arena, NULL, total)->bytes;
+    return ((total ? total : 1) + GAP + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+}
 
-    /* Even an empty allocation has an address of its own, inside the arena. */
-    size_t taken = ((total ? total : 1) + GAP + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (taken > (size_t)(arena->end - arena->free)) {
-        size_t next = 4 * (arena->current ? arena->current->size : FIRST_BLOCK) + taken;
-        arena->current = resize_block(arena, NULL, next < LARGEST_BLOCK ? next : LARGEST_BLOCK);
-        allocate_from(arena, arena->current->bytes, arena->current->size);
-    }
+static void *take(rc_arena *arena, size_t total)
+{
     void *memory = arena->free;
-    arena->free += taken;
+    arena->free += room_for(total);
     ASAN_UNPOISON_MEMORY_REGION(memory, total);
     return memory;
 }
 
+/* Apart, so that the usual case has no registers to save. */
+__attribute__((noinline)) static void *take_from_new_block(rc_arena *arena, size_t count,
+                                                           size_t size)
+{
+    size_t total = total_size(arena, count, size);
+    if (total >= LARGE)
+        return resize_block(arena, NULL, total)->bytes;
+    size_t next = 4 * (arena->current ? arena->current->size : FIRST_BLOCK) + room_for(total);
+    arena->current = resize_block(arena, NULL, next < LARGEST_BLOCK ? next : LARGEST_BLOCK);
+    allocate_from(arena, arena->current->bytes, arena->current->size);
+    return take(arena, total);
+}
+
+static inline void *allocate(rc_arena *arena, size_t count, size_t size)
+{
+    size_t total;
+    bool fits = !__builtin_mul_overflow(count, size, &total) && total < LARGE &&
+                room_for(total) <= (size_t)(arena->end - arena->free);
+    return fits ? take(arena, total) : take_from_new_block(arena, count, size);
+}
+
+void *rc_alloc_raw(rc_arena *arena, size_t count, size_t size)
+{
+    return allocate(arena, count, size);
+}
+
 void *rc_alloc(rc_arena *arena, size_t count, size_t size)
 {
-    void *memory = rc_alloc_raw(arena, count, size);
-    return memset(memory, 0, count * size);
+    return memset(allocate(arena, count, size), 0, count * size);
 }
 
 void *rc_copy(rc_arena *arena, const void *items, size_t count, size_t size)

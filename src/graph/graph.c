@@ -240,10 +240,11 @@ void rc_node_unlink(rc_node *node)
 
 const rc_attribute *rc_node_attribute(const rc_node *node, const char *name)
 {
-    rc_str wanted = rc_str_of(name);
-    for (size_t i = 0; i < node->attribute_count; i++)
-        if (rc_str_equal(node->attributes[i].name, wanted))
+    for (size_t i = 0; i < node->attribute_count; i++) {
+        rc_str own = node->attributes[i].name;
+        if (own.length && own.bytes[0] == name[0] && rc_str_is(own, name))
             return &node->attributes[i];
+    }
     return NULL;
 }
 

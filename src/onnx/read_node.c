@@ -125,52 +125,62 @@ rc_attribute rc_read_attribute(rc_reader *reader, rc_node *owner, rc_str span)
     return attribute;
 }
 
-void rc_declare_node(rc_reader *reader, rc_graph *graph, rc_str span)
+static void define_outputs(rc_reader *reader, rc_node *node)
 {
-    size_t counts[RC_NODE_ATTRIBUTE + 1] = {0};
-    RC_EACH_FIELD (field, reader->decoder, &rc__node__descriptor, span)
-        if (field.number < RC_COUNT(counts))
-            counts[field.number]++;
-
-    rc_node *node = rc_node_new(graph, counts[RC_NODE_INPUT], counts[RC_NODE_OUTPUT]);
-    node->wire = span;
-    if (counts[RC_NODE_ATTRIBUTE] > 0)
-        node->attributes =
-            RC_NEW_ARRAY(graph->model->arena, rc_attribute, counts[RC_NODE_ATTRIBUTE]);
+    rc_str rest = node->wire;
     rc_field field;
     for (size_t index = 0; index < node->output_count;) {
-        rc_next_field(reader->decoder, &rc__node__descriptor, &span, &field);
+        rc_next_field(reader->decoder, &rc__node__descriptor, &rest, &field);
         if (field.number != RC_NODE_OUTPUT)
             continue;
         if (field.contents.length > 0)
-            rc_node_set_output(node, index, rc_define(reader, graph, field.contents, node->wire));
+            rc_node_set_output(node, index,
+                               rc_define(reader, node->graph, field.contents, node->wire));
         index++;
     }
+}
+
+/* A node's own fields are all text, so unpacking it would add nothing but copies. */
+void rc_declare_node(rc_reader *reader, rc_graph *graph, rc_str span)
+{
+    rc_arena *arena = graph->model->arena;
+    size_t counts[RC_NODE_OVERLOAD + 1] = {0};
+    rc_str last[RC_NODE_OVERLOAD + 1] = {{0}};
+    RC_EACH_FIELD (field, reader->decoder, &rc__node__descriptor, span) {
+        if (field.number < RC_COUNT(counts)) {
+            counts[field.number]++;
+            last[field.number] = field.contents;
+        }
+    }
+    rc_node *node = rc_node_new(graph, counts[RC_NODE_INPUT], counts[RC_NODE_OUTPUT]);
+    node->wire = span;
+    node->name = last[RC_NODE_NAME].length ? rc_str_copy(arena, last[RC_NODE_NAME]) : (rc_str){0};
+    node->type = rc_read_word(reader, last[RC_NODE_TYPE]);
+    node->domain = rc_read_word(reader, rc_plain_domain(rc_bytes_of_str(last[RC_NODE_DOMAIN])));
+    node->overload = rc_read_word(reader, last[RC_NODE_OVERLOAD]);
+    if (counts[RC_NODE_ATTRIBUTE] > 0)
+        node->attributes = RC_NEW_ARRAY(arena, rc_attribute, counts[RC_NODE_ATTRIBUTE]);
+    define_outputs(reader, node);
     rc_node_link(node, NULL);
 }
 
-static void connect_inputs(rc_reader *reader, rc_node *node, const Rc__Node *message)
+static void connect_input(rc_reader *reader, rc_node *node, size_t index, rc_str name)
 {
-    for (size_t i = 0; i < node->input_count; i++) {
-        rc_str name = rc_str_of_bytes(message->input[i]);
-        if (name.length == 0)
-            continue;
-        rc_value *value = rc_look_up(node->graph, name);
-        if (!value)
-            rc_fail(reader->model->context, RC_ERROR_INPUT, "%s reads '%s', which nothing defines",
-                    rc_node_describe(reader->work, node), rc_printable(reader->work, name));
-        rc_node_set_input(node, i, value);
-    }
+    if (name.length == 0)
+        return;
+    rc_value *value = rc_look_up(node->graph, name);
+    if (!value)
+        rc_fail(reader->model->context, RC_ERROR_INPUT, "%s reads '%s', which nothing defines",
+                rc_node_describe(reader->work, node), rc_printable(reader->work, name));
+    rc_node_set_input(node, index, value);
 }
 
-static void keep_sharded_names(rc_reader *reader, rc_node *node, const Rc__Node *message)
+static void keep_sharded_names(rc_reader *reader, rc_node *node, rc_str span)
 {
-    for (size_t i = 0; i < message->n_device_configurations; i++) {
-        const Rc__Placement *placement = message->device_configurations[i];
-        for (size_t j = 0; j < placement->n_sharding_spec; j++)
-            rc_keep_name(reader, node->graph,
-                         rc_str_of_bytes(placement->sharding_spec[j]->tensor_name));
-    }
+    const Rc__Placement *placement = rc_read_message(reader, &rc__placement__descriptor, span);
+    for (size_t i = 0; i < placement->n_sharding_spec; i++)
+        rc_keep_name(reader, node->graph,
+                     rc_str_of_bytes(placement->sharding_spec[i]->tensor_name));
 }
 
 /* Runtimes differ on which of two would count. */
@@ -188,13 +198,20 @@ static void refuse_repeated_attributes(rc_reader *reader, const rc_node *node)
     }
 }
 
-static void read_attributes(rc_reader *reader, rc_node *node)
+static void complete_node(rc_reader *reader, rc_node *node)
 {
+    size_t input_count = 0;
     RC_EACH_FIELD (field, reader->decoder, &rc__node__descriptor, node->wire) {
-        if (field.number == RC_NODE_ATTRIBUTE) {
+        if (field.number == RC_NODE_INPUT) {
+            connect_input(reader, node, input_count++, field.contents);
+        } else if (field.number == RC_NODE_ATTRIBUTE) {
             node->attributes[node->attribute_count] =
                 rc_read_attribute(reader, node, field.contents);
             node->attribute_count++;
+        } else if (field.number == RC_NODE_PLACEMENT) {
+            keep_sharded_names(reader, node, field.contents);
+        } else if (rc_field_message(&field)) {
+            rc_read_passed(reader, rc_field_message(&field), field.contents);
         }
     }
     if (node->attribute_count > 1)
@@ -204,15 +221,7 @@ static void read_attributes(rc_reader *reader, rc_node *node)
 void rc_complete_nodes(rc_reader *reader, rc_graph *graph)
 {
     RC_EACH_NODE (node, graph) {
-        const Rc__Node *message = rc_read_message(reader, &rc__node__descriptor, node->wire);
-        node->name = rc_read_text(reader, message->name);
-        node->type = rc_read_word(reader, rc_str_of_bytes(message->op_type));
-        node->domain = rc_read_word(reader, rc_plain_domain(message->domain));
-        node->overload = rc_read_word(reader, rc_str_of_bytes(message->overload));
-        connect_inputs(reader, node, message);
-        keep_sharded_names(reader, node, message);
-        if (node->attributes)
-            read_attributes(reader, node);
+        complete_node(reader, node);
         rc_resolve(node, reader->opsets);
         node->is_edited = false;
         rc_decoder_pass(reader->decoder, node->wire);

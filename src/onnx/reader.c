@@ -6,11 +6,6 @@ void *rc_read_message(rc_reader *reader, const rc_message_type *type, rc_str spa
     return rc_unpack(reader->scratch, reader->decoder, type, span);
 }
 
-rc_str rc_read_text(rc_reader *reader, ProtobufCBinaryData text)
-{
-    return text.len ? rc_str_copy(reader->model->arena, rc_str_of_bytes(text)) : (rc_str){0};
-}
-
 rc_str rc_read_word(rc_reader *reader, rc_str word)
 {
     if (word.length == 0)

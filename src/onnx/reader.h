@@ -25,8 +25,7 @@ typedef struct rc_reader {
 
 /* Unpacks a message, and frees the one before. */
 void *rc_read_message(rc_reader *reader, const rc_message_type *type, rc_str span);
-rc_str rc_read_text(rc_reader *reader, ProtobufCBinaryData text);
-/* For text that is likely to come again. */
+/* A copy in the model, made once for each text. */
 rc_str rc_read_word(rc_reader *reader, rc_str word);
 /* Checks a message that we only pass through, and opens any data files that it needs. */
 void rc_read_passed(rc_reader *reader, const rc_message_type *type, rc_str span);

@@ -105,11 +105,10 @@ static uint64_t next_length(const rc_decoder *decoder, const rc_field *field, rc
     fail_at(decoder, field->whole, "a field has an unknown encoding");
 }
 
-bool rc_next_field(const rc_decoder *decoder, const rc_message_type *type, rc_str *rest,
-                   rc_field *field)
+__attribute__((noinline)) static bool next_any_field(const rc_decoder *decoder,
+                                                     const rc_message_type *type, rc_str *rest,
+                                                     rc_field *field)
 {
-    if (rest->length == 0)
-        return false;
     field->whole = *rest;
     uint64_t tag = next_varint(decoder, rest);
     if (tag >> 3 == 0 || tag > UINT32_MAX)
@@ -129,6 +128,25 @@ bool rc_next_field(const rc_decoder *decoder, const rc_message_type *type, rc_st
     }
     field->contents = take(rest, (size_t)length);
     field->whole.length -= rest->length;
+    return true;
+}
+
+bool rc_next_field(const rc_decoder *decoder, const rc_message_type *type, rc_str *rest,
+                   rc_field *field)
+{
+    const unsigned char *bytes = (const unsigned char *)rest->bytes;
+    if (rest->length < 2 || (bytes[0] | bytes[1]) >= 0x80)
+        return rest->length > 0 && next_any_field(decoder, type, rest, field);
+
+    /* Most fields are short texts and messages, with one byte each for the tag and the length. */
+    uint32_t index = (bytes[0] >> 3) - 1U;
+    const ProtobufCFieldDescriptor *known = index < type->n_fields ? &type->fields[index] : NULL;
+    ProtobufCWireType encoding = (ProtobufCWireType)(bytes[0] & 7);
+    if (encoding != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED || !known || known->id != index + 1 ||
+        !may_encode(known, encoding) || bytes[1] > rest->length - 2)
+        return next_any_field(decoder, type, rest, field);
+    rc_str whole = take(rest, 2U + bytes[1]);
+    *field = (rc_field){index + 1, encoding, known, whole, {whole.bytes + 2, whole.length - 2}};
     return true;
 }
 

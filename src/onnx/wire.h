@@ -31,7 +31,12 @@ enum {
 
     RC_NODE_INPUT = 1,
     RC_NODE_OUTPUT = 2,
+    RC_NODE_NAME = 3,
+    RC_NODE_TYPE = 4,
     RC_NODE_ATTRIBUTE = 5,
+    RC_NODE_DOMAIN = 7,
+    RC_NODE_OVERLOAD = 8,
+    RC_NODE_PLACEMENT = 10,
 
     RC_HELD_TENSOR = 5, /* by an attribute */
     RC_HELD_GRAPH = 6,

@@ -2,6 +2,8 @@
 
 static int compare_name(rc_str name, const char *other)
 {
+    if (name.bytes[0] != other[0])
+        return (unsigned char)name.bytes[0] - (unsigned char)other[0];
     size_t length = strlen(other);
     int order = memcmp(name.bytes, other, name.length < length ? name.length : length);
     return order ? order : (name.length > length) - (name.length < length);
@@ -33,12 +35,23 @@ const rc_schema *rc_op_schema(const rc_op *op, int64_t opset)
     return NULL;
 }
 
+/* The names are too short for strcmp to pay, and the linker has mostly made equal ones one. */
+static bool is_named(const char *own, const char *name)
+{
+    if (own == name)
+        return true;
+    for (; *own == *name; own++, name++)
+        if (!*own)
+            return true;
+    return false;
+}
+
 static int find_named(const rc_operand *operands, int count, const char *name)
 {
     for (int i = 0; i < count; i++) {
         const rc_operand *operand = &operands[i];
-        if ((operand->name[0] == name[0] && strcmp(operand->name, name) == 0) ||
-            (operand->old_name && strcmp(operand->old_name, name) == 0))
+        if (is_named(operand->name, name) ||
+            (operand->old_name && is_named(operand->old_name, name)))
             return i;
     }
     return -1;

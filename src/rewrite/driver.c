@@ -125,14 +125,35 @@ static bool run_node_passes(rc_rewriter *rewriter, rc_node *node)
     return !node->is_linked;
 }
 
+static bool may_match(const rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node,
+                      uint64_t traits)
+{
+    if ((!rule->traits || rule->traits & traits) && rc_fits_outline(rewriter->scratch, rule, node))
+        return true;
+    rc_observer *observer = rewriter->settings.observer;
+    if (!observer)
+        return false;
+    /* The search for counterexamples learns from attempts that fail. */
+    if (!rewriter->settings.only)
+        observer->attempted(observer, rule->rule, 0, false);
+    return rewriter->settings.only;
+}
+
 static bool run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state *state)
 {
     const rc_rule_list *rules = &rewriter->rules[node->op->id];
-    for (size_t i = 0; i < rules->count && rc_may_rewrite(rewriter); i++) {
+    if (!rules->count || !rc_may_rewrite(rewriter))
+        return false;
+    uint64_t traits = rc_node_traits(rewriter->scratch, node);
+    /* A stage's own rules come last in each list. */
+    size_t first = state->distance < RC_UNTOUCHED ? 0 : rules->count;
+    while (first && rules->items[first - 1]->stage == rewriter->stage)
+        first--;
+    for (size_t i = first; i < rules->count; i++) {
         const rc_rule_entry *rule = rules->items[i];
         bool is_due = rule->rule->depth > state->distance ||
                       (state->is_unswept && rule->stage == rewriter->stage);
-        if (is_due && try_rule(rewriter, rule, node))
+        if (is_due && may_match(rewriter, rule, node, traits) && try_rule(rewriter, rule, node))
             return true;
     }
     return false;

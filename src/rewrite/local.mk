@@ -15,6 +15,7 @@ libengine_la_SOURCES += \
 	src/rewrite/hoist.c \
 	src/rewrite/operand.c \
 	src/rewrite/order.c \
+	src/rewrite/outline.c \
 	src/rewrite/pattern.c \
 	src/rewrite/record.c \
 	src/rewrite/replace.c \

@@ -26,6 +26,7 @@ typedef struct rc_rule_entry {
     const rc_rule *rule;
     const rc_rule_set *set;
     const rc_op *root;
+    uint64_t traits; /* see rc_rule_traits */
     rc_pass_entry *pass;
     rc_stage stage;
     int opset;       /* that an upgrade rule builds */
@@ -55,6 +56,16 @@ bool rc_pass_implies(const char *name, const rc_pass_entry *pass);
 bool rc_rule_is_enabled(const rc_rule_entry *entry);
 /* "fuse_gelu (rules/fuse/gelu.rule:12)" */
 const char *rc_rule_describe(rc_arena *arena, const rc_rule_entry *entry);
+
+/* ---- outline.c ---- */
+
+bool rc_fits_outline(rc_arena *scratch, const rc_rule_entry *rule, const rc_node *node);
+/* A quicker test still: a node that fits has one of the rule's traits, unless the rule has none.
+ * Each operator or number among a node's inputs sets one bit. */
+uint64_t rc_node_traits(rc_arena *scratch, const rc_node *node);
+uint64_t rc_rule_traits(const rc_rule_set *set, const rc_outline *outline);
+
+/* ---- declare.c ---- */
 
 /* Gives the declaration a signature like an ONNX operator's. */
 rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size_t id);

@@ -23,8 +23,8 @@ static const struct rc_term_data truths[] = {
 
 struct rc_term_data *rc_term_new(rc_match *m, rc_term_kind kind)
 {
-    struct rc_term_data *term = RC_NEW(m->arena, struct rc_term_data);
-    term->kind = kind;
+    struct rc_term_data *term = rc_alloc_raw(m->arena, 1, sizeof *term);
+    *term = (struct rc_term_data){.kind = kind};
     return term;
 }
 

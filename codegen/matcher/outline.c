@@ -1,0 +1,114 @@
+/* A pattern reduced to its operators and numbers. Leaving a part out is always safe: the engine
+ * then only runs the rule more often. */
+#include <math.h>
+
+#include "codegen/matcher/emit.h"
+
+typedef struct part {
+    const char *op;
+    size_t size;
+    double number;
+} part;
+
+typedef struct outliner {
+    rc_emitter *emitter;
+    RC_VECTOR(part) parts;
+} outliner;
+
+static size_t begin(outliner *o, const char *op, double number)
+{
+    RC_PUSH(o->emitter->arena, &o->parts, (part){op, 1, number});
+    return o->parts.count - 1;
+}
+
+static void end(outliner *o, size_t first)
+{
+    o->parts.items[first].size = o->parts.count - first;
+}
+
+/* Otherwise a number might match an attribute or a default. */
+static bool is_always_an_input(const rc_op *op, int operand)
+{
+    for (int i = 0; op && i < op->schema_count; i++) {
+        const rc_form *form = &op->schemas[i].operands[operand];
+        if (form->spelling != RC_AS_INPUT || !form->is_required)
+            return false;
+    }
+    return op && op->operands[operand].type == RC_OPERAND_TENSOR;
+}
+
+static void add_pattern(outliner *o, const rc_expr *pattern, bool is_input);
+
+static void add_node(outliner *o, const rc_expr *node)
+{
+    size_t first = begin(o, rc_operator_constant(o->emitter, node->op), 0);
+    for (size_t i = 0; i < node->count && node->items[i]->operand >= 0; i++) {
+        int operand = node->items[i]->operand;
+        const rc_expr *pattern = node->items[i]->items[0];
+        if (!node->op->operands[operand].is_variadic)
+            add_pattern(o, pattern, is_always_an_input(node->op->onnx, operand));
+        else if (pattern->kind == RC_EXPR_LIST && pattern->is_pattern)
+            for (size_t j = 0; j < pattern->count; j++)
+                add_pattern(o, pattern->items[j], true);
+    }
+    end(o, first);
+}
+
+static void add_alternatives(outliner *o, const rc_expr *alternatives, bool is_input,
+                             void (*add)(outliner *o, const rc_expr *pattern, bool is_input))
+{
+    size_t first = begin(o, "RC_ONE_OF", 0);
+    for (size_t i = 0; i < alternatives->count; i++) {
+        size_t before = o->parts.count;
+        add(o, alternatives->items[i], is_input);
+        if (o->parts.count == before) { /* this one may match anything */
+            o->parts.count = first;
+            return;
+        }
+    }
+    end(o, first);
+}
+
+static void add_pattern(outliner *o, const rc_expr *pattern, bool is_input)
+{
+    if (pattern->kind == RC_EXPR_INT && is_input)
+        begin(o, "RC_NUMBER", (double)pattern->integer);
+    else if (pattern->kind == RC_EXPR_REAL && is_input && isfinite(pattern->real))
+        begin(o, "RC_NUMBER", pattern->real);
+    else if (pattern->kind == RC_EXPR_NODE && pattern->is_pattern)
+        add_node(o, pattern);
+    else if (pattern->kind == RC_EXPR_ALTERNATIVES)
+        add_alternatives(o, pattern, is_input, add_pattern);
+    else if ((pattern->kind == RC_EXPR_BINDING || pattern->kind == RC_EXPR_SPLICE) &&
+             pattern->count)
+        add_pattern(o, pattern->items[0], is_input && pattern->kind == RC_EXPR_BINDING);
+}
+
+/* Of several roots, the engine starts from the first. */
+static void add_root(outliner *o, const rc_expr *root, bool is_input)
+{
+    add_pattern(o, root->kind == RC_EXPR_LIST ? root->items[0] : root, is_input);
+}
+
+const char *rc_c_outline(rc_emitter *e, const rc_rule_def *rule)
+{
+    outliner o = {.emitter = e};
+    if (rule->pattern->kind == RC_EXPR_ALTERNATIVES)
+        add_alternatives(&o, rule->pattern, false, add_root);
+    else
+        add_root(&o, rule->pattern, false);
+    if (o.parts.count < 2)
+        return "NULL";
+
+    rc_text text = {.arena = e->arena};
+    for (size_t i = 0; i < o.parts.count; i++) {
+        const part *each = &o.parts.items[i];
+        rc_text_printf(&text, "%s{%s, %zu, ", i ? ", " : "", each->op, each->size);
+        if (each->number == 0)
+            rc_text_printf(&text, "0");
+        else
+            rc_text_real(&text, each->number, false);
+        rc_text_printf(&text, "}");
+    }
+    return rc_format(e->arena, "(const rc_outline[]){%s}", text.bytes);
+}
