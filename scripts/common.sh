@@ -60,7 +60,7 @@ configure()
 build()
 {
     configure "$@"
-    make -s -j"$jobs" -C "build/$1"
+    make -s -k -j"$jobs" -C "build/$1"
 }
 
 # Puts a Python environment for the tests first on the PATH: the one in $RULEC_PYTHON_ENV as it is,
@@ -110,7 +110,7 @@ check()
     step "Running make check in build/$1"
     find "build/$1" -name '*.trs' -delete
     outcome=0
-    make -s -j"$jobs" -C "build/$1" check VERBOSE=1 || outcome=1
+    make -s -k -j"$jobs" -C "build/$1" check VERBOSE=1 || outcome=1
     find "build/$1" -name '*.trs' -exec cat {} + >"build/$1/check.results"
     # A test that does not compile leaves no result of its own.
     [ $outcome = 0 ] || grep -q '^:test-result: \(FAIL\|XPASS\|ERROR\)' "build/$1/check.results" ||

@@ -96,6 +96,8 @@ static void optimize(void *data)
     rc_job_optimize(job);
     rc_history_count_nodes(model);
     suggest_freezing(job);
+    if (job->options.outputs.count)
+        rc_warn_of_untyped_outputs(model);
     lap(call, &statistics->optimize_seconds);
 
     const rc_plan *plan = NULL;

@@ -209,6 +209,17 @@ static void cut(rc_graph *graph, const rc_values *outputs)
             graph->initializers.items[i]->is_initializer = false;
 }
 
+void rc_warn_of_untyped_outputs(const rc_model *model)
+{
+    for (size_t i = 0; i < model->graph->results->input_count; i++) {
+        const rc_value *output = rc_node_input(model->graph->results, i);
+        if (output->fact.dtype == RC_NO_DTYPE)
+            rc_log(model->context, RC_LOG_WARNING,
+                   "output '%s' is not known to be a tensor, so it may be written without a type",
+                   printable(model, output->name));
+    }
+}
+
 void rc_edit_ports(rc_model *model, const rc_options *options)
 {
     if (options->freeze_inputs)

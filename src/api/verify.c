@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "api/feed.h"
+#include "api/render.h"
 #include "ops/compare.h"
 #include "ops/infer.h"
 #include "tensor/derive.h"
@@ -49,9 +50,9 @@ static rc_outcome evaluate(rc_arena *arena, const rc_graph *graph, const rc_map 
 static _Noreturn void fail_unsupported(rc_context *context, const rc_node *node)
 {
     rc_arena *scratch = context->call;
-    rc_fail(context, RC_ERROR_UNSUPPORTED, "cannot verify: the evaluator cannot run %s%s%s (%s)",
-            rc_printable(scratch, node->domain), node->domain.length ? "." : "",
-            rc_printable(scratch, node->type), rc_node_describe(scratch, node));
+    rc_fail(context, RC_ERROR_UNSUPPORTED, "cannot verify: the evaluator cannot run %s (%s)%s",
+            rc_operator_name(scratch, node), rc_node_describe(scratch, node),
+            node->op || node->domain.length ? "" : " as this opset has it");
 }
 
 const rc_reference *rc_reference_new(rc_model *model)

@@ -256,6 +256,13 @@ def test_cutting_the_graph(optimize, passes):
     assert types(output) == ["Relu", "Neg"]
 
 
+def test_cutting_between_unknown_operators(rulec_opt, onnx_file, tmp_path):
+    model = HEADER + "g (float[2] x) => (float[2] y) { t = acme.Odd(x) y = acme.Even(t) }"
+    result = rulec_opt(onnx_file(model), "--outputs", "t", "-o", tmp_path / "out.onnx")
+    assert "warning: output 't'" in result.stderr
+    assert types(tmp_path / "out.onnx") == ["Odd"]
+
+
 def test_keeping_a_value(optimize):
     for options, is_there in [([], False), (["--keep", "b"], True)]:
         nodes = onnx.load(optimize(CHAIN, *options)).graph.node
