@@ -8,6 +8,11 @@ static void declare_def(rc_analyzer *a, const rc_statement *statement, rc_name_s
     const rc_syntax *name = statement->name;
     if (rc_op_named(rc_str_of(name->name)))
         rc_complain(a, name->place, "ONNX already has an operator named %s", name->name);
+    if (statement->arguments && statement->arguments->parts.count > RC_MAX_PARAMETERS) {
+        rc_complain(a, name->place, "this def has more than %d arguments, which is the limit",
+                    RC_MAX_PARAMETERS);
+        a->has_given_up = true;
+    }
     rc_name *def = rc_declare_name(a, scope, name, RC_NAME_DEF);
     def->def = statement;
     if (statement->clauses)

@@ -285,7 +285,7 @@ static rc_expr *expand_and_analyze(rc_analyzer *a, rc_phrase phrase, unsigned mo
             break;
     }
     phrase.scope->is_open = true;
-    return with_arguments(a, phrase.scope, expand_and_analyze(a, phrase, mode));
+    return with_arguments(a, phrase.scope, rc_analyze_expression(a, phrase, mode));
 }
 
 rc_expr *rc_analyze_expression(rc_analyzer *a, rc_phrase phrase, unsigned mode)

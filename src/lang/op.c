@@ -61,7 +61,7 @@ static const struct parameter_type {
                        {"float", RC_OPERAND_FLOAT},   {"floats", RC_OPERAND_FLOATS},
                        {"string", RC_OPERAND_STRING}, {"dtype", RC_OPERAND_DTYPE}};
 
-enum { TENSOR, TENSORS, MOST_OPERANDS = 64 };
+enum { TENSOR, TENSORS };
 
 static const struct parameter_type *analyze_type(rc_analyzer *a, const rc_syntax *type)
 {
@@ -99,8 +99,9 @@ static const rc_syntax *parameter_default(const rc_syntax *parameter)
 static bool declare_parameters(rc_analyzer *a, rc_operator *op, const rc_syntax *list)
 {
     size_t count = list->parts.count;
-    if (count > MOST_OPERANDS) {
-        rc_complain(a, list->place, "an op has at most %d operands", MOST_OPERANDS);
+    if (count > RC_MAX_PARAMETERS) {
+        rc_complain(a, list->place, "this op has more than %d operands, which is the limit",
+                    RC_MAX_PARAMETERS);
         return false;
     }
     rc_operand *operands = RC_NEW_ARRAY(a->arena, rc_operand, count);

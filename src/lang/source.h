@@ -7,6 +7,7 @@
 enum {
     RC_MAX_SOURCE_BYTES = 16 << 20,
     RC_MAX_NESTING = 256,
+    RC_MAX_PARAMETERS = 64,    /* of an op or a def */
     RC_MAX_MEANING_DEPTH = 16, /* of ops whose meanings use one another */
     RC_MAX_RULES = 10000,      /* after expansion; tests have the same limit */
     RC_MAX_PHRASES = 2000000   /* names, literals and operations, as written and after expansion */

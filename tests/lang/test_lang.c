@@ -270,7 +270,11 @@ START_TEST(expansion_is_limited_too)
 {
     assert_refused(chain_of_defs("g(x) + g(x)", 60), "expand to more than 2000000");
     assert_refused(chain_of_defs("-(-g(x))", 200), "expands to more than 256 levels");
-    assert_refused(chain_of_defs("g(x)", 1000), "defs are nested more than 256 deep");
+    assert_refused(chain_of_defs("g(g(x))", 60), "expands to more than 256 levels");
+    assert_refused(chain_of_defs("g(x)", 1000), "more than 256");
+    assert_refused(rc_format(test_arena, "def f(%s_) = 0;", repeat("_, ", 64)),
+                   "more than 64 arguments");
+    assert_refused(rc_format(test_arena, "op F(%s);", repeat("_, ", 65)), "more than 64 operands");
     assert_refused("nop Relu(x) for i in range(9999999999) if i == 0;",
                    "expand to more than 2000000");
 }
