@@ -79,8 +79,8 @@ static inline float decode(const coder *coder, int32_t code)
     float number =
         magnitude >> coder->fraction_bits ? normal.number : (float)magnitude * coder->smallest;
     number = magnitude > coder->last_finite ? NAN : number;
-    number = (magnitude == coder->infinity) & coder->has_infinity ? INFINITY : number;
-    number = (code == coder->nan) & !coder->has_minus_zero ? NAN : number;
+    number = ((magnitude == coder->infinity) & coder->has_infinity) ? INFINITY : number;
+    number = ((code == coder->nan) & !coder->has_minus_zero) ? NAN : number;
     return sign ? -number : number;
 }
 
