@@ -1,5 +1,6 @@
 /* Operators that keep their input's values, or its bits. */
 #include "ops/elementwise.h"
+#include "ops/float_sizes.h"
 
 /* For a NaN too. */
 RC_REAL_KERNEL(is_outside_reals, trunc(x) >= alpha && x < beta ? 0.0 : 1.0)
@@ -96,18 +97,27 @@ static rc_dtype target_of(rc_call *call)
     return rc_require(call, to > 0 && to <= INT32_MAX) ? (rc_dtype)to : RC_NO_DTYPE;
 }
 
-/* Exporters write some integers as floats, and cast them. */
-static void follow_float_constant(rc_call *call)
+/* Exporters write some integers as floats, or compute them so, and then cast them. */
+static void follow_floats(rc_call *call)
 {
-    const rc_tensor *x = call->inputs[0]->tensor;
+    const rc_fact *x = call->inputs[0];
     rc_fact *y = &call->outputs[0];
-    if (!x || x->count > RC_MAX_ELEMENTS || !rc_dtype_is_float(x->dtype) ||
-        !rc_dtype_is_integer(y->dtype))
+    int64_t count = rc_fact_count(x);
+    if (count < 0 || count > RC_MAX_ELEMENTS || !rc_dtype_is_float(x->dtype) ||
+        (y->dtype != RC_I32 && y->dtype != RC_I64))
         return;
-    rc_call trial = *call;
-    const rc_tensor *truncated = rc_truncate(&trial, x, y->dtype);
-    if (truncated && trial.outcome == RC_EVALUATED)
-        y->elements = rc_fact_of_tensor(call->arena, truncated).elements;
+    if (x->tensor) {
+        rc_call trial = *call;
+        const rc_tensor *truncated = rc_truncate(&trial, x->tensor, y->dtype);
+        if (truncated && trial.outcome == RC_EVALUATED)
+            y->elements = rc_fact_of_tensor(call->arena, truncated).elements;
+        return;
+    }
+    rc_dim *elements = rc_unknown_dims(call->arena, count);
+    for (int64_t i = 0; i < count; i++) {
+        elements[i] = rc_float_element(call, 0, i, true);
+        y->elements = rc_dim_is_unknown(elements[i]) ? y->elements : elements;
+    }
 }
 
 static void infer_cast(rc_call *call)
@@ -116,7 +126,7 @@ static void infer_cast(rc_call *call)
     call->outputs[0].dtype = call->in_f64 && rc_dtype_is_float(to) ? RC_F64 : to;
     rc_infer_like_input(call);
     rc_follow_elements(call, cast_element);
-    follow_float_constant(call);
+    follow_floats(call);
 }
 
 /* Runtimes write and read numbers as text each in its own way, so strings are left alone. */

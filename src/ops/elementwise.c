@@ -90,7 +90,7 @@ void rc_follow_elements(rc_call *call, rc_element_fn *element)
 
 rc_dim rc_element_within(const rc_call *call, rc_dtype dtype, rc_dim dim)
 {
-    if (dtype == RC_I64)
+    if (dtype == RC_I64 || (dtype == RC_I32 && rc_dim_is_modest(call->symbols, dim)))
         return dim;
     rc_range range = rc_dim_range(call->symbols, dim);
     return rc_dtype_holds(dtype, range.low) && rc_dtype_holds(dtype, range.high) ? dim

@@ -19,7 +19,7 @@ typedef rc_dim rc_element_fn(const rc_call *call, const rc_dim *operands);
 
 /* Gives a small integer or bool output its elements, once it has its shape. */
 void rc_follow_elements(rc_call *call, rc_element_fn *element);
-/* `dim` if the dtype surely has that value, and otherwise unknown. */
+/* `dim` if the dtype has that value, and otherwise unknown. Sizes are taken to fit in an i32. */
 rc_dim rc_element_within(const rc_call *call, rc_dtype dtype, rc_dim dim);
 
 /* Defines infer_NAME, which broadcasts and follows elements with NAME_element. */

@@ -1,6 +1,7 @@
 /* Operators that make a tensor from a description of it. */
 #include <math.h>
 
+#include "ops/float_sizes.h"
 #include "ops/move.h"
 
 static rc_dtype working_dtype(const rc_call *call, rc_dtype dtype)
@@ -64,18 +65,23 @@ static rc_dim only_element(const rc_fact *fact)
     return fact->elements && rc_fact_count(fact) == 1 ? fact->elements[0] : RC_DIM_UNKNOWN;
 }
 
+static rc_dim range_length(rc_call *call, rc_dim start, rc_dim limit, rc_dim delta)
+{
+    rc_symbols *symbols = call->symbols;
+    if (!rc_dim_is_constant(delta) ||
+        !rc_require(call, delta.constant != 0 && delta.constant != INT64_MIN))
+        return RC_DIM_UNKNOWN;
+    bool is_rising = delta.constant > 0;
+    rc_dim span = is_rising ? rc_dim_sub(symbols, limit, start) : rc_dim_sub(symbols, start, limit);
+    return rc_dim_ceil_div(symbols, rc_dim_max(symbols, span, rc_dim_of(0)),
+                           is_rising ? delta.constant : -delta.constant);
+}
+
 static void infer_integer_range(rc_call *call, rc_dim *length)
 {
     rc_symbols *symbols = call->symbols;
-    rc_dim start = only_element(call->inputs[0]), limit = only_element(call->inputs[1]);
-    rc_dim delta = only_element(call->inputs[2]);
-    if (!rc_dim_is_constant(delta) ||
-        !rc_require(call, delta.constant != 0 && delta.constant != INT64_MIN))
-        return;
-    bool is_rising = delta.constant > 0;
-    rc_dim span = is_rising ? rc_dim_sub(symbols, limit, start) : rc_dim_sub(symbols, start, limit);
-    *length = rc_dim_ceil_div(symbols, rc_dim_max(symbols, span, rc_dim_of(0)),
-                              is_rising ? delta.constant : -delta.constant);
+    rc_dim start = only_element(call->inputs[0]), delta = only_element(call->inputs[2]);
+    *length = range_length(call, start, only_element(call->inputs[1]), delta);
     int64_t count;
     rc_dim *elements = room_for_elements(call, &count);
     for (int64_t i = 0; elements && i < count; i++)
@@ -101,6 +107,10 @@ static void infer_range(rc_call *call)
         if (count == ceil(rc_dtype_round(stash_dtype(call), limit - start) / delta) &&
             fabs(count) < 0x1p53)
             *length = rc_dim_of(count > 0 ? (int64_t)count : 0);
+    } else {
+        *length =
+            range_length(call, rc_float_element(call, 0, 0, false),
+                         rc_float_element(call, 1, 0, false), rc_float_element(call, 2, 0, false));
     }
 }
 

@@ -19,6 +19,8 @@ libengine_la_SOURCES += \
 	src/ops/evaluate_control.c \
 	src/ops/evaluator.h \
 	src/ops/families.def \
+	src/ops/float_sizes.c \
+	src/ops/float_sizes.h \
 	src/ops/gather.c \
 	src/ops/generate.c \
 	src/ops/grid.c \

@@ -14,10 +14,17 @@ rc_symbols *rc_symbols_new(rc_arena *arena)
     return symbols;
 }
 
+static bool is_immodest(int64_t number)
+{
+    enum { MODEST = 1 << 16 };
+    return number > MODEST || number < -MODEST;
+}
+
 static void mention(rc_mentions *all, rc_mentions part)
 {
     all->weight += part.weight;
     all->is_anonymous |= part.is_anonymous;
+    all->is_immodest |= part.is_immodest;
     if (part.newest_symbol > all->newest_symbol)
         all->newest_symbol = part.newest_symbol;
 }
@@ -37,9 +44,11 @@ static uint32_t intern_sum(rc_symbols *symbols, const rc_monomial *monomials, ui
     if (found)
         return found->id;
 
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        key.mentions.is_immodest |= is_immodest(monomials[i].coefficient);
         for (uint32_t k = 0; k < monomials[i].degree; k++)
             mention(&key.mentions, symbols->atoms.items[monomials[i].atoms[k]]->mentions);
+    }
     if (key.mentions.weight > RC_MAX_WEIGHT)
         return RC_UNKNOWN_TERMS;
     key.monomials = RC_COPY(symbols->arena, rc_monomial, monomials, count);
@@ -88,6 +97,7 @@ rc_dim rc_dim_of_atom(rc_symbols *symbols, rc_atom_kind kind, rc_dim left, rc_di
     if (!atom) {
         mention(&key.mentions, rc_dim_sum(symbols, left)->mentions);
         mention(&key.mentions, rc_dim_sum(symbols, right)->mentions);
+        key.mentions.is_immodest |= is_immodest(left.constant) || is_immodest(right.constant);
         key.range = rc_atom_range(symbols, &key);
         atom = add_atom(symbols, &key);
         rc_table_add(&symbols->atom_table, hash, atom);
@@ -97,7 +107,7 @@ rc_dim rc_dim_of_atom(rc_symbols *symbols, rc_atom_kind kind, rc_dim left, rc_di
 
 static rc_atom *add_symbol(rc_symbols *symbols, rc_str name, int64_t low)
 {
-    rc_mentions mentions = {1, rc_symbols_mark(symbols) + 1, name.length == 0};
+    rc_mentions mentions = {1, rc_symbols_mark(symbols) + 1, name.length == 0, low < 0};
     return add_atom(symbols,
                     &(rc_atom){.name = name, .range = {low, INT64_MAX}, .mentions = mentions});
 }
@@ -139,6 +149,12 @@ rc_str rc_dim_name(const rc_symbols *symbols, rc_dim dim)
 bool rc_dim_is_anonymous(const rc_symbols *symbols, rc_dim dim)
 {
     return rc_dim_sum(symbols, dim)->mentions.is_anonymous;
+}
+
+bool rc_dim_is_modest(const rc_symbols *symbols, rc_dim dim)
+{
+    return !rc_dim_is_unknown(dim) && !is_immodest(dim.constant) &&
+           !rc_dim_sum(symbols, dim)->mentions.is_immodest;
 }
 
 uint32_t rc_symbols_mark(const rc_symbols *symbols)

@@ -61,6 +61,9 @@ rc_dim rc_dim_fresh_integer(rc_symbols *symbols);
 rc_str rc_dim_name(const rc_symbols *symbols, rc_dim dim);
 /* Whether the expression involves a symbol without a name. */
 bool rc_dim_is_anonymous(const rc_symbols *symbols, rc_dim dim);
+/* Whether it is made only of sizes and of numbers up to 65,536. It then passes 32 bits only if a
+ * tensor is about that large, which a model that holds its sizes in 32 bits does not allow for. */
+bool rc_dim_is_modest(const rc_symbols *symbols, rc_dim dim);
 /* A point in time, and whether the expression involves a symbol that was made after it. */
 uint32_t rc_symbols_mark(const rc_symbols *symbols);
 bool rc_dim_is_newer(const rc_symbols *symbols, rc_dim dim, uint32_t mark);

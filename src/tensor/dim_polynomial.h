@@ -29,6 +29,7 @@ typedef struct rc_mentions {
     uint32_t weight;
     uint32_t newest_symbol;
     bool is_anonymous;
+    bool is_immodest; /* see rc_dim_is_modest */
 } rc_mentions;
 
 typedef struct rc_atom {

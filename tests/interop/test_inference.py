@@ -9,6 +9,8 @@ import judge
 
 MODELS = [*harness.shared_files("models/*.onnx"), harness.EXAMPLES / "decoder_layer.onnx"]
 MORE_SIZES = [(0, 4), (2, 0), (0, 0), (1, 7)]
+LENGTH = "s = Shape<start = 2>(x) n = Squeeze(s) f = Cast<to = 1>(n)"
+FILL = "i = Cast<to = 7>(c) j = Unsqueeze(i, zero) y = ConstantOfShape(j)"
 
 
 def check_inference(path, folder):
@@ -56,6 +58,10 @@ def test_real_models(name, hub_model, tmp_path):
         ("y = ConvTranspose<strides = [2]>(x, w)", "N, 1, 2*L + 1"),
         ("y = Resize(x, , scales)", "N, 1, 2*L"),
         ('y = Einsum<equation = "a...,b...->ba">(x, x)', "N, N"),
+        ("s = Shape(x) i = Cast<to = 6>(s) j = Cast<to = 7>(i) y = Reshape(x, j)", "N, 1, L"),
+        (f"{LENGTH} y = Range(one, f, one)", "max(L, 1) - 1"),
+        (f"{LENGTH} d = Div(f, three) c = Ceil(d) {FILL}", "floor_div(L + 2, 3)"),
+        (f"{LENGTH} d = Div(f, three) c = Mul(d, three) {FILL}", "unnamed2"),
         ("s = Shape(x) p = ReduceProd(s) y = ConstantOfShape(p)", "N*L"),
     ],
 )
@@ -63,5 +69,6 @@ def test_dims_are_spelled_simply(body, dims, tmp_path):
     model = onnx.parser.parse_model(f"""
         <ir_version: 8, opset_import: ["" : 18]>
         g (float[N, 1, L] x) => (float y)
-        <float[1, 1, 3] w = {{1, 2, 3}}, float[3] scales = {{1, 1, 2}}> {{ {body} }}""")
+        <float[1, 1, 3] w = {{1, 2, 3}}, float[3] scales = {{1, 1, 2}},
+         float one = {{1}}, float three = {{3}}, int64[1] zero = {{0}}> {{ {body} }}""")
     assert ", ".join(facts.infer(model, tmp_path)["y"].dims) == dims

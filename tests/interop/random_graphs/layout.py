@@ -367,6 +367,22 @@ def arithmetic_on_sizes(g):
         g.op("Shape", g.op("Slice", x, starts=bounds[0], ends=bounds[1], shape=shape))
 
 
+def sizes_in_other_types(g):
+    x = g.any()
+    dtype = g.choice([F32, F32, I32])
+    a = g.op("Cast", g.choice([g.op("Shape", x), dim_of(g, x, 0)]), to=code_of(dtype))
+    for op in g.choices(["Add", "Sub", "Mul", "Div", "Floor", "Ceil"], k=g.randint(0, 3)):
+        if op in ("Floor", "Ceil"):
+            a = g.op(op, a)
+        else:
+            a = g.op(op, a, g.scalar(g.choice([1, 2, 3, 7, 1.5, -2]), a))
+    g.op("Cast", a, to=code_of(I64))
+    if a.shape == [1]:
+        limit = g.op("Squeeze", a, axes=[0])
+        step = g.constant(g.mostly(1, 2, -1), dtype)
+        g.op("Shape", g.op("Range", g.constant(0, dtype), limit, step))
+
+
 def filled(g):
     x = g.any()
     shape = g.op("Shape", x)
@@ -406,5 +422,5 @@ MOTIFS = [
     *[chain] * 10,
     *[there_and_back, parts, arithmetic_on_sizes, expanded] * 3,
     *[ones_in_and_out, filled, filled, sequences, scatter, scatter_elements],
-    *[joined_and_cut, cut_twice, all_rows],
+    *[joined_and_cut, cut_twice, all_rows, sizes_in_other_types, sizes_in_other_types],
 ]
