@@ -7,7 +7,7 @@ static bool read_window(rc_call *call, rc_window *window)
     return rc_require(call, rank < INT16_MAX) && rc_window_read(call, (int)rank, NULL, window);
 }
 
-/* Where the specification has changed or is silent, this is what ONNX Runtime does. */
+/* Where the specification is silent, this is what ONNX Runtime does. */
 static rc_dim count_steps(rc_call *call, const rc_window *window, rc_window_axis axis, rc_dim image)
 {
     rc_symbols *symbols = call->symbols;
@@ -16,10 +16,12 @@ static rc_dim count_steps(rc_call *call, const rc_window *window, rc_window_axis
         return axis.dilation == 1 ? rc_dim_ceil_div(symbols, image, axis.stride) : RC_DIM_UNKNOWN;
     rc_dim slack = rc_window_slack(call, axis, image);
     if (rc_call_int(call, "ceil_mode", 0)) {
-        /* No window starts in the padding at the end. */
+        /* No window starts in the padding at the end. The specification says so from opset 22. */
+        rc_dim all = rc_dim_ceil_div(symbols, rc_dim_add(symbols, slack, stride), axis.stride);
         rc_dim starts = rc_dim_add(symbols, image, rc_dim_of(axis.before));
-        return rc_dim_ceil_div(
+        rc_dim kept = rc_dim_ceil_div(
             symbols, rc_dim_min(symbols, rc_dim_add(symbols, slack, stride), starts), axis.stride);
+        return call->version >= 22 || rc_dim_same(all, kept) ? kept : RC_DIM_UNKNOWN;
     }
     /* The division rounds toward zero, so a window a little larger than the image fits once. */
     rc_dim overhang = rc_dim_max(symbols, rc_dim_sub(symbols, rc_dim_of(0), slack), rc_dim_of(0));

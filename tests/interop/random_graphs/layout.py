@@ -88,6 +88,8 @@ def reshape(g, x):
         if not all(d in SYMBOLS or (isinstance(d, int) and d > 0) for d in x.shape):
             raise Invalid
         g.allows_empty = False
+    if not allowzero and 0 in x.shape:
+        raise Invalid
     items, shape = [], []
     for i, group in enumerate(groups):
         is_static = all(isinstance(d, int) for d in group)
@@ -143,7 +145,7 @@ def tile(g, x):
     return g.op("Tile", x, g.constant([g.mostly(1, 2) for _ in x.shape]))
 
 
-def pad(g, x, spatial_only=False, value=None):
+def pad(g, x, spatial_only=False):
     sizes = g.mostly([0, 0, 1, 2], [0], [0, 1, -1])
     pads = [0 if spatial_only and i % x.rank < 2 else g.choice(sizes) for i in range(2 * x.rank)]
     # Runtimes crop past the end of an axis each in their own way.
@@ -154,7 +156,7 @@ def pad(g, x, spatial_only=False, value=None):
         axes = g.axes(x.rank, range(2 if spatial_only else 0, x.rank))
         pads = [pads[a % x.rank + side] for side in (0, x.rank) for a in axes]
     mode = g.mostly(None, "constant", "edge", "reflect")
-    return g.op("Pad", x, pads=pads, axes=axes, mode=mode, value=g.mostly(value, 0.0, 1.0))
+    return g.op("Pad", x, pads=pads, axes=axes, mode=mode, value=g.mostly(None, 0.0, 1.0))
 
 
 def gather(g, x):

@@ -82,7 +82,7 @@ def pool(g):
     x = image(g)
     op = g.choice(["MaxPool", "MaxPool", "AveragePool", "AveragePool", "LpPool"])
     if g.chance(0.5):
-        x = layout.pad(g, x, spatial_only=True, value=-math.inf if op == "MaxPool" else None)
+        x = layout.pad(g, x, spatial_only=True)
     attributes = window(g, x.rank - 2, dilates=g.opset >= 19)
     if op == "AveragePool":
         attributes["count_include_pad"] = g.maybe(g.randrange(2))
@@ -93,6 +93,15 @@ def pool(g):
     if not all(isinstance(d, int) and d >= reach for d in x.shape[2:]):
         x = g.op("Pad", x, pads=([0, 0] + [reach // 2 + 1] * (x.rank - 2)) * 2)
     g.op("Shape", g.op(op, x, **attributes))
+
+
+def padded_max_pool(g):
+    """No window holds only -inf, for which ONNX Runtime gives the lowest finite number."""
+    x = g.take(None, int, 5)
+    pads = [0, 0, g.randrange(2), 0, 0, g.randrange(2)]
+    y = g.op("Pad", x, pads=pads, value=g.mostly(-math.inf, 0.0))
+    g.scope.values.remove(y)
+    g.op("MaxPool", y, kernel_shape=[3], pads=g.maybe([1, 0]), strides=g.maybe([2]))
 
 
 def grid_sample(g):
