@@ -92,7 +92,11 @@ def pool(g):
     reach = 5 if "dilations" in attributes else max(attributes["kernel_shape"])
     if not all(isinstance(d, int) and d >= reach for d in x.shape[2:]):
         x = g.op("Pad", x, pads=([0, 0] + [reach // 2 + 1] * (x.rank - 2)) * 2)
-    g.op("Shape", g.op(op, x, **attributes))
+    y = g.op(op, x, **attributes)
+    if attributes.get("ceil_mode") and g.opset < 22:
+        # ONNX's inference may count a last window that ONNX Runtime drops.
+        y.shape[2:] = [g.name("d") for _ in y.shape[2:]]
+    g.op("Shape", y)
 
 
 def padded_max_pool(g):
@@ -341,17 +345,7 @@ def recurrence(g):
 
 MOTIFS = [
     *[convolution] * 4,
-    *[pool, matmul, gemm, reduction, normalization, attention] * 2,
-    *[
-        grid_sample,
-        softmax,
-        global_pool,
-        resize,
-        flattened_gemm,
-        projections,
-        einsum,
-        softmax,
-        ranking,
-        recurrence,
-    ],
+    *[pool, matmul, gemm, reduction, normalization, attention, softmax] * 2,
+    *[padded_max_pool, global_pool, grid_sample, resize],
+    *[flattened_gemm, projections, einsum, ranking, recurrence],
 ]
