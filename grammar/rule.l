@@ -90,7 +90,8 @@ NAME     [A-Za-z_][A-Za-z0-9_]*
 "!="       return TOKEN_NE;
 "<="       return TOKEN_LE;
 ">="       return TOKEN_GE;
-[-+*/%<>=|.,:;()[\]{] return yytext[0];
+"{"        { yyextra->skipped_braces++; return '{'; }
+[-+*/%<>=|.,:;()[\]] return yytext[0];
 
 \"         { yyextra->string_start = yylloc->begin; BEGIN(STRING); return '"'; }
 "}"        {

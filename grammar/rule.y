@@ -90,7 +90,9 @@ block
                              $$ = $2; }
     ;
 
-open: '{' { if (++parser->open_passes > RC_MAX_NESTING) rc_report_deep_nesting(parser, @1); };
+open: '{'  { parser->skipped_braces--;
+             if (++parser->open_passes > RC_MAX_NESTING)
+                 rc_report_deep_nesting(parser, @1); };
 
 statement
     : simple ';'                           { $$ = $1; $$->place = @$; }

@@ -13,6 +13,7 @@ typedef struct rc_parser {
     uint32_t string_start; /* of the innermost string that was opened last */
     int open_strings;      /* those that an expression in braces has interrupted */
     int open_passes;
+    int skipped_braces;        /* those that were scanned, but opened no pass because of an error */
     uint32_t last_declaration; /* where the last def, op, chip or use ends its keyword */
     size_t syntax_count;
     bool has_lost_declaration;

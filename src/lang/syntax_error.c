@@ -65,7 +65,7 @@ static bool is_one_of(rc_str token, const char *words)
     return false;
 }
 
-static const char *advise(rc_str token, expectation expected)
+static const char *advise(rc_str token, rc_str previous, expectation expected)
 {
     bool follows_expression = expects(expected, "and");
     if (rc_str_is(token, "=") && expects(expected, "=="))
@@ -89,6 +89,20 @@ static const char *advise(rc_str token, expectation expected)
         return "a rule has no 'else'; write another rule, or use where(condition, a, b)";
     if (rc_str_is(token, ";") && expects(expected, "~>"))
         return "a rule needs a result, or the word 'nop' before it";
+    if (is_one_of(token, "where when") && expects(expected, "if"))
+        return "a guard begins with 'if'";
+    if (rc_str_is(token, "for") && expects(expected, "')'"))
+        return "a comprehension needs brackets of its own";
+    if (rc_str_is(token, ",") && expects(expected, "')'") && follows_expression)
+        return "a list takes brackets";
+    if (rc_str_is(token, ":") && rc_str_is(previous, ":"))
+        return "a slice has no step; index with range(start, end, step)";
+    if (rc_str_is(token, "not") && rc_str_is(previous, "is"))
+        return "a pattern cannot be negated; to compare, write '!='";
+    if (rc_str_is(token, "nop") && rc_str_is(previous, "shared"))
+        return "a nop builds no node, so it needs no 'shared'";
+    if (rc_str_is(token, ";") && expects(expected, "nop"))
+        return "remove it";
     if (expects(expected, "name") && !expects(expected, "nop") &&
         is_one_of(token, "use def op chip pass nop shared test stays fails require else in is"))
         return "this word is reserved";
@@ -107,7 +121,12 @@ void rc_report_syntax_error(rc_parser *parser, const char *const *expected, size
         return;
     expectation wanted = {expected, count};
     rc_str token = text_at(parser->token);
-    const char *hint = advise(token, wanted);
+    if (rc_str_is(token, "}") && parser->skipped_braces && expects(wanted, "nop")) {
+        parser->skipped_braces--;
+        parser->has_lost_declaration = true;
+        return;
+    }
+    const char *hint = advise(token, text_at(parser->previous_token), wanted);
     const char *what = describe(parser->arena, wanted, parser->open_passes > 0);
     rc_place last = after(parser->previous_token);
 
