@@ -89,6 +89,11 @@ rc_values rc_specimen_outputs(rc_arena *arena, const rc_specimen *specimen)
     return inputs_of(arena, specimen->model->graph->results);
 }
 
+const rc_schema *rc_schema_at(const rc_op *op, int64_t opset)
+{
+    return op->id >= RC_OP_COUNT ? op->schemas : rc_op_schema(op, opset);
+}
+
 rc_range rc_opsets_for(const rc_pass_def *pass)
 {
     if (pass && pass->stage == RC_STAGE_UPGRADE)

@@ -28,6 +28,8 @@ rc_value *rc_specimen_input(rc_specimen *specimen, const char *name, const rc_fa
 void rc_specimen_set_outputs(rc_specimen *specimen, const rc_values *outputs);
 rc_values rc_specimen_outputs(rc_arena *arena, const rc_specimen *specimen);
 
+/* As rc_op_schema, for declared operators too. */
+const rc_schema *rc_schema_at(const rc_op *op, int64_t opset);
 /* The opsets of the graphs that a pass, which may be NULL, can be given. */
 rc_range rc_opsets_for(const rc_pass_def *pass);
 /* The opset that its rules build for, given that of the graph. */

@@ -30,6 +30,7 @@ void rc_refuse_to_overwrite(rc_command *command, const rc_program *program, cons
 int rc_compile_command(rc_command *command);
 int rc_build_command(rc_command *command);
 int rc_test_command(rc_command *command);
+int rc_check_command(rc_command *command);
 int rc_doc_command(rc_command *command);
 
 #endif

@@ -1,5 +1,6 @@
 bin_PROGRAMS += rulec
 rulec_SOURCES = \
+	src/cli/check.c \
 	src/cli/command.c \
 	src/cli/command.h \
 	src/cli/compile.c \

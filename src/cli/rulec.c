@@ -13,6 +13,7 @@ static const struct {
 } commands[] = {
     {"build", rc_build_command},
     {"test", rc_test_command},
+    {"check", rc_check_command},
     {"doc", rc_doc_command},
 };
 

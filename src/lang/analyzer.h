@@ -105,7 +105,7 @@ rc_name_scope *rc_name_scope_new(rc_analyzer *a, rc_name_scope *parent);
 /* Only in that very scope. */
 rc_name *rc_find_name(rc_analyzer *a, const rc_name_scope *scope, const char *text);
 /* What a name means where it is not called. */
-rc_name *rc_look_up(rc_analyzer *a, rc_phrase name);
+rc_name *rc_look_up_name(rc_analyzer *a, rc_phrase name);
 /* Reports a name that its scope has already, but declares it all the same. */
 rc_name *rc_declare_name(rc_analyzer *a, rc_name_scope *scope, const rc_syntax *name,
                          rc_name_kind kind);

@@ -146,7 +146,7 @@ static rc_expr *dimension(rc_analyzer *a, const rc_syntax *name, rc_name_scope *
 rc_expr *rc_analyze_name(rc_analyzer *a, rc_phrase name, unsigned mode)
 {
     const rc_syntax *syntax = name.syntax;
-    rc_name *found = rc_look_up(a, name);
+    rc_name *found = rc_look_up_name(a, name);
     if (found) {
         found->is_used = true;
         if (found->kind == RC_NAME_VALUE)

@@ -55,7 +55,7 @@ static const rc_source *load(loader *l, const char *path, const char *name, bool
     if (!*loaded) {
         rc_arena *reading = rc_arena_new(l->arena);
         const rc_file *file = rc_file_open(reading, path);
-        *loaded = rc_source_new(l->arena, path, (rc_str){(const char *)file->bytes, file->size});
+        *loaded = rc_source_of_text(l->arena, path, (rc_str){(const char *)file->bytes, file->size});
         rc_arena_free(reading);
         add_source(l, *loaded, portable_name(name, l->options->root), is_given);
     }
@@ -127,6 +127,6 @@ const rc_program *rc_compile_text(rc_arena *arena, const char *path, rc_str text
 {
     static const rc_compile_options no_files;
     loader l = {.arena = arena, .options = &no_files, .diagnostics = diagnostics};
-    add_source(&l, rc_source_new(arena, path, text), portable_name(path, NULL), true);
+    add_source(&l, rc_source_of_text(arena, path, text), portable_name(path, NULL), true);
     return finish(&l);
 }

@@ -157,7 +157,7 @@ rc_phrase rc_expand_use(rc_analyzer *a, rc_phrase use, rc_name_scope *op_scope)
 
 static bool expand_name(rc_analyzer *a, rc_phrase *phrase)
 {
-    rc_name *name = rc_look_up(a, *phrase);
+    rc_name *name = rc_look_up_name(a, *phrase);
     if (name && name->kind == RC_NAME_DEF) {
         *phrase = enter_def(a, name, *phrase);
         return true;
@@ -199,7 +199,7 @@ static size_t count_mentions(const rc_syntax *syntax, const char *name)
 
 rc_name *rc_repeated_parameter(rc_analyzer *a, rc_phrase phrase)
 {
-    rc_name *name = phrase.syntax->kind == RC_SYNTAX_NAME ? rc_look_up(a, phrase) : NULL;
+    rc_name *name = phrase.syntax->kind == RC_SYNTAX_NAME ? rc_look_up_name(a, phrase) : NULL;
     if (!name || name->kind != RC_NAME_MACRO || !name->scope->def || name->is_bound)
         return NULL;
     const rc_syntax *body = name->scope->def->def->head;
@@ -296,7 +296,7 @@ static bool bind_item(walk *w, const rc_syntax *binder, rc_phrase item)
 /* Lists are expanded before the rule's variables are bound, but those still hide a def. */
 static bool names_variable(const walk *w, size_t clause, rc_phrase list)
 {
-    const rc_name *def = list.syntax->kind == RC_SYNTAX_NAME ? rc_look_up(w->analyzer, list) : NULL;
+    const rc_name *def = list.syntax->kind == RC_SYNTAX_NAME ? rc_look_up_name(w->analyzer, list) : NULL;
     if (!def || def->kind != RC_NAME_DEF)
         return false;
     const rc_statement *rule = w->task.statement;

@@ -41,7 +41,7 @@ static rc_expr *analyze_name(rc_analyzer *a, rc_phrase phrase, rc_expr_type type
     const rc_syntax *syntax = phrase.syntax;
     if (strcmp(syntax->name, "_") == 0)
         return pattern_new(a, RC_EXPR_WILDCARD, type, syntax->place, 0);
-    rc_name *name = rc_look_up(a, phrase);
+    rc_name *name = rc_look_up_name(a, phrase);
     if (!name && !is_taken(a, syntax, type))
         return bind_new(a, phrase, type);
     if (name && name->kind == RC_NAME_VARIABLE && !name->is_bound)
@@ -136,7 +136,7 @@ static void bind_within(rc_analyzer *a, rc_phrase call)
 /* So that adding a file cannot turn another file's variable into a literal. */
 static bool names_distant_def(rc_analyzer *a, rc_phrase phrase)
 {
-    const rc_name *name = phrase.syntax->kind == RC_SYNTAX_NAME ? rc_look_up(a, phrase) : NULL;
+    const rc_name *name = phrase.syntax->kind == RC_SYNTAX_NAME ? rc_look_up_name(a, phrase) : NULL;
     return name && name->kind == RC_NAME_DEF && name->scope == a->global;
 }
 

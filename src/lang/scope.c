@@ -36,7 +36,7 @@ rc_name *rc_find_name(rc_analyzer *a, const rc_name_scope *scope, const char *te
     return scope->latest ? rc_table_find(&a->names, hash_name(scope, text), has_key, &key) : NULL;
 }
 
-rc_name *rc_look_up(rc_analyzer *a, rc_phrase name)
+rc_name *rc_look_up_name(rc_analyzer *a, rc_phrase name)
 {
     for (const rc_name_scope *scope = name.scope; scope; scope = scope->parent) {
         rc_name *found = rc_find_name(a, scope, name.syntax->name);

@@ -19,7 +19,7 @@ static void refuse_unless_text(rc_arena *arena, const char *path, rc_str bytes)
         rc_fail(context, RC_ERROR_INPUT, "'%s' is not a rule file: it has binary data", path);
 }
 
-rc_source *rc_source_new(rc_arena *arena, const char *path, rc_str bytes)
+rc_source *rc_source_of_text(rc_arena *arena, const char *path, rc_str bytes)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     refuse_unless_text(arena, path, bytes);

@@ -29,7 +29,7 @@ typedef struct rc_place {
 } rc_place;
 
 /* Copies the bytes. Fails if there are too many, or if they are not text. */
-rc_source *rc_source_new(rc_arena *arena, const char *path, rc_str bytes);
+rc_source *rc_source_of_text(rc_arena *arena, const char *path, rc_str bytes);
 /* Lines count from 1. The text has no line end. */
 rc_str rc_source_line(const rc_source *source, int line);
 

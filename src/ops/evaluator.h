@@ -20,7 +20,5 @@ rc_outcome rc_run_graph(rc_evaluator *evaluator, rc_arena *arena, const rc_graph
                         const rc_fact *const *inputs, rc_fact *outputs);
 /* Evaluates an If, a Loop, a Scan or a SequenceMap. */
 void rc_run_control(rc_evaluator *evaluator, rc_call *call);
-/* A copy of a tensor or a sequence that borrows nothing. */
-rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact);
 
 #endif

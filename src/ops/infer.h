@@ -28,6 +28,9 @@ typedef enum rc_outcome {
 rc_outcome rc_evaluate_node(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs,
                             rc_fact *outputs);
 
+/* A copy of a tensor or a sequence that borrows nothing. */
+rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact);
+
 typedef struct rc_evaluation {
     const rc_tensor *const *inputs; /* parallel to graph->inputs; NULL takes the initializer */
     bool in_f64;                    /* compute every float as f64, to compare over the reals */

@@ -164,11 +164,13 @@ static void evaluate_gemm(rc_call *call)
         return;
     rc_arena *arena = call->arena;
     const rc_tensor *c = rc_call_tensor(call, "C");
-    double factors[] = {rc_call_float(call, "alpha", 1), c ? rc_call_float(call, "beta", 1) : 0};
+    if (!c)
+        c = rc_tensor_from_reals(arena, RC_F64, 0, NULL, &(double){0});
+    double factors[] = {rc_call_float(call, "alpha", 1), rc_call_float(call, "beta", 1)};
     const rc_tensor *product =
         multiply(call, swapped(arena, call->inputs[0]->tensor, rc_call_int(call, "transA", 0)),
                  swapped(arena, call->inputs[1]->tensor, rc_call_int(call, "transB", 0)));
-    const rc_tensor *terms[] = {product, c ? c : product};
+    const rc_tensor *terms[] = {product, c};
     rc_call_return(call, 0, rc_tensor_map(arena, &blend, RC_F64, terms, 2, factors));
 }
 

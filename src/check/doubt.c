@@ -1,0 +1,94 @@
+#include "check/doubt.h"
+
+static bool is_a_flag(const char *name)
+{
+    static const char *const flags[] = {"allowzero",
+                                        "ceil_mode",
+                                        "count_include_pad",
+                                        "detect_negative",
+                                        "detect_positive",
+                                        "exclude_outside",
+                                        "exclusive",
+                                        "fmod",
+                                        "interleaved",
+                                        "is_causal",
+                                        "keepdims",
+                                        "largest",
+                                        "new_axis",
+                                        "noop_with_empty_axes",
+                                        "reverse",
+                                        "saturate",
+                                        "select_last_index",
+                                        "sorted",
+                                        "training_mode",
+                                        "transA",
+                                        "transB",
+                                        "upper"};
+    for (size_t i = 0; i < RC_COUNT(flags); i++)
+        if (strcmp(name, flags[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool has_odd_spelling(const rc_node *node, int operand)
+{
+    const rc_operand *named = &node->op->operands[operand];
+    rc_spelled spelled = rc_node_operand(node, operand);
+    if (spelled.inputs && (named->type == RC_OPERAND_AXES || named->type == RC_OPERAND_INTS))
+        return spelled.inputs->value->fact.rank != 1;
+    return spelled.attribute && spelled.attribute->type == RC_ATTRIBUTE_INT &&
+           (uint64_t)spelled.attribute->ints[0] > 1 && is_a_flag(named->name);
+}
+
+static rc_term operand_of(rc_match *m, rc_node *node, const char *name)
+{
+    return rc_operand_of(m, rc_site_of(m, node), name);
+}
+
+static bool repeats_an_axis(rc_match *m, rc_node *node)
+{
+    const int64_t *axes;
+    size_t count;
+    if (rc_op_operand(node->op, "axes") < 0 ||
+        !rc_term_ints(m, operand_of(m, node, "axes"), &axes, &count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (axes[i] == axes[j])
+                return true;
+    return false;
+}
+
+static bool is_odd_gemm(rc_match *m, rc_node *node)
+{
+    const rc_fact *a = &rc_node_input(node, 0)->fact;
+    bool is_scaled = !rc_matches(m, operand_of(m, node, "alpha"), rc_int(m, 1)) ||
+                     !rc_matches(m, operand_of(m, node, "beta"), rc_int(m, 1));
+    return a->rank != 2 || rc_node_input(node, 1)->fact.rank != 2 ||
+           (is_scaled && !rc_dtype_is_float(a->dtype));
+}
+
+bool rc_is_ill_defined(rc_match *m, rc_node *node)
+{
+    for (int i = 0; i < node->op->operand_count; i++)
+        if (has_odd_spelling(node, i))
+            return true;
+    return repeats_an_axis(m, node) || (rc_node_is(node, RC_OP_Gemm) && is_odd_gemm(m, node));
+}
+
+const char *rc_runtime_objection(rc_match *m, rc_node *node)
+{
+    if (!rc_node_is(node, RC_OP_MaxPool) && !rc_node_is(node, RC_OP_AveragePool) &&
+        !rc_node_is(node, RC_OP_LpPool))
+        return NULL;
+    const int64_t *pads, *kernel;
+    size_t pad_count, rank;
+    if (!rc_term_ints(m, operand_of(m, node, "pads"), &pads, &pad_count) ||
+        !rc_term_ints(m, operand_of(m, node, "kernel_shape"), &kernel, &rank))
+        return NULL;
+    for (size_t i = 0; i < pad_count && rank; i++)
+        if (pads[i] >= kernel[i % rank])
+            return "this rule builds a pool whose pads are as wide as its kernel, which ONNX "
+                   "Runtime refuses";
+    return NULL;
+}

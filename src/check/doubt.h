@@ -1,0 +1,12 @@
+/* Operands that the evaluator accepts, but that a model should not have. */
+#ifndef RC_CHECK_DOUBT_H
+#define RC_CHECK_DOUBT_H
+
+#include "rewrite/rewrite.h"
+
+/* ONNX does not say what the node means, so no rule is wrong for ignoring it. */
+bool rc_is_ill_defined(rc_match *m, rc_node *node);
+/* Why ONNX Runtime would refuse a node that ONNX allows, or NULL. No rule should build one. */
+const char *rc_runtime_objection(rc_match *m, rc_node *node);
+
+#endif

@@ -1,0 +1,152 @@
+#include "check/trial.h"
+
+#include "check/doubt.h"
+#include "check/judge.h"
+
+/* A sketch has a few nodes, so no sensible rule fires this often on one. */
+enum { MAX_REWRITES = 100, MAX_REWRITES_OF_A_PASS = 1000 };
+
+typedef struct watcher {
+    rc_observer observer;
+    rc_arena *arena;
+    rc_verdict *verdict;
+    size_t firings;
+    /* The last comparisons of the attempt, in a ring. */
+    rc_match *m;
+    rc_term compared[RC_MAX_HINTS][2];
+    size_t comparisons;
+} watcher;
+
+static void note_comparison(rc_observer *observer, rc_match *m, rc_term a, rc_term b)
+{
+    watcher *w = (watcher *)observer;
+    rc_term *pair = w->compared[w->comparisons++ % RC_MAX_HINTS];
+    w->m = m;
+    pair[0] = a;
+    pair[1] = b;
+}
+
+static void note_attempt(rc_observer *observer, const rc_rule *rule, size_t steps, bool has_fired)
+{
+    watcher *w = (watcher *)observer;
+    rc_verdict *verdict = w->verdict;
+    if (rule->line && !w->firings && (has_fired || steps > verdict->progress)) {
+        watcher seen = *w; /* reading a term may compare others */
+        verdict->progress = steps;
+        verdict->hint_count = 0;
+        for (size_t i = 0; i < RC_MAX_HINTS && i < seen.comparisons; i++) {
+            const rc_term *pair = seen.compared[(seen.comparisons - 1 - i) % RC_MAX_HINTS];
+            verdict->hint_count +=
+                rc_hint_of(w->arena, w->m, pair[0], pair[1], &verdict->hints[verdict->hint_count]);
+        }
+    }
+    w->firings += rule->line && has_fired;
+    w->comparisons = 0;
+}
+
+static void note_numbers(rc_arena *arena, rc_random *random, const rc_tensor *tensor)
+{
+    enum { FEW = 2 };
+    if (tensor->count > FEW || !rc_dtype_is_arithmetic(tensor->dtype))
+        return;
+    for (int64_t i = 0; i < tensor->count; i++)
+        rc_note_number(random, rc_tensor_reals(arena, tensor)[i]);
+}
+
+/* Inputs near the graph's own constants find the edges of a Clip or a comparison. */
+static const rc_tensor **draw_feed(rc_arena *arena, rc_random *random, const rc_sketch *sketch,
+                                   const rc_data *inputs, bool is_redrawn)
+{
+    rc_random local = *random;
+    local.state = rc_random_bits(random);
+    local.notable_count = rc_one_in(random, 4) ? local.notable_count : 0;
+    for (size_t i = 0; i < sketch->leaves.count && is_redrawn; i++) {
+        const rc_datum *leaf = sketch->leaves.items[i];
+        if (leaf->is_constant && (leaf->is_free || rc_dtype_is_float(leaf->fact.dtype)))
+            note_numbers(arena, &local, leaf->fact.tensor);
+    }
+    rc_flavor flavor =
+        rc_one_in(random, 2) ? RC_ANY_FLAVOR : (rc_flavor)rc_below(random, RC_ANY_FLAVOR);
+    const rc_tensor **feed = RC_NEW_ARRAY(arena, const rc_tensor *, inputs->count + 1);
+    for (size_t i = 0; i < inputs->count; i++) {
+        const rc_tensor *own = inputs->items[i]->fact.tensor;
+        feed[i] = is_redrawn && inputs->items[i]->is_free
+                      ? rc_draw_tensor(arena, &local, flavor, own->dtype, own->rank, own->dims)
+                      : own;
+    }
+    return feed;
+}
+
+static void compare(rc_arena *arena, rc_random *random, const rc_trial *trial,
+                    const rc_sketch *sketch, const rc_data *inputs, rc_verdict *verdict)
+{
+    bool is_exact = !(trial->harness->rules->rules[trial->rule].flags & RC_RULE_INEXACT);
+    verdict->finding = RC_UNJUDGED;
+    for (size_t i = 0; i <= trial->feeds; i++) {
+        verdict->feed = draw_feed(arena, random, sketch, inputs, i > 0);
+        rc_judgment judgment = rc_judge(arena, verdict->original->model, verdict->rewritten->model,
+                                        is_exact, verdict->feed);
+        if (judgment.ruling == RC_AGREES)
+            verdict->finding = RC_SOUND;
+        if (judgment.ruling == RC_CANNOT_EVALUATE || judgment.ruling == RC_DIFFERS)
+            verdict->reason = judgment.reason;
+        if (judgment.ruling == RC_DIFFERS) {
+            verdict->finding = RC_CHANGES_VALUE;
+            for (size_t j = 0; j < inputs->count; j++)
+                rc_leaf_fill(sketch->arena, inputs->items[j], verdict->feed[j]);
+            return;
+        }
+    }
+}
+
+static bool pass_loops(rc_arena *arena, const rc_trial *trial, const rc_sketch *sketch)
+{
+    const rc_pass_def *pass = trial->harness->program->rules.items[trial->rule]->pass;
+    rc_specimen *specimen = rc_realize(arena, trial->harness, sketch, &(rc_data){0});
+    rc_rewrite_settings settings = rc_specimen_settings(specimen);
+    settings.only_pass = pass->name;
+    settings.stop_after = MAX_REWRITES_OF_A_PASS;
+    rc_specimen_rewrite(specimen, pass, &settings);
+    return rc_rewrite_count(specimen->rewriter) >= settings.stop_after;
+}
+
+static void refute(rc_verdict *verdict, rc_finding finding, const char *reason)
+{
+    verdict->finding = finding;
+    verdict->reason = reason;
+}
+
+rc_verdict rc_try_sketch(rc_arena *arena, rc_random *random, const rc_trial *trial,
+                         rc_sketch *sketch)
+{
+    rc_harness *harness = trial->harness;
+    rc_data inputs;
+    rc_verdict verdict = {.rewritten = rc_realize(arena, harness, sketch, &inputs)};
+    if (!verdict.rewritten)
+        return verdict;
+
+    watcher w = {
+        {note_attempt, note_comparison, trial->waived_guard}, arena, &verdict, .firings = 0};
+    rc_rewrite_settings settings = rc_specimen_settings(verdict.rewritten);
+    settings.only = &harness->rules->rules[trial->rule];
+    settings.observer = &w.observer;
+    settings.stop_after = MAX_REWRITES;
+    rc_mishap mishap = rc_specimen_rewrite(
+        verdict.rewritten, harness->program->rules.items[trial->rule]->pass, &settings);
+    if (mishap.status != RC_ERROR_MISMATCH && (mishap.status != RC_OK || !w.firings))
+        return verdict;
+
+    verdict.original = rc_realize(arena, harness, sketch, &inputs);
+    if (mishap.status == RC_ERROR_MISMATCH)
+        refute(&verdict, RC_CHANGES_TYPE, strstr(mishap.message, "this rule"));
+    else if (w.firings >= MAX_REWRITES)
+        refute(&verdict, RC_LOOPS, "this rule fires on its own result without end");
+    else
+        compare(arena, random, trial, sketch, &inputs, &verdict);
+    RC_EACH_NODE (node, verdict.rewritten->model->graph)
+        if (verdict.finding == RC_SOUND && rc_runtime_objection(verdict.rewritten->m, node))
+            refute(&verdict, RC_CANNOT_RUN, rc_runtime_objection(verdict.rewritten->m, node));
+    if (verdict.finding == RC_SOUND && trial->runs_pass && pass_loops(arena, trial, sketch))
+        refute(&verdict, RC_LOOPS, "this rule and others of its pass undo each other without end");
+    return verdict;
+}
