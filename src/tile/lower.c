@@ -51,6 +51,18 @@ static void require_bound_dims(rc_arena *arena, const rc_model *model)
                 "kernels need every dimension to have a value; add%s", rc_text_string(&options));
 }
 
+/* An empty result is a constant, so no rule would get to refuse the work that was meant to make it. */
+static void require_nonempty_outputs(rc_arena *arena, const rc_model *model, const char *chip)
+{
+    const rc_node *results = model->graph->results;
+    for (size_t i = 0; i < results->input_count; i++)
+        if (rc_fact_count(&results->inputs[i].value->fact) == 0)
+            rc_fail(model->context, RC_ERROR_UNSUPPORTED,
+                    "cannot lower output '%s' for %s\n  the tensor is empty\n"
+                    "--host-fallback makes it on the host",
+                    rc_printable(arena, results->inputs[i].value->name), chip);
+}
+
 /* Primitives inherit the name of the node that they come from, so each needs one. */
 static void name_nodes(rc_graph *graph)
 {
@@ -80,7 +92,8 @@ static void resolve_overrides(rc_lowering *lowering)
         const rc_node *node = find_node(lowering->model->graph, override->node);
         if (!node)
             rc_fail(lowering->model->context, RC_ERROR_INPUT,
-                    "--tile names '%s', but the optimized model has no such node or value",
+                    "--tile names '%s', but the optimized model has no such node or value; "
+                    "report.html lists those that have tiles",
                     rc_printable(lowering->arena, override->node));
         lowering->overridden[i] = node->name;
     }
@@ -167,6 +180,8 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
     rewrite.has_tile = rc_has_some_tile;
     rewrite.has_tile_user = rc_arena_new(arena);
     require_bound_dims(arena, model);
+    if (!settings->host_fallback)
+        require_nonempty_outputs(arena, model, settings->chip);
 
     rc_lowering *lowering = RC_NEW(arena, rc_lowering);
     *lowering = (rc_lowering){.arena = arena,
