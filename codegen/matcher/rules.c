@@ -38,11 +38,6 @@ static const char *rule_body(rc_emitter *e, const rc_rule_def *rule)
     return body;
 }
 
-static bool is_same_statement(const rc_rule_def *a, const rc_rule_def *b)
-{
-    return a->place.source == b->place.source && a->place.begin == b->place.begin;
-}
-
 /* Returns the name of each rule's function. Variants that differ only in their root, which the
  * engine has matched before the call, share one. */
 static const char **emit_functions(rc_emitter *e)
@@ -59,7 +54,7 @@ static const char **emit_functions(rc_emitter *e)
         const rc_rule_def *rule = rules[first];
         const char *name = rc_global_name(
             e, rc_format(e->arena, "%s_%zu", rule->pass->name, ++numbers[rule->pass->index]));
-        for (end = first; end < count && is_same_statement(rules[end], rule) &&
+        for (end = first; end < count && rc_is_same_place(rules[end]->place, rule->place) &&
                           strcmp(bodies[end], bodies[first]) == 0;)
             names[end++] = name;
         rc_emit_quote(e, rule->place, end == first + 1 ? rule->variant : "");

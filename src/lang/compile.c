@@ -55,7 +55,8 @@ static const rc_source *load(loader *l, const char *path, const char *name, bool
     if (!*loaded) {
         rc_arena *reading = rc_arena_new(l->arena);
         const rc_file *file = rc_file_open(reading, path);
-        *loaded = rc_source_of_text(l->arena, path, (rc_str){(const char *)file->bytes, file->size});
+        *loaded =
+            rc_source_of_text(l->arena, path, (rc_str){(const char *)file->bytes, file->size});
         rc_arena_free(reading);
         add_source(l, *loaded, portable_name(name, l->options->root), is_given);
     }

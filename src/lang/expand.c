@@ -296,7 +296,8 @@ static bool bind_item(walk *w, const rc_syntax *binder, rc_phrase item)
 /* Lists are expanded before the rule's variables are bound, but those still hide a def. */
 static bool names_variable(const walk *w, size_t clause, rc_phrase list)
 {
-    const rc_name *def = list.syntax->kind == RC_SYNTAX_NAME ? rc_look_up_name(w->analyzer, list) : NULL;
+    const rc_name *def =
+        list.syntax->kind == RC_SYNTAX_NAME ? rc_look_up_name(w->analyzer, list) : NULL;
     if (!def || def->kind != RC_NAME_DEF)
         return false;
     const rc_statement *rule = w->task.statement;

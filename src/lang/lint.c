@@ -73,6 +73,9 @@ static bool may_be_refused(const rc_expr *expr, void *unused)
 static bool report_if_hidden(rc_analyzer *a, rc_cover *cover, const rc_rule_def *first,
                              const rc_rule_def *second)
 {
+    /* `F(x) | Identity(x) for F in ...` repeats itself, and does no harm. */
+    if (rc_is_same_place(first->place, second->place))
+        return false;
     cover->swaps_first = false;
     if (!comes_first(a, cover, first, second)) {
         cover->swaps_first = true;
@@ -152,8 +155,7 @@ static void find_followers(loop_search *search, size_t number, const rc_expr *bu
 
 static void report_loop(rc_analyzer *a, const rc_rule_def *rule, const rc_rule_def *next)
 {
-    bool is_alone =
-        rule->place.source == next->place.source && rule->place.begin == next->place.begin;
+    bool is_alone = rc_is_same_place(rule->place, next->place);
     rc_diagnostic *warning =
         rc_warn_at(a->diagnostics, RC_WARN_LOOP, rule->result->place,
                    is_alone ? "this rule matches its own result, so it may loop"

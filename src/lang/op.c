@@ -211,8 +211,7 @@ void rc_analyze_op(rc_analyzer *a, rc_task task)
     const rc_statement *statement = task.statement;
     const rc_operator *op = rc_find_operator(a, statement->name->name);
     rc_op_def *def = op ? op->def : NULL;
-    if (!def || def->place.source != statement->place.source ||
-        def->place.begin != statement->place.begin)
+    if (!def || !rc_is_same_place(def->place, statement->place))
         return;
 
     rc_name_scope *scope = rc_name_scope_new(a, task.scope);

@@ -33,6 +33,11 @@ rc_source *rc_source_of_text(rc_arena *arena, const char *path, rc_str bytes);
 /* Lines count from 1. The text has no line end. */
 rc_str rc_source_line(const rc_source *source, int line);
 
+static inline bool rc_is_same_place(rc_place a, rc_place b)
+{
+    return a.source == b.source && a.begin == b.begin;
+}
+
 int rc_place_line(rc_place place);
 /* What is written there, without comments and with its spacing normalized. Where it goes on to
  * another line, it has `line_break`. */

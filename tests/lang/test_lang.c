@@ -113,6 +113,7 @@ static const char *const innocent[] = {
     "nop Add(x, x); nop Add(x, _);",
     "nop Sub(x, c) if all(c == 0); Sub(c, x) if all(c == 0) -> Neg(x);",
     "nop Max(x, _); nop Max(x, *_);",
+    "nop F(x) | Identity(x) for F in [Max, Min];",
     "pass a { nop Identity(x); } pass b { nop Identity(x); }",
     "Add(x, 0) ~> x; Add(x, 0) if x.dtype == i32 -> x;",
     "Neg(Abs(x)) -> Sign(x); shared Neg(Abs(x)) -> Sign(x);",
