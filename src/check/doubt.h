@@ -4,7 +4,8 @@
 
 #include "rewrite/rewrite.h"
 
-/* ONNX does not say what the node means, so no rule is wrong for ignoring it. */
+/* ONNX does not say what the node means, so no rule is wrong for ignoring it. Its inputs are
+ * constants. */
 bool rc_is_ill_defined(rc_match *m, rc_node *node);
 /* Why ONNX Runtime would refuse a node that ONNX allows, or NULL. No rule should build one. */
 const char *rc_runtime_objection(rc_match *m, rc_node *node);

@@ -106,7 +106,7 @@ rc_outcome rc_step_evaluate(rc_arena *arena, rc_specimen *bench, rc_step *step)
     rc_outcome outcome = is_declared || rc_node_is_random(node)
                              ? evaluate_in_graph(arena, m, outputs, results)
                              : evaluate_draft(arena, node, results);
-    if (outcome == RC_EVALUATED && is_declared && rc_specimen_refusal(bench, node, NULL, 0))
+    if (outcome == RC_EVALUATED && is_declared && rc_check_primitive(bench->builder, node, NULL, 0))
         return RC_INVALID;
     step->output_count = outputs->list.count;
     for (size_t i = 0; i < RC_SKETCH_OUTPUTS && outcome == RC_EVALUATED; i++) {

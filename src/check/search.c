@@ -8,6 +8,7 @@
 
 enum {
     POOL_SIZE = 48,
+    HEAVY = 1024, /* elements, which take as long as a whole small sketch */
     PATIENCE = 6,      /* changes in a row that get no further */
     FEEDS = 2,         /* for each sketch */
     SEED_TRIES = 6,    /* to find inputs that suit a test */
@@ -25,13 +26,14 @@ typedef struct searcher {
     rc_trial trial;
     rc_random random;
     sketches seeds, pool; /* each in an arena of its own */
+    rc_operator_log log;
     size_t spent;
     rc_search_result result;
 } searcher;
 
 static rc_studio *new_studio(searcher *s)
 {
-    return rc_studio_new(s->scratch, &s->random, s->trial.harness, s->rule->pass);
+    return rc_studio_new(s->scratch, &s->random, s->trial.harness, s->rule->pass, &s->log);
 }
 
 static rc_sketch *keep(const searcher *s, const rc_sketch *sketch)
@@ -115,7 +117,7 @@ static bool is_empty(const rc_sketch *sketch)
 /* Anything is true of an empty tensor, so those would crowd out the rest. */
 static void admit(searcher *s, const rc_sketch *sketch)
 {
-    if (is_empty(sketch) && s->pool.count && !rc_one_in(&s->random, 8))
+    if ((is_empty(sketch) || rc_sketch_weight(sketch) > HEAVY) && s->pool.count && !rc_one_in(&s->random, 8))
         return;
     if (s->pool.count < POOL_SIZE) {
         RC_PUSH(s->arena, &s->pool, keep(s, sketch));
@@ -178,7 +180,7 @@ static void run_round(searcher *s, size_t round)
     rc_sketch *sketch = starting_point(s, studio, round), *best = NULL;
     rc_verdict standing = {0};
     for (int failures = 0;; sketch = vary(s, studio, best, &standing)) {
-        s->spent++;
+        s->spent += 1 + (sketch ? (size_t)rc_sketch_weight(sketch) / HEAVY * 4 : 0);
         s->trial.runs_pass = s->result.compared % 16 == 0 && !s->trial.waived_guard;
         rc_verdict verdict = sketch ? try_sketch(s, sketch) : (rc_verdict){0};
         s->result.fired += verdict.finding != RC_DECLINED;
@@ -203,8 +205,7 @@ static void run_round(searcher *s, size_t round)
         if (!best || failures == PATIENCE)
             break;
     }
-    if (studio->unsupported && !s->result.unsupported)
-        s->result.unsupported = studio->unsupported->name;
+    
 }
 
 /* ---- After it has succeeded ---- */
@@ -267,15 +268,18 @@ rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
                   .trial = {harness, rule, settings->waived_guard, FEEDS, false},
                   .random = {.state = rc_hash_bytes(settings->seed, text, strlen(text)),
                              .is_tame = def->flags & RC_RULE_INEXACT}};
+    s.log.has_run = RC_NEW_ARRAY(arena, bool, RC_OP_COUNT + harness->program->operators.count);
     find_seeds(&s);
     for (size_t round = 0; !s.result.counterexample; round++) {
         size_t stretch = s.result.compared < FEW_FIRINGS ? MAX_STRETCH : 1;
         if (s.spent >= stretch * settings->budget && round >= s.seeds.count)
-            return s.result;
+            break;
         rc_arena_clear(s.scratch);
         run_round(&s, round);
     }
-    if (settings->shrinks) {
+    if (s.log.unsupported && !s.log.has_run[s.log.unsupported->id])
+        s.result.unsupported = s.log.unsupported->name;
+    if (s.result.counterexample && settings->shrinks) {
         shrink(&s);
         describe(&s);
     }

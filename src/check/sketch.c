@@ -144,6 +144,18 @@ void rc_sketch_list(rc_sketch *sketch)
         list_datum(sketch, sketch->outputs.items[i]);
 }
 
+int64_t rc_sketch_weight(const rc_sketch *sketch)
+{
+    int64_t weight = 0;
+    for (size_t i = 0; i < sketch->leaves.count; i++)
+        weight += sketch->leaves.items[i]->fact.tensor->count;
+    for (size_t i = 0; i < sketch->steps.count; i++) {
+        const rc_tensor *output = sketch->steps.items[i]->outputs[0]->fact.tensor;
+        weight += output ? output->count : 0;
+    }
+    return weight;
+}
+
 static rc_fact store_fact(rc_arena *arena, const rc_fact *fact)
 {
     rc_fact stored = rc_fact_store(arena, fact);

@@ -9,7 +9,7 @@
 
 enum {
     RC_SKETCH_RANK = 8,       /* the most axes, */
-    RC_SKETCH_ELEMENTS = 768, /* elements of a value, */
+    RC_SKETCH_ELEMENTS = 1 << 15, /* elements of a value, */
     RC_SKETCH_OUTPUTS = 8     /* and outputs of a step */
 };
 
@@ -73,6 +73,9 @@ int64_t rc_box_count(rc_box box);
 /* Replaces `count` dimensions from `first` on. The box stays as it is if they do not fit. */
 rc_box rc_box_splice(rc_box box, int first, int count, const int64_t *dims, int dim_count);
 bool rc_fits_a_sketch(const rc_tensor *tensor);
+
+/* The elements of all its values. */
+int64_t rc_sketch_weight(const rc_sketch *sketch);
 
 rc_sketch *rc_sketch_new(rc_arena *arena, rc_platform platform);
 void rc_sketch_list(rc_sketch *sketch);

@@ -8,10 +8,10 @@ static const rc_dtype everyday[] = {RC_F32, RC_F32, RC_F32, RC_F32, RC_F32,  RC_
                                     RC_I16, RC_U16, RC_U32, RC_U64, RC_BOOL, RC_BF16};
 
 rc_studio *rc_studio_new(rc_arena *arena, rc_random *random, rc_harness *harness,
-                         const rc_pass_def *pass)
+                         const rc_pass_def *pass, rc_operator_log *log)
 {
     rc_studio *studio = RC_NEW(arena, rc_studio);
-    *studio = (rc_studio){.arena = arena, .random = random, .harness = harness, .pass = pass};
+    *studio = (rc_studio){.arena = arena, .random = random, .harness = harness, .pass = pass, .log = log};
     studio->usual_dtype = RC_PICK(random, everyday);
     studio->usual_size = rc_one_in(random, 2) ? 2 : rc_between(random, 1, 4);
     studio->conformity = rc_below(random, 5);
@@ -83,8 +83,10 @@ rc_dtype rc_draw_dtype(rc_studio *studio, rc_dtype_set allowed)
 bool rc_settle_step(rc_studio *studio, rc_step *step)
 {
     rc_outcome outcome = rc_step_evaluate(studio->arena, studio->bench, step);
-    if (outcome == RC_UNSUPPORTED)
-        studio->unsupported = step->op;
+    rc_operator_log *log = studio->log;
+    log->has_run[step->op->id] |= outcome == RC_EVALUATED;
+    if (outcome == RC_UNSUPPORTED && !log->has_run[step->op->id])
+        log->unsupported = step->op;
     return outcome == RC_EVALUATED;
 }
 

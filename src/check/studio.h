@@ -7,6 +7,12 @@
 
 #include "check/sketch.h"
 
+/* What became of the operators that were tried. */
+typedef struct rc_operator_log {
+    const rc_op *unsupported; /* the last that the evaluator turned down before it ever ran */
+    bool *has_run;            /* by id */
+} rc_operator_log;
+
 /* For one sketch. Its operands fit together more often if they share some habits. */
 typedef struct rc_studio {
     rc_arena *arena;
@@ -14,7 +20,7 @@ typedef struct rc_studio {
     rc_harness *harness;
     const rc_pass_def *pass;
     rc_specimen *bench;
-    const rc_op *unsupported; /* the last operator that the evaluator turned down */
+    rc_operator_log *log;
 
     rc_dtype usual_dtype;
     int64_t usual_size;
@@ -32,7 +38,7 @@ typedef struct rc_wish {
 /* ---- studio.c ---- */
 
 rc_studio *rc_studio_new(rc_arena *arena, rc_random *random, rc_harness *harness,
-                         const rc_pass_def *pass);
+                         const rc_pass_def *pass, rc_operator_log *log);
 rc_platform rc_draw_platform(rc_studio *studio);
 void rc_studio_move(rc_studio *studio, rc_platform platform);
 int64_t rc_draw_size(rc_studio *studio);
