@@ -35,8 +35,9 @@ static bool must_be_a_scalar(const rc_op *op, int operand)
     if (op->id == RC_OP_Pad)
         return strcmp(op->operands[operand].name, "constant_value") == 0;
     return op->id == RC_OP_Range ||
-           (operand > 0 && (op->id == RC_OP_Clip || op->id == RC_OP_Dropout || op->id == RC_OP_CumSum ||
-                            op->id == RC_OP_Trilu || op->id == RC_OP_SequenceAt));
+           (operand > 0 &&
+            (op->id == RC_OP_Clip || op->id == RC_OP_Dropout || op->id == RC_OP_CumSum ||
+             op->id == RC_OP_Trilu || op->id == RC_OP_SequenceAt));
 }
 
 static bool has_odd_spelling(const rc_node *node, int operand)
@@ -86,7 +87,8 @@ static bool is_true(rc_match *m, rc_term condition)
 
 static bool is_a_pool(const rc_node *node)
 {
-    return rc_node_is(node, RC_OP_MaxPool) || rc_node_is(node, RC_OP_AveragePool) || rc_node_is(node, RC_OP_LpPool);
+    return rc_node_is(node, RC_OP_MaxPool) || rc_node_is(node, RC_OP_AveragePool) ||
+           rc_node_is(node, RC_OP_LpPool);
 }
 
 /* With ceil_mode there may be a result, though not even one window fits. */
@@ -101,7 +103,8 @@ static bool outgrows_its_input(rc_match *m, rc_node *node)
         dilation_count != rank || pad_count != 2 * rank || x->rank != (int)rank + 2)
         return false;
     for (size_t i = 0; i < rank; i++)
-        if (((double)kernel[i] - 1) * (double)dilations[i] >= (double)x->dims[i + 2].constant + (double)pads[i] + (double)pads[rank + i])
+        if (((double)kernel[i] - 1) * (double)dilations[i] >=
+            (double)x->dims[i + 2].constant + (double)pads[i] + (double)pads[rank + i])
             return true;
     return false;
 }
@@ -111,9 +114,13 @@ bool rc_is_ill_defined(rc_match *m, rc_node *node)
     for (int i = 0; i < node->op->operand_count; i++)
         if (has_odd_spelling(node, i))
             return true;
+    /* The bounds that an old Clip defaults to suit f32 alone. */
+    if (rc_node_is(node, RC_OP_Clip) && node->schema->since < 11)
+        return node->attribute_count < 2 && rc_node_input(node, 0)->fact.dtype != RC_F32;
     if (rc_node_is(node, RC_OP_Attention))
         return is_true(m, rc_compare(m, operand_of(m, node, "softcap"), RC_LT, rc_int(m, 0)));
-    return repeats_an_axis(m, node) || (is_a_pool(node) && outgrows_its_input(m, node)) || (rc_node_is(node, RC_OP_Gemm) && is_odd_gemm(m, node));
+    return repeats_an_axis(m, node) || (is_a_pool(node) && outgrows_its_input(m, node)) ||
+           (rc_node_is(node, RC_OP_Gemm) && is_odd_gemm(m, node));
 }
 
 const char *rc_runtime_objection(rc_match *m, rc_node *node)

@@ -8,7 +8,7 @@
 
 enum {
     POOL_SIZE = 48,
-    HEAVY = 1024, /* elements, which take as long as a whole small sketch */
+    HEAVY = 1024,      /* elements, which take as long as a whole small sketch */
     PATIENCE = 6,      /* changes in a row that get no further */
     FEEDS = 2,         /* for each sketch */
     SEED_TRIES = 6,    /* to find inputs that suit a test */
@@ -117,7 +117,8 @@ static bool is_empty(const rc_sketch *sketch)
 /* Anything is true of an empty tensor, so those would crowd out the rest. */
 static void admit(searcher *s, const rc_sketch *sketch)
 {
-    if ((is_empty(sketch) || rc_sketch_weight(sketch) > HEAVY) && s->pool.count && !rc_one_in(&s->random, 8))
+    if ((is_empty(sketch) || rc_sketch_weight(sketch) > HEAVY) && s->pool.count &&
+        !rc_one_in(&s->random, 8))
         return;
     if (s->pool.count < POOL_SIZE) {
         RC_PUSH(s->arena, &s->pool, keep(s, sketch));
@@ -205,7 +206,6 @@ static void run_round(searcher *s, size_t round)
         if (!best || failures == PATIENCE)
             break;
     }
-    
 }
 
 /* ---- After it has succeeded ---- */

@@ -8,9 +8,9 @@
 #include "ops/infer.h"
 
 enum {
-    RC_SKETCH_RANK = 8,       /* the most axes, */
+    RC_SKETCH_RANK = 8,           /* the most axes, */
     RC_SKETCH_ELEMENTS = 1 << 15, /* elements of a value, */
-    RC_SKETCH_OUTPUTS = 8     /* and outputs of a step */
+    RC_SKETCH_OUTPUTS = 8         /* and outputs of a step */
 };
 
 typedef struct rc_box {

@@ -11,7 +11,8 @@ rc_studio *rc_studio_new(rc_arena *arena, rc_random *random, rc_harness *harness
                          const rc_pass_def *pass, rc_operator_log *log)
 {
     rc_studio *studio = RC_NEW(arena, rc_studio);
-    *studio = (rc_studio){.arena = arena, .random = random, .harness = harness, .pass = pass, .log = log};
+    *studio =
+        (rc_studio){.arena = arena, .random = random, .harness = harness, .pass = pass, .log = log};
     studio->usual_dtype = RC_PICK(random, everyday);
     studio->usual_size = rc_one_in(random, 2) ? 2 : rc_between(random, 1, 4);
     studio->conformity = rc_below(random, 5);
