@@ -66,6 +66,7 @@ typedef struct rc_rule {
     int depth; /* of the pattern: 1 for a single node */
     const char *file;
     int line;
+    int builds;                /* the op of its result, or -1 if that is not simply a node */
     const rc_outline *outline; /* the rule is not run where this does not fit; may be NULL */
 } rc_rule;
 

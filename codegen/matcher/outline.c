@@ -4,6 +4,8 @@
 
 #include "codegen/matcher/emit.h"
 
+enum { ENOUGH_PARTS = 256 };
+
 typedef struct part {
     const char *op;
     size_t size;
@@ -12,6 +14,7 @@ typedef struct part {
 
 typedef struct outliner {
     rc_emitter *emitter;
+    const rc_clauses *clauses;
     RC_VECTOR(part) parts;
 } outliner;
 
@@ -69,8 +72,22 @@ static void add_alternatives(outliner *o, const rc_expr *alternatives, bool is_i
     end(o, first);
 }
 
+/* One pattern that the value has to match: its own, or else that of an `is`. */
+static const rc_expr *pattern_of(const outliner *o, const rc_expr *binding)
+{
+    for (size_t i = 0; !binding->count && i < o->clauses->count; i++) {
+        const rc_clause *clause = &o->clauses->items[i];
+        if (clause->kind == RC_CLAUSE_IS && clause->value->kind == RC_EXPR_VARIABLE &&
+            clause->value->variable == binding->variable)
+            return clause->pattern;
+    }
+    return binding->count ? binding->items[0] : NULL;
+}
+
 static void add_pattern(outliner *o, const rc_expr *pattern, bool is_input)
 {
+    if (!pattern || o->parts.count > ENOUGH_PARTS)
+        return;
     if (pattern->kind == RC_EXPR_INT && is_input)
         begin(o, "RC_NUMBER", (double)pattern->integer);
     else if (pattern->kind == RC_EXPR_REAL && is_input && isfinite(pattern->real))
@@ -79,9 +96,10 @@ static void add_pattern(outliner *o, const rc_expr *pattern, bool is_input)
         add_node(o, pattern);
     else if (pattern->kind == RC_EXPR_ALTERNATIVES)
         add_alternatives(o, pattern, is_input, add_pattern);
-    else if ((pattern->kind == RC_EXPR_BINDING || pattern->kind == RC_EXPR_SPLICE) &&
-             pattern->count)
-        add_pattern(o, pattern->items[0], is_input && pattern->kind == RC_EXPR_BINDING);
+    else if (pattern->kind == RC_EXPR_BINDING)
+        add_pattern(o, pattern_of(o, pattern), is_input);
+    else if (pattern->kind == RC_EXPR_SPLICE && pattern->items[0]->kind == RC_EXPR_NODE)
+        add_pattern(o, pattern->items[0], false);
 }
 
 /* Of several roots, the engine starts from the first. */
@@ -92,7 +110,7 @@ static void add_root(outliner *o, const rc_expr *root, bool is_input)
 
 const char *rc_c_outline(rc_emitter *e, const rc_rule_def *rule)
 {
-    outliner o = {.emitter = e};
+    outliner o = {.emitter = e, .clauses = &rule->clauses};
     if (rule->pattern->kind == RC_EXPR_ALTERNATIVES)
         add_alternatives(&o, rule->pattern, false, add_root);
     else

@@ -180,6 +180,13 @@ static int rule_depth(const rc_rule_def *rule, int *levels)
     return deepest;
 }
 
+static const char *result_operator(rc_emitter *e, const rc_expr *result)
+{
+    while (result->kind == RC_EXPR_LET)
+        result = result->items[1];
+    return result->kind == RC_EXPR_NODE ? rc_operator_constant(e, result->op) : "-1";
+}
+
 static void emit_rule_table(rc_emitter *e, const char *const *functions)
 {
     int *levels = RC_NEW_ARRAY(e->arena, int, e->program->variable_count);
@@ -189,11 +196,11 @@ static void emit_rule_table(rc_emitter *e, const char *const *functions)
         const rc_rule_def *rule = e->program->rules.items[i];
         rc_emit_line(e,
                      "{.apply = %s, .root = %s, .pass = %zu, .flags = %s, .depth = %d, .file = %s, "
-                     ".line = %d, .outline = %s},",
+                     ".line = %d, .builds = %s, .outline = %s},",
                      functions[i], rc_operator_constant(e, rule->root), rule->pass->index,
                      flag_names(e, rule->flags), rule_depth(rule, levels),
                      rc_c_string(e, rule->place.source->name), rc_place_line(rule->place),
-                     rc_c_outline(e, rule));
+                     result_operator(e, rule->result), rc_c_outline(e, rule));
     }
     end_table(e);
 }

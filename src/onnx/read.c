@@ -199,7 +199,8 @@ static void run_request(void *data)
                         .work = work,
                         .scratch = rc_arena_new(work),
                         .opsets = &model->opsets,
-                        .words.table.arena = work};
+                        .words.table.arena = work,
+                        .attributes.table.arena = work};
     read_model(&reader, job->contents);
 }
 

@@ -2,6 +2,8 @@
 #include "onnx/reader.h"
 #include "ops/signature.h"
 
+enum { LONGEST_SHARED_ATTRIBUTE = 96, MOST_SHARED_ATTRIBUTES = 1024 };
+
 /* IR version 1 left the type to be told from the value. */
 static int32_t type_of(const rc_reader *reader, const Rc__Attribute *message, rc_str span)
 {
@@ -106,7 +108,7 @@ static void read_bulky_value(rc_reader *reader, rc_node *owner, rc_attribute *at
     }
 }
 
-rc_attribute rc_read_attribute(rc_reader *reader, rc_node *owner, rc_str span)
+static rc_attribute decode_attribute(rc_reader *reader, rc_node *owner, rc_str span)
 {
     const Rc__Attribute *message = rc_read_message(reader, &rc__attribute__descriptor, span);
     rc_attribute attribute = {.name = rc_read_word(reader, rc_str_of_bytes(message->name)),
@@ -122,6 +124,20 @@ rc_attribute rc_read_attribute(rc_reader *reader, rc_node *owner, rc_str span)
     if (attribute.reference.length == 0)
         read_plain_value(reader, message, &attribute);
     read_bulky_value(reader, owner, &attribute);
+    return attribute;
+}
+
+/* Exporters repeat the same few axes, perms and small constants thousands of times. */
+rc_attribute rc_read_attribute(rc_reader *reader, rc_node *owner, rc_str span)
+{
+    bool is_short = span.length <= LONGEST_SHARED_ATTRIBUTE;
+    const rc_attribute *same = is_short ? rc_map_get(&reader->attributes, span) : NULL;
+    rc_attribute attribute = same ? *same : decode_attribute(reader, owner, span);
+    attribute.wire = span;
+    if (is_short && !same && reader->attributes.table.count < MOST_SHARED_ATTRIBUTES &&
+        !rc_holds_graphs(&attribute) && attribute.reference.length == 0)
+        *rc_map_slot(&reader->attributes, span) =
+            RC_COPY(reader->work, rc_attribute, &attribute, 1);
     return attribute;
 }
 
@@ -186,6 +202,7 @@ static void keep_sharded_names(rc_reader *reader, rc_node *node, rc_str span)
 /* Runtimes differ on which of two would count. */
 static void refuse_repeated_attributes(rc_reader *reader, const rc_node *node)
 {
+    rc_arena_clear(reader->scratch);
     rc_map seen = {.table.arena = reader->scratch};
     for (size_t i = 0; i < node->attribute_count; i++) {
         rc_attribute *attribute = &node->attributes[i];

@@ -19,6 +19,7 @@ typedef struct rc_reader {
     const rc_opsets *opsets; /* in force: the model's, or a function's */
     int depth;               /* of the subgraph being read */
     rc_map words;            /* operator types and attribute names, each copied once */
+    rc_map attributes;       /* short ones, by their bytes */
     rc_graph *elsewhere;     /* defines the names that are only reserved */
     RC_VECTOR(rc_shadowed) shadowed;
 } rc_reader;

@@ -52,6 +52,13 @@ bool rc_engine_pass_runs(const rc_rewriter *rewriter, rc_engine_pass pass)
            (rewriter->stage != RC_STAGE_UPGRADE && rewriter->book->passes.items[pass]->is_enabled);
 }
 
+/* Recognizing a large pattern is wasted if the model's opset has no operator for it. */
+static bool can_be_built(const rc_rewriter *rewriter, const rc_rule_entry *entry)
+{
+    const rc_op *op = entry->rule->builds < 0 ? NULL : entry->set->ops[entry->rule->builds];
+    return !op || rc_as_declared(op) || rc_op_schema(op, rewriter->build_opset);
+}
+
 static bool is_in_force(const rc_rewriter *rewriter, const rc_rule_entry *entry)
 {
     const rc_rewrite_settings *settings = &rewriter->settings;
@@ -60,8 +67,9 @@ static bool is_in_force(const rc_rewriter *rewriter, const rc_rule_entry *entry)
     if (settings->only_pass)
         return rc_pass_implies(settings->only_pass, entry->pass);
     bool is_optional = entry->stage != RC_STAGE_UPGRADE && entry->stage != RC_STAGE_LOWER;
-    return rc_rule_is_enabled(entry) &&
-           !(is_optional && settings->exact && entry->rule->flags & RC_RULE_INEXACT);
+    bool is_barred =
+        (settings->exact && entry->rule->flags & RC_RULE_INEXACT) || !can_be_built(rewriter, entry);
+    return rc_rule_is_enabled(entry) && !(is_optional && is_barred);
 }
 
 /* The recognize and fold stages add their rules to those before them. Says whether it has any. */
@@ -145,7 +153,7 @@ static bool run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state 
     if (!rules->count || !rc_may_rewrite(rewriter))
         return false;
     uint64_t traits = rc_node_traits(rewriter->scratch, node);
-    /* A stage's own rules come last in each list. */
+    /* Only the stage's own rules, which come last, are due at a node that nothing has touched. */
     size_t first = state->distance < RC_UNTOUCHED ? 0 : rules->count;
     while (first && rules->items[first - 1]->stage == rewriter->stage)
         first--;

@@ -90,14 +90,28 @@ rc_term rc_fn_expand(rc_match *m, rc_term a, rc_term shape)
     return after_move(m, &array, rc_tensor_expand(m->arena, movable(m, &array), rank, dims));
 }
 
+static rc_term filled(rc_match *m, rc_term number, rc_term shape)
+{
+    int64_t count;
+    shape = rc_term_contents(m, shape);
+    if (shape->kind != RC_TERM_INT || !rc_term_int(m, shape, &count) || count < 1 ||
+        count > RC_MAX_ELEMENTS)
+        return rc_fn_expand(m, number, shape);
+    /* Most are the defaults of strides and steps, which every match of such a node reads. */
+    rc_term *items = rc_alloc_raw(m->arena, (size_t)count, sizeof *items);
+    for (int64_t i = 0; i < count; i++)
+        items[i] = number;
+    return rc_term_of_items(m, items, (size_t)count);
+}
+
 rc_term rc_fn_ones(rc_match *m, rc_term shape)
 {
-    return rc_fn_expand(m, rc_int(m, 1), rc_term_contents(m, shape));
+    return filled(m, rc_int(m, 1), shape);
 }
 
 rc_term rc_fn_zeros(rc_match *m, rc_term shape)
 {
-    return rc_fn_expand(m, rc_int(m, 0), rc_term_contents(m, shape));
+    return filled(m, rc_int(m, 0), shape);
 }
 
 rc_term rc_fn_transpose(rc_match *m, rc_term a, rc_term order)
