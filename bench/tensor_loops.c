@@ -1,4 +1,5 @@
-/* Times the loops over large tensors, for tensor_loops.py. Prints a name and milliseconds a line. */
+/* Times the loops over large tensors, for tensor_loops.py. Prints a name and milliseconds a line.
+ */
 #include <stdio.h>
 #include <time.h>
 
@@ -19,7 +20,8 @@ static double milliseconds(void)
 }
 
 /* Computes `tensor`, or compares it with `twin` if there is one. */
-static void measure(const bench *bench, const char *name, const rc_tensor *tensor, const rc_tensor *twin)
+static void measure(const bench *bench, const char *name, const rc_tensor *tensor,
+                    const rc_tensor *twin)
 {
     double best = 0;
     for (int i = 0; i < REPEATS; i++) {
@@ -54,15 +56,21 @@ static void run(void *context)
 
     measure(&bench, "transpose", rc_tensor_transpose(arena, w, swap), NULL);
     measure(&bench, "transpose f16", rc_tensor_transpose(arena, half, swap), NULL);
-    measure(&bench, "scale by a number", rc_tensor_combine(arena, &rc_map_mul, w, noise(arena, 1, 1)), NULL);
+    measure(&bench, "scale by a number",
+            rc_tensor_combine(arena, &rc_map_mul, w, noise(arena, 1, 1)), NULL);
     measure(&bench, "scale by a row", by_row, NULL);
-    measure(&bench, "scale by a column", rc_tensor_combine(arena, &rc_map_mul, w, noise(arena, ROWS, 1)), NULL);
-    measure(&bench, "scale f16", rc_tensor_combine(arena, &rc_map_mul, half, rc_tensor_cast(arena, noise(arena, 1, 1), RC_F16)), NULL);
+    measure(&bench, "scale by a column",
+            rc_tensor_combine(arena, &rc_map_mul, w, noise(arena, ROWS, 1)), NULL);
+    measure(&bench, "scale f16",
+            rc_tensor_combine(arena, &rc_map_mul, half,
+                              rc_tensor_cast(arena, noise(arena, 1, 1), RC_F16)),
+            NULL);
     measure(&bench, "scale, then transpose", rc_tensor_transpose(arena, by_row, swap), NULL);
     measure(&bench, "cast to f16", rc_tensor_cast(arena, w, RC_F16), NULL);
     measure(&bench, "cast from f16", rc_tensor_cast(arena, half, RC_F32), NULL);
     measure(&bench, "cast to f64", rc_tensor_cast(arena, w, RC_F64), NULL);
-    measure(&bench, "concatenate", rc_tensor_concat(arena, (const rc_tensor *[]){w, w}, 2, 1), NULL);
+    measure(&bench, "concatenate", rc_tensor_concat(arena, (const rc_tensor *[]){w, w}, 2, 1),
+            NULL);
     measure(&bench, "compare", w, rc_tensor_store(arena, w));
 }
 

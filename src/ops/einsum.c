@@ -31,7 +31,7 @@ static const char *read_term(rc_arena *arena, const char *text, int dots, labels
 {
     for (bool has_dots = false;;) {
         if (is_letter(*text)) {
-            RC_PUSH(arena, term, *text++);
+            RC_PUSH(arena, term, (unsigned char)*text++);
         } else if (!has_dots && strncmp(text, "...", 3) == 0) {
             for (int i = dots - 1; i >= 0; i--)
                 RC_PUSH(arena, term, FIRST_DOT + i);

@@ -17,8 +17,8 @@ const int *rc_call_axes(rc_call *call, const rc_int_list *axes, int rank, int64_
 rc_dim *rc_call_shape_like(rc_call *call, size_t output, const rc_fact *fact);
 /* Gives the first output the first input's shape. */
 void rc_infer_unchanged_shape(rc_call *call);
-/* Sets the first output's shape to that of the parts, joined along an axis. */
-void rc_call_concat_shape(rc_call *call, const rc_fact *const *parts, size_t count, int64_t axis);
+/* Sets the first output's shape to that of the parts, joined along the axis `given`. */
+void rc_call_concat_shape(rc_call *call, const rc_fact *const *parts, size_t count, int64_t given);
 
 /* The rest are for evaluation. Like those of derive.h, they pass NULL on. */
 

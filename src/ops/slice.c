@@ -157,7 +157,8 @@ static void evaluate_split(rc_call *call)
     int64_t start = 0;
     for (size_t i = 0; i < call->output_count; i++) {
         rc_dim count = call->outputs[i].dims[axis];
-        if (!rc_dim_is_constant(count))
+        if (!rc_dim_is_constant(count) ||
+            !rc_require(call, count.constant <= call->inputs[0]->tensor->dims[axis] - start))
             return;
         call->outputs[i].tensor =
             rc_tensor_take(call->arena, call->inputs[0]->tensor, axis, start, count.constant, 1);

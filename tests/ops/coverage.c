@@ -26,11 +26,8 @@ static level level_of(const rc_op *op)
 int main(void)
 {
     static const char *const columns[] = {
-        [FOLDED] = "yes | yes | yes",
-        [RUN] = "yes | yes | no",
-        [INFERRED] = "yes | no | no",
-        [ONLY_RUN] = "no | yes | no",
-        [PASSED] = "no | no | no",
+        [FOLDED] = "yes | yes | yes", [RUN] = "yes | yes | no",  [INFERRED] = "yes | no | no",
+        [ONLY_RUN] = "no | yes | no", [PASSED] = "no | no | no",
     };
     puts("| Inferred | Evaluated | Folded | Operators |\n|---|---|---|---|");
     for (level row = 0; row < LEVEL_COUNT; row++) {

@@ -23,7 +23,8 @@ static int64_t below(int64_t limit)
 /* Each of these holds the numbers 0 to 3, and they differ in width. */
 static rc_dtype random_dtype(void)
 {
-    static const rc_dtype dtypes[] = {RC_U2, RC_I4, RC_F6E2M3, RC_U8, RC_F16, RC_F32, RC_F32, RC_I64};
+    static const rc_dtype dtypes[] = {RC_U2,  RC_I4,  RC_F6E2M3, RC_U8,
+                                      RC_F16, RC_F32, RC_F32,    RC_I64};
     return dtypes[below(RC_COUNT(dtypes))];
 }
 
@@ -82,7 +83,8 @@ static sample random_view(rc_arena *arena, sample source)
     default:
         break;
     }
-    sample result = sample_of(arena, rc_tensor_view(arena, source.tensor, rank, dims, strides, offset));
+    sample result =
+        sample_of(arena, rc_tensor_view(arena, source.tensor, rank, dims, strides, offset));
     for (int64_t i = 0; i < result.tensor->count; i++)
         result.expected[i] = source.expected[offset + place_of(result.tensor, strides, i)];
     return result;
@@ -96,7 +98,9 @@ static sample random_concat(rc_arena *arena, sample source)
     dims[axis] = below(3);
     sample parts[] = {source, random_leaf(arena, first->dtype, first->rank, dims), source};
     size_t count = first->count > 10000 ? 2 : 3;
-    sample result = sample_of(arena, rc_tensor_concat(arena, (const rc_tensor *[]){first, parts[1].tensor, first}, count, axis));
+    sample result = sample_of(
+        arena,
+        rc_tensor_concat(arena, (const rc_tensor *[]){first, parts[1].tensor, first}, count, axis));
     rc_count_elements(axis, dims, &outer);
     for (int64_t row = 0, next = 0; row < outer; row++)
         for (size_t k = 0; k < count; k++)
@@ -118,8 +122,10 @@ static sample random_map(rc_arena *arena, sample source)
         strides[i] *= dims[i] != 1;
     bool masks = below(2);
     if (masks)
-        other.tensor = rc_tensor_cast(arena, rc_tensor_cast(arena, other.tensor, RC_BOOL), first->dtype);
-    sample result = sample_of(arena, rc_tensor_combine(arena, masks ? &rc_map_mul : &rc_map_max, first, other.tensor));
+        other.tensor =
+            rc_tensor_cast(arena, rc_tensor_cast(arena, other.tensor, RC_BOOL), first->dtype);
+    sample result = sample_of(
+        arena, rc_tensor_combine(arena, masks ? &rc_map_mul : &rc_map_max, first, other.tensor));
     for (int64_t i = 0; i < first->count; i++) {
         int64_t x = source.expected[i], y = other.expected[place_of(first, strides, i)];
         result.expected[i] = masks ? x * (y != 0) : x > y ? x : y;
@@ -150,10 +156,12 @@ static void assert_reads_as_expected(sample sample)
     rc_tensor_read_ints(test_arena, tensor, first, count, actual);
     ck_assert(memcmp(actual, sample.expected + first, (size_t)count * sizeof *actual) == 0);
 
-    const rc_tensor *stored = rc_tensor_from_ints(test_arena, tensor->dtype, tensor->rank, tensor->dims, sample.expected);
+    const rc_tensor *stored =
+        rc_tensor_from_ints(test_arena, tensor->dtype, tensor->rank, tensor->dims, sample.expected);
     ck_assert(rc_tensor_identical(test_arena, tensor, stored));
     ck_assert(rc_tensor_hash(test_arena, tensor) == rc_tensor_hash(test_arena, stored));
-    ck_assert_mem_eq(rc_tensor_store(test_arena, tensor)->bytes, stored->bytes, rc_tensor_size(stored));
+    ck_assert_mem_eq(rc_tensor_store(test_arena, tensor)->bytes, stored->bytes,
+                     rc_tensor_size(stored));
 }
 
 static void check_random_chain(int64_t largest_count, int64_t steps)
@@ -183,7 +191,8 @@ START_TEST(random_chains_match_a_naive_model)
 
 static const rc_tensor *filled(rc_dtype dtype, double number, int64_t rows, int64_t columns)
 {
-    return rc_tensor_expand(test_arena, rc_tensor_from_reals(test_arena, dtype, 0, NULL, &number), 2, (int64_t[]){rows, columns});
+    return rc_tensor_expand(test_arena, rc_tensor_from_reals(test_arena, dtype, 0, NULL, &number),
+                            2, (int64_t[]){rows, columns});
 }
 
 static double last_of(const rc_tensor *tensor)
@@ -202,7 +211,8 @@ START_TEST(misfits_give_null)
     ck_assert_ptr_null(rc_tensor_reshape(test_arena, wide, 1, (int64_t[]){5}));
     ck_assert_ptr_null(rc_tensor_transpose(test_arena, wide, (int64_t[]){1, 1}));
     ck_assert_ptr_null(rc_tensor_view(test_arena, wide, 1, (int64_t[]){2}, (int64_t[]){3}, 3));
-    ck_assert_ptr_null(rc_tensor_view(test_arena, wide, 1, (int64_t[]){3}, (int64_t[]){INT64_MIN}, 0));
+    ck_assert_ptr_null(
+        rc_tensor_view(test_arena, wide, 1, (int64_t[]){3}, (int64_t[]){INT64_MIN}, 0));
     ck_assert_ptr_null(rc_tensor_cast(test_arena, wide, RC_STRING));
     ck_assert_ptr_null(rc_tensor_bitcast(test_arena, wide, RC_I64));
     ck_assert_ptr_null(filled(RC_F32, 1, INT64_MAX, 2));
@@ -211,7 +221,8 @@ START_TEST(misfits_give_null)
 START_TEST(huge_tensors_are_never_computed_whole)
 {
     const rc_tensor *huge = filled(RC_F32, 3, 1 << 24, 1 << 24);
-    huge = rc_tensor_transpose(test_arena, rc_tensor_combine(test_arena, &rc_map_mul, huge, huge), (int64_t[]){1, 0});
+    huge = rc_tensor_transpose(test_arena, rc_tensor_combine(test_arena, &rc_map_mul, huge, huge),
+                               (int64_t[]){1, 0});
     ck_assert(last_of(huge) == 9);
     ck_assert(!rc_tensor_identical(test_arena, huge, filled(RC_F32, 8, 1 << 24, 1 << 24)));
 }
@@ -239,7 +250,8 @@ START_TEST(keeping_copies_only_what_is_in_scratch)
 
 START_TEST(bits_are_compared_not_values)
 {
-    ck_assert(!rc_tensor_identical(test_arena, filled(RC_F32, 0, 9, 9), filled(RC_F32, -0.0, 9, 9)));
+    ck_assert(
+        !rc_tensor_identical(test_arena, filled(RC_F32, 0, 9, 9), filled(RC_F32, -0.0, 9, 9)));
     ck_assert(!rc_tensor_identical(test_arena, filled(RC_F32, 0, 9, 9), filled(RC_I32, 0, 9, 9)));
     ck_assert(!rc_tensor_identical(test_arena, filled(RC_F32, 0, 2, 3), filled(RC_F32, 0, 3, 2)));
 }
@@ -251,7 +263,8 @@ START_TEST(every_nan_is_the_same_one)
         const rc_tensor *zero = filled(dtypes[i], 0, 30, 30);
         const rc_tensor *quotient = rc_tensor_combine(test_arena, &rc_map_div, zero, zero);
         ck_assert(isnan(last_of(quotient)) && !signbit(last_of(quotient)));
-        ck_assert(rc_tensor_is_finite(test_arena, zero) && !rc_tensor_is_finite(test_arena, quotient));
+        ck_assert(rc_tensor_is_finite(test_arena, zero) &&
+                  !rc_tensor_is_finite(test_arena, quotient));
     }
 }
 
@@ -269,7 +282,8 @@ START_TEST(writing_packs_across_chunks)
     rc_tensor_write(test_arena, turned, sink);
     rc_sink_commit(sink);
     ck_assert_uint_eq(written.length, (601 * 499 * 6 + 7) / 8);
-    ck_assert(memcmp(written.bytes, rc_tensor_store(test_arena, turned)->bytes, written.length) == 0);
+    ck_assert(memcmp(written.bytes, rc_tensor_store(test_arena, turned)->bytes, written.length) ==
+              0);
 }
 
 void add_tests(Suite *suite)

@@ -10,7 +10,8 @@ static double value_of(rc_dtype dtype, unsigned code)
 {
     uint16_t bytes = (uint16_t)code;
     double number;
-    rc_tensor_read_reals(test_arena, &(rc_tensor){dtype, .count = 1, .bytes = &bytes}, 0, 1, &number);
+    rc_tensor_read_reals(test_arena, &(rc_tensor){dtype, .count = 1, .bytes = &bytes}, 0, 1,
+                         &number);
     return number;
 }
 
@@ -57,13 +58,13 @@ START_TEST(landmarks_have_their_published_codes)
         unsigned code;
         double number;
     } landmarks[] = {
-        {RC_F16, 0x3c00, 1},        {RC_F16, 0x0001, 0x1p-24},   {RC_F16, 0xfc00, -INFINITY},
-        {RC_F16, 0x7bff, 65504},    {RC_BF16, 0x3f80, 1},        {RC_BF16, 0x0001, 0x1p-133},
-        {RC_F8E4M3, 0x7e, 448},     {RC_F8E4M3, 0x01, 0x1p-9},   {RC_F8E4M3UZ, 0x7f, 240},
+        {RC_F16, 0x3c00, 1},         {RC_F16, 0x0001, 0x1p-24},    {RC_F16, 0xfc00, -INFINITY},
+        {RC_F16, 0x7bff, 65504},     {RC_BF16, 0x3f80, 1},         {RC_BF16, 0x0001, 0x1p-133},
+        {RC_F8E4M3, 0x7e, 448},      {RC_F8E4M3, 0x01, 0x1p-9},    {RC_F8E4M3UZ, 0x7f, 240},
         {RC_F8E5M2, 0x7c, INFINITY}, {RC_F8E5M2UZ, 0x01, 0x1p-17}, {RC_F4E2M1, 0xf, -6},
-        {RC_F6E2M3, 0x1f, 7.5},     {RC_F6E3M2, 0x01, 0.0625},   {RC_F8E8M0, 0x00, 0x1p-127},
-        {RC_F8E8M0, 0xfe, 0x1p127}, {RC_F16, 0x7e00, NAN},       {RC_F8E4M3, 0x7f, NAN},
-        {RC_F8E4M3UZ, 0x80, NAN},   {RC_F8E8M0, 0xff, NAN},
+        {RC_F6E2M3, 0x1f, 7.5},      {RC_F6E3M2, 0x01, 0.0625},    {RC_F8E8M0, 0x00, 0x1p-127},
+        {RC_F8E8M0, 0xfe, 0x1p127},  {RC_F16, 0x7e00, NAN},        {RC_F8E4M3, 0x7f, NAN},
+        {RC_F8E4M3UZ, 0x80, NAN},    {RC_F8E8M0, 0xff, NAN},
     };
     for (size_t i = 0; i < RC_COUNT(landmarks); i++) {
         double number = value_of(landmarks[i].dtype, landmarks[i].code);
@@ -77,7 +78,8 @@ START_TEST(every_gap_rounds_to_nearest_and_ties_to_even)
     rc_dtype dtype = minifloats[_i];
     unsigned sign = 1U << (rc_dtype_bits(dtype) - 1), wrong = 0;
     for (unsigned code = 0; value_of(dtype, code) < rc_dtype_largest(dtype); code++) {
-        double low = value_of(dtype, code), high = value_of(dtype, code + 1), tie = (low + high) / 2;
+        double low = value_of(dtype, code), high = value_of(dtype, code + 1),
+               tie = (low + high) / 2;
         unsigned even = code + code % 2;
         wrong += code_of(dtype, low) != code || code_of(dtype, -high) != ((code + 1) | sign);
         wrong += code_of(dtype, nextafter(tie, low)) != code;
@@ -114,7 +116,8 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, names_lead_back_to_their_dtypes);
     tcase_add_test(tests, integer_types_hold_their_ranges);
     tcase_add_test(tests, landmarks_have_their_published_codes);
-    tcase_add_loop_test(tests, every_gap_rounds_to_nearest_and_ties_to_even, 0, RC_COUNT(minifloats));
+    tcase_add_loop_test(tests, every_gap_rounds_to_nearest_and_ties_to_even, 0,
+                        RC_COUNT(minifloats));
     tcase_add_test(tests, overflow_is_infinite_unless_cast_saturates);
     tcase_add_test(tests, integers_wrap_and_round_once);
 }
