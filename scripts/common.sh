@@ -33,10 +33,10 @@ need()
     [ -n "$missing" ] || return 0
 
     step "Installing$missing"
-    as_root apt-get update -qq
+    as_root apt-get update -qq || true # a broken source that we do not need is no reason to stop
     # shellcheck disable=SC2086
     as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -qq -y --no-install-recommends $missing >/dev/null
+        apt-get install -o DPkg::Lock::Timeout=300 -qq -y --no-install-recommends $missing >/dev/null
 }
 
 # configure NAME [ARGUMENT...] configures build/NAME, unless it already has those arguments.
