@@ -85,7 +85,7 @@ def _checked(port: dict[str, Any], inputs: Mapping[str, Any], device: Device) ->
         raise InputError(f"input {name!r} must be {port['dtype']}, not {tensor.dtype}")
     if shape is not None and None not in shape and list(tensor.shape) != shape:
         raise InputError(f"input {name!r} must have the shape {shape}, not {list(tensor.shape)}")
-    if bound and bool(((tensor < -bound) | (tensor > bound)).any()):
+    if bound and bool((tensor.cpu().double().abs() > bound).any()):
         raise InputError(f"input {name!r} must stay between {-bound} and {bound}")
     return tensor.to(device.name).contiguous()
 

@@ -51,7 +51,8 @@ static void require_bound_dims(rc_arena *arena, const rc_model *model)
                 "kernels need every dimension to have a value; add%s", rc_text_string(&options));
 }
 
-/* An empty result is a constant, so no rule would get to refuse the work that was meant to make it. */
+/* An empty result is a constant, so no rule would get to refuse the work that was meant to make it.
+ */
 static void require_nonempty_outputs(rc_arena *arena, const rc_model *model, const char *chip)
 {
     const rc_node *results = model->graph->results;

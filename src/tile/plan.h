@@ -31,13 +31,13 @@ typedef struct rc_target {
 typedef struct rc_step {
     rc_node *node;
     rc_unit unit;
-    rc_extents cuts;        /* what the tile divides */
-    rc_extents tile;        /* empty for a view */
-    rc_extents staged;      /* for the cube: the larger tile that is brought in at a time */
+    rc_extents cuts;   /* what the tile divides */
+    rc_extents tile;   /* empty for a view */
+    rc_extents staged; /* for the cube: the larger tile that is brought in at a time */
     /* For the cube and for views: the tile of any copy that PyPTO makes on their behalf. */
     rc_extents vector_tile;
-    int64_t tile_count;     /* that the cores share out */
-    const int64_t *bytes;   /* that a tile takes in each of the target's memories */
+    int64_t tile_count;   /* that the cores share out */
+    const int64_t *bytes; /* that a tile takes in each of the target's memories */
     bool is_overridden;
 } rc_step;
 

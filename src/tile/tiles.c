@@ -58,11 +58,22 @@ static void estimate(const search *s, candidate *c)
     c->time = (double)tasks * (double)target->dispatch_cycles + (double)waves * (double)cycles;
 }
 
-/* The same tile, but cutting the axis into that many parts, as equal as its grain allows. */
+/* The length that cuts an axis into about that many parts. One that divides it is worth some
+ * rounding up, since tiles then line up with their neighbors' and wait for fewer of them. */
+static int64_t part_length(int64_t whole, int64_t parts, int64_t grain)
+{
+    enum { MOST_TRIED = 64 };
+    int64_t least = ceil_div(ceil_div(whole, parts), grain) * grain;
+    for (int64_t fewer = whole / least, tried = 0; 3 * fewer >= 2 * parts && tried < MOST_TRIED;
+         fewer--, tried++)
+        if (whole % (fewer * grain) == 0)
+            return whole / fewer;
+    return least;
+}
+
 static candidate with_parts(const search *s, candidate c, size_t axis, int64_t parts)
 {
-    int64_t grain = s->grain[axis];
-    c.tile[axis] = ceil_div(ceil_div(s->group->domain.lengths[axis], parts), grain) * grain;
+    c.tile[axis] = part_length(s->group->domain.lengths[axis], parts, s->grain[axis]);
     estimate(s, &c);
     return c;
 }

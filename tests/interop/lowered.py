@@ -101,7 +101,9 @@ class Lowered:
         package = self.load()
         device = package.runtime.Device("meta")
         ports = self.manifest["inputs"]
-        inputs = [torch.empty(p["shape"], dtype=getattr(torch, p["dtype"]), device="meta") for p in ports]
+        inputs = [
+            torch.empty(p["shape"], dtype=getattr(torch, p["dtype"]), device="meta") for p in ports
+        ]
         package.model.forward(device, device.weights, *inputs)
 
     def by_manual(self, feed):

@@ -233,6 +233,7 @@ class Manual:
         return self._vector(data, {x.dtype}, x)
 
     def concat(self, parts, axis):
+        assert len(parts[0].shape) >= 2, "the wheel's limit; the manual allows rank 1"
         assert 2 <= len(parts) <= 128 and len({x.dtype for x in parts}) == 1
         return self._vector(torch.cat([x.data for x in parts], axis), PLAIN | {I64}, parts[0])
 

@@ -145,5 +145,7 @@ def test_approximations_keep_their_stated_error(tmp_path):
     np.testing.assert_allclose(cos, np.cos(angles), rtol=0, atol=5e-7)
     finite = np.isfinite(x)
     x, inner = x[finite], math.sqrt(2 / math.pi) * (x[finite] + 0.044715 * x[finite] ** 3)
-    np.testing.assert_allclose(gelu[finite], x / 2 * (1 + true_erf(x / 2**0.5)), rtol=1e-6, atol=2e-6)
+    np.testing.assert_allclose(
+        gelu[finite], x / 2 * (1 + true_erf(x / 2**0.5)), rtol=1e-6, atol=2e-6
+    )
     np.testing.assert_allclose(fast[finite], x / 2 * (1 + np.tanh(inner)), rtol=1e-6, atol=2e-6)

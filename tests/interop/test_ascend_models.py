@@ -74,13 +74,17 @@ def retyped(model, dtype):
     return copy
 
 
-@pytest.mark.parametrize(("dtype", "name"), [(TensorProto.FLOAT16, "FP16"), (TensorProto.BFLOAT16, "BF16")])
+@pytest.mark.parametrize(
+    ("dtype", "name"), [(TensorProto.FLOAT16, "FP16"), (TensorProto.BFLOAT16, "BF16")]
+)
 def test_half_precision_models_lower_as_they_are(tmp_path, dtype, name):
     g = Graph()
     model = g.model(block(g, g.random(2, 5, 24)))
     (want,) = judge.session(model).run(None, g.feed)
     lowered = Lowered(tmp_path, retyped(model, dtype))
-    assert f"DT_{name}" in lowered.kernels and "Tensor([10, 24], pypto.DT_FP32" not in lowered.kernels
+    assert (
+        f"DT_{name}" in lowered.kernels and "Tensor([10, 24], pypto.DT_FP32" not in lowered.kernels
+    )
     lowered.check_shapes()
     feed = {key: x.astype(np.float16) if name == "FP16" else x for key, x in g.feed.items()}
     (got,) = lowered.by_wheel(feed)

@@ -173,7 +173,9 @@ def test_names_stay_text(tmp_path):
 def test_the_weights_are_safetensors(tmp_path):
     safetensors = pytest.importorskip("safetensors.numpy")
     g, model = small()
-    (weight,) = safetensors.load_file(Lowered(tmp_path, model).folder / "weights.safetensors").values()
+    (weight,) = safetensors.load_file(
+        Lowered(tmp_path, model).folder / "weights.safetensors"
+    ).values()
     np.testing.assert_array_equal(weight, onnx.numpy_helper.to_array(g.constants[0]))
 
 

@@ -59,7 +59,10 @@ def matmul(g):
     m, k, n = (pick(g, [*RAGGED, 130, 300]) for _ in range(3))
     if g.rng.random() < 0.25:
         flip_a, flip_b = pick(g, [0, 1]), pick(g, [0, 1])
-        a, b = g.random(*((k, m) if flip_a else (m, k))), operand(g, *((n, k) if flip_b else (k, n)))
+        a, b = (
+            g.random(*((k, m) if flip_a else (m, k))),
+            operand(g, *((n, k) if flip_b else (k, n))),
+        )
         c = operand(g, *broadcastable(g, [m, n]))
         return g.Gemm(a, b, c, transA=flip_a, transB=flip_b, alpha=pick(g, [1.0, 0.5]), beta=2.0)
     batches = ragged_shape(g, g.rng.integers(0, 4), most=12)
@@ -118,7 +121,9 @@ def _move(g, x, shape):
         case 3:
             start, step = int(g.rng.integers(n)), pick(g, [1, 1, 1, 2, -1])
             end = n if step > 0 else -n - 1
-            return g.Slice(x, [start], [end], [axis], [step]), resized(len(range(n)[start:end:step]))
+            return g.Slice(x, [start], [end], [axis], [step]), resized(
+                len(range(n)[start:end:step])
+            )
         case 4:
             return g.Concat(x, operand(g, *resized(3)), x, axis=axis), resized(2 * n + 3)
         case 5:

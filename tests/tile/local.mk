@@ -1,0 +1,2 @@
+TESTS += tests/tile/lower.sh
+EXTRA_DIST += tests/tile/lower.sh
