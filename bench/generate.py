@@ -160,6 +160,15 @@ def generate(kind: str, size: int, path: Path) -> None:
     builder.save(x, path)
 
 
+def cached(kind: str, size: int) -> Path:
+    """The same model, kept in build/bench for the next run."""
+    path = Path(__file__).resolve().parents[1] / f"build/bench/{kind}{size}.onnx"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        generate(kind, size, path)
+    return path
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 4 or sys.argv[1] not in [*KINDS, "weights"]:
         sys.exit(f"{__doc__}\nThe other kinds: {', '.join(KINDS)}")

@@ -44,15 +44,23 @@ def main() -> None:
     parser = measure.new_parser(__doc__)
     measure.add_models(parser)
     parser.add_argument("--length", type=int, default=64, help="of symbolic axes after the first")
-    parser.add_argument("--repeats", type=int, default=20)
     parser.add_argument("--options", default="", help="for rulec-opt, as in --options='--opset 23'")
     options = parser.parse_args()
 
-    measure.print_header(["model", "its optimizations", "ms before", "ms after", "median change"])
+    measure.print_header(
+        options, ["model", "its optimizations", "ms before", "ms after", "median change"]
+    )
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.models:
             before, after = measure.find_model(name), Path(scratch, "out.onnx")
-            command = [options.rulec_opt, before, "-o", after, "-q", *shlex.split(options.options)]
+            command = [
+                options.build / "rulec-opt",
+                before,
+                "-o",
+                after,
+                "-q",
+                *shlex.split(options.options),
+            ]
             subprocess.run(command, check=True)
             feed = judge.make_feed(onnx.load(before, load_external_data=False), 1, options.length)
             for level in LEVELS:

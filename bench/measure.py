@@ -5,17 +5,22 @@ from __future__ import annotations
 import argparse
 import os
 import platform
+import re
+import resource
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import generate
 import hub
 
 ROOT = Path(__file__).resolve().parents[1]
+
+ENOUGH_SECONDS = 3  # of repeats, for one command
 
 Command = Sequence[str | Path]
 
@@ -28,16 +33,23 @@ class Cost:
 
 def new_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--rulec-opt", type=Path, default=ROOT / "build/release/rulec-opt")
+    parser.add_argument("--build", type=Path, default=ROOT / "build/release", help="a build folder")
+    parser.add_argument(
+        "--repeats", type=int, default=20, help="fewer runs are made of slow things"
+    )
+    parser.add_argument("--cpu", action="store_true", help="processor time, for a busy machine")
     return parser
 
 
 def add_models(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(hub.MODELS)
-    parser.add_argument("models", nargs="*", default=list(hub.MODELS), help=f"paths, or {names}")
+    forms = f"paths, KIND:SIZE as in generate.py, or {names}"
+    parser.add_argument("models", nargs="*", default=list(hub.MODELS), help=forms)
 
 
 def find_model(name: str) -> Path:
+    if generated := re.fullmatch(r"(\w+):(\d+)", name):
+        return generate.cached(generated[1], int(generated[2]))
     return hub.download(name) if name in hub.MODELS else Path(name)
 
 
@@ -66,25 +78,36 @@ def empty(folder: Path) -> None:
         path.unlink()
 
 
-def whole_process(command: Command, outputs: Path, repeats: int) -> Cost:
-    """The best of several runs, each of which writes new files into the folder `outputs`."""
-    empty(outputs)
-    _, mebibytes = run_watched(command)  # this warms the page cache too
-    times = []
-    for _ in range(repeats):
+def time_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def in_turns(commands: list[Command], outputs: Path, options: argparse.Namespace) -> list[Cost]:
+    """The best run of each. They take turns, to meet the same noise, and write new files."""
+    clock = time_of_children if options.cpu else time.perf_counter
+    costs = []
+    for command in commands:
         empty(outputs)
-        start = time.perf_counter()
-        subprocess.run(command, check=True)
-        times.append(time.perf_counter() - start)
-    return Cost(min(times), mebibytes)
+        start = clock()
+        _, mebibytes = run_watched(command)
+        costs.append(Cost(clock() - start, mebibytes))
+    slowest = max(cost.seconds for cost in costs)
+    for _ in range(min(options.repeats, max(int(ENOUGH_SECONDS / slowest), 1))):
+        for command, cost in zip(commands, costs):
+            empty(outputs)
+            start = clock()
+            subprocess.run(command, check=True)
+            cost.seconds = min(cost.seconds, clock() - start)
+    return costs
 
 
 def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def print_header(cells: Iterable[str]) -> None:
-    cells = list(cells)
-    print(f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
+def print_header(options: argparse.Namespace, cells: Sequence[str]) -> None:
+    machine = f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
+    print(f"\n{'Processor' if options.cpu else 'Elapsed'} time; {machine}.\n")
     print_row(*cells)
     print_row(*["---"] * len(cells))

@@ -1,6 +1,7 @@
 """peer.py NAME IN.onnx OUT.onnx runs one other optimizer with its defaults, as its users would.
 
-It prints the seconds spent on loading, optimizing and saving, without start-up and imports.
+It prints the elapsed and the processor seconds of loading, optimizing and saving, without start-up
+and imports.
 """
 
 import sys
@@ -43,6 +44,6 @@ if __name__ == "__main__":
     if len(sys.argv) != 4 or sys.argv[1] not in NAMES:
         sys.exit(__doc__)
     optimize = prepare(*sys.argv[1:])
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     optimize()
-    print(time.perf_counter() - start)
+    print(time.perf_counter() - start, time.process_time() - cpu_start)

@@ -1,5 +1,6 @@
 """Show how rulec-opt's time and memory grow with the graph, for each kind in generate.py."""
 
+import itertools
 import tempfile
 from pathlib import Path
 
@@ -11,28 +12,25 @@ def main() -> None:
     parser = measure.new_parser(__doc__)
     parser.add_argument("--kinds", nargs="+", default=list(generate.KINDS), choices=generate.KINDS)
     parser.add_argument("--sizes", nargs="+", type=int, default=[10**4, 10**5, 10**6])
-    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
 
-    measure.print_header(["kind", "nodes", "ms", "growth", "peak MiB", "growth"])
+    sizes = (f"{size:,} nodes" for size in options.sizes)
+    measure.print_header(options, ["kind", *sizes, "growth in time", "growth in memory"])
     with tempfile.TemporaryDirectory() as scratch:
-        model, outputs = Path(scratch, "in.onnx"), Path(scratch, "out")
-        outputs.mkdir()
-        command = [options.rulec_opt, model, "-o", outputs / "out.onnx", "--quiet"]
+        outputs = Path(scratch)
+        rest = ["-o", outputs / "out.onnx", "--quiet"]
         for kind in options.kinds:
-            last = None
+            costs = []
             for size in options.sizes:
-                generate.generate(kind, size, model)
-                cost = measure.whole_process(command, outputs, options.repeats)
-                measure.print_row(
-                    kind,
-                    f"{size:,}",
-                    f"{cost.seconds * 1000:,.1f}",
-                    f"{cost.seconds / last.seconds:.1f}" if last else "",
-                    f"{cost.mebibytes:,.0f}",
-                    f"{cost.mebibytes / last.mebibytes:.1f}" if last else "",
-                )
-                last = cost
+                command = [options.build / "rulec-opt", generate.cached(kind, size), *rest]
+                costs += measure.in_turns([command], outputs, options)
+            steps = list(itertools.pairwise(costs))
+            measure.print_row(
+                kind,
+                *(f"{cost.seconds * 1000:,.0f} ms, {cost.mebibytes:,.0f} MiB" for cost in costs),
+                ", ".join(f"{new.seconds / old.seconds:.1f}" for old, new in steps),
+                ", ".join(f"{new.mebibytes / old.mebibytes:.1f}" for old, new in steps),
+            )
 
 
 if __name__ == "__main__":

@@ -31,45 +31,43 @@ def files_of(model: Path) -> list[Path]:
 
 def time_peer(name: str, model: Path, output: Path, options: argparse.Namespace) -> Cost:
     costs: list[Cost] = []
-    # Noise matters less to a slow peer, so it gets fewer runs.
-    while len(costs) < options.repeats and sum(cost.seconds for cost in costs) < 5:
+    while len(costs) < 3 and sum(cost.seconds for cost in costs) < measure.ENOUGH_SECONDS:
         measure.empty(output.parent)
         command: measure.Command = [sys.executable, peer.__file__, name, model, output]
         printed, mebibytes = measure.run_watched(command, options.timeout)
-        costs.append(Cost(float(printed.split()[-1]), mebibytes))
+        costs.append(Cost(float(printed.split()[-1 if options.cpu else -2]), mebibytes))
     return min(costs, key=lambda cost: cost.seconds)
 
 
 def compare(name: str, folder: Path, options: argparse.Namespace) -> dict[str, Cost]:
     model, output = measure.find_model(name), folder / "out.onnx"
-    commands: dict[str, measure.Command] = {
-        "rulec-opt": [options.rulec_opt, model, "-o", output, "--quiet"],
-        "cp": ["cp", "--reflink=never", *files_of(model), folder],
-    }
     costs: dict[str, Cost] = {}
-    for tool in [*commands, *options.peers]:
-        try:
-            if tool in commands:
-                cost = measure.whole_process(commands[tool], folder, options.repeats)
-            else:
-                cost = time_peer(tool, model, output, options)
-        except (subprocess.TimeoutExpired, subprocess.CalledProcessError) as error:
-            if tool in commands:
-                raise
-            is_late = isinstance(error, subprocess.TimeoutExpired)
-            outcome = f"over {options.timeout:g} s" if is_late else "failed"
-            measure.print_row(Path(name).stem, tool, "", outcome, "", "")
-            continue
+
+    def report(tool: str, cost: Cost, written: Path) -> None:
         costs[tool] = cost
-        written = onnx.load(model if tool == "cp" else output, load_external_data=False)
         measure.print_row(
             Path(name).stem,
             tool,
-            count_nodes(written.graph),
+            f"{count_nodes(onnx.load(written, load_external_data=False).graph):,}",
             f"{cost.seconds * 1000:,.1f}",
-            f"{cost.seconds / costs['rulec-opt'].seconds:.2f}",
+            f"{cost.seconds / costs['rulec-opt'].seconds:,.2f}",
             f"{cost.mebibytes:,.0f}",
         )
+
+    commands: list[measure.Command] = [
+        ["cp", "--reflink=never", *files_of(model), folder],
+        [options.build / "rulec-opt", model, "-o", output, "--quiet"],
+    ]
+    copy, ours = measure.in_turns(commands, folder, options)
+    report("rulec-opt", ours, output)
+    report("cp", copy, model)
+    for tool in options.peers:
+        try:
+            report(tool, time_peer(tool, model, output, options), output)
+        except subprocess.TimeoutExpired:
+            measure.print_row(Path(name).stem, tool, "", f"over {options.timeout:g} s", "", "")
+        except subprocess.CalledProcessError:
+            measure.print_row(Path(name).stem, tool, "", "failed", "", "")
     return costs
 
 
@@ -103,12 +101,11 @@ def main() -> None:
     parser = measure.new_parser(__doc__)
     measure.add_models(parser)
     parser.add_argument("--peers", nargs="*", default=peer.NAMES, choices=peer.NAMES)
-    parser.add_argument("--repeats", type=int, default=7)
-    parser.add_argument("--timeout", type=float, default=60, help="seconds for one run of a peer")
+    parser.add_argument("--timeout", type=float, default=20, help="seconds for one run of a peer")
     parser.add_argument("--chart", type=Path, help="an .svg or .png file to draw")
     options = parser.parse_args()
 
-    measure.print_header(["model", "tool", "nodes", "ms", "times rulec-opt", "peak MiB"])
+    measure.print_header(options, ["model", "tool", "nodes", "ms", "times rulec-opt", "peak MiB"])
     with tempfile.TemporaryDirectory() as folder:
         results = {Path(name).stem: compare(name, Path(folder), options) for name in options.models}
     if options.chart:
