@@ -6,7 +6,9 @@
 enum {
     REUSED = 1 << 16, /* a derived operand of so few elements is stored before it is repeated */
     BAND = 32,        /* columns that are transposed together */
-    SPARSE = 16       /* past this stride, skipping elements beats computing them */
+    CACHE_LINE = 64,
+    WIDEST = 16, /* bytes of an element */
+    SPARSE = 16  /* past this stride, skipping elements beats computing them */
 };
 
 typedef struct axis {
@@ -38,14 +40,38 @@ static int64_t backward_reach(axis axis)
 }
 
 /* Inlined for each width, which turns every memcpy into a move. */
-static inline __attribute__((always_inline)) void gather(size_t width, const unsigned char *from,
-                                                         plane plane, unsigned char *restrict to)
+#define FOR_EACH_WIDTH static inline __attribute__((always_inline))
+
+/* The columns of a large matrix often lie a power of two apart, where they evict one another from
+ * the cache. So each piece of one is read just once, and that of the next band is asked for. */
+FOR_EACH_WIDTH void transpose_square(size_t width, const unsigned char *from, int64_t step,
+                                     bool has_next, unsigned char *restrict to, int64_t pitch)
+{
+    unsigned char square[BAND * BAND * WIDEST];
+    for (int64_t i = 0; i < BAND; i++) {
+        for (size_t offset = 0; has_next && offset < BAND * width; offset += CACHE_LINE)
+            __builtin_prefetch(from + (i + BAND) * step + offset, 0, 2);
+        memcpy(square + i * BAND * width, from + i * step, BAND * width);
+    }
+    for (int64_t row = 0; row < BAND; row++)
+        for (int64_t i = 0; i < BAND; i++)
+            memcpy(to + (row * pitch + i) * width, square + (i * BAND + row) * width, width);
+}
+
+FOR_EACH_WIDTH void gather(size_t width, const unsigned char *from, plane plane,
+                           unsigned char *restrict to)
 {
     int64_t bytes = (int64_t)width, step = plane.columns.stride * bytes;
     int64_t band = llabs(plane.columns.stride) > SPARSE ? BAND : plane.columns.size;
     for (int64_t start = 0; start < plane.columns.size; start += band) {
         size_t count = rc_at_most((size_t)band, plane.columns.size - start);
-        for (int64_t row = 0; row < plane.rows.size; row++) {
+        bool has_squares = count == BAND && plane.rows.stride == 1;
+        int64_t row = 0;
+        for (; has_squares && row + BAND <= plane.rows.size; row += BAND)
+            transpose_square(width, from + row * bytes + start * step, step,
+                             start + 2 * BAND <= plane.columns.size,
+                             to + (row * plane.rows.pitch + start) * bytes, plane.rows.pitch);
+        for (; row < plane.rows.size; row++) {
             const unsigned char *source = from + row * plane.rows.stride * bytes + start * step;
             unsigned char *target = to + (row * plane.rows.pitch + start) * bytes;
             if (step == 0)
