@@ -135,8 +135,10 @@ bool rc_fact_learn(rc_arena *arena, rc_symbols *symbols, rc_fact *fact, const rc
     }
     if (news->format != RC_FORMAT_ND)
         fact->format = news->format;
-    /* Ranks disagree only in a model that cannot run. */
-    if (news->rank == RC_NO_RANK || (fact->rank != RC_NO_RANK && fact->rank != news->rank))
+    /* Ranks disagree only in a model that cannot run. Rules take time in the square of a rank, and
+     * no runtime has tensors of so many axes. */
+    if (news->rank == RC_NO_RANK || news->rank > RC_MAX_ELEMENTS ||
+        (fact->rank != RC_NO_RANK && fact->rank != news->rank))
         return changed;
 
     if (fact->rank == RC_NO_RANK)

@@ -215,7 +215,8 @@ rc_stored *rc_read_tensor(rc_arena *arena, rc_source *source, const Rc__Tensor *
     stored->span = span;
     stored->tensor.dtype = rc_dtype_of_number(message->data_type);
     stored->is_external = message->data_location == RC_DATA_IS_EXTERNAL;
-    stored->is_opaque = stored->tensor.dtype == RC_NO_DTYPE || message->segment;
+    stored->is_opaque = stored->tensor.dtype == RC_NO_DTYPE || message->segment ||
+                        message->n_dims > RC_MAX_ELEMENTS;
 
     tensor_reader reader = {arena, source, message, span, &stored->tensor};
     read_shape(&reader);

@@ -53,7 +53,8 @@ typedef struct rc_stored {
     rc_tensor tensor;
     rc_str span;
     bool is_external;
-    /* We do not know its dtype, or it is a segment. `tensor` then holds its raw bytes, if any. */
+    /* We do not know its dtype, or it is a segment, or has more axes than facts do. `tensor` then
+     * holds its raw bytes, if any. */
     bool is_opaque;
 } rc_stored;
 

@@ -72,7 +72,7 @@ static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact
     for (size_t i = 0; i < node->output_count; i++) {
         if (!rc_value_is_used(node->outputs[i]))
             continue;
-        if (!results[i].tensor)
+        if (!results[i].tensor || results[i].tensor->rank > RC_MAX_ELEMENTS)
             return false;
         cost += rc_constant_cost(results[i].tensor);
     }

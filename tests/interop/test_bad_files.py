@@ -263,6 +263,14 @@ def test_what_would_fold_to_terabytes_is_left(rulec_opt, onnx_file, tmp_path, bo
     assert len(operators(output)) == 1
 
 
+@pytest.mark.parametrize("rank", [65, 100_000, 2**40])
+@pytest.mark.parametrize("step", ["Reshape(x, s)", "Expand(x, s)", "ConstantOfShape(s)"])
+def test_absurd_ranks_are_not_followed(rulec_opt, onnx_file, tmp_path, rank, step):
+    model = parse(f"""g (float[1] x, int64[{rank}] s) => (float[] y)
+        {{ a = {step} b = Transpose(a) y = Reshape(b, s) }}""")
+    rulec_opt(onnx_file(model), "-o", tmp_path / "out.onnx", preexec_fn=cap)
+
+
 def test_functions_that_call_themselves(rulec_opt, onnx_file, tmp_path):
     model = parse(
         """g (float x) => (float y) { y = local.F(x) }
