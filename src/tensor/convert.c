@@ -59,35 +59,35 @@ static double widen_for_rounding(int64_t number, bool is_unsigned)
 }
 
 /* What loading doubles and loading int64_t have in common. */
-#define LOAD_NARROW_INTEGERS               \
-    case RC_BOOL:                          \
-        RC_LOAD_EACH(uint8_t, x != 0)      \
-        break;                             \
-    case RC_I2:                            \
-        RC_LOAD_EACH(uint8_t, (x ^ 2) - 2) \
-        break;                             \
-    case RC_I4:                            \
-        RC_LOAD_EACH(uint8_t, (x ^ 8) - 8) \
-        break;                             \
-    case RC_I8:                            \
-        RC_LOAD_EACH(int8_t, x)            \
-        break;                             \
-    case RC_I16:                           \
-        RC_LOAD_EACH(int16_t, x)           \
-        break;                             \
-    case RC_I32:                           \
-        RC_LOAD_EACH(int32_t, x)           \
-        break;                             \
-    case RC_U2:                            \
-    case RC_U4:                            \
-    case RC_U8:                            \
-        RC_LOAD_EACH(uint8_t, x)           \
-        break;                             \
-    case RC_U16:                           \
-        RC_LOAD_EACH(uint16_t, x)          \
-        break;                             \
-    case RC_U32:                           \
-        RC_LOAD_EACH(uint32_t, x)          \
+#define LOAD_NARROW_INTEGERS                   \
+    case RC_BOOL:                              \
+        RC_LOAD_EACH(uint8_t, x != 0)          \
+        break;                                 \
+    case RC_I2:                                \
+        RC_LOAD_EACH(uint8_t, (x ^ 2) - 2)     \
+        break;                                 \
+    case RC_I4:                                \
+        RC_LOAD_EACH(uint8_t, (x ^ 8) - 8)     \
+        break;                                 \
+    case RC_I8:                                \
+        RC_LOAD_EACH(uint8_t, (x ^ 128) - 128) \
+        break;                                 \
+    case RC_I16:                               \
+        RC_LOAD_EACH(int16_t, x)               \
+        break;                                 \
+    case RC_I32:                               \
+        RC_LOAD_EACH(int32_t, x)               \
+        break;                                 \
+    case RC_U2:                                \
+    case RC_U4:                                \
+    case RC_U8:                                \
+        RC_LOAD_EACH(uint8_t, x)               \
+        break;                                 \
+    case RC_U16:                               \
+        RC_LOAD_EACH(uint16_t, x)              \
+        break;                                 \
+    case RC_U32:                               \
+        RC_LOAD_EACH(uint32_t, x)              \
         break
 
 void rc_load_reals(rc_dtype dtype, const void *elements, size_t count, double *restrict numbers)

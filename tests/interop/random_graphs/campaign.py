@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import faulthandler
 import multiprocessing
 import tempfile
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ class Tally:
 
 def _work(check: str, seeds: range, folder: Path, pipe) -> None:
     """For each seed, sends what a crash would mean from then on, and at last the outcome."""
+    faulthandler.disable()  # pytest's, which would print each crash
     for seed in seeds:
         try:
             pipe.send((seed, Tally(rejected={seed: "ONNX Runtime crashes on the original"})))
