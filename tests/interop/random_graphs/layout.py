@@ -224,7 +224,8 @@ def along_an_axis(g, x):
 
 
 def join(g, x, y):
-    op = g.choice([*ARITHMETIC, "Concat"])
+    # ONNX Runtime lets an empty part of a Concat have any shape, and leaves its share unwritten.
+    op = g.choice([*ARITHMETIC, *["Concat"] * (x.shape == y.shape)])
     return g.op(op, x, y, axis=g.axis(x.rank) if op == "Concat" else None)
 
 
