@@ -207,6 +207,18 @@ static void name_nodes(const replacement *r, const rc_node *root, const rc_nodes
     }
 }
 
+/* Redirects the target to the first of the results. If that makes the target take its place at its
+ * producer, the target stands for it among the later results too. */
+static void redirect(rc_rewriter *rewriter, rc_value **results, size_t count, rc_value *target)
+{
+    rc_value *result = results[0];
+    const rc_node *producer = result->producer;
+    rc_redirect(rewriter, target, result);
+    for (size_t i = 1; producer && !result->producer && i < count; i++)
+        if (results[i] == result)
+            results[i] = target;
+}
+
 static void carry_out(const replacement *r)
 {
     rc_match *m = r->m;
@@ -233,7 +245,7 @@ static void carry_out(const replacement *r)
         if (rc_as_draft(result))
             rc_replace_by_constant(rewriter, target, m->arena, result->fact.tensor);
         else if (result && result != target)
-            rc_redirect(rewriter, target, result);
+            redirect(rewriter, r->results + i, r->count - i, target);
     }
     for (size_t i = 0; r->attempt->has_looked_down && i < made.count; i++)
         rc_restore_order(rewriter, made.items[i]);

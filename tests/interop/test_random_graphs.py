@@ -27,3 +27,13 @@ def test_a_wrong_result_is_a_fault(check, tmp_path):
     ]
     with pytest.raises(judge.Fault):
         trial.CHECKS[check](prepared, tmp_path)
+
+
+def test_two_outputs_may_become_one_value(onnx_file, optimize):
+    original = onnx_file("""<ir_version: 8, opset_import: ["" : 18]>
+        g (float[2] x) => (float[2] y, float[2] z) <int64[2] sizes = {2, 2}> {
+            t = Neg(x)
+            both = Concat<axis = 0>(t, t)
+            y, z = Split(both, sizes)
+        }""")
+    assert judge.judge(original, optimize(original)) == (3, 2)
