@@ -220,6 +220,9 @@ bool rc_operand_is(rc_match *m, rc_site *site, const char *name, rc_term wanted)
 bool rc_is_default(rc_match *m, const rc_site *site, int operand, rc_term term)
 {
     rc_term fallback = rc_default_operand(m, site, operand);
+    /* Its `value` gives ConstantOfShape a dtype as well as a number. */
+    if (site->op->id == RC_OP_ConstantOfShape && rc_term_natural_dtype(m, term) != fallback->dtype)
+        return false;
     return rc_matches(m, rc_normalize_operand(m, site, operand, term),
                       rc_normalize_operand(m, site, operand, fallback));
 }
