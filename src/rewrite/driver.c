@@ -89,7 +89,8 @@ static bool enter_stage(rc_rewriter *rewriter, rc_stage stage)
         if (entry->stage != stage || !is_in_force(rewriter, entry))
             continue;
         has_rules = true;
-        RC_PUSH(rewriter->arena, &rewriter->rules[entry->root->id], entry);
+        uint64_t traits = rewriter->settings.observer ? 0 : rc_rule_traits(entry);
+        RC_PUSH(rewriter->arena, &rewriter->rules[entry->root->id], (rc_candidate){traits, entry});
         if (entry->rule->depth > rewriter->deepest_rule)
             rewriter->deepest_rule = entry->rule->depth;
     }
@@ -133,10 +134,9 @@ static bool run_node_passes(rc_rewriter *rewriter, rc_node *node)
     return !node->is_linked;
 }
 
-static bool may_match(const rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node,
-                      uint64_t traits)
+static bool may_match(const rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)
 {
-    if ((!rule->traits || rule->traits & traits) && rc_fits_outline(rewriter->scratch, rule, node))
+    if (rc_fits_outline(rewriter->scratch, rule, node))
         return true;
     rc_observer *observer = rewriter->settings.observer;
     if (!observer)
@@ -155,13 +155,15 @@ static bool run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state 
     uint64_t traits = rc_node_traits(rewriter->scratch, node);
     /* Only the stage's own rules, which come last, are due at a node that nothing has touched. */
     size_t first = state->distance < RC_UNTOUCHED ? 0 : rules->count;
-    while (first && rules->items[first - 1]->stage == rewriter->stage)
+    while (first && rules->items[first - 1].rule->stage == rewriter->stage)
         first--;
     for (size_t i = first; i < rules->count; i++) {
-        const rc_rule_entry *rule = rules->items[i];
+        if (!(rules->items[i].traits & traits) && rules->items[i].traits)
+            continue;
+        const rc_rule_entry *rule = rules->items[i].rule;
         bool is_due = rule->rule->depth > state->distance ||
                       (state->is_unswept && rule->stage == rewriter->stage);
-        if (is_due && may_match(rewriter, rule, node, traits) && try_rule(rewriter, rule, node))
+        if (is_due && may_match(rewriter, rule, node) && try_rule(rewriter, rule, node))
             return true;
     }
     return false;

@@ -117,9 +117,10 @@ static uint64_t traits_of_part(const rc_rule_set *set, const rc_outline *outline
     return traits;
 }
 
-uint64_t rc_rule_traits(const rc_rule_set *set, const rc_outline *outline)
+uint64_t rc_rule_traits(const rc_rule_entry *rule)
 {
+    const rc_outline *outline = rule->rule->outline;
     if (!outline || outline->op == RC_ONE_OF)
         return 0;
-    return traits_of_part(set, outline + 1);
+    return traits_of_part(rule->set, outline + 1);
 }

@@ -26,7 +26,14 @@ typedef struct rc_second_chance {
 } rc_second_chance;
 
 typedef RC_VECTOR(rc_second_chance) rc_second_chances;
-typedef RC_VECTOR(const rc_rule_entry *) rc_rule_list;
+
+/* The traits lie here, so that passing over a rule does not bring it into the cache. */
+typedef struct rc_candidate {
+    uint64_t traits; /* see rc_rule_traits */
+    const rc_rule_entry *rule;
+} rc_candidate;
+
+typedef RC_VECTOR(rc_candidate) rc_rule_list;
 
 typedef struct rc_worklist {
     RC_VECTOR(rc_node_state) states;

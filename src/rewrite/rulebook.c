@@ -100,7 +100,6 @@ static void add_set(rc_rulebook *book, rc_rule_set *set, const rc_rules *rules)
                 (rc_rule_entry){.rule = rule,
                                 .set = set,
                                 .root = set->ops[rule->root],
-                                .traits = rc_rule_traits(set, rule->outline),
                                 .pass = passes[rule->pass],
                                 .stage = pass->stage,
                                 .opset = pass->opset,

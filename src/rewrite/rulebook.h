@@ -26,7 +26,6 @@ typedef struct rc_rule_entry {
     const rc_rule *rule;
     const rc_rule_set *set;
     const rc_op *root;
-    uint64_t traits; /* see rc_rule_traits */
     rc_pass_entry *pass;
     rc_stage stage;
     int opset;       /* that an upgrade rule builds */
@@ -63,7 +62,7 @@ bool rc_fits_outline(rc_arena *scratch, const rc_rule_entry *rule, const rc_node
 /* A quicker test still: a node that fits has one of the rule's traits, unless the rule has none.
  * Each operator or number among a node's inputs sets one bit. */
 uint64_t rc_node_traits(rc_arena *scratch, const rc_node *node);
-uint64_t rc_rule_traits(const rc_rule_set *set, const rc_outline *outline);
+uint64_t rc_rule_traits(const rc_rule_entry *rule);
 
 /* ---- declare.c ---- */
 

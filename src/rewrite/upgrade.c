@@ -94,11 +94,11 @@ static void convert(rc_rewriter *rewriter, rc_node *node)
     if (schema == node->schema)
         return;
 
-    rc_rule_list rules = {0};
+    RC_VECTOR(const rc_rule_entry *) rules = {0};
     const rc_rule_list *all = &rewriter->rules[node->op->id];
     for (size_t i = 0; i < all->count; i++)
-        if (all->items[i]->opset == rewriter->build_opset)
-            RC_PUSH(rewriter->scratch, &rules, all->items[i]);
+        if (all->items[i].rule->opset == rewriter->build_opset)
+            RC_PUSH(rewriter->scratch, &rules, all->items[i].rule);
     if (rules.count) {
         convert_by(rewriter, node, rules.items, rules.count);
     } else if (!schema) {
