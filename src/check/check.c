@@ -54,10 +54,12 @@ static void report_counterexample(rc_text *text, const rc_rule_def *rule,
 }
 
 static void report_unchecked(rc_text *text, const rc_rule_def *rule, const rc_search_result *found,
-                             const char *severity)
+                             bool fails)
 {
-    begin_report(text, rule, severity);
-    if (found->unsupported)
+    begin_report(text, rule, fails ? "error" : "warning");
+    if (!fails)
+        rc_text_printf(text, "this rule never fired with %s at its root\n", rule->root->name);
+    else if (found->unsupported)
         rc_text_printf(text, "this rule is unchecked: %s cannot be evaluated\n",
                        found->unsupported);
     else
@@ -94,7 +96,7 @@ rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
     for (size_t i = 0; i < count; i++) {
         bool fails = !found[i].compared && (!result.compared || found[i].unsupported);
         if (!found[i].compared && result.standing == RC_PASSED)
-            report_unchecked(&text, variants[i], &found[i], fails ? "error" : "warning");
+            report_unchecked(&text, variants[i], &found[i], fails);
         if (fails)
             result.standing = RC_UNCHECKED;
     }

@@ -174,7 +174,9 @@ static bool nudge(change *c)
     /* A lone integer is likely to be a flag, for which ONNX defines only 0 and 1. */
     if (!c->leaf->is_free && old->rank == 0 && !rc_dtype_is_float(old->dtype))
         return (number == 0 || number == 1) && rc_set_element(c->studio, c->leaf, 0, 1 - number);
-    const double numbers[] = {number + 1, number - 1, -number, 0, 1, -1, 2 * number};
+    double slight = c->leaf->is_free ? rc_draw_notable(c->random, old->dtype) / 2 : 1;
+    const double numbers[] = {number + 1, number - 1, number + slight, number - slight, -number, 0,
+                              1,          -1,         2 * number};
     return rc_set_element(c->studio, c->leaf, index, RC_PICK(c->random, numbers));
 }
 
@@ -193,6 +195,23 @@ static bool resize(change *c)
     return rc_leaf_convert(c->arena, c->leaf, c->leaf->fact.dtype, box);
 }
 
+/* One axis becomes longer than a number in the graph, such as the far end of a Slice. */
+static bool stretch(change *c)
+{
+    const rc_fact *numbers = &rc_pick_leaf(c->studio, c->sketch)->fact;
+    rc_box box = rc_box_of(c->leaf->fact.tensor);
+    if (!c->leaf->is_free || !box.rank || !numbers->elements || !numbers->tensor->count)
+        return false;
+    int64_t length =
+        numbers->elements[rc_below(c->random, (size_t)numbers->tensor->count)].constant;
+    if (length < 2 || length >= RC_SKETCH_ELEMENTS)
+        return false;
+    for (int i = 0; i < box.rank && length > 8; i++)
+        box.dims[i] = 1;
+    box.dims[rc_below(c->random, (size_t)box.rank)] = length + 1;
+    return rc_leaf_convert(c->arena, c->leaf, c->leaf->fact.dtype, box);
+}
+
 /* Adds or removes an axis: in one leaf, or in all of its rank. */
 static bool change_rank(change *c)
 {
@@ -208,6 +227,17 @@ static bool change_rank(change *c)
                 rc_box_splice(rc_box_of(leaf->fact.tensor), axis, !adds, &size, adds));
     }
     return has_changed;
+}
+
+/* One element that still raises the rank of whatever it meets. */
+static bool outrank(change *c)
+{
+    rc_box box = {0};
+    int rank = c->step->outputs[0]->fact.rank + 1;
+    while (box.rank < rank && box.rank < RC_SKETCH_RANK)
+        box.dims[box.rank++] = 1;
+    return c->leaf->is_free && c->leaf->fact.tensor->count == 1 &&
+           rc_leaf_convert(c->arena, c->leaf, c->leaf->fact.dtype, box);
 }
 
 static bool retype(change *c)
@@ -298,12 +328,12 @@ rc_sketch *rc_mutate(rc_studio *studio, const rc_sketch *sketch)
 {
     enum { TRIES = 16 };
     static bool (*const changes[])(change *) = {
-        redraw_operand, redraw_operand,  redraw_operand,  redraw_operand, add_operand,
-        add_operand,    add_operand,     drop_operand,    share_leaf,     swap_operands,
-        refill,         refill,          nudge,           nudge,          nudge,
-        resize,         resize,          resize,          change_rank,    change_rank,
-        retype,         change_platform, toggle_constant, veil,           veil,
-        veil,           compute_list,    add_user};
+        redraw_operand, redraw_operand, redraw_operand, redraw_operand,  add_operand,
+        add_operand,    add_operand,    drop_operand,   share_leaf,      swap_operands,
+        refill,         refill,         nudge,          nudge,           nudge,
+        resize,         resize,         resize,         change_rank,     change_rank,
+        stretch,        outrank,        retype,         change_platform, toggle_constant,
+        veil,           veil,           veil,           compute_list,    add_user};
     change c = {studio, studio->arena, studio->random, rc_sketch_copy(studio->arena, sketch, false),
                 NULL,   NULL};
     rc_studio_move(studio, sketch->platform);

@@ -41,7 +41,7 @@ int64_t *rc_permutation(rc_arena *arena, rc_random *random, size_t count)
 
 void rc_note_number(rc_random *random, double number)
 {
-    enum { LARGEST_TAME = 32 };
+    enum { LARGEST_TAME = 30000 }; /* f16 holds twice that */
     if (random->is_tame && !(fabs(number) <= LARGEST_TAME))
         return;
     for (size_t i = 0; i < random->notable_count; i++)
@@ -75,6 +75,13 @@ double rc_near(rc_random *random, rc_dtype dtype, double number)
                            : number * (1 + sign(random) * epsilon_of(dtype));
 }
 
+double rc_draw_notable(rc_random *random, rc_dtype dtype)
+{
+    if (!random->notable_count)
+        return (double)rc_between(random, -2, 2);
+    return rc_near(random, dtype, random->notable[rc_below(random, random->notable_count)]);
+}
+
 /* ---- Elements ---- */
 
 typedef struct draw {
@@ -89,14 +96,6 @@ typedef struct draw {
 static double small_integer(const draw *d)
 {
     return (double)rc_between(d->random, -2, 2);
-}
-
-static double notable(const draw *d)
-{
-    rc_random *random = d->random;
-    if (!random->notable_count)
-        return small_integer(d);
-    return rc_near(random, d->dtype, random->notable[rc_below(random, random->notable_count)]);
 }
 
 static double extreme_real(const draw *d)
@@ -123,7 +122,7 @@ static double draw_real(const draw *d, int64_t index)
     case RC_UNIFORM:
         return RC_PICK(random, units);
     case RC_NOTABLE:
-        return notable(d);
+        return rc_draw_notable(random, d->dtype);
     case RC_ROUGH:
         if (random->is_tame)
             return (double)rc_between(random, -160, 160) / 16;

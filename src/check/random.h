@@ -36,6 +36,8 @@ void rc_note_number(rc_random *random, double number);
 /* The number itself, or one just beside it in that dtype. */
 double rc_near(rc_random *random, rc_dtype dtype, double number);
 
+double rc_draw_notable(rc_random *random, rc_dtype dtype);
+
 typedef enum rc_flavor {
     RC_DISTINCT, /* so that moving one is seen */
     RC_TIED,     /* a few small integers */

@@ -24,10 +24,11 @@ static rc_term build_step(rc_specimen *specimen, const rc_step *step, term_maker
         size_t length = 0;
         for (size_t i = 0; i < step->links.count; i++) {
             rc_link link = step->links.items[i];
-            if (link.operand == operand)
-                terms[length++] = schema->operands[operand].spelling == RC_AS_INPUT
-                                      ? input_term(user, link.datum)
-                                      : contents_of(m, link.datum);
+            if (link.operand != operand)
+                continue;
+            bool is_input = schema->operands[operand].spelling == RC_AS_INPUT;
+            link.datum->is_constant |= !is_input;
+            terms[length++] = is_input ? input_term(user, link.datum) : contents_of(m, link.datum);
         }
         if (length)
             arguments[count++] = (rc_argument){

@@ -3,11 +3,14 @@
  * changed in turn. */
 #include "check/search.h"
 
+#include <math.h>
+
 #include "check/example.h"
 #include "check/feed.h"
 
 enum {
     POOL_SIZE = 48,
+    LARGEST_LEARNT = 16,
     HEAVY = 1024,      /* elements, which take as long as a whole small sketch */
     PATIENCE = 6,      /* changes in a row that get no further */
     FEEDS = 2,         /* for each sketch */
@@ -135,9 +138,13 @@ static void learn_numbers(searcher *s, const rc_verdict *verdict)
     if (!verdict->hint_count)
         return;
     const rc_hint *hint = &verdict->hints[rc_below(&s->random, verdict->hint_count)];
-    const rc_tensor *side = hint->sides[1];
-    if (!hint->is_of_dtypes && side->dtype == RC_F64 && side->rank == 0)
-        rc_note_number(&s->random, *(const double *)side->bytes);
+    const rc_tensor *side = hint->sides[rc_below(&s->random, 2)];
+    if (hint->is_of_dtypes || side->dtype != RC_F64 || side->rank)
+        return;
+    /* A larger one is likely to be a limit on a size, and would only make an Exp overflow. */
+    double number = *(const double *)side->bytes;
+    if (!s->random.is_tame || fabs(number) <= LARGEST_LEARNT)
+        rc_note_number(&s->random, number);
 }
 
 static rc_verdict try_sketch(searcher *s, rc_sketch *sketch)
@@ -234,26 +241,30 @@ static void shrink(searcher *s)
     s->result.counterexample = best;
 }
 
-static bool is_sound_at(searcher *s, int64_t opset)
+static rc_verdict try_at(searcher *s, rc_arena *arena, int64_t opset)
 {
-    rc_arena_clear(s->scratch);
-    rc_sketch *sketch = rc_sketch_copy(s->scratch, s->result.counterexample, false);
+    rc_sketch *sketch = rc_sketch_copy(arena, s->result.counterexample, false);
     sketch->platform.opset = opset;
-    return try_sketch(s, sketch).finding == RC_SOUND;
+    bool is_valid = opset == s->result.counterexample->platform.opset ||
+                    rc_settle(new_studio(s), sketch, false, NULL);
+    return is_valid ? rc_try_sketch(arena, &s->random, &s->trial, sketch) : (rc_verdict){0};
 }
 
+/* Shows it at the newest opset nearby at which it fails. */
 static void describe(searcher *s)
 {
-    rc_search_result *result = &s->result;
-    rc_range all = rc_opsets_for(s->rule->pass), *opsets = &result->opsets;
-    opsets->low = opsets->high = result->counterexample->platform.opset;
+    rc_range all = rc_opsets_for(s->rule->pass), *opsets = &s->result.opsets;
+    int64_t shown = opsets->low = opsets->high = s->result.counterexample->platform.opset;
     s->trial.feeds = 0;
-    while (opsets->low > all.low && !is_sound_at(s, opsets->low - 1))
+    while (opsets->low > all.low && try_at(s, s->scratch, opsets->low - 1).finding != RC_SOUND)
         opsets->low--;
-    while (opsets->high < all.high && !is_sound_at(s, opsets->high + 1))
-        opsets->high++;
-    result->verdict = rc_try_sketch(s->arena, &s->random, &s->trial,
-                                    rc_sketch_copy(s->arena, result->counterexample, false));
+    for (; opsets->high < all.high; opsets->high++) {
+        rc_finding finding = try_at(s, s->scratch, opsets->high + 1).finding;
+        if (finding == RC_SOUND)
+            break;
+        shown = rc_refutes(finding) ? opsets->high + 1 : shown;
+    }
+    s->result.verdict = try_at(s, s->arena, shown);
 }
 
 rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,

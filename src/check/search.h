@@ -7,7 +7,7 @@
 typedef struct rc_search_settings {
     uint64_t seed;
     size_t budget;       /* of sketches. It is stretched while the rule has hardly fired. */
-    size_t waived_guard; /* as in rc_observer */
+    size_t waived_guard; /* as in rc_trial */
     bool shrinks;
 } rc_search_settings;
 

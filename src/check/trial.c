@@ -6,42 +6,57 @@
 /* A sketch has a few nodes, so no sensible rule fires this often on one. */
 enum { MAX_REWRITES = 100, MAX_REWRITES_OF_A_PASS = 1000 };
 
+typedef struct comparison {
+    rc_term a, b;
+} comparison;
+
 typedef struct watcher {
     rc_observer observer;
     rc_arena *arena;
     rc_verdict *verdict;
+    size_t waived_guard;
     size_t firings;
-    /* The last comparisons of the attempt, in a ring. */
+
+    /* Of the current attempt. */
     rc_match *m;
-    rc_term compared[RC_MAX_HINTS][2];
-    size_t comparisons;
+    RC_VECTOR(comparison) comparisons;
+    size_t guards;
+    size_t settled; /* the comparisons up to the last guard */
 } watcher;
 
 static void note_comparison(rc_observer *observer, rc_match *m, rc_term a, rc_term b)
 {
     watcher *w = (watcher *)observer;
-    rc_term *pair = w->compared[w->comparisons++ % RC_MAX_HINTS];
     w->m = m;
-    pair[0] = a;
-    pair[1] = b;
+    RC_PUSH(w->arena, &w->comparisons, (comparison){a, b});
+}
+
+/* A guard that had really been dropped would give no hints. */
+static bool waives(rc_observer *observer)
+{
+    watcher *w = (watcher *)observer;
+    bool is_waived = ++w->guards == w->waived_guard;
+    if (is_waived)
+        w->comparisons.count = w->settled;
+    w->settled = w->comparisons.count;
+    return is_waived;
 }
 
 static void note_attempt(rc_observer *observer, const rc_rule *rule, size_t steps, bool has_fired)
 {
     watcher *w = (watcher *)observer;
     rc_verdict *verdict = w->verdict;
-    if (rule->line && !w->firings && (has_fired || steps > verdict->progress)) {
-        watcher seen = *w; /* reading a term may compare others */
-        verdict->progress = steps;
+    if (rule->line && !w->firings && (has_fired || steps >= verdict->progress)) {
+        verdict->progress = steps + 1;
         verdict->hint_count = 0;
-        for (size_t i = 0; i < RC_MAX_HINTS && i < seen.comparisons; i++) {
-            const rc_term *pair = seen.compared[(seen.comparisons - 1 - i) % RC_MAX_HINTS];
+        for (size_t i = w->comparisons.count; i-- > 0 && verdict->hint_count < RC_MAX_HINTS;) {
+            comparison made = w->comparisons.items[i];
             verdict->hint_count +=
-                rc_hint_of(w->arena, w->m, pair[0], pair[1], &verdict->hints[verdict->hint_count]);
+                rc_hint_of(w->arena, w->m, made.a, made.b, &verdict->hints[verdict->hint_count]);
         }
     }
     w->firings += rule->line && has_fired;
-    w->comparisons = 0;
+    w->comparisons.count = w->guards = w->settled = 0;
 }
 
 static void note_numbers(rc_arena *arena, rc_random *random, const rc_tensor *tensor)
@@ -125,8 +140,11 @@ rc_verdict rc_try_sketch(rc_arena *arena, rc_random *random, const rc_trial *tri
     if (!verdict.rewritten)
         return verdict;
 
-    watcher w = {
-        {note_attempt, note_comparison, trial->waived_guard}, arena, &verdict, .firings = 0};
+    watcher w = {{note_attempt, note_comparison, waives},
+                 arena,
+                 &verdict,
+                 trial->waived_guard,
+                 .firings = 0};
     rc_rewrite_settings settings = rc_specimen_settings(verdict.rewritten);
     settings.only = &harness->rules->rules[trial->rule];
     settings.observer = &w.observer;

@@ -19,7 +19,7 @@ typedef enum rc_finding {
 typedef struct rc_trial {
     rc_harness *harness;
     size_t rule;         /* an index into the program's */
-    size_t waived_guard; /* as in rc_observer */
+    size_t waived_guard; /* counting from 1: one to do without; or 0 */
     size_t feeds;        /* to try, after the sketch's own values */
     bool runs_pass;      /* as well, to see whether its rules loop together */
 } rc_trial;
@@ -30,7 +30,7 @@ typedef struct rc_verdict {
     rc_specimen *original, *rewritten;
     const rc_tensor **feed; /* on which the values differ */
 
-    size_t progress;             /* how far the best attempt got */
+    size_t progress;             /* how far the best attempt got; 0 if there was none */
     rc_hint hints[RC_MAX_HINTS]; /* from that attempt, the latest first */
     size_t hint_count;
 } rc_verdict;

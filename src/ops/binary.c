@@ -152,7 +152,8 @@ static void evaluate_mod(rc_call *call)
         rc_evaluate_map(call, mode == 1 ? &truncated : &floored, 0, 0);
 }
 
-RC_REAL_KERNEL2(pow_reals, pow(x, y))
+/* Runtimes square by multiplying, and pow may differ from that in the last bit. */
+RC_REAL_KERNEL2(pow_reals, y == 2 ? x * x : pow(x, y))
 RC_REAL_KERNEL2(is_disputed_power_reals, y<0 || y> 0x1p53 || fabs(pow(x, y)) >= 0x1p53)
 
 static void evaluate_pow(rc_call *call)

@@ -167,7 +167,7 @@ bool rc_decline_result(rc_match *m)
 
 bool rc_holds(rc_match *m, rc_term guard, const char *clause)
 {
-    bool is_waived = m->observer && ++m->attempt->guards == m->observer->waived_guard;
+    bool is_waived = m->observer && m->observer->waives && m->observer->waives(m->observer);
     rc_truth truth = is_waived ? RC_TRUE : rc_term_truth(m, guard);
     if (truth == RC_TRUE)
         m->attempt->steps++;

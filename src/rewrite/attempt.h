@@ -52,7 +52,6 @@ typedef struct rc_attempt {
     rc_site *sites, *root;
     rc_values targets;     /* the values to replace; NULL for an omitted output */
     size_t choices, steps; /* made so far */
-    size_t guards;         /* tested so far, if there is an observer */
     rc_bindings bindings;  /* a rule's variables during an inquiry, or else exports */
     const rc_refusal *refusal;
 

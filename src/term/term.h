@@ -52,7 +52,8 @@ typedef struct rc_observer {
     void (*attempted)(struct rc_observer *self, const rc_rule *rule, size_t steps, bool has_fired);
     /* For each comparison that a rule makes. May be NULL. */
     void (*compared)(struct rc_observer *self, rc_match *m, rc_term a, rc_term b);
-    size_t waived_guard; /* counting from 1: the guard that is taken to hold, whatever it says */
+    /* For each guard: whether to take it to hold, whatever it says. May be NULL. */
+    bool (*waives)(struct rc_observer *self);
 } rc_observer;
 
 /* What expressions need of an attempt. The rest belongs to rewrite/. */

@@ -1,2 +1,7 @@
-TESTS += tests/check/stock_tests.sh
-EXTRA_DIST += tests/check/stock_tests.sh
+CHECK_SCRIPTS = \
+	tests/check/commands.sh \
+	tests/check/search.sh \
+	tests/check/stock_search.sh \
+	tests/check/stock_tests.sh
+TESTS += $(CHECK_SCRIPTS)
+EXTRA_DIST += $(CHECK_SCRIPTS) tests/check/right.rule tests/check/wrong.rule

@@ -1,0 +1,137 @@
+# What rulec test and rulec check report, and their exit statuses.
+set -eu
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+# run STATUS ARGUMENT...
+run() {
+    wanted=$1
+    shift
+    status=0
+    "$top_builddir/rulec" "$@" 2>said >printed || status=$?
+    echo "\$ rulec $*"
+    cat said
+    test "$status" = "$wanted" && test ! -s printed
+}
+
+says() {
+    grep -qF -- "$1" said || { echo "missing: $1" && false; }
+}
+
+# ---- rulec test ----
+
+cat >good.rule <<'EOF'
+pass spellings {
+  nop Pad(x, pads = p, ...) if all(p == 0);
+  ReduceSum(Neg(x), axes = a) ~> Neg(ReduceSum(x, axes = a));
+
+  test Pad(x: f32[N, 2], pads = [0, 0, 0, 0]) -> x;
+  test Pad(x: f32[1], p: i64[2]) if opset < 13 stays;
+  test ReduceSum(Neg(x: f32[2, 3]), axes = [1]) -> Neg(ReduceSum(x, axes = [-1], keepdims = 1));
+  test ReduceSum(x: f32[2]) if out.shape == [1] stays;
+}
+pass other { Neg(Neg(x)) -> x; }
+
+chip small(most = 4);
+chip large(most = 8);
+op Flip(x) = Transpose(x)
+  require x.size <= chip.most else "{x.size} is too many"
+  require tile[0] == 1 else "one row at a time";
+pass flips(stage = lower) {
+  Transpose(x) -> Flip(x);
+
+  test Transpose(x: f32[2, 2]) -> Flip(x);
+  test Transpose(x: f32[2, 3]) if chip == small fails "6 is too many";
+  test Flip(x: f32[2, 2]) let tile = [2, 2] fails "one row";
+}
+pass raise(stage = upgrade, opset = 13) {
+  Softmax(x, axis = k) if k == x.rank - 1 -> Softmax(x, axis = k);
+
+  test Softmax(x: f32[2, 3]) -> Softmax(x);
+  test Softmax(x: f32[2, 3, 4]) stays;
+}
+EOF
+run 0 test good.rule
+says '9 tests passed'
+run 0 test -p raise good.rule
+says '2 tests passed, in 2 runs'
+run 2 test -p flip good.rule
+says "no pass named 'flip'; did you mean 'flips'?"
+run 1 test --coverage good.rule
+says 'good.rule:10: error: this rule has no test where it fires'
+
+cat >bad.rule <<'EOF'
+pass right {
+  Neg(Neg(x)) -> x;
+  test Neg(Neg(x: f32[2])) -> Abs(x);
+  test Neg(Neg(x: f32[2])) stays;
+  test Neg(x: f32[2]) -> x;
+  test Neg(x: f32[2]) fails "anything";
+  test Neg(x: f32[2]) if out.rank == 2 stays;
+  test Neg(x: bool[2]) stays;
+  test Neg(x: f32[2]) if opset < 0 stays;
+}
+pass blessed {
+  Abs(Neg(x)) -> x;
+  test Abs(Neg(x: f32[4])) -> x;
+}
+pass reshaping {
+  nop Mul(x, c) if all(c == 1);
+  test Mul(x: f32[1], [[1]]) stays;
+}
+EOF
+run 1 test bad.rule
+says ', the graph becomes another'
+says '    expected: Abs(x)'
+says '    actual:   x'
+says ', the graph does not stay'
+says ', no rule fires'
+says ', it does not fail'
+says ', `out.rank == 2` does not hold'
+says 'bad.rule:8: error: the test never runs: at opset'
+says 'bad.rule:9: error: the test never runs: its conditions hold for no opset and chip'
+says ', the rewrite changes what the graph computes'
+says 'this rule changes the shape of its result, from f32[1, 1] to f32[1]'
+says '9 of 9 tests failed'
+
+# ---- rulec check ----
+
+run 0 check --effort 5 good.rule
+says '5 rules passed'
+cp said first
+run 0 check --effort 5 good.rule
+cmp said first
+run 0 check --effort 5 --seed 1 good.rule
+cmp -s said first && exit 1
+run 2 check --effort 0 good.rule
+says '--effort takes a whole number'
+
+run 1 check -p reshaping --save found bad.rule
+says 'bad.rule:16: error: this rule changes the shape of its result'
+says 'saved as found/reshaping_1.onnx'
+"$top_builddir/rulec-opt" -p none --print found/reshaping_1.onnx | grep Mul
+
+cat >unchecked.rule <<'EOF'
+op Secret(x) in "com.example" version 1;
+op Twice(x) = Add(x, x);
+pass never { nop Relu(x) if x.rank < 0; }
+pass opaque { Relu(x) -> Secret(x); }
+pass lowering(stage = lower) { Mul(x, 3) -> Twice(x); }
+EOF
+run 1 check --effort 2 unchecked.rule
+says 'unchecked.rule:3: error: this rule is unchecked: it never fired'
+says 'unchecked.rule:4: error: this rule is unchecked: Secret cannot be evaluated'
+says 'unchecked.rule:5: error: this rule changes what a graph computes'
+
+cat >guards.rule <<'EOF'
+pass guards {
+  nop Pad(x, pads = p, ...)
+    if all(p == 0)
+    if x.rank < 3
+    if x.dtype == f32;    # runtime: an example
+}
+EOF
+run 1 check --effort 10 --guards guards.rule
+says 'guards.rule:4: error: nothing goes wrong without `x.rank < 3`'
+says 'of 3 guards, 1 proved needed, 1 explained and 1 idle'
