@@ -1,7 +1,7 @@
-CHECK_SCRIPTS = \
+RULE_TESTS = \
 	tests/check/commands.sh \
 	tests/check/search.sh \
 	tests/check/stock_search.sh \
 	tests/check/stock_tests.sh
-TESTS += $(CHECK_SCRIPTS)
-EXTRA_DIST += $(CHECK_SCRIPTS) tests/check/right.rule tests/check/wrong.rule
+TESTS += $(RULE_TESTS)
+EXTRA_DIST += $(RULE_TESTS) tests/check/right.rule tests/check/wrong.rule
