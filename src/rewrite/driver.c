@@ -39,6 +39,7 @@ rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book
         .expressions.arena = arena,
         .constants.arena = arena,
         .shapes.arena = arena,
+        .inexact_passes.table.arena = arena,
     };
     rewriter->matcher = rc_matcher_new(rewriter);
     return rewriter;

@@ -57,9 +57,25 @@ static _Noreturn void report_loop(rc_rewriter *rewriter)
             (uintmax_t)rewriter->rule_budget, rc_text_string(&rules));
 }
 
+/* Lowering cannot do without its ~> rules. */
+static void warn_if_inexact(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)
+{
+    if (!rewriter->settings.exact || rule->stage != RC_STAGE_LOWER ||
+        !(rule->rule->flags & RC_RULE_INEXACT))
+        return;
+    void **slot = rc_map_slot(&rewriter->inexact_passes, rc_str_of(rule->pass->name));
+    if (!*slot)
+        rc_log(rewriter->model->context, RC_LOG_WARNING,
+               "despite --exact, lowering needs %s, which may change bits; first on %s",
+               rc_rule_describe(rewriter->scratch, rule),
+               rc_node_describe(rewriter->scratch, node));
+    *slot = rule->pass;
+}
+
 void rc_record_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)
 {
     record(rewriter, rule->pass, rule, node, rc_node_output(node, 0));
+    warn_if_inexact(rewriter, rule, node);
     if (++rewriter->rule_rewrites <= rewriter->rule_budget)
         return;
     if (!rewriter->is_looping)

@@ -70,7 +70,8 @@ struct rc_rewriter {
 
     uint64_t rewrites;
     uint64_t rule_rewrites, rule_budget;
-    bool *is_looping; /* by rule, once the budget is spent */
+    bool *is_looping;      /* by rule, once the budget is spent */
+    rc_map inexact_passes; /* those that --exact has warned of */
     rc_rewrite_record last;
 
     struct rc_matcher *matcher; /* attempt.h */

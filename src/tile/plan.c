@@ -26,6 +26,8 @@ static const char *reasons_for(rc_lowering *lowering, rc_node *node)
     rc_refusals refusals = rc_why_not_lowered(arena, lowering->rewriter, node);
     if (!refusals.count)
         return unmatched_reason(arena, node);
+    if (!refusals.items[0].file && node->outputs[0] && rc_fact_count(&node->outputs[0]->fact) < 0)
+        return "the shape of its result is not known until it runs";
     rc_text text = {.arena = arena};
     for (size_t i = 0; i < refusals.count; i++)
         rc_text_printf(&text, "%s%s", i ? "\n" : "", rc_refusal_text(arena, &refusals.items[i]));

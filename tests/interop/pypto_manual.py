@@ -135,6 +135,7 @@ class Manual:
 
     def _define_unary(self, name, dtypes):
         def apply(x):
+            assert name != "round" or len(x.shape) >= 2, "the wheel's limit"
             return self._vector(getattr(torch, name)(x.data), dtypes, x)
 
         setattr(self, name, apply)

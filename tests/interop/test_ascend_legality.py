@@ -36,12 +36,12 @@ def test_no_permutation_of_four_axes_takes_more_than_two_swaps(tmp_path):
 @pytest.mark.parametrize("family", tile_cases.FAMILIES, ids=lambda family: family.__name__)
 def test_random_operators(tmp_path, family):
     for seed in range(30):
-        g = Graph(seed=seed)
+        g = Graph(opset=22, seed=seed)  # before which runtimes differ on ceil_mode
         Lowered(tmp_path, g.model(family(g)), chip=CHIPS[seed % 3]).assert_right(g.feed)
 
 
 def test_a_sample_of_them_in_the_wheel(tmp_path):
-    g = Graph(seed=1)
+    g = Graph(opset=22, seed=1)
     model = g.model(*[family(g) for family in tile_cases.FAMILIES * 2])
     Lowered(tmp_path, model).assert_right(g.feed, wheel=True)
 
@@ -149,3 +149,28 @@ def test_approximations_keep_their_stated_error(tmp_path):
         gelu[finite], x / 2 * (1 + true_erf(x / 2**0.5)), rtol=1e-6, atol=2e-6
     )
     np.testing.assert_allclose(fast[finite], x / 2 * (1 + np.tanh(inner)), rtol=1e-6, atol=2e-6)
+
+
+def test_integers_masks_and_halves_in_the_wheel(tmp_path):
+    g = Graph()
+    numbers = g.rng.integers(-50, 50, (2, 5, 9))
+    i32, i64, i8 = (g.input(numbers.astype(dtype)) for dtype in (np.int32, np.int64, np.int8))
+    mask, half, real = g.input(numbers > 0), g.random(2, 5, 9, dtype=np.float16), g.random(2, 5, 9)
+    row = g.input(np.arange(1, 10, dtype=np.int32))
+    outputs = [
+        g.Max(g.Neg(g.Sub(g.Mul(i32, row), np.int32(3))), np.int32(-7)),
+        *(getattr(g, op)(i32, [1]) for op in ["ReduceSum", "ReduceMax"]),
+        g.Div(i32, row),
+        g.Concat(row, row, axis=0),
+        g.CumSum(g.Mod(i64, np.int64(7)), np.int64(2)),
+        g.Where(g.Xor(mask, g.Less(i64, np.int64(9))), i64, np.int64(-1)),
+        g.Expand(g.Not(mask), [3, 2, 5, 9]),
+        g.Gather(i8, [4, 0], axis=1),
+        g.Cast(g.Mul(real, 9.0), to=TensorProto.INT8),
+        g.Where(g.Greater(half, np.float16(0.5)), half, np.float16(2)),
+        g.Pad(g.Clip(half, np.float16(-1), np.float16(1)), [0, 1, 0, 0, 0, 2]),
+        g.ArgMax(real, axis=2),
+        g.Pow(g.Abs(real), 1.5),
+        g.CumSum(g.random(1, 3), np.int64(0)),
+    ]
+    Lowered(tmp_path, g.model(*outputs)).assert_right(g.feed, wheel=True)

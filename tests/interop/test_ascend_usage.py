@@ -39,6 +39,11 @@ def test_no_fuse_gives_a_kernel_an_operator(tmp_path):
     assert sorted(nodes) == [["exp"], ["product"], ["relu"], ["swap"]]
 
 
+def test_exact_names_the_inexact_lowerings(tmp_path):
+    assert "despite --exact" not in Lowered(tmp_path, small()[1]).messages
+    assert "needs lower_matmul" in Lowered(tmp_path, small()[1], "--exact").messages
+
+
 def test_tiles_can_be_chosen(tmp_path):
     g, model = small()
     lowered = Lowered(tmp_path, model, "--tile", "swap=4x16x32", "--tile", "product=32x16x48")

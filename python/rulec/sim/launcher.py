@@ -17,6 +17,7 @@ from .setup import SimulationError
 # After each of these passes PyPTO interprets the tiled graph, and compares it with the untiled one.
 CHECKED_PASSES = ("InferDynShape", "InferParamIndex", "CodegenPreproc")
 CYCLES_PER_MICROSECOND = 1800
+PYPTO_TOLERANCE = 1e-3
 # Outputs start as one of these bytes. An element that keeps both, in two runs, was never written.
 FILLERS = (0xA5, 0x5A)
 
@@ -27,9 +28,6 @@ class Launcher:
     def __init__(self, interpreter: Path, log: Path) -> None:
         ctypes.CDLL(str(interpreter), mode=ctypes.RTLD_GLOBAL)
         pypto._utils.BuildOnlineManager().calculator_loaded = True
-        pypto.set_verify_options(
-            enable_pass_verify=True, pass_verify_pass_filter=list(CHECKED_PASSES)
-        )
         self._log = log.open(errors="replace")
 
     def __call__(
@@ -42,7 +40,7 @@ class Launcher:
                 _bytes_of(output).fill_(filler)
             time = self._simulate(kernel, [*inputs, *outputs])
             for mask, output in zip(unwritten, outputs, strict=True):
-                mask &= (_bytes_of(output) == filler).all(dim=1)
+                mask.logical_and_((_bytes_of(output) == filler).all(dim=1))
             if not any(mask.any() for mask in unwritten):
                 return time
         number, mask = next((n, m) for n, m in enumerate(unwritten, 1) if m.any())
@@ -52,6 +50,11 @@ class Launcher:
         )
 
     def _simulate(self, kernel: Any, tensors: list[torch.Tensor]) -> float:
+        pypto.set_verify_options(
+            enable_pass_verify=True,
+            pass_verify_pass_filter=list(CHECKED_PASSES),
+            pass_verify_error_tol=[_tolerance(tensors)] * 2,
+        )
         # Without this the interpreter reads every input as zeros.
         type(kernel)._setup_verify_data = staticmethod(
             lambda _: pypto.set_verify_golden_data(tensors, [None] * len(tensors))
@@ -59,7 +62,11 @@ class Launcher:
         try:
             kernel(*tensors)
         except Exception as error:
-            lines = [line for line in str(error).splitlines() if line and ".so" not in line]
+            # A refused call is followed by a second error, about the kernel that it cut short.
+            first: BaseException = error
+            while first.__context__:
+                first = first.__context__
+            lines = [line for line in str(first).splitlines() if line and ".so" not in line]
             reasons = "\n  ".join(line[:400] for line in lines[:6] + _errors(self._read_log())[:3])
             raise SimulationError(f"PyPTO cannot run {kernel.__name__}:\n  {reasons}") from error
         _check_verdicts(kernel.__name__, self._read_log())
@@ -74,6 +81,12 @@ class Launcher:
 
 def _errors(log: str) -> list[str]:
     return re.findall(r"\[ERROR\] \S+ \S+ (.*)", log)
+
+
+def _tolerance(tensors: list[torch.Tensor]) -> float:
+    """PyPTO's own is below one step of bf16, in which its two graphs round at different places."""
+    halves = {tensor.dtype for tensor in tensors} & {torch.float16, torch.bfloat16}
+    return max([PYPTO_TOLERANCE, *(8 * torch.finfo(dtype).eps for dtype in halves)])
 
 
 def _bytes_of(tensor: torch.Tensor) -> torch.Tensor:

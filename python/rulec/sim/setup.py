@@ -17,12 +17,15 @@ class SimulationError(Exception):
     """A failure to report to the user in so many words."""
 
 
+def _is_installed(name: str) -> bool:
+    if importlib.util.find_spec(name) is None:
+        return False
+    return name != "pypto" or importlib.metadata.version(name) == PYPTO_VERSION
+
+
 def require_packages(*names: str) -> None:
     """Fails with the command that installs those that are missing."""
-    missing = [name for name in names if importlib.util.find_spec(name) is None]
-    if "pypto" in names and "pypto" not in missing:
-        if importlib.metadata.version("pypto") != PYPTO_VERSION:
-            missing.append("pypto")
+    missing = [name for name in names if not _is_installed(name)]
     if missing:
         wanted = " ".join(f"pypto=={PYPTO_VERSION}" if n == "pypto" else n for n in missing)
         raise SimulationError(
