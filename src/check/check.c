@@ -115,17 +115,23 @@ static const rc_clause *guard_of(const rc_rule_def *rule, size_t number)
     return NULL;
 }
 
-static bool is_explained(const rc_clause *guard)
+static bool has_a_reason(rc_place place)
 {
-    static const char *const marks[] = {"# profit:", "# runtime:", "# implied:"};
-    rc_str text = guard->place.source->text;
-    const char *rest = text.bytes + guard->place.end;
-    const char *end = memchr(rest, '\n', text.length - guard->place.end);
-    size_t length = end ? (size_t)(end - rest) : text.length - guard->place.end;
+    static const char *const marks[] = {"# profit:", "# runtime:", "# rounding:", "# scale:",
+                                        "# implied:"};
+    rc_str text = place.source->text;
+    const char *rest = text.bytes + place.end;
+    const char *end = memchr(rest, '\n', text.length - place.end);
+    size_t length = end ? (size_t)(end - rest) : text.length - place.end;
     for (size_t i = 0; i < RC_COUNT(marks); i++)
         if (memmem(rest, length, marks[i], strlen(marks[i])))
             return true;
     return false;
+}
+
+static bool is_explained(const rc_clause *guard)
+{
+    return has_a_reason(guard->place) || has_a_reason(guard->definition);
 }
 
 static bool is_needed(rc_arena *arena, rc_harness *harness, size_t rule, rc_search_settings search)

@@ -100,15 +100,14 @@ rc_outcome rc_step_evaluate(rc_arena *arena, rc_specimen *bench, rc_step *step)
     rc_node *node = outputs->list.items[0]->value->producer;
     bool is_declared = rc_rulebook_declaration(bench->harness->book, step->op);
     if (node->output_count > RC_SKETCH_OUTPUTS || is_too_large(&node->outputs[0]->fact) ||
-        rc_is_ill_defined(m, node) || rc_runtime_objection(m, node))
+        rc_is_ill_defined(m, node) || rc_runtime_objection(m, node) ||
+        (is_declared && rc_check_primitive(bench->builder, node, NULL, 0)))
         return RC_INVALID;
 
     rc_fact results[RC_SKETCH_OUTPUTS];
     rc_outcome outcome = is_declared || rc_node_is_random(node)
                              ? evaluate_in_graph(arena, m, outputs, results)
                              : evaluate_draft(arena, node, results);
-    if (outcome == RC_EVALUATED && is_declared && rc_check_primitive(bench->builder, node, NULL, 0))
-        return RC_INVALID;
     step->output_count = outputs->list.count;
     for (size_t i = 0; i < RC_SKETCH_OUTPUTS && outcome == RC_EVALUATED; i++) {
         if (i < step->output_count && is_too_large(&results[i]))

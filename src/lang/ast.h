@@ -137,6 +137,7 @@ typedef struct rc_clause {
     const rc_expr *pattern;
     const rc_variable *variable;
     const rc_expr *message;
+    rc_place definition; /* of a guard: the body of the def that it calls, or else its own place */
 } rc_clause;
 
 typedef RC_VECTOR(rc_clause) rc_clauses;

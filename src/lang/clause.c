@@ -10,6 +10,7 @@ void rc_analyze_guards(rc_analyzer *a, rc_phrase condition, rc_clauses *clauses)
         return;
     }
     rc_clause guard = {RC_CLAUSE_IF, syntax->place, .value = rc_analyze_condition(a, condition, 0)};
+    guard.definition = rc_expand(a, condition).syntax->place;
     RC_PUSH(a->arena, clauses, guard);
 }
 

@@ -129,9 +129,11 @@ pass guards {
   nop Pad(x, pads = p, ...)
     if all(p == 0)
     if x.rank < 3
-    if x.dtype == f32;    # runtime: an example
+    if x.dtype == f32    # runtime: an example
+    if is_small(x);
 }
+def is_small(x) = x.size < 100;    # profit: another
 EOF
 run 1 check --effort 10 --guards guards.rule
 says 'guards.rule:4: error: nothing goes wrong without `x.rank < 3`'
-says 'of 3 guards, 1 proved needed, 1 explained and 1 idle'
+says 'of 4 guards, 1 proved needed, 2 explained and 1 idle'
