@@ -18,11 +18,12 @@ def main() -> None:
     measure.print_header(options, ["kind", *sizes, "growth in time", "growth in memory"])
     with tempfile.TemporaryDirectory() as scratch:
         outputs = Path(scratch)
-        rest = ["-o", outputs / "out.onnx", "--quiet"]
+        rest: measure.Command = ["-o", outputs / "out.onnx", "--quiet"]
         for kind in options.kinds:
             costs = []
             for size in options.sizes:
-                command = [options.build / "rulec-opt", generate.cached(kind, size), *rest]
+                model = generate.cached(kind, size)
+                command: measure.Command = [options.build / "rulec-opt", model, *rest]
                 costs += measure.in_turns([command], outputs, options)
             steps = list(itertools.pairwise(costs))
             measure.print_row(

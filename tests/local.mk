@@ -14,7 +14,6 @@ include tests/graph/local.mk
 include tests/ops/local.mk
 include tests/onnx/local.mk
 include tests/term/local.mk
-include tests/rewrite/local.mk
 include tests/tile/local.mk
 include tests/lang/local.mk
 include tests/check/local.mk

@@ -15,7 +15,8 @@ int64_t rc_box_count(rc_box box)
 
 rc_box rc_box_splice(rc_box box, int first, int count, const int64_t *dims, int dim_count)
 {
-    if (first < 0 || first + count > box.rank || box.rank - count + dim_count > RC_SKETCH_RANK)
+    if (first < 0 || count < 0 || first + count > box.rank ||
+        box.rank - count + dim_count > RC_SKETCH_RANK)
         return box;
     rc_box result = box;
     result.rank = first;

@@ -9,7 +9,7 @@
 #include "onnx/onnx.h"
 
 enum { OPTION_SEED = 256, OPTION_EFFORT, OPTION_SAVE, OPTION_GUARDS };
-enum { DEFAULT_EFFORT = 200, MAX_EFFORT = 1000000 };
+enum { DEFAULT_EFFORT = 500, MAX_EFFORT = 1000000 };
 
 typedef struct request {
     const char *pass, *folder;
@@ -130,7 +130,7 @@ int rc_check_command(rc_command *command)
         "`test` line. A rule that never fires fails too. This is testing, not proof.\n"
         "\n"
         "  -p, --pass NAME   only the rules of this pass\n"
-        "  --effort N        hundreds of graphs to try for each rule; by default, 200\n"
+        "  --effort N        hundreds of graphs to try for each rule; by default, 500\n"
         "  --seed N          another number gives other graphs; by default, 0\n"
         "  --save FOLDER     also write each counterexample there, as an ONNX file\n"
         "  --guards          also drop each guard in turn, and fail if nothing goes wrong\n";

@@ -1,5 +1,7 @@
 /* Writing nodes. One that has changed starts from the message that it was read from, so that its
  * doc string, its metadata and the fields that we do not know all survive. */
+#include <math.h>
+
 #include "onnx/writer.h"
 
 bool rc_node_is_as_read(rc_writer *writer, const rc_node *node)
@@ -27,7 +29,7 @@ static void set_plain_value(rc_arena *scratch, Rc__Attribute *message,
     bool is_new = !attribute->wire.bytes;
     switch (attribute->type) {
     case RC_ATTRIBUTE_FLOAT:
-        message->has_f |= is_new || memcmp(&message->f, attribute->floats, sizeof(float)) != 0;
+        message->has_f |= is_new || attribute->floats[0] != 0 || signbit(attribute->floats[0]);
         memcpy(&message->f, attribute->floats, sizeof(float));
         break;
     case RC_ATTRIBUTE_INT:

@@ -26,7 +26,7 @@ rc_pass_entry *rc_rulebook_pass(const rc_rulebook *book, size_t index);
 /* Passes of the upgrade and lower stages stay as they are: they run whenever their stage does. */
 void rc_rulebook_disable_all(rc_rulebook *book);
 /* Covers the passes inside it too. Fails, with a suggestion, if there is none of that name. */
-void rc_rulebook_enable(rc_rulebook *book, rc_str pass, bool enabled);
+void rc_rulebook_enable(rc_rulebook *book, rc_str name, bool enabled);
 /* NULL past the end. */
 const rc_chip *rc_rulebook_chip(const rc_rulebook *book, size_t index);
 /* Fails, listing the chips, if there is none of that name. */

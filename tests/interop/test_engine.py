@@ -114,11 +114,11 @@ def test_an_unknown_operator_stays_though_it_is_dead(optimize):
 
 def test_the_growth_limit_is_for_the_whole_model(judged):
     steps = [
-        f"c{i} = ConstantOfShape<value = float[1] {{{i + 2}}}>(s)  t{i + 1} = Max(t{i}, c{i})"
+        f"c{i} = ConstantOfShape<value = float[1] {{{i + 2}}}>(s)  t{i + 1} = PRelu(t{i}, c{i})"
         for i in range(5)
     ]
     proto = model(
-        f"(float[1] t0) => (float[100000] t5) <int64[1] s = {{100000}}> {{ {' '.join(steps)} }}"
+        f"(float[100000] t0) => (float[100000] t5) <int64[1] s = {{100000}}> {{ {' '.join(steps)} }}"
     )
     output = judged(proto)
     assert operators(output).count("ConstantOfShape") == 3
