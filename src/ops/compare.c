@@ -53,7 +53,8 @@ static const char *real_difference(rc_arena *arena, const rc_tensor *wanted, con
     double tolerance = tolerance_of(wanted->dtype, strictness);
     double typical = typical_magnitude(arena, a, wanted->count);
     for (int64_t i = 0; i < wanted->count; i++) {
-        if (agree(a[i], b[i], strictness, tolerance * (fabs(a[i]) + typical) + slack))
+        /* Summed first, two huge magnitudes would overflow. */
+        if (agree(a[i], b[i], strictness, tolerance * fabs(a[i]) + tolerance * typical + slack))
             continue;
         rc_text text = {.arena = arena};
         rc_text_printf(&text, "has ");
