@@ -101,7 +101,8 @@ static bool can_nest(const writer *w, const rc_step *step, rc_python expression)
     return next < w->kernel->steps.items + w->kernel->steps.count && result->use_count == 1 &&
            result->uses->node == next->node && rc_str_equal(step->node->name, next->node->name) &&
            step->unit == RC_UNIT_VECTOR && next->unit == RC_UNIT_VECTOR &&
-           are_equal(step->tile, next->tile) && strlen(expression.text) <= LONGEST_NESTED;
+           !step->copy_tile.rank && are_equal(step->tile, next->tile) &&
+           strlen(expression.text) <= LONGEST_NESTED;
 }
 
 static void add_step(writer *w, const rc_step *step)
@@ -134,6 +135,10 @@ static void add_step(writer *w, const rc_step *step)
         set_vector_tile(w, step->unit == RC_UNIT_VECTOR ? step->tile : step->vector_tile);
     const char *name = name_value(w, result, "");
     rc_text_printf(w->text, "    %s = %s\n", name, expression.text);
+    if (step->copy_tile.rank) {
+        set_vector_tile(w, step->copy_tile);
+        rc_text_printf(w->text, "    %s = pypto.clone(%s)\n", name, name);
+    }
     w->expressions[result->id] = (rc_python){name, RC_BINDS_ATOM};
 }
 

@@ -1,5 +1,6 @@
 libengine_la_SOURCES += \
 	src/tile/buffers.c \
+	src/tile/copies.c \
 	src/tile/groups.c \
 	src/tile/groups.h \
 	src/tile/host.c \

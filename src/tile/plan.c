@@ -146,6 +146,7 @@ rc_plan *rc_plan_kernels(rc_lowering *lowering)
     for (size_t i = 0; i < plan->kernels.count; i++) {
         rc_progress(model->context, "choosing tiles", i, plan->kernels.count);
         rc_choose_tiles(&planner, plan->kernels.items[i]);
+        rc_add_copies(&planner, plan->kernels.items[i]);
     }
     rc_place_values(&planner);
     return plan;

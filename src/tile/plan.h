@@ -36,6 +36,7 @@ typedef struct rc_step {
     rc_extents staged; /* for the cube: the larger tile that is brought in at a time */
     /* For the cube and for views: the tile of any copy that PyPTO makes on their behalf. */
     rc_extents vector_tile;
+    rc_extents copy_tile; /* unless it is empty, the result is then copied, in these tiles */
     int64_t tile_count;   /* that the cores share out */
     const int64_t *bytes; /* that a tile takes in each of the target's memories */
     bool is_overridden;

@@ -25,6 +25,7 @@ typedef struct rc_primitive {
     const int64_t *grain; /* a tile's lengths are multiples of these */
     rc_extents stored;    /* the inputs that must come from the device's memory */
     bool reorders;        /* its result's axes are not those that its tile cuts */
+    bool is_lazy;         /* it runs only in the tiles of whatever reads it */
     const rc_tile_override *override;
 } rc_primitive;
 
@@ -48,7 +49,7 @@ enum { RC_NARROW_LIMIT = 1 << 24 };
 /* Sets is_too_wide and input_bounds, so that the other nodes' integers stay within the limit. */
 void rc_bound_integers(rc_lowering *lowering);
 
-/* ---- schedule.c, repeats.c, kernels.c, tiles.c, buffers.c: planning, in that order ---- */
+/* ---- schedule.c, repeats.c, kernels.c, tiles.c, copies.c, buffers.c: in that order ---- */
 
 typedef struct rc_planner {
     rc_arena *arena;
@@ -72,6 +73,7 @@ void rc_describe_work(const rc_node *node, rc_text *text);
 /* Gives each launch its inputs, outputs and kernel. Launches that do the same share one. */
 void rc_make_kernels(rc_planner *planner);
 void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel);
+void rc_add_copies(const rc_planner *planner, rc_kernel *kernel);
 /* Lists the weights and assigns the buffers. */
 void rc_place_values(rc_planner *planner);
 

@@ -82,7 +82,8 @@ static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const r
 {
     rc_term unit = rc_exported(rewriter, "unit");
     if (is_string(unit, "view"))
-        return (rc_primitive){.unit = RC_UNIT_VIEW};
+        return (rc_primitive){.unit = RC_UNIT_VIEW,
+                              .stored = rc_exported_extents(arena, rewriter, "stored")};
     rc_extents grain = rc_exported_extents(arena, rewriter, "grain");
     rc_primitive primitive = {
         .unit = is_string(unit, "cube") ? RC_UNIT_CUBE : RC_UNIT_VECTOR,
@@ -90,6 +91,7 @@ static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const r
         .grain = grain.lengths,
         .stored = rc_exported_extents(arena, rewriter, "stored"),
         .reorders = rc_exported_int(arena, rewriter, "reorders", 0) != 0,
+        .is_lazy = rc_exported_int(arena, rewriter, "lazy", 0) != 0,
     };
     if (!are_positive(primitive.cuts) || !are_positive(grain) || grain.rank != primitive.cuts.rank)
         rc_fail(rc_arena_context(arena), RC_ERROR_INPUT,

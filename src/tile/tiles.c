@@ -142,6 +142,14 @@ static rc_extents best_tile(const rc_planner *planner, rc_arena *scratch, const 
     }
     estimate(&s, &smallest);
     candidate best = refine(&s, grow(&s, smallest));
+    /* Growing can run out of room before it finds that an axis is best left whole. Estimates do not
+     * see how well a tile lines up with its neighbors', so only a clear gain counts. */
+    for (size_t axis = 0; axis < rank; axis++) {
+        candidate start = parts_of(&s, &best, axis) > 1 ? with_parts(&s, smallest, axis, 1) : best;
+        candidate other = isfinite(start.time) ? refine(&s, grow(&s, start)) : best;
+        if (other.time < best.time / 2)
+            best = other;
+    }
     return (rc_extents){RC_COPY(planner->arena, int64_t, best.tile, rank), rank};
 }
 
