@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import re
 import shutil
 import sys
@@ -29,6 +30,7 @@ class Launcher:
         ctypes.CDLL(str(interpreter), mode=ctypes.RTLD_GLOBAL)
         pypto._utils.BuildOnlineManager().calculator_loaded = True
         self._log = log.open(errors="replace")
+        _skip_drawing(log.parent / "bin")
 
     def __call__(
         self, kernel: Any, inputs: Sequence[torch.Tensor], outputs: Sequence[torch.Tensor]
@@ -77,6 +79,14 @@ class Launcher:
         sys.stdout.flush()
         ctypes.CDLL(None).fflush(None)
         return self._log.read()
+
+
+def _skip_drawing(folder: Path) -> None:
+    """After each launch PyPTO has `python3` draw its trace, which takes longer than simulating."""
+    folder.mkdir(exist_ok=True)
+    (folder / "python3").write_text("#!/bin/sh\n")
+    (folder / "python3").chmod(0o700)
+    os.environ["PATH"] = os.pathsep.join([str(folder.resolve()), *os.get_exec_path()])
 
 
 def _errors(log: str) -> list[str]:
