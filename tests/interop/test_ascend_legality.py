@@ -46,6 +46,16 @@ def test_a_sample_of_them_in_the_wheel(tmp_path):
     Lowered(tmp_path, model).assert_right(g.feed, wheel=True)
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [10, 17, 34, 123],
+    ids=["short rows", "untiled window", "straddled swap", "spilled reduction"],
+)
+def test_chains_that_the_wheel_would_fail_on(tmp_path, seed):
+    g = Graph(seed=seed)
+    Lowered(tmp_path, g.model(tile_cases.large_chain(g))).assert_right(g.feed, wheel=True)
+
+
 def one_node(op, dtype, *shapes, **attributes):
     """A model with no feed, so that it may be of any size and dtype."""
     inputs = [helper.make_tensor_value_info(f"x{i}", dtype, s) for i, s in enumerate(shapes)]

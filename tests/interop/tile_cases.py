@@ -152,4 +152,16 @@ def chain(g):
     return x
 
 
+def large_chain(g):
+    """The same with many tiles to a tensor, which the wheel's passes split and join."""
+    lengths, shape = [1, 2, 3, 6, 12, 20, 32, 49, 64, 96, 130], []
+    while not 20000 < np.prod(shape) < 200000:
+        shape = [pick(g, lengths) for _ in range(g.rng.integers(2, 6))]
+    x = g.random(*shape)
+    for _ in range(4):
+        if np.prod(shape) <= 400000:
+            x, shape = _move(g, x, shape)
+    return x
+
+
 FAMILIES = [transpose, broadcast, reduction, matmul, convolution, pool, chain]
