@@ -6,9 +6,17 @@
 enum {
     RELEASE_EVERY = 4 * RC_CHUNK, /* elements; a release is a system call */
     WORTH_RELEASING = 16 << 10,   /* bytes */
+    LARGE_FILE = 16 << 20,        /* bytes */
     FIRST_LOOK = 64,              /* elements compared before a whole chunk is computed */
     HASHED = 1024                 /* elements */
 };
+
+/* Reading even a small tensor can map a huge page, and a large file has many of those. */
+static bool is_worth_releasing(const rc_tensor *tensor)
+{
+    return tensor->file &&
+           (rc_tensor_size(tensor) >= WORTH_RELEASING || tensor->file->size >= LARGE_FILE);
+}
 
 /* Gives back the pages that only elements [from, to) needed. */
 static void release(const rc_tensor *tensor, int64_t from, int64_t to)
@@ -16,7 +24,7 @@ static void release(const rc_tensor *tensor, int64_t from, int64_t to)
     const rc_recipe *recipe = tensor->recipe;
     if (from >= to)
         return;
-    if (tensor->file && rc_tensor_size(tensor) >= WORTH_RELEASING) {
+    if (is_worth_releasing(tensor)) {
         size_t bits = (size_t)rc_dtype_bits(tensor->dtype);
         rc_file_release(tensor->file, (const char *)tensor->bytes + (size_t)from * bits / 8,
                         (size_t)(to - from) * bits / 8);
