@@ -55,12 +55,21 @@ static int64_t foreseen_cost(const rc_node *node)
     return cost;
 }
 
+/* Lowering has no growth limit, but no kernel could take such a tensor, nor any run wait for it. */
+static bool would_swell(const rc_node *node)
+{
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i] && rc_fact_count(&node->outputs[i]->fact) > INT32_MAX)
+            return foreseen_cost(node) > credit_of(node);
+    return false;
+}
+
 static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact *results)
 {
     /* A runtime needs to see that weights are quantized. A kernel does not. */
     if (!has_constant_inputs(node) || node->has_subgraphs ||
         (rc_node_is(node, RC_OP_DequantizeLinear) && rewriter->stage != RC_STAGE_LOWER) ||
-        !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
+        would_swell(node) || !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
         return false;
     const rc_fact **inputs = RC_NEW_ARRAY(rewriter->scratch, const rc_fact *, node->input_count);
     for (size_t i = 0; i < node->input_count; i++)

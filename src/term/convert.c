@@ -1,4 +1,4 @@
-/* From terms to tensors: the one rounding of a rule's arithmetic, and the check for overflow. */
+/* From terms to tensors: the one rounding of a rule's arithmetic, and the checks of its range. */
 #include "term/array.h"
 
 /* bool, i64 or f64, whichever is the first to hold all the items; string if they are strings. */
@@ -107,13 +107,26 @@ static const rc_tensor *round_tensor(rc_match *m, const rc_array *array, rc_dtyp
     return rc_tensor_flags(m, tensor, is_float ? &float_test : &int_test, dtype) ? NULL : rounded;
 }
 
+RC_REAL_KERNEL(is_normal_f16, fabs(x) >= 0x1p-14)
+RC_REAL_KERNEL(rounds_in_f16, rc_dtype_round(RC_F16, x) != x)
+
+/* Some small weights among larger ones do no harm, but these would all lose most of their bits. */
+static bool vanishes_in_f16(rc_match *m, const rc_array *array)
+{
+    static const rc_elementwise normal = {.reals = is_normal_f16};
+    static const rc_elementwise inexact = {.reals = rounds_in_f16};
+    const rc_tensor *tensor = array->rank && !array->dtype ? rc_array_tensor(m, array) : NULL;
+    return tensor && rc_dtype_is_float(tensor->dtype) && !rc_tensor_flags(m, tensor, &normal, 0) &&
+           rc_tensor_flags(m, tensor, &inexact, 0);
+}
+
 const rc_tensor *rc_term_to_tensor(rc_match *m, rc_term term, rc_dtype dtype)
 {
     const rc_tensor *stored = term->kind == RC_TERM_VALUE ? term->value->fact.tensor : NULL;
     if (stored && stored->dtype == dtype)
         return stored;
     rc_array array;
-    if (!rc_array_of(m, term, &array))
+    if (!rc_array_of(m, term, &array) || (dtype == RC_F16 && vanishes_in_f16(m, &array)))
         return NULL;
     return array.tensor && (!array.items || !array.dtype || array.dtype == dtype)
                ? round_tensor(m, &array, dtype)

@@ -261,6 +261,8 @@ def test_what_would_fold_to_terabytes_is_left(rulec_opt, onnx_file, tmp_path, bo
     original = onnx_file(parse(f"g () => (float[] y) {body}"))
     rulec_opt(original, "-o", output := tmp_path / "out.onnx", preexec_fn=cap)
     assert len(operators(output)) == 1
+    lowering = ["--target", "atlas_a2", "-o", tmp_path / "kernels"]
+    assert "cannot lower" in rulec_opt(original, *lowering, status=1, preexec_fn=cap).stderr
 
 
 @pytest.mark.parametrize("rank", [65, 100_000, 2**40])

@@ -218,6 +218,14 @@ def test_no_output_may_replace_the_input_s_data(rulec_opt, stored, option):
     assert_computes(stored)
 
 
+@pytest.mark.parametrize("name", ["out.onnx.data", "out.onnx.1.data"])
+def test_no_output_may_replace_the_output_s_data(rulec_opt, stored, name):
+    output = stored.with_name("out.onnx")
+    result = rulec_opt(stored, "-o", output, "--report", stored.with_name(name), status=2)
+    assert "a name for the output's weights" in result.stderr
+    assert not output.exists()
+
+
 def test_standard_streams_take_the_weights_inside(rulec_opt, stored, tmp_path):
     piped = rulec_opt("-", "-o", "-", input=stored.read_bytes(), text=False, cwd=stored.parent)
     assert_computes(write(tmp_path / "out.onnx", piped.stdout))

@@ -155,6 +155,8 @@ static bool check_outputs(const rc_arguments *a)
     int streams = a->print + rc_is_standard_stream(a->output);
     for (size_t i = 2; i < sizeof paths / sizeof *paths; i++) {
         streams += rc_is_standard_stream(paths[i]);
+        if (rc_may_be_data_of(paths[i], a->output))
+            return refuse(a, "'%s' is a name for the output's weights", paths[i]);
         for (size_t j = 0; j < i; j++)
             if (rc_is_same_file(paths[i], paths[j]))
                 return refuse(a, "'%s' is also %s", paths[i], j ? "another output" : "the input");

@@ -42,6 +42,20 @@ bool rc_is_same_file(const char *a, const char *b)
     return strcmp(x.name, y.name) == 0 && is_same_entry(x.folder, y.folder, S_IFDIR);
 }
 
+bool rc_may_be_data_of(const char *path, const char *model)
+{
+    if (!path || !model)
+        return false;
+    place x = place_of(path), y = place_of(model);
+    size_t length = strlen(y.name);
+    if (strncmp(x.name, y.name, length) != 0 || x.name[length] != '.')
+        return false;
+    const char *rest = x.name + length + 1;
+    size_t digits = strspn(rest, "0123456789");
+    return strcmp(rest + digits, digits ? ".data" : "data") == 0 &&
+           is_same_entry(x.folder, y.folder, S_IFDIR);
+}
+
 bool rc_is_inside(const char *path, const char *folder)
 {
     size_t length = strlen(folder);

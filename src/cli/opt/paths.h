@@ -7,6 +7,8 @@
 /* These two are false for NULL. */
 bool rc_is_standard_stream(const char *path);
 bool rc_is_same_file(const char *a, const char *b);
+/* Whether it has one of the names that a model's external data is written under. */
+bool rc_may_be_data_of(const char *path, const char *model);
 
 /* By their spelling alone. */
 bool rc_is_inside(const char *path, const char *folder);
