@@ -100,9 +100,8 @@ static bool can_nest(const writer *w, const rc_step *step, rc_python expression)
     const rc_step *next = step + 1;
     return next < w->kernel->steps.items + w->kernel->steps.count && result->use_count == 1 &&
            result->uses->node == next->node && rc_str_equal(step->node->name, next->node->name) &&
-           step->unit == RC_UNIT_VECTOR && next->unit == RC_UNIT_VECTOR &&
-           !step->copy_tile.rank && are_equal(step->tile, next->tile) &&
-           strlen(expression.text) <= LONGEST_NESTED;
+           step->unit == RC_UNIT_VECTOR && next->unit == RC_UNIT_VECTOR && !step->copy_tile.rank &&
+           are_equal(step->tile, next->tile) && strlen(expression.text) <= LONGEST_NESTED;
 }
 
 static void add_step(writer *w, const rc_step *step)

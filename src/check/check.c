@@ -117,8 +117,8 @@ static const rc_clause *guard_of(const rc_rule_def *rule, size_t number)
 
 static bool has_a_reason(rc_place place)
 {
-    static const char *const marks[] = {"# profit:", "# runtime:", "# rounding:", "# scale:",
-                                        "# implied:"};
+    static const char *const marks[] = {
+        "# profit:", "# runtime:", "# rounding:", "# scale:", "# implied:"};
     rc_str text = place.source->text;
     const char *rest = text.bytes + place.end;
     const char *end = memchr(rest, '\n', text.length - place.end);

@@ -21,7 +21,8 @@ static bool is_taken_whole(scope s, const rc_value *value)
         if (s.kernel->outputs.items[i] == value)
             return true;
     for (size_t i = 0; i < s.kernel->steps.count; i++)
-        if (s.kernel->steps.items[i].unit == RC_UNIT_VIEW && reads(&s.kernel->steps.items[i], value))
+        if (s.kernel->steps.items[i].unit == RC_UNIT_VIEW &&
+            reads(&s.kernel->steps.items[i], value))
             return true;
     return false;
 }
@@ -56,6 +57,12 @@ static rc_extents copy_tile(scope s, const rc_step *step)
     rc_extents tile = rc_exported_extents(arena, rewriter, "copy_tile");
     bool allows_cube = rc_exported_int(arena, rewriter, "cube_can_read", 0);
     return tile.rank && has_other_reader(s, step, allows_cube) ? tile : (rc_extents){0};
+}
+
+bool rc_feeds_only_the_cube(const rc_planner *planner, const rc_kernel *kernel, const rc_step *step)
+{
+    scope s = {planner, kernel};
+    return has_other_reader(s, step, false) && !has_other_reader(s, step, true);
 }
 
 void rc_add_copies(const rc_planner *planner, rc_kernel *kernel)

@@ -91,15 +91,18 @@ static rc_work *work_like(const grouping *g, rc_group *group, rc_node *node)
     for (size_t i = 0; i < group->work.count; i++)
         if (rc_str_equal(group->work.items[i].description, rc_text_str(&description)))
             return &group->work.items[i];
-    RC_PUSH(g->arena, &group->work, (rc_work){node, rc_text_str(&description), 0, 0, 0});
+    RC_PUSH(g->arena, &group->work,
+            (rc_work){.node = node, .description = rc_text_str(&description)});
     return &group->work.items[group->work.count - 1];
 }
 
 /* An operand that is broadcast costs next to nothing to load. */
-static void count_work(const grouping *g, rc_group *group, rc_node *node, size_t leader)
+static void count_work(const grouping *g, rc_group *group, const rc_step *step, size_t leader)
 {
+    rc_node *node = step->node;
     rc_work *work = work_like(g, group, node);
     work->count++;
+    work->feeds_cube |= rc_feeds_only_the_cube(g->planner, g->kernel, step);
     work->stores += leaves(g, node->outputs[0], leader);
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *operand = node->inputs[i].value;
@@ -132,7 +135,7 @@ rc_groups rc_group_steps(rc_arena *arena, const rc_planner *planner, rc_kernel *
             RC_PUSH(arena, &groups, group);
         }
         RC_PUSH(arena, &group->steps, step);
-        count_work(&g, group, step->node, leader);
+        count_work(&g, group, step, leader);
     }
     return groups;
 }

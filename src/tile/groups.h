@@ -10,6 +10,7 @@ typedef struct rc_work {
     rc_str description;
     int64_t count;
     int64_t loads, stores; /* of tiles that enter or leave the group, in all */
+    bool feeds_cube;
 } rc_work;
 
 typedef struct rc_group {

@@ -73,6 +73,8 @@ void rc_describe_work(const rc_node *node, rc_text *text);
 /* Gives each launch its inputs, outputs and kernel. Launches that do the same share one. */
 void rc_make_kernels(rc_planner *planner);
 void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel);
+bool rc_feeds_only_the_cube(const rc_planner *planner, const rc_kernel *kernel,
+                            const rc_step *step);
 void rc_add_copies(const rc_planner *planner, rc_kernel *kernel);
 /* Lists the weights and assigns the buffers. */
 void rc_place_values(rc_planner *planner);

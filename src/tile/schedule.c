@@ -76,7 +76,8 @@ static size_t earliest_stage(const rc_planner *planner, rc_arena *scratch, const
     for (size_t i = 0; i < reads.count; i++) {
         const rc_value *shown = rc_viewed(planner->plan, reads.items[i]);
         /* Views are taken between launches of the host, as they are between kernels. */
-        bool waits = must_be_stored(planner, node, i) || is_view_of_stored(planner, reads.items[i]) ||
+        bool waits = must_be_stored(planner, node, i) ||
+                     is_view_of_stored(planner, reads.items[i]) ||
                      (shown != reads.items[i] && unit_of(planner, node) == RC_UNIT_HOST);
         size_t ready = shown->producer ? stages[shown->producer->id] + waits : 0;
         stage = ready > stage ? ready : stage;

@@ -7,7 +7,10 @@
 
 #include "tile/groups.h"
 
-enum { MOST_AXES = 8 };
+enum {
+    MOST_AXES = 8,
+    COPY_STARTS = 4 /* what a copy before a matmul costs, with the waits on both sides of it */
+};
 
 typedef struct candidate {
     int64_t tile[MOST_AXES];
@@ -51,6 +54,8 @@ static void estimate(const search *s, candidate *c)
         cycles += work->count * rc_exported_int(s->scratch, rewriter, "cycles", 0) +
                   work->loads * load +
                   work->stores * rc_exported_int(s->scratch, rewriter, "store", load);
+        if (work->feeds_cube && !rc_exported_int(s->scratch, rewriter, "cube_can_read", 1))
+            cycles += COPY_STARTS * target->start_cycles;
         tasks = rc_exported_int(s->scratch, rewriter, "tasks", tasks);
     }
     int64_t waves = ceil_div(tasks, target->cores[group->steps.items[0]->unit]);
