@@ -117,9 +117,8 @@ def test_the_growth_limit_is_for_the_whole_model(judged):
         f"c{i} = ConstantOfShape<value = float[1] {{{i + 2}}}>(s)  t{i + 1} = PRelu(t{i}, c{i})"
         for i in range(5)
     ]
-    proto = model(
-        f"(float[100000] t0) => (float[100000] t5) <int64[1] s = {{100000}}> {{ {' '.join(steps)} }}"
-    )
+    ports = "(float[100000] t0) => (float[100000] t5)"
+    proto = model(f"{ports} <int64[1] s = {{100000}}> {{ {' '.join(steps)} }}")
     output = judged(proto)
     assert operators(output).count("ConstantOfShape") == 3
     assert output.stat().st_size < 1 << 20
