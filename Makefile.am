@@ -30,20 +30,16 @@ nodist_libengine_la_SOURCES =
 libengine_la_LIBADD = $(PROTOBUF_C_LIBS) -lm
 
 include src/base/local.mk
-include src/tensor/local.mk
-include src/graph/local.mk
-include src/ops/local.mk
-include src/onnx/local.mk
-include src/term/local.mk
-include src/rewrite/local.mk
-include src/tile/local.mk
+include src/model/local.mk
+include src/engine/local.mk
+include src/backend/local.mk
 include codegen/pypto/local.mk
-include src/lang/local.mk
+include src/compiler/local.mk
 include codegen/matcher/local.mk
-include src/check/local.mk
+include src/checker/local.mk
 include rules/local.mk
 include src/api/local.mk
-include src/cli/local.mk
+include src/cli/rulec/local.mk
 include src/cli/opt/local.mk
 include python/rulec/sim/local.mk
 include editors/local.mk

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "tensor/arithmetic.h"
+#include "model/tensor/arithmetic.h"
 
 enum { ROWS = 4096, COLUMNS = 4096, REPEATS = 7 };
 

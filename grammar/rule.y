@@ -16,7 +16,7 @@
 %initial-action { @$ = parser->token; }
 
 %code requires {
-#include "lang/parser.h"
+#include "compiler/syntax/parser.h"
 }
 
 %code provides {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes src/ops/op_ids.h and src/ops/signature_table.inc from the schemas of the onnx package.
+"""Writes src/model/ops/op_ids.h and src/model/ops/signature_table.inc from the schemas of the onnx package.
 
 Run it after upgrading onnx, and commit the result, so that a build needs no Python.
 """
@@ -226,7 +226,7 @@ def identifiers(ops: dict[str, list[Any]]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-o", "--output", type=Path, default=Path(__file__).parents[1] / "src/ops")
+    parser.add_argument("-o", "--output", type=Path, default=Path(__file__).parents[1] / "src/model/ops")
     folder = parser.parse_args().output
     ops = versions_in_force()
     (folder / "op_ids.h").write_text("\n".join(identifiers(ops)) + "\n")

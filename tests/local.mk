@@ -9,12 +9,12 @@ SH_LOG_COMPILER = $(SHELL)
 TESTS += $(check_PROGRAMS)
 
 include tests/base/local.mk
-include tests/tensor/local.mk
-include tests/graph/local.mk
-include tests/ops/local.mk
-include tests/onnx/local.mk
-include tests/term/local.mk
-include tests/tile/local.mk
-include tests/lang/local.mk
-include tests/check/local.mk
+include tests/model/tensor/local.mk
+include tests/model/graph/local.mk
+include tests/model/ops/local.mk
+include tests/model/onnx/local.mk
+include tests/engine/term/local.mk
+include tests/backend/local.mk
+include tests/compiler/local.mk
+include tests/checker/local.mk
 include tests/api/local.mk

@@ -1,12 +1,12 @@
 /* The declarations of chips and operators. */
 #include "codegen/matcher/emit.h"
 
-static const char *name_for(rc_emitter *e, const char *owner, const char *part)
+static const char *name_for(rc_c_emitter *e, const char *owner, const char *part)
 {
     return rc_global_name(e, rc_format(e->arena, "%s_%s", owner, part));
 }
 
-static void emit_export(rc_emitter *e, const rc_clause *let)
+static void emit_export(rc_c_emitter *e, const rc_clause *let)
 {
     const char *value = rc_emit_expression(e, let->value);
     rc_emit_assignment(
@@ -14,13 +14,13 @@ static void emit_export(rc_emitter *e, const rc_clause *let)
         rc_format(e->arena, "rc_export(m, %s, %s)", rc_c_string(e, let->variable->name), value));
 }
 
-static void end_function(rc_emitter *e)
+static void end_function(rc_c_emitter *e)
 {
     rc_emit_line(e, "}");
     rc_emit_blank(e);
 }
 
-const char *rc_emit_chip(rc_emitter *e, const rc_chip_def *chip)
+const char *rc_emit_chip(rc_c_emitter *e, const rc_chip_def *chip)
 {
     const char *name = name_for(e, chip->name, "chip");
     rc_emit_quote(e, chip->place, "");
@@ -34,7 +34,7 @@ const char *rc_emit_chip(rc_emitter *e, const rc_chip_def *chip)
 }
 
 /* Declares whichever of the operands and `out` the function reads. */
-static void read_operands(rc_emitter *e, const rc_operator *op)
+static void read_operands(rc_c_emitter *e, const rc_operator *op)
 {
     bool uses_node = rc_is_read(e, op->def->out);
     if (uses_node)
@@ -52,7 +52,7 @@ static void read_operands(rc_emitter *e, const rc_operator *op)
         rc_emit_line(e, "(void)node;");
 }
 
-static const char *emit_meaning(rc_emitter *e, const rc_operator *op)
+static const char *emit_meaning(rc_c_emitter *e, const rc_operator *op)
 {
     if (!op->def->meaning)
         return "NULL";
@@ -65,7 +65,7 @@ static const char *emit_meaning(rc_emitter *e, const rc_operator *op)
     return name;
 }
 
-static void emit_requirement(rc_emitter *e, const rc_clause *require)
+static void emit_requirement(rc_c_emitter *e, const rc_clause *require)
 {
     const char *condition =
         rc_emit_temporary(e, "condition", rc_emit_expression(e, require->value));
@@ -82,7 +82,7 @@ static bool needs_tile(const rc_clause *clause)
     return (clause->value->needs | (clause->message ? clause->message->needs : 0)) & RC_NEEDS_TILE;
 }
 
-static void emit_clauses(rc_emitter *e, const rc_clauses *clauses, bool with_tile)
+static void emit_clauses(rc_c_emitter *e, const rc_clauses *clauses, bool with_tile)
 {
     bool is_first = true;
     for (size_t i = 0; i < clauses->count; i++) {
@@ -96,7 +96,7 @@ static void emit_clauses(rc_emitter *e, const rc_clauses *clauses, bool with_til
     }
 }
 
-static const char *emit_check(rc_emitter *e, const rc_operator *op)
+static const char *emit_check(rc_c_emitter *e, const rc_operator *op)
 {
     const rc_clauses *clauses = &op->def->clauses;
     if (!clauses->count)
@@ -112,7 +112,7 @@ static const char *emit_check(rc_emitter *e, const rc_operator *op)
     return name;
 }
 
-static const char *emit_default(rc_emitter *e, const rc_operator *op, const rc_expr *value)
+static const char *emit_default(rc_c_emitter *e, const rc_operator *op, const rc_expr *value)
 {
     if (!value)
         return "NULL";
@@ -124,7 +124,7 @@ static const char *emit_default(rc_emitter *e, const rc_operator *op, const rc_e
     return name;
 }
 
-static const char *emit_parameters(rc_emitter *e, const rc_operator *op)
+static const char *emit_parameters(rc_c_emitter *e, const rc_operator *op)
 {
     if (!op->operand_count)
         return "NULL";
@@ -139,7 +139,7 @@ static const char *emit_parameters(rc_emitter *e, const rc_operator *op)
     return name;
 }
 
-const char *rc_emit_op(rc_emitter *e, const rc_operator *op)
+const char *rc_emit_op(rc_c_emitter *e, const rc_operator *op)
 {
     const rc_op_def *def = op->def;
     rc_emit_quote(e, def->place, "");

@@ -10,9 +10,9 @@ struct rc_local {
     size_t read_function;
 };
 
-rc_emitter *rc_emitter_new(rc_arena *arena, const rc_program *program)
+rc_c_emitter *rc_emitter_new(rc_arena *arena, const rc_program *program)
 {
-    rc_emitter *emitter = RC_NEW(arena, rc_emitter);
+    rc_c_emitter *emitter = RC_NEW(arena, rc_c_emitter);
     emitter->arena = emitter->text.arena = emitter->globals.table.arena = arena;
     emitter->locals.table.arena = arena;
     emitter->program = program;
@@ -22,7 +22,7 @@ rc_emitter *rc_emitter_new(rc_arena *arena, const rc_program *program)
 
 /* ---- Lines ---- */
 
-static void add_indented(rc_emitter *e, int indent, rc_str piece)
+static void add_indented(rc_c_emitter *e, int indent, rc_str piece)
 {
     static const char spaces[] = "                                                            ";
     size_t width = (size_t)indent < sizeof spaces ? (size_t)indent : sizeof spaces - 1;
@@ -57,7 +57,7 @@ static size_t first_part(rc_str line, size_t room)
     return best;
 }
 
-void rc_emit_line(rc_emitter *e, const char *format, ...)
+void rc_emit_line(rc_c_emitter *e, const char *format, ...)
 {
     rc_text *whole = &e->line;
     whole->arena = e->arena;
@@ -78,12 +78,12 @@ void rc_emit_line(rc_emitter *e, const char *format, ...)
     e->indent += whole->length && whole->bytes[whole->length - 1] == '{';
 }
 
-void rc_emit_blank(rc_emitter *e)
+void rc_emit_blank(rc_c_emitter *e)
 {
     rc_text_add(&e->text, rc_str_of("\n"));
 }
 
-void rc_emit_unless(rc_emitter *e, const char *failure, const char *statement)
+void rc_emit_unless(rc_c_emitter *e, const char *failure, const char *statement)
 {
     rc_emit_line(e, "if (%s)", failure);
     e->indent++;
@@ -103,7 +103,7 @@ static const char *add_plain(rc_text *to, const char *text, const char special[s
 }
 
 /* It must not end the comment, open another, or form a trigraph. */
-static void add_comment_text(rc_emitter *e, const char *text, const char *line_start)
+static void add_comment_text(rc_c_emitter *e, const char *text, const char *line_start)
 {
     for (; *(text = add_plain(&e->text, text, "*/?")); text++) {
         bool is_pair = strncmp(text, "*/", 2) == 0 || strncmp(text, "/*", 2) == 0 ||
@@ -117,7 +117,7 @@ static void add_comment_text(rc_emitter *e, const char *text, const char *line_s
     }
 }
 
-void rc_emit_quote(rc_emitter *e, rc_place place, const char *variant)
+void rc_emit_quote(rc_c_emitter *e, rc_place place, const char *variant)
 {
     enum { LONGEST_QUOTE = 4096 };
     rc_text_printf(&e->text, "/* ");
@@ -133,13 +133,13 @@ void rc_emit_quote(rc_emitter *e, rc_place place, const char *variant)
     rc_text_printf(&e->text, " */\n");
 }
 
-void rc_emit_body(rc_emitter *e)
+void rc_emit_body(rc_c_emitter *e)
 {
     e->function++;
     rc_emit_line(e, "{");
 }
 
-void rc_emit_function(rc_emitter *e, const char *format, ...)
+void rc_emit_function(rc_c_emitter *e, const char *format, ...)
 {
     rc_text heading = {.arena = e->arena};
     va_list arguments;
@@ -150,7 +150,7 @@ void rc_emit_function(rc_emitter *e, const char *format, ...)
     rc_emit_body(e);
 }
 
-const char *rc_c_string(rc_emitter *e, const char *text)
+const char *rc_c_string(rc_c_emitter *e, const char *text)
 {
     if (!text)
         return "NULL";
@@ -166,7 +166,7 @@ const char *rc_c_string(rc_emitter *e, const char *text)
     return literal.bytes;
 }
 
-const char *rc_c_quote(rc_emitter *e, rc_place place)
+const char *rc_c_quote(rc_c_emitter *e, rc_place place)
 {
     return rc_c_string(e, rc_place_excerpt(e->arena, place));
 }
@@ -208,13 +208,13 @@ typedef struct name_use {
     size_t count; /* of the names made from it there */
 } name_use;
 
-static name_use *use_of(rc_emitter *e, rc_map *names, const char *name)
+static name_use *use_of(rc_c_emitter *e, rc_map *names, const char *name)
 {
     void **slot = rc_map_slot(names, rc_str_of(name));
     return *slot ? *slot : (*slot = RC_NEW(e->arena, name_use));
 }
 
-static const char *take_name(rc_emitter *e, rc_map *names, size_t owner, const char *wish)
+static const char *take_name(rc_c_emitter *e, rc_map *names, size_t owner, const char *wish)
 {
     const char *stem = identifier(e->arena, wish), *name = stem;
     name_use *first = use_of(e, names, stem), *use = first;
@@ -228,12 +228,12 @@ static const char *take_name(rc_emitter *e, rc_map *names, size_t owner, const c
     return name;
 }
 
-const char *rc_global_name(rc_emitter *e, const char *wish)
+const char *rc_global_name(rc_c_emitter *e, const char *wish)
 {
     return take_name(e, &e->globals, SIZE_MAX, wish);
 }
 
-const char *rc_local_name(rc_emitter *e, const char *wish)
+const char *rc_local_name(rc_c_emitter *e, const char *wish)
 {
     return take_name(e, &e->locals, e->function, wish);
 }
@@ -242,18 +242,18 @@ const char *rc_local_name(rc_emitter *e, const char *wish)
 
 static bool note_read(const rc_expr *expr, void *emitter)
 {
-    rc_emitter *e = emitter;
+    rc_c_emitter *e = emitter;
     if (expr->kind == RC_EXPR_VARIABLE)
         e->variables[expr->variable->index].read_function = e->function;
     return false;
 }
 
-void rc_note_reads(rc_emitter *e, const rc_expr *expr)
+void rc_note_reads(rc_c_emitter *e, const rc_expr *expr)
 {
     rc_expr_find(expr, note_read, e);
 }
 
-void rc_note_clause_reads(rc_emitter *e, const rc_clauses *clauses)
+void rc_note_clause_reads(rc_c_emitter *e, const rc_clauses *clauses)
 {
     for (size_t i = 0; i < clauses->count; i++) {
         rc_note_reads(e, clauses->items[i].value);
@@ -262,29 +262,29 @@ void rc_note_clause_reads(rc_emitter *e, const rc_clauses *clauses)
     }
 }
 
-bool rc_is_read(const rc_emitter *e, const rc_variable *variable)
+bool rc_is_read(const rc_c_emitter *e, const rc_variable *variable)
 {
     return e->variables[variable->index].read_function == e->function;
 }
 
-const char *rc_variable_name(rc_emitter *e, const rc_variable *variable)
+const char *rc_variable_name(rc_c_emitter *e, const rc_variable *variable)
 {
     return e->variables[variable->index].name;
 }
 
-const char *rc_name_variable(rc_emitter *e, const rc_variable *variable)
+const char *rc_name_variable(rc_c_emitter *e, const rc_variable *variable)
 {
     struct rc_local *local = &e->variables[variable->index];
     local->declared_function = e->function;
     return local->name = rc_local_name(e, variable->name);
 }
 
-static bool is_declared(const rc_emitter *e, const rc_variable *variable)
+static bool is_declared(const rc_c_emitter *e, const rc_variable *variable)
 {
     return e->variables[variable->index].declared_function == e->function;
 }
 
-void rc_emit_assignment(rc_emitter *e, const rc_variable *variable, const char *value)
+void rc_emit_assignment(rc_c_emitter *e, const rc_variable *variable, const char *value)
 {
     if (!rc_is_read(e, variable))
         rc_emit_line(e, "%s%s;", strchr(value, '(') ? "" : "(void)", value);
@@ -294,13 +294,13 @@ void rc_emit_assignment(rc_emitter *e, const rc_variable *variable, const char *
         rc_emit_line(e, "rc_term %s = %s;", rc_name_variable(e, variable), value);
 }
 
-void rc_emit_declaration(rc_emitter *e, const rc_variable *variable)
+void rc_emit_declaration(rc_c_emitter *e, const rc_variable *variable)
 {
     if (rc_is_read(e, variable) && !is_declared(e, variable))
         rc_emit_assignment(e, variable, "NULL");
 }
 
-const char *rc_emit_temporary(rc_emitter *e, const char *wish, const char *value)
+const char *rc_emit_temporary(rc_c_emitter *e, const char *wish, const char *value)
 {
     if (!strchr(value, '('))
         return value;

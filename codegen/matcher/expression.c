@@ -7,18 +7,18 @@
 /* A longer part gets a name. That also keeps within the nesting that C compilers allow. */
 enum { LONGEST_PART = 120 };
 
-const char *rc_operator_constant(rc_emitter *e, const rc_operator *op)
+const char *rc_operator_constant(rc_c_emitter *e, const rc_operator *op)
 {
     return rc_format(e->arena, "OP_%s", op->name);
 }
 
-const char *rc_output_constant(rc_emitter *e, const rc_expr *node)
+const char *rc_output_constant(rc_c_emitter *e, const rc_expr *node)
 {
     return node->output == RC_ALL_OUTPUTS ? "RC_ALL_OUTPUTS"
                                           : rc_format(e->arena, "%d", node->output);
 }
 
-static const char *part(rc_emitter *e, const rc_expr *expr)
+static const char *part(rc_c_emitter *e, const rc_expr *expr)
 {
     const char *value = rc_emit_expression(e, expr);
     if (expr->kind == RC_EXPR_NODE)
@@ -32,7 +32,7 @@ static void add_item(rc_text *list, const char *item)
     rc_text_add(list, rc_str_of(item));
 }
 
-static const char *parts(rc_emitter *e, rc_expr *const *items, size_t count)
+static const char *parts(rc_c_emitter *e, rc_expr *const *items, size_t count)
 {
     rc_text list = {.arena = e->arena};
     for (size_t i = 0; i < count; i++)
@@ -40,7 +40,7 @@ static const char *parts(rc_emitter *e, rc_expr *const *items, size_t count)
     return rc_text_string(&list);
 }
 
-static const char *call_on_array(rc_emitter *e, const char *function, const char *items,
+static const char *call_on_array(rc_c_emitter *e, const char *function, const char *items,
                                  size_t count)
 {
     if (!count)
@@ -48,12 +48,12 @@ static const char *call_on_array(rc_emitter *e, const char *function, const char
     return rc_format(e->arena, "%s(m, (rc_term[]){%s}, %zu)", function, items, count);
 }
 
-const char *rc_c_list(rc_emitter *e, const char *items, size_t count)
+const char *rc_c_list(rc_c_emitter *e, const char *items, size_t count)
 {
     return call_on_array(e, "rc_list", items, count);
 }
 
-static const char *emit_real(rc_emitter *e, double number)
+static const char *emit_real(rc_c_emitter *e, double number)
 {
     if (!isfinite(number))
         return isnan(number) ? "NAN" : number < 0 ? "-INFINITY" : "INFINITY";
@@ -62,7 +62,7 @@ static const char *emit_real(rc_emitter *e, double number)
     return text.bytes;
 }
 
-static const char *emit_list(rc_emitter *e, const rc_expr *list)
+static const char *emit_list(rc_c_emitter *e, const rc_expr *list)
 {
     rc_text pieces = {.arena = e->arena};
     size_t piece_count = 0;
@@ -82,7 +82,7 @@ static const char *emit_list(rc_emitter *e, const rc_expr *list)
     return call_on_array(e, piece_count ? "rc_join" : "rc_list", pieces.bytes, piece_count);
 }
 
-static const char *emit_comprehension(rc_emitter *e, const rc_expr *expr)
+static const char *emit_comprehension(rc_c_emitter *e, const rc_expr *expr)
 {
     const char *source = part(e, expr->items[0]);
     const char *found = rc_local_name(e, "found"), *item = rc_name_variable(e, expr->variable);
@@ -98,7 +98,7 @@ static const char *emit_comprehension(rc_emitter *e, const rc_expr *expr)
     return rc_format(e->arena, "rc_collected(m, %s)", found);
 }
 
-static const char *emit_operation(rc_emitter *e, const rc_expr *expr)
+static const char *emit_operation(rc_c_emitter *e, const rc_expr *expr)
 {
     static const char *const names[] = {
         [RC_OPERATION_EQ] = "RC_EQ",       [RC_OPERATION_NE] = "RC_NE",
@@ -118,7 +118,7 @@ static const char *emit_operation(rc_emitter *e, const rc_expr *expr)
                      left, name, right);
 }
 
-static const char *emit_field(rc_emitter *e, const rc_expr *expr)
+static const char *emit_field(rc_c_emitter *e, const rc_expr *expr)
 {
     static const char *const readers[][2] = {{"shape", "rc_shape"}, {"rank", "rc_rank"},
                                              {"size", "rc_size"},   {"dtype", "rc_dtype_of"},
@@ -130,7 +130,7 @@ static const char *emit_field(rc_emitter *e, const rc_expr *expr)
     return rc_format(e->arena, "rc_field(m, %s, %s)", owner, rc_c_string(e, expr->name));
 }
 
-static const char *emit_node(rc_emitter *e, const rc_expr *node)
+static const char *emit_node(rc_c_emitter *e, const rc_expr *node)
 {
     rc_text arguments = {.arena = e->arena};
     for (size_t i = 0; i < node->count; i++) {
@@ -145,7 +145,7 @@ static const char *emit_node(rc_emitter *e, const rc_expr *node)
                      node->count);
 }
 
-static const char *emit_let(rc_emitter *e, const rc_expr *let)
+static const char *emit_let(rc_c_emitter *e, const rc_expr *let)
 {
     const char *value = rc_emit_expression(e, let->items[0]);
     rc_emit_line(e, "rc_term %s = %s;", rc_name_variable(e, let->variable), value);
@@ -159,7 +159,7 @@ static bool is_costly(const rc_expr *expr, void *data)
 }
 
 /* A branch that is not taken is not built, or its refusal could hide the one that matters. */
-static const char *emit_branch(rc_emitter *e, const char *condition, bool truth,
+static const char *emit_branch(rc_c_emitter *e, const char *condition, bool truth,
                                const rc_expr *expr)
 {
     if (!rc_expr_find(expr, is_costly, NULL))
@@ -171,7 +171,7 @@ static const char *emit_branch(rc_emitter *e, const char *condition, bool truth,
     return name;
 }
 
-static const char *emit_function(rc_emitter *e, const rc_expr *call)
+static const char *emit_function(rc_c_emitter *e, const rc_expr *call)
 {
     if (strcmp(call->name, "where") != 0 || !rc_expr_find(call, is_costly, NULL))
         return rc_format(e->arena, "rc_fn_%s(m, %s)", call->name,
@@ -183,7 +183,7 @@ static const char *emit_function(rc_emitter *e, const rc_expr *call)
     return rc_format(e->arena, "rc_fn_where(m, %s, %s, %s)", condition, if_true, if_false);
 }
 
-const char *rc_emit_expression(rc_emitter *e, const rc_expr *expr)
+const char *rc_emit_expression(rc_c_emitter *e, const rc_expr *expr)
 {
     rc_arena *arena = e->arena;
     switch (expr->kind) {

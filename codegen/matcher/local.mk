@@ -1,4 +1,4 @@
-liblang_la_SOURCES += \
+libcompiler_la_SOURCES += \
 	codegen/matcher/declaration.c \
 	codegen/matcher/emit.h \
 	codegen/matcher/emitter.c \

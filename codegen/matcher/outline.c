@@ -13,7 +13,7 @@ typedef struct part {
 } part;
 
 typedef struct outliner {
-    rc_emitter *emitter;
+    rc_c_emitter *emitter;
     const rc_clauses *clauses;
     RC_VECTOR(part) parts;
 } outliner;
@@ -108,7 +108,7 @@ static void add_root(outliner *o, const rc_expr *root, bool is_input)
     add_pattern(o, root->kind == RC_EXPR_LIST ? root->items[0] : root, is_input);
 }
 
-const char *rc_c_outline(rc_emitter *e, const rc_rule_def *rule)
+const char *rc_c_outline(rc_c_emitter *e, const rc_rule_def *rule)
 {
     outliner o = {.emitter = e, .clauses = &rule->clauses};
     if (rule->pattern->kind == RC_EXPR_ALTERNATIVES)

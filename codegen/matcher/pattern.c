@@ -11,19 +11,19 @@ typedef struct subject {
     rc_place place; /* to quote when it does not match */
 } subject;
 
-static void match(rc_emitter *e, const rc_expr *pattern, subject found);
+static void match(rc_c_emitter *e, const rc_expr *pattern, subject found);
 
-static void decline_if(rc_emitter *e, const char *failure, const char *literal)
+static void decline_if(rc_c_emitter *e, const char *failure, const char *literal)
 {
     rc_emit_unless(e, failure, rc_format(e->arena, "return rc_decline(m, %s);", literal));
 }
 
-static void decline_if_null(rc_emitter *e, const char *pointer, const char *literal)
+static void decline_if_null(rc_c_emitter *e, const char *pointer, const char *literal)
 {
     decline_if(e, rc_format(e->arena, "!%s", pointer), literal);
 }
 
-static void match_value(rc_emitter *e, subject found, const char *wanted)
+static void match_value(rc_c_emitter *e, subject found, const char *wanted)
 {
     const char *failure =
         found.operand ? rc_format(e->arena, "!rc_operand_is(m, %s, %s)", found.operand, wanted)
@@ -33,7 +33,7 @@ static void match_value(rc_emitter *e, subject found, const char *wanted)
 
 /* ---- Nodes ---- */
 
-static void match_operands(rc_emitter *e, const rc_expr *node, const char *site)
+static void match_operands(rc_c_emitter *e, const rc_expr *node, const char *site)
 {
     const rc_operator *op = node->op;
     if (op->onnx && op->onnx->is_commutative)
@@ -57,7 +57,7 @@ static void match_operands(rc_emitter *e, const rc_expr *node, const char *site)
                    rc_format(e->arena, "\"%s's other operands have their defaults\"", op->name));
 }
 
-static void match_node(rc_emitter *e, const rc_expr *node, subject found)
+static void match_node(rc_c_emitter *e, const rc_expr *node, subject found)
 {
     const char *site = rc_local_name(e, node->op->name);
     rc_emit_line(e, "rc_site *%s = rc_producer(m, %s, %s, %s);", site, found.value,
@@ -74,7 +74,7 @@ typedef struct position {
     ptrdiff_t offset;
 } position;
 
-static const char *spell(rc_emitter *e, position at)
+static const char *spell(rc_c_emitter *e, position at)
 {
     if (!at.base)
         return rc_format(e->arena, "%td", at.offset);
@@ -84,14 +84,14 @@ static const char *spell(rc_emitter *e, position at)
                      at.offset < 0 ? -at.offset : at.offset);
 }
 
-static const char *distance(rc_emitter *e, position from, position to)
+static const char *distance(rc_c_emitter *e, position from, position to)
 {
     const char *base = from.base ? rc_format(e->arena, "%s - %s", to.base, from.base) : to.base;
     return spell(e, (position){base, to.offset - from.offset});
 }
 
 /* `latest` is the last place where the run may end. Returns where it does. */
-static position match_run(rc_emitter *e, const rc_expr *splice, const char *list, position start,
+static position match_run(rc_c_emitter *e, const rc_expr *splice, const char *list, position start,
                           position latest, bool is_last)
 {
     position end = latest;
@@ -109,7 +109,7 @@ static position match_run(rc_emitter *e, const rc_expr *splice, const char *list
 }
 
 /* In `axes = [a, -1]`, the -1 is compared within the whole operand. */
-static void match_axes(rc_emitter *e, const rc_expr *list, subject found)
+static void match_axes(rc_c_emitter *e, const rc_expr *list, subject found)
 {
     rc_text wanted = {.arena = e->arena};
     for (size_t i = 0; i < list->count; i++) {
@@ -124,7 +124,7 @@ static void match_axes(rc_emitter *e, const rc_expr *list, subject found)
     match_value(e, found, rc_c_list(e, wanted.bytes, list->count));
 }
 
-static void match_list(rc_emitter *e, const rc_expr *list, subject found)
+static void match_list(rc_c_emitter *e, const rc_expr *list, subject found)
 {
     size_t runs = 0, computed = 0;
     for (size_t i = 0; i < list->count; i++) {
@@ -170,7 +170,7 @@ static bool declare_bound(const rc_expr *pattern, void *emitter)
 }
 
 /* Returns the name of the choice, for begin_alternative. */
-static const char *choose(rc_emitter *e, const rc_expr *alternatives)
+static const char *choose(rc_c_emitter *e, const rc_expr *alternatives)
 {
     rc_expr_find(alternatives, declare_bound, e);
     const char *choice = rc_local_name(e, "choice");
@@ -178,7 +178,7 @@ static const char *choose(rc_emitter *e, const rc_expr *alternatives)
     return choice;
 }
 
-static void begin_alternative(rc_emitter *e, const char *choice, size_t index, size_t count)
+static void begin_alternative(rc_c_emitter *e, const char *choice, size_t index, size_t count)
 {
     if (index + 1 == count)
         rc_emit_line(e, "} else {");
@@ -186,7 +186,7 @@ static void begin_alternative(rc_emitter *e, const char *choice, size_t index, s
         rc_emit_line(e, "%sif (%s == %zu) {", index ? "} else " : "", choice, index);
 }
 
-static void match_alternatives(rc_emitter *e, const rc_expr *alternatives, subject found)
+static void match_alternatives(rc_c_emitter *e, const rc_expr *alternatives, subject found)
 {
     const char *choice = choose(e, alternatives);
     for (size_t i = 0; i < alternatives->count; i++) {
@@ -196,7 +196,7 @@ static void match_alternatives(rc_emitter *e, const rc_expr *alternatives, subje
     rc_emit_line(e, "}");
 }
 
-static void match_binding(rc_emitter *e, const rc_expr *binding, subject found)
+static void match_binding(rc_c_emitter *e, const rc_expr *binding, subject found)
 {
     const rc_variable *variable = binding->variable;
     if (binding->count)
@@ -206,7 +206,7 @@ static void match_binding(rc_emitter *e, const rc_expr *binding, subject found)
         match(e, binding->items[0], found);
 }
 
-static void match(rc_emitter *e, const rc_expr *pattern, subject found)
+static void match(rc_c_emitter *e, const rc_expr *pattern, subject found)
 {
     if (!pattern->is_pattern)
         match_value(e, found, rc_emit_expression(e, pattern));
@@ -222,12 +222,12 @@ static void match(rc_emitter *e, const rc_expr *pattern, subject found)
         rc_emit_line(e, "(void)%s;", found.value);
 }
 
-const char *rc_c_binding(rc_emitter *e, const rc_variable *variable, const char *value)
+const char *rc_c_binding(rc_c_emitter *e, const rc_variable *variable, const char *value)
 {
     return rc_format(e->arena, "rc_bind(m, %s, %s)", rc_c_string(e, variable->name), value);
 }
 
-void rc_emit_match(rc_emitter *e, const rc_clause *clause)
+void rc_emit_match(rc_c_emitter *e, const rc_clause *clause)
 {
     const char *value = rc_emit_temporary(e, "value", rc_emit_expression(e, clause->value));
     if (clause->kind == RC_CLAUSE_FOR) {
@@ -244,7 +244,7 @@ void rc_emit_match(rc_emitter *e, const rc_clause *clause)
 /* ---- Roots ---- */
 
 /* Climbs from a variable that is bound already, through its users, to the site of `node`. */
-static const char *find_root(rc_emitter *e, const rc_expr *root, const rc_expr *node)
+static const char *find_root(rc_c_emitter *e, const rc_expr *root, const rc_expr *node)
 {
     const rc_expr *anchor = rc_root_anchor(root, node);
     const char *value = anchor->kind == RC_EXPR_VARIABLE
@@ -257,14 +257,14 @@ static const char *find_root(rc_emitter *e, const rc_expr *root, const rc_expr *
     return site;
 }
 
-static const char *claim(rc_emitter *e, const rc_expr *node, const char *site)
+static const char *claim(rc_c_emitter *e, const rc_expr *node, const char *site)
 {
     return rc_format(e->arena, "rc_root(m, %s, %s)", site, rc_output_constant(e, node));
 }
 
 static const char only_output[] = "\"no other output is in use\"";
 
-static void match_root_list(rc_emitter *e, const rc_expr *list, const rc_variable *out)
+static void match_root_list(rc_c_emitter *e, const rc_expr *list, const rc_variable *out)
 {
     rc_text outputs = {.arena = e->arena};
     for (size_t i = 0; i < list->count; i++) {
@@ -283,7 +283,7 @@ static void match_root_list(rc_emitter *e, const rc_expr *list, const rc_variabl
             rc_format(e->arena, "rc_join(m, (rc_term[]){%s}, %zu)", outputs.bytes, list->count));
 }
 
-static void match_root(rc_emitter *e, const rc_expr *root, const rc_variable *out)
+static void match_root(rc_c_emitter *e, const rc_expr *root, const rc_variable *out)
 {
     if (root->kind == RC_EXPR_LIST) {
         match_root_list(e, root, out);
@@ -298,7 +298,7 @@ static void match_root(rc_emitter *e, const rc_expr *root, const rc_variable *ou
     match_operands(e, root, "root");
 }
 
-void rc_emit_root_pattern(rc_emitter *e, const rc_rule_def *rule)
+void rc_emit_root_pattern(rc_c_emitter *e, const rc_rule_def *rule)
 {
     const rc_expr *pattern = rule->pattern;
     if (pattern->kind != RC_EXPR_ALTERNATIVES) {

@@ -2,15 +2,15 @@
 #ifndef RC_CODEGEN_PYPTO_EMITTER_H
 #define RC_CODEGEN_PYPTO_EMITTER_H
 
+#include "backend/plan/plan.h"
 #include "base/file.h"
-#include "tile/plan.h"
 
-typedef struct rc_emitter {
+typedef struct rc_pypto_emitter {
     rc_arena *arena;
     const rc_plan *plan;
     const char **kernel_names; /* by index */
     const char **weight_names; /* by value id */
-} rc_emitter;
+} rc_pypto_emitter;
 
 /* ---- names.c. No text from a model reaches Python but as an identifier or in a comment. ---- */
 
@@ -23,7 +23,7 @@ typedef struct rc_scope {
 rc_scope rc_scope_new(rc_arena *arena);
 /* A new identifier that recalls the end of `name`, or else `fallback`. */
 const char *rc_scope_name(rc_scope *scope, rc_str name, const char *fallback);
-void rc_name_kernels_and_weights(rc_emitter *emitter);
+void rc_name_kernels_and_weights(rc_pypto_emitter *emitter);
 /* The part of their names that all the nodes share, up to a separator. */
 rc_str rc_common_prefix(const rc_nodes *nodes);
 
@@ -62,11 +62,11 @@ typedef struct rc_python {
 /* `operands` has an item for each input, which is ignored for a literal. */
 rc_python rc_pypto_call(rc_arena *arena, const rc_node *node, const rc_python *operands);
 
-void rc_emit_kernels(const rc_emitter *emitter, rc_text *text);
-void rc_emit_model(const rc_emitter *emitter, rc_text *text);
-void rc_emit_manifest(const rc_emitter *emitter, rc_text *text);
-void rc_emit_report(const rc_emitter *emitter, rc_text *text);
-void rc_emit_weights(const rc_emitter *emitter, rc_sink *sink);
+void rc_emit_kernels(const rc_pypto_emitter *emitter, rc_text *text);
+void rc_emit_model(const rc_pypto_emitter *emitter, rc_text *text);
+void rc_emit_manifest(const rc_pypto_emitter *emitter, rc_text *text);
+void rc_emit_report(const rc_pypto_emitter *emitter, rc_text *text);
+void rc_emit_weights(const rc_pypto_emitter *emitter, rc_sink *sink);
 
 /* The most that any of the kernel's tiles takes of that memory. */
 int64_t rc_peak_bytes(const rc_kernel *kernel, size_t memory);

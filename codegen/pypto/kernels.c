@@ -4,7 +4,7 @@
 enum { LONGEST_NESTED = 56 };
 
 typedef struct writer {
-    const rc_emitter *emitter;
+    const rc_pypto_emitter *emitter;
     const rc_kernel *kernel;
     rc_text *text;
     rc_scope scope;
@@ -178,7 +178,7 @@ int64_t rc_peak_bytes(const rc_kernel *kernel, size_t memory)
     return peak;
 }
 
-void rc_emit_kernels(const rc_emitter *emitter, rc_text *text)
+void rc_emit_kernels(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
     rc_arena *arena = rc_arena_new(emitter->arena), *brief = rc_arena_new(arena);

@@ -19,7 +19,7 @@ static void add_port(rc_text *text, const rc_value *value, size_t index)
     rc_add_shape(text, &value->fact, "null");
 }
 
-static void add_ports(const rc_emitter *emitter, rc_text *text)
+static void add_ports(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
     const rc_graph *graph = plan->model->graph;
@@ -80,7 +80,7 @@ static void add_step(rc_text *text, const rc_target *target, const rc_step *step
     rc_text_printf(text, "}");
 }
 
-static void add_kernel(const rc_emitter *emitter, const rc_kernel *kernel, rc_text *text)
+static void add_kernel(const rc_pypto_emitter *emitter, const rc_kernel *kernel, rc_text *text)
 {
     const rc_target *target = &emitter->plan->target;
     int64_t *peaks = RC_NEW_ARRAY(emitter->arena, int64_t, target->memories.count);
@@ -101,7 +101,7 @@ static void add_kernel(const rc_emitter *emitter, const rc_kernel *kernel, rc_te
     rc_text_printf(text, "\n      ]\n    }");
 }
 
-static void add_launches(const rc_emitter *emitter, rc_text *text)
+static void add_launches(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
     rc_text_printf(text, "  \"launches\": [");
@@ -129,7 +129,7 @@ static void add_launches(const rc_emitter *emitter, rc_text *text)
     rc_text_printf(text, "%s]\n", plan->leftovers.count ? "\n  " : "");
 }
 
-void rc_emit_manifest(const rc_emitter *emitter, rc_text *text)
+void rc_emit_manifest(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
     rc_text_printf(text, "{\n  \"format_version\": %d,\n  \"chip\": \"%s\",\n", FORMAT_VERSION,

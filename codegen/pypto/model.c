@@ -17,7 +17,7 @@ static const char head[] =
     "\n";
 
 typedef struct writer {
-    const rc_emitter *emitter;
+    const rc_pypto_emitter *emitter;
     rc_text *text;
     rc_scope scope;
     const char **names; /* by value id: of the model's inputs and the host's results */
@@ -106,7 +106,7 @@ static void add_results(const writer *w)
     rc_text_printf(w->text, "    ]\n");
 }
 
-void rc_emit_model(const rc_emitter *emitter, rc_text *text)
+void rc_emit_model(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
     rc_arena *arena = rc_arena_new(emitter->arena);

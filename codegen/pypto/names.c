@@ -117,7 +117,7 @@ static rc_str subject_of(const rc_plan *plan, const rc_kernel *kernel)
     return prefix.length > 1 && !rc_str_equal(nodes->items[0]->name, subject) ? prefix : subject;
 }
 
-void rc_name_kernels_and_weights(rc_emitter *emitter)
+void rc_name_kernels_and_weights(rc_pypto_emitter *emitter)
 {
     rc_arena *arena = emitter->arena;
     const rc_plan *plan = emitter->plan;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "codegen/pypto/emitter.h"
-#include "onnx/onnx.h"
+#include "model/onnx/onnx.h"
 
 /* Its first line marks a folder as ours. */
 static const char *const runtime_lines[] = {
@@ -57,8 +57,8 @@ static const char *add_file(staging *s, const char *name)
     return path;
 }
 
-static void write_text(staging *s, const rc_emitter *emitter, const char *name,
-                       void (*emit)(const rc_emitter *emitter, rc_text *text))
+static void write_text(staging *s, const rc_pypto_emitter *emitter, const char *name,
+                       void (*emit)(const rc_pypto_emitter *emitter, rc_text *text))
 {
     rc_text text = {.arena = rc_arena_new(s->arena)};
     emit(emitter, &text);
@@ -66,14 +66,14 @@ static void write_text(staging *s, const rc_emitter *emitter, const char *name,
     rc_arena_free(text.arena);
 }
 
-static void emit_runtime(const rc_emitter *emitter, rc_text *text)
+static void emit_runtime(const rc_pypto_emitter *emitter, rc_text *text)
 {
     (void)emitter;
     for (size_t i = 0; i < RC_COUNT(runtime_lines); i++)
         rc_text_printf(text, "%s\n", runtime_lines[i]);
 }
 
-static void emit_package(const rc_emitter *emitter, rc_text *text)
+static void emit_package(const rc_pypto_emitter *emitter, rc_text *text)
 {
     rc_text_printf(text,
                    "\"\"\"A model lowered for %s. `run(inputs)` runs it on an NPU.\"\"\"\n\n"
@@ -93,7 +93,7 @@ static void write_host_model(staging *s, const rc_plan *plan, size_t launch)
 
 static void write_files(staging *s, const rc_plan *plan)
 {
-    rc_emitter emitter = {.arena = s->arena, .plan = plan};
+    rc_pypto_emitter emitter = {.arena = s->arena, .plan = plan};
     rc_name_kernels_and_weights(&emitter);
     write_text(s, &emitter, "runtime.py", emit_runtime);
     write_text(s, &emitter, "__init__.py", emit_package);

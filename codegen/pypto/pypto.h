@@ -2,7 +2,7 @@
 #ifndef RC_CODEGEN_PYPTO_H
 #define RC_CODEGEN_PYPTO_H
 
-#include "tile/lower.h"
+#include "backend/lower/lower.h"
 
 /* Nothing is put in place until every file has been written. A folder that exists keeps whatever
  * else it holds, and is refused if that would overwrite files that are not an earlier output's. */

@@ -77,7 +77,7 @@ static void add_leftovers(const rc_plan *plan, rc_text *text)
     rc_text_printf(text, "</table>\n");
 }
 
-static void add_kernel_list(const rc_emitter *emitter, rc_text *text)
+static void add_kernel_list(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
     rc_text_printf(text, "<h2>Kernels</h2>\n<table>\n<tr><th>Kernel<th>Launches"
@@ -108,7 +108,7 @@ static void add_step(const rc_target *target, const rc_step *step, bool is_new_n
     rc_text_printf(text, "</tr>\n");
 }
 
-static void add_steps(const rc_emitter *emitter, const rc_kernel *kernel, rc_text *text)
+static void add_steps(const rc_pypto_emitter *emitter, const rc_kernel *kernel, rc_text *text)
 {
     rc_text_printf(text, "<details%s><summary><code>%s</code></summary>\n<table id=k%zu>\n",
                    emitter->plan->kernels.count <= 4 ? " open" : "",
@@ -141,7 +141,7 @@ static void add_summary(const rc_plan *plan, rc_text *text)
                    plan->buffers.count, plan->buffers.count == 1 ? "" : "s", bytes);
 }
 
-void rc_emit_report(const rc_emitter *emitter, rc_text *text)
+void rc_emit_report(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
     rc_text_printf(text,

@@ -15,7 +15,7 @@ static rc_values widest_first(rc_arena *arena, const rc_values *weights)
     return sorted;
 }
 
-static void add_header(const rc_emitter *emitter, const rc_values *weights, rc_text *text)
+static void add_header(const rc_pypto_emitter *emitter, const rc_values *weights, rc_text *text)
 {
     uintmax_t offset = 0;
     rc_text_printf(text, "{");
@@ -31,7 +31,7 @@ static void add_header(const rc_emitter *emitter, const rc_values *weights, rc_t
     rc_text_printf(text, "}%*s", (int)(ALIGNMENT - 1 - text->length % ALIGNMENT), "");
 }
 
-void rc_emit_weights(const rc_emitter *emitter, rc_sink *sink)
+void rc_emit_weights(const rc_pypto_emitter *emitter, rc_sink *sink)
 {
     rc_arena *arena = rc_arena_new(emitter->arena);
     rc_values weights = widest_first(arena, &emitter->plan->weights);

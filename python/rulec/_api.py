@@ -25,11 +25,13 @@ class Options(TypedDict, total=False):
     exact: bool
     dim: Mapping[str, int]
     shape: Mapping[str, Sequence[int]]
+    distinct_dims: bool
     outputs: Iterable[str]
     keep: Iterable[str]
     freeze_inputs: bool
     inline_functions: bool
     opset: int
+    any_runtime: bool
     growth_limit: int
     verify: bool
     explain: str

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "api/render.h"
-#include "onnx/onnx.h"
+#include "api/render/render.h"
+#include "model/onnx/onnx.h"
 
 rc_model *rc_history_read(rc_arena *parent, const rc_history *history)
 {

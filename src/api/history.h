@@ -2,7 +2,7 @@
 #ifndef RC_API_HISTORY_H
 #define RC_API_HISTORY_H
 
-#include "rewrite/rewrite.h"
+#include "engine/rewrite.h"
 
 typedef struct rc_history {
     const char *path; /* NULL if the model was read from `bytes` */

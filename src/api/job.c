@@ -2,7 +2,7 @@
 
 #include "api/history.h"
 #include "api/ports.h"
-#include "ops/inline.h"
+#include "engine/passes/inline.h"
 
 void rc_job_begin(rc_job *job)
 {

@@ -1,6 +1,6 @@
 /* The beginning and end of a model's life. */
 #include "api/history.h"
-#include "onnx/onnx.h"
+#include "model/onnx/onnx.h"
 
 typedef struct load_call {
     rc_context *context;

@@ -1,7 +1,5 @@
 libengine_la_SOURCES += \
 	src/api/describe.c \
-	src/api/feed.c \
-	src/api/feed.h \
 	src/api/history.c \
 	src/api/history.h \
 	src/api/job.c \
@@ -13,13 +11,10 @@ libengine_la_SOURCES += \
 	src/api/options.h \
 	src/api/ports.c \
 	src/api/ports.h \
-	src/api/render.h \
-	src/api/render_dot.c \
-	src/api/render_report.c \
-	src/api/render_text.c \
-	src/api/save.c \
-	src/api/verify.c \
-	src/api/verify.h
+	src/api/save.c
+
+include src/api/render/local.mk
+include src/api/verify/local.mk
 
 # current:revision:age. After a release, a change of the code raises the revision. An addition to
 # the interface raises current and age, and zeroes the revision. Nothing is removed or changed.

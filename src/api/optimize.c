@@ -1,7 +1,7 @@
 /* Optimizing and lowering a model, from the options to the statistics. */
 #include "api/history.h"
 #include "api/ports.h"
-#include "api/verify.h"
+#include "api/verify/verify.h"
 #include "codegen/pypto/pypto.h"
 
 typedef struct optimize_call {

@@ -2,7 +2,7 @@
 #ifndef RC_API_OPTIONS_H
 #define RC_API_OPTIONS_H
 
-#include "tile/lower.h"
+#include "backend/lower/lower.h"
 
 typedef RC_VECTOR(rc_str) rc_names;
 
@@ -19,6 +19,7 @@ typedef struct rc_options {
     rc_names enabled, skipped; /* each item is a list with commas */
 
     rc_sizes_list dims, shapes;
+    bool distinct_dims;
     rc_names outputs, kept;
     bool freeze_inputs;
     bool inline_functions;

@@ -1,8 +1,8 @@
 /* Each kind of output, to a path, a callback or a buffer. */
 #include "api/history.h"
-#include "api/render.h"
+#include "api/render/render.h"
 #include "base/depfile.h"
-#include "onnx/onnx.h"
+#include "model/onnx/onnx.h"
 
 typedef struct save_call {
     rc_model *model;

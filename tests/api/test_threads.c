@@ -2,7 +2,7 @@
 #include <pthread.h>
 
 #include "base/file.h"
-#include "graph/graph.h"
+#include "model/graph/graph.h"
 #include "tests/api/fixture.h"
 
 enum { THREADS = 4, STACK_SIZE = 256 * 1024 };

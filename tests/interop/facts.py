@@ -1,4 +1,4 @@
-"""Checks rulec's inference and its evaluator against ONNX Runtime, through tests/ops/facts."""
+"""Checks rulec's inference and its evaluator against ONNX Runtime, through tests/model/ops/facts."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from onnx import helper, numpy_helper
 import harness
 import judge
 
-PROGRAM = harness.BUILD / "tests/ops/facts"
+PROGRAM = harness.BUILD / "tests/model/ops/facts"
 NOT_EVALUATED = 3
 FUNCTIONS = {
     "__builtins__": {},

@@ -292,7 +292,7 @@ def test_running_out_of_memory(rulec_opt, onnx_file, tmp_path):
     assert not words[-1].exists()
 
 
-# ---- Outputs. tests/onnx/test_faults.c stops the writer at each of its steps. ----
+# ---- Outputs. tests/model/onnx/test_faults.c stops the writer at each of its steps. ----
 
 
 @pytest.fixture

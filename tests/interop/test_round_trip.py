@@ -7,7 +7,7 @@ import pytest
 
 import harness
 
-ENCODE_AFRESH = harness.Program(harness.BUILD / "tests/onnx/encode_afresh")
+ENCODE_AFRESH = harness.Program(harness.BUILD / "tests/model/onnx/encode_afresh")
 
 
 @pytest.fixture(params=["examples", "conformance", "exported"])

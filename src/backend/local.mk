@@ -1,0 +1,2 @@
+include src/backend/lower/local.mk
+include src/backend/plan/local.mk

@@ -1,0 +1,6 @@
+libengine_la_SOURCES += \
+	src/backend/lower/list.c \
+	src/backend/lower/lower.c \
+	src/backend/lower/lower.h \
+	src/backend/lower/primitive.c \
+	src/backend/lower/ranges.c

@@ -1,0 +1,211 @@
+/* Runs the lowering rules on a model whose dimensions are all bound. */
+#include "backend/plan/planner.h"
+
+static const char half_precision_pass[] = "half_precision_matmuls";
+
+static bool has_unnamed_dims(const rc_model *model, const rc_fact *fact)
+{
+    for (int axis = 0; axis < fact->rank; axis++)
+        if (!rc_dim_is_constant(fact->dims[axis]) &&
+            !rc_dim_name(model->symbols, fact->dims[axis]).length)
+            return true;
+    return fact->rank == RC_NO_RANK;
+}
+
+static void suggest_shape(rc_text *options, const rc_value *input)
+{
+    rc_text_printf(options, " --shape %s=", rc_printable(options->arena, input->name));
+    for (int axis = 0; axis < input->fact.rank; axis++) {
+        rc_dim dim = input->fact.dims[axis];
+        const char *length = rc_dim_is_constant(dim)
+                                 ? rc_format(options->arena, "%jd", (intmax_t)dim.constant)
+                                 : "N";
+        rc_text_printf(options, "%s%s", axis ? "x" : "", length);
+    }
+    if (input->fact.rank == RC_NO_RANK)
+        rc_text_printf(options, "NxN...");
+}
+
+static void require_bound_dims(rc_arena *arena, const rc_model *model)
+{
+    rc_text options = {.arena = arena};
+    rc_map seen = {.table.arena = arena};
+    for (size_t i = 0; i < model->graph->inputs.count; i++) {
+        rc_value *input = model->graph->inputs.items[i];
+        if (!input->uses || input->fact.dtype == RC_NO_DTYPE)
+            continue;
+        if (has_unnamed_dims(model, &input->fact)) {
+            suggest_shape(&options, input);
+            continue;
+        }
+        for (int axis = 0; axis < input->fact.rank; axis++) {
+            rc_str name = rc_dim_name(model->symbols, input->fact.dims[axis]);
+            if (name.length && !rc_map_get(&seen, name)) {
+                *rc_map_slot(&seen, name) = input;
+                rc_text_printf(&options, " --dim %s=N", rc_printable(arena, name));
+            }
+        }
+    }
+    if (options.length)
+        rc_fail(model->context, RC_ERROR_UNSUPPORTED,
+                "kernels need every dimension to have a value; add%s", rc_text_string(&options));
+}
+
+/* An empty result is a constant, so no rule would get to refuse the work that was meant to make it.
+ */
+static void require_nonempty_outputs(rc_arena *arena, const rc_model *model, const char *chip)
+{
+    const rc_node *results = model->graph->results;
+    for (size_t i = 0; i < results->input_count; i++)
+        if (rc_fact_count(&results->inputs[i].value->fact) == 0)
+            rc_fail(model->context, RC_ERROR_UNSUPPORTED,
+                    "cannot lower output '%s' for %s\n  the tensor is empty\n"
+                    "--host-fallback makes it on the host",
+                    rc_printable(arena, results->inputs[i].value->name), chip);
+}
+
+/* Primitives inherit the name of the node that they come from, so each needs one. */
+static void name_nodes(rc_graph *graph)
+{
+    RC_EACH_NODE (node, graph)
+        for (size_t i = 0; i < node->output_count && !node->name.length; i++)
+            if (node->outputs[i])
+                node->name = node->outputs[i]->name;
+}
+
+static const rc_node *find_node(const rc_graph *graph, rc_str name)
+{
+    const rc_node *maker = NULL;
+    RC_EACH_NODE (node, graph) {
+        if (rc_str_equal(node->name, name))
+            return node;
+        for (size_t i = 0; i < node->output_count; i++)
+            if (node->outputs[i] && rc_str_equal(node->outputs[i]->name, name))
+                maker = node;
+    }
+    return maker;
+}
+
+static void resolve_overrides(rc_lowering *lowering)
+{
+    for (size_t i = 0; i < lowering->settings.override_count; i++) {
+        const rc_tile_override *override = &lowering->settings.overrides[i];
+        const rc_node *node = find_node(lowering->model->graph, override->node);
+        if (!node)
+            rc_fail(lowering->model->context, RC_ERROR_INPUT,
+                    "--tile names '%s', but the optimized model has no such node or value; "
+                    "report.html lists those that have tiles",
+                    rc_printable(lowering->arena, override->node));
+        lowering->overridden[i] = node->name;
+    }
+}
+
+static void choose_precision(rc_rulebook *book, bool fp16_matmuls)
+{
+    rc_pass_entry *pass;
+    for (size_t i = 0; (pass = rc_rulebook_pass(book, i)); i++)
+        if (strcmp(pass->name, half_precision_pass) == 0)
+            pass->is_enabled = fp16_matmuls;
+}
+
+/* Kernels have no control flow, so subgraphs have to stay ONNX, for the host. */
+static rc_nodes nodes_to_keep(rc_lowering *lowering)
+{
+    rc_nodes all = rc_graph_all_nodes(lowering->arena, lowering->model->graph), kept = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (all.items[i]->graph != lowering->model->graph ||
+            lowering->is_too_wide[all.items[i]->id])
+            RC_PUSH(lowering->arena, &kept, all.items[i]);
+    return kept;
+}
+
+/* No rule touches a node whose operator it does not know. */
+static void rewrite_all_but(rc_lowering *lowering, rc_nodes kept)
+{
+    const rc_op **ops = RC_NEW_ARRAY(lowering->arena, const rc_op *, kept.count);
+    for (size_t i = 0; i < kept.count; i++) {
+        ops[i] = kept.items[i]->op;
+        kept.items[i]->op = NULL;
+    }
+    rc_rewrite_to_primitives(lowering->rewriter);
+    for (size_t i = 0; i < kept.count; i++)
+        kept.items[i]->op = ops[i];
+}
+
+static bool shows_an_input(rc_lowering *lowering, const rc_value *value)
+{
+    rc_arena *arena = lowering->arena;
+    while (value->producer &&
+           rc_primitive_of(arena, lowering->rewriter, value->producer).unit == RC_UNIT_VIEW)
+        value = rc_node_input(value->producer, 0);
+    return value->is_input;
+}
+
+/* Puts an Identity, which lowers to a copy, before the view that makes `output`. */
+static void copy_before(rc_value *output)
+{
+    rc_node *view = output->producer, *copy = rc_node_new(output->graph, 1, 1);
+    rc_value *source = rc_node_input(view, 0), *copied = rc_value_new(output->graph, (rc_str){0});
+    copied->fact = source->fact;
+    copy->name = view->name;
+    copy->type = rc_str_of("Identity");
+    copy->op = &rc_ops[RC_OP_Identity];
+    copy->schema = rc_op_schema(copy->op, RC_NEWEST_OPSET);
+    rc_node_set_input(copy, 0, source);
+    rc_node_set_output(copy, 0, copied);
+    rc_node_link(copy, view);
+    rc_node_set_input(view, 0, copied);
+}
+
+/* An output must not share its memory with the caller's input. */
+static bool copy_aliased_outputs(rc_lowering *lowering)
+{
+    const rc_node *results = lowering->model->graph->results;
+    bool has_copied = false;
+    for (size_t i = 0; i < results->input_count; i++) {
+        rc_value *output = rc_node_input(results, i);
+        if (output->producer && shows_an_input(lowering, output)) {
+            copy_before(output);
+            has_copied = true;
+        }
+    }
+    return has_copied;
+}
+
+rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
+                      const rc_lower_settings *settings)
+{
+    rc_rewrite_settings rewrite = settings->rewrite;
+    rewrite.chip = rc_rulebook_chip_named(book, rc_str_of(settings->chip));
+    rewrite.growth_limit = UINT64_MAX;
+    rewrite.has_tile = rc_has_some_tile;
+    rewrite.has_tile_user = rc_arena_new(arena);
+    require_bound_dims(arena, model);
+    if (!settings->host_fallback)
+        require_nonempty_outputs(arena, model, settings->chip);
+
+    rc_lowering *lowering = RC_NEW(arena, rc_lowering);
+    *lowering = (rc_lowering){.arena = arena,
+                              .model = model,
+                              .book = book,
+                              .rewriter = rc_rewriter_new(arena, model, book, &rewrite),
+                              .settings = *settings,
+                              .overridden = RC_NEW_ARRAY(arena, rc_str, settings->override_count)};
+    lowering->target = rc_target_of(arena, lowering->rewriter, model->graph);
+    name_nodes(model->graph);
+    resolve_overrides(lowering);
+    choose_precision(book, settings->fp16_matmuls);
+    rc_bound_integers(lowering);
+
+    rc_nodes kept = nodes_to_keep(lowering);
+    rewrite_all_but(lowering, kept);
+    if (copy_aliased_outputs(lowering))
+        rewrite_all_but(lowering, kept);
+    name_nodes(model->graph);
+    return lowering;
+}
+
+rc_rewriter *rc_lowering_rewriter(const rc_lowering *lowering)
+{
+    return lowering->rewriter;
+}

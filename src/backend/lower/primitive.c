@@ -1,0 +1,134 @@
+/* Reads what the declarations of chips and primitives say to the planner. */
+#include "backend/plan/planner.h"
+
+/* Exported terms are plain numbers and lists, so reading them needs no attempt of its own. */
+static rc_match reader(rc_arena *arena)
+{
+    return (rc_match){.arena = arena};
+}
+
+static bool is_string(rc_term term, const char *text)
+{
+    return term->kind == RC_TERM_STRING && rc_str_is(term->string, text);
+}
+
+static int64_t chip_number(rc_match *m, const char *field)
+{
+    rc_term chip = rc_current_chip(m);
+    int64_t number;
+    if (!rc_term_int(m, rc_field(m, chip, field), &number) || number <= 0)
+        rc_fail(rc_arena_context(m->arena), RC_ERROR_INPUT,
+                "chip %s needs a positive integer field '%s'", chip->chip->name, field);
+    return number;
+}
+
+static const char *string_or(rc_arena *arena, rc_term term, const char *fallback)
+{
+    return term->kind == RC_TERM_STRING ? rc_str_copy(arena, term->string).bytes : fallback;
+}
+
+rc_target rc_target_of(rc_arena *arena, rc_rewriter *rewriter, rc_graph *graph)
+{
+    rc_match *m = rc_begin_attempt(rewriter, NULL, graph);
+    rc_term chip = rc_current_chip(m), memories = rc_field(m, chip, "memories");
+    rc_target target = {
+        .name = chip->chip->name,
+        .title = string_or(arena, rc_field(m, chip, "name"), chip->chip->name),
+        .cores[RC_UNIT_VECTOR] = chip_number(m, "vector_cores"),
+        .cores[RC_UNIT_CUBE] = chip_number(m, "cube_cores"),
+        .dispatch_cycles = chip_number(m, "dispatch_cycles"),
+        .start_cycles = chip_number(m, "start_cycles"),
+    };
+    size_t count = 0;
+    rc_length(m, memories, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = string_or(arena, rc_item(m, memories, i), "memories");
+        RC_PUSH(arena, &target.memories, (rc_memory){name, chip_number(m, name)});
+    }
+    return target;
+}
+
+bool rc_is_primitive(const rc_node *node)
+{
+    return node->op && !node->op->domain;
+}
+
+int64_t rc_exported_int(rc_arena *arena, rc_rewriter *rewriter, const char *name, int64_t fallback)
+{
+    rc_match m = reader(arena);
+    int64_t number;
+    return rc_term_int(&m, rc_exported(rewriter, name), &number) ? number : fallback;
+}
+
+rc_extents rc_exported_extents(rc_arena *arena, rc_rewriter *rewriter, const char *name)
+{
+    rc_match m = reader(arena);
+    const int64_t *numbers;
+    size_t count;
+    if (!rc_term_ints(&m, rc_exported(rewriter, name), &numbers, &count))
+        return (rc_extents){0};
+    return (rc_extents){RC_COPY(arena, int64_t, numbers, count), count};
+}
+
+static bool are_positive(rc_extents extents)
+{
+    for (size_t i = 0; i < extents.rank; i++)
+        if (extents.lengths[i] <= 0)
+            return false;
+    return extents.rank > 0;
+}
+
+static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const rc_node *node)
+{
+    rc_term unit = rc_exported(rewriter, "unit");
+    if (is_string(unit, "view"))
+        return (rc_primitive){.unit = RC_UNIT_VIEW,
+                              .stored = rc_exported_extents(arena, rewriter, "stored")};
+    rc_extents grain = rc_exported_extents(arena, rewriter, "grain");
+    rc_primitive primitive = {
+        .unit = is_string(unit, "cube") ? RC_UNIT_CUBE : RC_UNIT_VECTOR,
+        .cuts = rc_exported_extents(arena, rewriter, "cuts"),
+        .grain = grain.lengths,
+        .stored = rc_exported_extents(arena, rewriter, "stored"),
+        .reorders = rc_exported_int(arena, rewriter, "reorders", 0) != 0,
+        .is_lazy = rc_exported_int(arena, rewriter, "lazy", 0) != 0,
+    };
+    if (!are_positive(primitive.cuts) || !are_positive(grain) || grain.rank != primitive.cuts.rank)
+        rc_fail(rc_arena_context(arena), RC_ERROR_INPUT,
+                "primitive %s needs `let cuts` and `let grain`, equally long and positive",
+                node->op->name);
+    return primitive;
+}
+
+rc_primitive rc_primitive_of(rc_arena *arena, rc_rewriter *rewriter, rc_node *node)
+{
+    if (rc_node_is(node, RC_OP_Identity) && node->outputs[0]->fact.rank != RC_NO_RANK)
+        return (rc_primitive){.unit = RC_UNIT_VIEW};
+    if (!rc_is_primitive(node))
+        return (rc_primitive){.unit = RC_UNIT_HOST};
+    const rc_refusal *refusal = rc_check_primitive(rewriter, node, NULL, 0);
+    if (refusal)
+        rc_fail(rc_arena_context(arena), RC_ERROR_UNSUPPORTED, "%s is not legal: %s",
+                rc_node_describe(arena, node), rc_refusal_text(arena, refusal));
+    return read_exports(arena, rewriter, node);
+}
+
+bool rc_has_some_tile(rc_rewriter *rewriter, rc_node *node, void *user)
+{
+    if (!rc_is_primitive(node))
+        return true;
+    if (rc_check_primitive(rewriter, node, NULL, 0))
+        return false;
+    rc_arena *scratch = user;
+    rc_arena_clear(scratch);
+    rc_primitive primitive = read_exports(scratch, rewriter, node);
+    return primitive.unit == RC_UNIT_VIEW ||
+           !rc_check_primitive(rewriter, node, primitive.grain, primitive.cuts.rank);
+}
+
+const char *rc_refusal_text(rc_arena *arena, const rc_refusal *refusal)
+{
+    if (!refusal->file)
+        return rc_format(arena, "%s", refusal->message);
+    return rc_format(arena, "%s (%s:%d)", refusal->message, refusal->file, refusal->line);
+}

@@ -1,0 +1,141 @@
+/* Finds the steps of a kernel that should share a tile.
+ *
+ * PyPTO runs neighboring vector operations as one task, with their data staying in the core, only
+ * if their tiles line up. So those that feed each other, and whose shapes agree up to broadcasting,
+ * are tiled as a group. */
+#include "backend/plan/groups.h"
+
+typedef struct grouping {
+    const rc_planner *planner;
+    rc_arena *arena;
+    rc_kernel *kernel;
+    rc_map makers;     /* from the bytes of a value's id to its step */
+    size_t *leaders;   /* by step: an earlier or later one of its group, or itself */
+    int64_t **domains; /* by leader */
+} grouping;
+
+static rc_str key_of(const rc_value *value)
+{
+    return (rc_str){(const char *)&value->id, sizeof value->id};
+}
+
+static size_t leader_of(const grouping *g, size_t step)
+{
+    while (g->leaders[step] != step)
+        step = g->leaders[step] = g->leaders[g->leaders[step]];
+    return step;
+}
+
+/* SIZE_MAX if it comes from outside the kernel. */
+static size_t maker_of(const grouping *g, const rc_value *value)
+{
+    const rc_step *step = rc_map_get(&g->makers, key_of(value));
+    return step ? (size_t)(step - g->kernel->steps.items) : SIZE_MAX;
+}
+
+static bool can_share(const rc_step *step)
+{
+    return step->unit == RC_UNIT_VECTOR && !step->is_overridden;
+}
+
+static void merge_if_alike(const grouping *g, size_t maker, size_t user)
+{
+    const rc_step *from = &g->kernel->steps.items[maker], *to = &g->kernel->steps.items[user];
+    if (!can_share(from) || !can_share(to) || from->cuts.rank != to->cuts.rank ||
+        g->planner->primitives[from->node->id].reorders)
+        return;
+    size_t a = leader_of(g, maker), b = leader_of(g, user);
+    int64_t *kept = g->domains[a];
+    const int64_t *other = g->domains[b];
+    for (size_t i = 0; i < to->cuts.rank; i++)
+        if (kept[i] != other[i] && kept[i] != 1 && other[i] != 1)
+            return;
+    for (size_t i = 0; i < to->cuts.rank; i++)
+        kept[i] = kept[i] == 1 ? other[i] : kept[i];
+    g->leaders[b] = a;
+}
+
+static void join_steps(grouping *g)
+{
+    for (size_t i = 0; i < g->kernel->steps.count; i++) {
+        rc_step *step = &g->kernel->steps.items[i];
+        g->leaders[i] = i;
+        g->domains[i] = RC_COPY(g->arena, int64_t, step->cuts.lengths, step->cuts.rank);
+        *rc_map_slot(&g->makers, key_of(step->node->outputs[0])) = step;
+        for (size_t j = 0; j < step->node->input_count; j++) {
+            size_t maker = maker_of(g, step->node->inputs[j].value);
+            if (maker != SIZE_MAX)
+                merge_if_alike(g, maker, i);
+        }
+    }
+}
+
+static bool is_made_in(const grouping *g, const rc_value *value, size_t leader)
+{
+    size_t maker = maker_of(g, value);
+    return maker != SIZE_MAX && leader_of(g, maker) == leader;
+}
+
+static bool leaves(const grouping *g, const rc_value *value, size_t leader)
+{
+    RC_EACH_USE (use, value)
+        if (!rc_is_primitive(use->node) || !is_made_in(g, use->node->outputs[0], leader))
+            return true;
+    return false;
+}
+
+static rc_work *work_like(const grouping *g, rc_group *group, rc_node *node)
+{
+    rc_text description = {.arena = g->arena};
+    rc_describe_work(node, &description);
+    for (size_t i = 0; i < group->work.count; i++)
+        if (rc_str_equal(group->work.items[i].description, rc_text_str(&description)))
+            return &group->work.items[i];
+    RC_PUSH(g->arena, &group->work,
+            (rc_work){.node = node, .description = rc_text_str(&description)});
+    return &group->work.items[group->work.count - 1];
+}
+
+/* An operand that is broadcast costs next to nothing to load. */
+static void count_work(const grouping *g, rc_group *group, const rc_step *step, size_t leader)
+{
+    rc_node *node = step->node;
+    rc_work *work = work_like(g, group, node);
+    work->count++;
+    work->feeds_cube |= rc_feeds_only_the_cube(g->planner, g->kernel, step);
+    work->stores += leaves(g, node->outputs[0], leader);
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rc_value *operand = node->inputs[i].value;
+        work->loads += !is_made_in(g, operand, leader) &&
+                       rc_fact_count(&operand->fact) >= rc_fact_count(&node->outputs[0]->fact);
+    }
+}
+
+rc_groups rc_group_steps(rc_arena *arena, const rc_planner *planner, rc_kernel *kernel)
+{
+    size_t count = kernel->steps.count;
+    grouping g = {planner,
+                  arena,
+                  kernel,
+                  {.table.arena = arena},
+                  RC_NEW_ARRAY(arena, size_t, count),
+                  RC_NEW_ARRAY(arena, int64_t *, count)};
+    join_steps(&g);
+
+    rc_groups groups = {0};
+    rc_group *by_leader = RC_NEW_ARRAY(arena, rc_group, count);
+    for (size_t i = 0; i < count; i++) {
+        rc_step *step = &kernel->steps.items[i];
+        if (step->unit == RC_UNIT_VIEW)
+            continue;
+        size_t leader = leader_of(&g, i);
+        rc_group *group = &by_leader[leader];
+        if (!group->steps.count) {
+            group->domain = (rc_extents){g.domains[leader], step->cuts.rank};
+            RC_PUSH(arena, &groups, group);
+        }
+        RC_PUSH(arena, &group->steps, step);
+        count_work(&g, group, step, leader);
+    }
+    return groups;
+}

@@ -1,0 +1,101 @@
+/* A planned tile program, as emitters read it. It names no output language. */
+#ifndef RC_BACKEND_PLAN_PLAN_H
+#define RC_BACKEND_PLAN_PLAN_H
+
+#include "backend/lower/lower.h"
+
+/* Where a primitive runs. A view only renames its operand's elements, and runs nowhere. */
+typedef enum rc_unit { RC_UNIT_VIEW, RC_UNIT_VECTOR, RC_UNIT_CUBE, RC_UNIT_HOST } rc_unit;
+
+typedef struct rc_extents {
+    const int64_t *lengths;
+    size_t rank;
+} rc_extents;
+
+/* One of a core's own memories. */
+typedef struct rc_memory {
+    const char *name;
+    int64_t capacity;
+} rc_memory;
+
+/* A chip, as its declaration describes it. */
+typedef struct rc_target {
+    const char *name, *title;
+    int64_t cores[RC_UNIT_CUBE + 1]; /* by unit */
+    int64_t dispatch_cycles;         /* to hand a tile to a core; this does not overlap */
+    int64_t start_cycles;            /* for a core to start on a tile */
+    RC_VECTOR(rc_memory) memories;
+} rc_target;
+
+/* One primitive in a kernel. Its node bears the name of the model's node that it came from. */
+typedef struct rc_step {
+    rc_node *node;
+    rc_unit unit;
+    rc_extents cuts;   /* what the tile divides */
+    rc_extents tile;   /* empty for a view */
+    rc_extents staged; /* for the cube: the larger tile that is brought in at a time */
+    /* For the cube and for views: the tile of any copy that PyPTO makes on their behalf. */
+    rc_extents vector_tile;
+    rc_extents copy_tile; /* unless it is empty, the result is then copied, in these tiles */
+    int64_t tile_count;   /* that the cores share out */
+    const int64_t *bytes; /* that a tile takes in each of the target's memories */
+    bool is_overridden;
+} rc_step;
+
+/* The values and nodes are those of its first launch. */
+typedef struct rc_kernel {
+    size_t index;
+    rc_values inputs, outputs;
+    RC_VECTOR(rc_step) steps;
+    size_t first_launch, launch_count;
+} rc_kernel;
+
+/* A call of a kernel, or of ONNX Runtime. An input may be a view: see rc_viewed. */
+typedef struct rc_launch {
+    const rc_kernel *kernel; /* NULL for the host */
+    rc_nodes nodes;          /* without views */
+    rc_values inputs, outputs;
+    const char *why; /* it is not part of the launch before */
+} rc_launch;
+
+/* Device memory for the results of launches, one after another. */
+typedef struct rc_buffer {
+    const rc_value *first; /* the others have its dtype and size */
+} rc_buffer;
+
+/* A node that was not lowered. */
+typedef struct rc_leftover {
+    rc_node *node;
+    const char *reasons; /* a line for each, without a final line end */
+} rc_leftover;
+
+struct rc_plan {
+    rc_model *model;
+    rc_target target;
+    RC_VECTOR(rc_kernel *) kernels;
+    RC_VECTOR(rc_launch) launches;
+    RC_VECTOR(rc_buffer) buffers;
+    RC_VECTOR(rc_leftover) leftovers;
+    rc_values weights;
+    const int64_t *input_bounds; /* by graph input: the magnitude it must keep within, or 0 */
+    rc_value **viewed;           /* by value id */
+    size_t *buffer_of;           /* by the id of a kernel's output */
+};
+
+/* The value whose elements this one shows: itself, unless views made it. */
+static inline rc_value *rc_viewed(const rc_plan *plan, const rc_value *value)
+{
+    return plan->viewed[value->id];
+}
+
+/* A constant that is written into a kernel, and not passed to it. */
+static inline bool rc_is_literal(const rc_value *value)
+{
+    return value->fact.rank == 0 && value->fact.tensor;
+}
+
+/* The nodes of a launch on the host as a model of their own, with inputs and outputs in the
+ * launch's order. It borrows from the plan's model, and is only fit to be written. */
+rc_model *rc_host_model(rc_arena *arena, const rc_plan *plan, const rc_launch *launch);
+
+#endif

@@ -1,0 +1,82 @@
+/* What the stages of lowering and planning share. Private to tile/. */
+#ifndef RC_BACKEND_PLAN_PLANNER_H
+#define RC_BACKEND_PLAN_PLANNER_H
+
+#include "backend/plan/plan.h"
+
+struct rc_lowering {
+    rc_arena *arena;
+    rc_model *model;
+    rc_rulebook *book;
+    rc_rewriter *rewriter;
+    rc_lower_settings settings;
+    rc_target target;
+    rc_str *overridden; /* the name of the node that each of the settings' overrides is for */
+    bool *is_too_wide;  /* by node id, before lowering: its integers may not survive narrowing */
+    size_t source_node_count;
+    int64_t *input_bounds;
+};
+
+/* ---- primitive.c: reading the `let`s of declarations, which docs/ascend.md lists ---- */
+
+typedef struct rc_primitive {
+    rc_unit unit;
+    rc_extents cuts;
+    const int64_t *grain; /* a tile's lengths are multiples of these */
+    rc_extents stored;    /* the inputs that must come from the device's memory */
+    bool reorders;        /* its result's axes are not those that its tile cuts */
+    bool is_lazy;         /* it runs only in the tiles of whatever reads it */
+    const rc_tile_override *override;
+} rc_primitive;
+
+rc_target rc_target_of(rc_arena *arena, rc_rewriter *rewriter, rc_graph *graph);
+bool rc_is_primitive(const rc_node *node);
+/* Any other node is described as one for the host. */
+rc_primitive rc_primitive_of(rc_arena *arena, rc_rewriter *rewriter, rc_node *node);
+/* These read the primitive that was checked last. */
+int64_t rc_exported_int(rc_arena *arena, rc_rewriter *rewriter, const char *name, int64_t fallback);
+rc_extents rc_exported_extents(rc_arena *arena, rc_rewriter *rewriter, const char *name);
+/* For rc_rewrite_settings: whether the smallest tile is legal. `user` is an arena. */
+bool rc_has_some_tile(rc_rewriter *rewriter, rc_node *node, void *user);
+/* "message (file:line)" */
+const char *rc_refusal_text(rc_arena *arena, const rc_refusal *refusal);
+
+/* ---- ranges.c ---- */
+
+/* The integers that both int32 and float32 hold exactly. */
+enum { RC_NARROW_LIMIT = 1 << 24 };
+
+/* Sets is_too_wide and input_bounds, so that the other nodes' integers stay within the limit. */
+void rc_bound_integers(rc_lowering *lowering);
+
+/* ---- schedule.c, repeats.c, kernels.c, tiles.c, copies.c, buffers.c: in that order ---- */
+
+typedef struct rc_planner {
+    rc_arena *arena;
+    rc_lowering *lowering;
+    rc_plan *plan;
+    rc_primitive *primitives; /* by node id */
+} rc_planner;
+
+/* What a node reads: its inputs, then the outer values that its subgraphs use. */
+rc_values rc_node_reads(rc_arena *arena, const rc_node *node);
+
+/* The version of the default domain under which a node that stays on the host is valid. */
+int64_t rc_host_opset(const rc_node *node);
+
+/* Adds the launches, with nothing but their nodes and reasons. */
+void rc_schedule(rc_planner *planner);
+/* Marks each of the nodes at which a repeated layer begins, or that follows the last repeat. */
+void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bool *is_edge);
+/* A primitive's operator, attributes and types, as text that is equal only if they are. */
+void rc_describe_work(const rc_node *node, rc_text *text);
+/* Gives each launch its inputs, outputs and kernel. Launches that do the same share one. */
+void rc_make_kernels(rc_planner *planner);
+void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel);
+bool rc_feeds_only_the_cube(const rc_planner *planner, const rc_kernel *kernel,
+                            const rc_step *step);
+void rc_add_copies(const rc_planner *planner, rc_kernel *kernel);
+/* Lists the weights and assigns the buffers. */
+void rc_place_values(rc_planner *planner);
+
+#endif

@@ -1,0 +1,189 @@
+/* Finds repeated layers, so that each can be one kernel, compiled once.
+ *
+ * The nodes become a string of hashes, in which a stack of layers is a periodic stretch. Something
+ * in a layer happens only once, so the period is among the distances between equal hashes. */
+#include <stdlib.h>
+
+#include "backend/plan/planner.h"
+
+enum {
+    SHORTEST_LAYER = 16, /* anything shorter is better fused with its neighbors */
+    PERIODS_TRIED = 64
+};
+
+typedef struct layers {
+    size_t first, length; /* of the periodic stretch, which may end in a part of a layer */
+    size_t period;
+} layers;
+
+typedef struct search {
+    const rc_planner *planner;
+    rc_node *const *nodes;
+    size_t count;
+    uint64_t *hashes;
+    size_t *matmuls_before; /* each place */
+    int64_t *live_bytes;    /* across the cut before each place */
+} search;
+
+static void describe_type(const rc_value *value, rc_text *text)
+{
+    int64_t head[] = {value ? value->fact.dtype : RC_NO_DTYPE, value ? value->fact.rank : 0};
+    rc_text_add(text, (rc_str){(const char *)head, sizeof head});
+    for (int axis = 0; value && axis < value->fact.rank; axis++) {
+        int64_t length = value->fact.dims[axis].constant;
+        rc_text_add(text, (rc_str){(const char *)&length, sizeof length});
+    }
+}
+
+static void describe_attribute(const rc_attribute *attribute, rc_text *text)
+{
+    rc_text_add(text, attribute->name);
+    rc_text_add(text, (rc_str){(const char *)&attribute->count, sizeof attribute->count});
+    if (attribute->type == RC_ATTRIBUTE_INT || attribute->type == RC_ATTRIBUTE_INTS)
+        rc_text_add(text,
+                    (rc_str){(const char *)attribute->ints, attribute->count * sizeof(int64_t)});
+    else if (attribute->type == RC_ATTRIBUTE_FLOAT || attribute->type == RC_ATTRIBUTE_FLOATS)
+        rc_text_add(text,
+                    (rc_str){(const char *)attribute->floats, attribute->count * sizeof(float)});
+    else if (attribute->type == RC_ATTRIBUTE_STRING)
+        rc_text_json(text, attribute->strings[0]);
+}
+
+void rc_describe_work(const rc_node *node, rc_text *text)
+{
+    uint32_t head[] = {node->op->id, node->input_count, node->attribute_count};
+    rc_text_add(text, (rc_str){(const char *)head, sizeof head});
+    for (size_t i = 0; i < node->input_count; i++)
+        describe_type(node->inputs[i].value, text);
+    for (size_t i = 0; i < node->attribute_count; i++)
+        describe_attribute(&node->attributes[i], text);
+    describe_type(node->outputs[0], text);
+}
+
+static void hash_nodes(rc_arena *scratch, search *s)
+{
+    rc_text text = {.arena = scratch};
+    for (size_t i = 0; i < s->count; i++) {
+        text.length = 0;
+        rc_describe_work(s->nodes[i], &text);
+        s->hashes[i] = rc_hash_bytes(0, text.bytes, text.length);
+        s->matmuls_before[i + 1] =
+            s->matmuls_before[i] + (s->planner->primitives[s->nodes[i]->id].unit == RC_UNIT_CUBE);
+    }
+}
+
+static void measure_cuts(rc_arena *scratch, search *s)
+{
+    const rc_plan *plan = s->planner->plan;
+    size_t *last_read = RC_NEW_ARRAY(scratch, size_t, plan->model->value_count);
+    for (size_t i = 0; i < s->count; i++)
+        for (size_t j = 0; j < s->nodes[i]->input_count; j++)
+            last_read[rc_viewed(plan, s->nodes[i]->inputs[j].value)->id] = i;
+    for (size_t i = 0; i < s->count; i++) {
+        const rc_value *result = s->nodes[i]->outputs[0];
+        int64_t bytes = rc_fact_count(&result->fact) * rc_dtype_bits(result->fact.dtype) / 8;
+        if (last_read[result->id] > i) {
+            s->live_bytes[i + 1] += bytes;
+            s->live_bytes[last_read[result->id] + 1] -= bytes;
+        }
+    }
+    for (size_t i = 1; i <= s->count; i++)
+        s->live_bytes[i] += s->live_bytes[i - 1];
+}
+
+/* For each distance, how often a node's work is next done that much later. */
+static size_t *count_distances(rc_arena *scratch, const search *s, size_t first, size_t end)
+{
+    size_t *counts = RC_NEW_ARRAY(scratch, size_t, end - first);
+    rc_map latest = {.table.arena = scratch};
+    for (size_t i = first; i < end; i++) {
+        void **slot = rc_map_slot(&latest, (rc_str){(const char *)&s->hashes[i], sizeof(uint64_t)});
+        if (*slot)
+            counts[&s->hashes[i] - (const uint64_t *)*slot]++;
+        *slot = &s->hashes[i];
+    }
+    return counts;
+}
+
+static size_t whole_length(layers found)
+{
+    return found.period ? found.length - found.length % found.period : 0;
+}
+
+static void try_period(const search *s, size_t first, size_t end, size_t period, layers *best)
+{
+    size_t start = first;
+    for (size_t i = first; i + period <= end; i++) {
+        if (i + period < end && s->hashes[i] == s->hashes[i + period])
+            continue;
+        layers found = {start, i + period - start, period};
+        if (found.length >= 2 * period && whole_length(found) > whole_length(*best) &&
+            s->matmuls_before[start + period] > s->matmuls_before[start])
+            *best = found;
+        start = i + 1;
+    }
+}
+
+static layers longest_repeat(rc_arena *scratch, const search *s, size_t first, size_t end)
+{
+    size_t *counts = count_distances(scratch, s, first, end);
+    layers best = {0};
+    for (int tried = 0; tried < PERIODS_TRIED; tried++) {
+        size_t period = 0, most = 0;
+        for (size_t distance = SHORTEST_LAYER; 2 * distance <= end - first; distance++)
+            if (counts[distance] > most) {
+                most = counts[distance];
+                period = distance;
+            }
+        if (!period)
+            break;
+        counts[period] = 0;
+        try_period(s, first, end, period, &best);
+    }
+    return best;
+}
+
+/* The stretch has some play, so the cuts go where least data crosses them. */
+static size_t best_start(const search *s, layers found)
+{
+    size_t best = found.first;
+    for (size_t start = best; start <= found.first + found.length % found.period; start++)
+        if (s->live_bytes[start + found.period] <= s->live_bytes[best + found.period])
+            best = start;
+    return best;
+}
+
+typedef struct span {
+    size_t first, end;
+} span;
+
+void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bool *is_edge)
+{
+    if (count < (size_t)2 * SHORTEST_LAYER)
+        return;
+    rc_arena *scratch = rc_arena_new(planner->arena), *brief = rc_arena_new(scratch);
+    search s = {planner,
+                nodes,
+                count,
+                RC_NEW_ARRAY(scratch, uint64_t, count),
+                RC_NEW_ARRAY(scratch, size_t, count + 1),
+                RC_NEW_ARRAY(scratch, int64_t, count + 1)};
+    hash_nodes(scratch, &s);
+    measure_cuts(scratch, &s);
+
+    RC_VECTOR(span) pending = {0};
+    RC_PUSH(scratch, &pending, (span){0, count});
+    while (pending.count) {
+        span part = pending.items[--pending.count];
+        rc_arena_clear(brief);
+        layers found = longest_repeat(brief, &s, part.first, part.end);
+        if (!found.period)
+            continue;
+        size_t start = best_start(&s, found), end = start + whole_length(found);
+        for (size_t edge = start; edge <= end; edge += found.period)
+            is_edge[edge] = true;
+        RC_PUSH(scratch, &pending, (span){part.first, start});
+        RC_PUSH(scratch, &pending, (span){end, part.end});
+    }
+    rc_arena_free(scratch);
+}

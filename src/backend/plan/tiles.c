@@ -1,0 +1,212 @@
+/* Chooses tiles. The primitives' declarations say which are legal and what one costs a core.
+ *
+ * Small tiles pay for dispatching many tasks, and large ones leave cores idle. The search grows a
+ * tile from the smallest, each time along the axis that saves most work, and then tries the
+ * neighbors of the fastest one that it passed. */
+#include <math.h>
+
+#include "backend/plan/groups.h"
+
+enum {
+    MOST_AXES = 8,
+    COPY_STARTS = 4 /* what a copy before a matmul costs, with the waits on both sides of it */
+};
+
+typedef struct candidate {
+    int64_t tile[MOST_AXES];
+    double work; /* of all its tasks, in cycles */
+    double time; /* with the tasks spread over the cores; infinite if the tile is not legal */
+} candidate;
+
+typedef struct search {
+    const rc_planner *planner;
+    rc_arena *scratch;
+    const rc_group *group;
+    int64_t grain[MOST_AXES];
+} search;
+
+static int64_t ceil_div(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+static int64_t count_tiles(rc_extents cuts, const int64_t *tile)
+{
+    int64_t count = 1;
+    for (size_t i = 0; i < cuts.rank; i++)
+        count *= ceil_div(cuts.lengths[i], tile[i]);
+    return count;
+}
+
+static void estimate(const search *s, candidate *c)
+{
+    rc_rewriter *rewriter = s->planner->lowering->rewriter;
+    const rc_target *target = &s->planner->plan->target;
+    const rc_group *group = s->group;
+    int64_t tasks = count_tiles(group->domain, c->tile), cycles = target->start_cycles;
+    c->work = c->time = INFINITY;
+    rc_arena_clear(s->scratch);
+    for (size_t i = 0; i < group->work.count; i++) {
+        const rc_work *work = &group->work.items[i];
+        if (rc_check_primitive(rewriter, work->node, c->tile, group->domain.rank))
+            return;
+        int64_t load = rc_exported_int(s->scratch, rewriter, "load", 0);
+        cycles += work->count * rc_exported_int(s->scratch, rewriter, "cycles", 0) +
+                  work->loads * load +
+                  work->stores * rc_exported_int(s->scratch, rewriter, "store", load);
+        if (work->feeds_cube && !rc_exported_int(s->scratch, rewriter, "cube_can_read", 1))
+            cycles += COPY_STARTS * target->start_cycles;
+        tasks = rc_exported_int(s->scratch, rewriter, "tasks", tasks);
+    }
+    int64_t waves = ceil_div(tasks, target->cores[group->steps.items[0]->unit]);
+    c->work = (double)tasks * (double)cycles;
+    c->time = (double)tasks * (double)target->dispatch_cycles + (double)waves * (double)cycles;
+}
+
+/* The length that cuts an axis into about that many parts. One that divides it is worth some
+ * rounding up, since tiles then line up with their neighbors' and wait for fewer of them. */
+static int64_t part_length(int64_t whole, int64_t parts, int64_t grain)
+{
+    enum { MOST_TRIED = 64 };
+    int64_t least = ceil_div(ceil_div(whole, parts), grain) * grain;
+    for (int64_t fewer = whole / least, tried = 0; 3 * fewer >= 2 * parts && tried < MOST_TRIED;
+         fewer--, tried++)
+        if (whole % (fewer * grain) == 0)
+            return whole / fewer;
+    return least;
+}
+
+static candidate with_parts(const search *s, candidate c, size_t axis, int64_t parts)
+{
+    c.tile[axis] = part_length(s->group->domain.lengths[axis], parts, s->grain[axis]);
+    estimate(s, &c);
+    return c;
+}
+
+static int64_t parts_of(const search *s, const candidate *c, size_t axis)
+{
+    return ceil_div(s->group->domain.lengths[axis], c->tile[axis]);
+}
+
+static candidate grow(const search *s, candidate current)
+{
+    for (candidate best = current;;) {
+        candidate next = {.work = INFINITY};
+        double most_saved = -INFINITY;
+        for (size_t axis = 0; axis < s->group->domain.rank; axis++) {
+            int64_t parts = parts_of(s, &current, axis);
+            if (parts == 1)
+                continue;
+            /* What is saved counts for each doubling, since an odd axis cannot be halved. */
+            candidate grown = with_parts(s, current, axis, ceil_div(parts, 2));
+            double saved = log(current.work / grown.work) /
+                           log((double)parts / (double)parts_of(s, &grown, axis));
+            if (isfinite(grown.work) && saved >= most_saved) {
+                most_saved = saved;
+                next = grown;
+            }
+        }
+        if (isinf(next.work))
+            return best;
+        current = next;
+        if (current.time <= best.time)
+            best = current;
+    }
+}
+
+static candidate refine(const search *s, candidate best)
+{
+    for (double before = INFINITY; best.time < before;) {
+        before = best.time;
+        for (size_t axis = 0; axis < s->group->domain.rank; axis++) {
+            int64_t parts = parts_of(s, &best, axis), step = ceil_div(parts, 4);
+            const int64_t tries[] = {parts + step, parts - step, parts * 2, parts / 2};
+            for (size_t i = 0; i < RC_COUNT(tries); i++) {
+                candidate other = tries[i] > 0 ? with_parts(s, best, axis, tries[i]) : best;
+                if (other.time < best.time)
+                    best = other;
+            }
+        }
+    }
+    return best;
+}
+
+static rc_extents best_tile(const rc_planner *planner, rc_arena *scratch, const rc_group *group)
+{
+    size_t rank = group->domain.rank;
+    if (rank > MOST_AXES)
+        rc_fail(planner->plan->model->context, RC_ERROR_UNSUPPORTED, "a tile has at most %d axes",
+                MOST_AXES);
+    search s = {planner, rc_arena_new(scratch), group, {0}};
+    candidate smallest = {0};
+    for (size_t i = 0; i < group->work.count; i++) {
+        const int64_t *grain = planner->primitives[group->work.items[i].node->id].grain;
+        for (size_t axis = 0; axis < rank; axis++)
+            if (grain[axis] > s.grain[axis])
+                smallest.tile[axis] = s.grain[axis] = grain[axis];
+    }
+    estimate(&s, &smallest);
+    candidate best = refine(&s, grow(&s, smallest));
+    /* Growing can run out of room before it finds that an axis is best left whole. Estimates do not
+     * see how well a tile lines up with its neighbors', so only a clear gain counts. */
+    for (size_t axis = 0; axis < rank; axis++) {
+        candidate start = parts_of(&s, &best, axis) > 1 ? with_parts(&s, smallest, axis, 1) : best;
+        candidate other = isfinite(start.time) ? refine(&s, grow(&s, start)) : best;
+        if (other.time < best.time / 2)
+            best = other;
+    }
+    return (rc_extents){RC_COPY(planner->arena, int64_t, best.tile, rank), rank};
+}
+
+static void apply_tile(const rc_planner *planner, rc_step *step, rc_extents tile)
+{
+    rc_arena *arena = planner->arena;
+    rc_rewriter *rewriter = planner->lowering->rewriter;
+    const rc_target *target = &planner->plan->target;
+    const rc_refusal *refusal = rc_check_primitive(rewriter, step->node, tile.lengths, tile.rank);
+    if (refusal)
+        rc_fail(planner->plan->model->context, RC_ERROR_INPUT, "%s %s on %s\n  %s",
+                step->is_overridden ? "--tile gives a tile that is not legal for" : "no tile fits",
+                rc_node_describe(arena, step->node), target->name, rc_refusal_text(arena, refusal));
+    int64_t *bytes = RC_NEW_ARRAY(arena, int64_t, target->memories.count);
+    for (size_t i = 0; i < target->memories.count; i++)
+        bytes[i] = rc_exported_int(arena, rewriter, target->memories.items[i].name, 0);
+    step->tile = tile;
+    step->bytes = bytes;
+    step->staged = rc_exported_extents(arena, rewriter, "staged");
+    step->vector_tile = rc_exported_extents(arena, rewriter, "vector_tile");
+    step->tile_count =
+        rc_exported_int(arena, rewriter, "tasks", count_tiles(step->cuts, tile.lengths));
+}
+
+/* If a view's operand has to be copied, it is cut as it was when it was made. */
+static void tile_view(const rc_plan *plan, const rc_kernel *kernel, rc_step *view)
+{
+    const rc_node *maker = rc_viewed(plan, view->node->outputs[0])->producer;
+    for (const rc_step *step = kernel->steps.items; step < view; step++)
+        if (step->node == maker)
+            view->vector_tile = step->unit == RC_UNIT_VECTOR ? step->tile : step->vector_tile;
+}
+
+void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel)
+{
+    rc_arena *scratch = rc_arena_new(planner->arena);
+    for (size_t i = 0; i < kernel->steps.count; i++) {
+        rc_step *step = &kernel->steps.items[i];
+        step->is_overridden = planner->primitives[step->node->id].override != NULL;
+    }
+    rc_groups groups = rc_group_steps(scratch, planner, kernel);
+    for (size_t i = 0; i < groups.count; i++) {
+        const rc_group *group = groups.items[i];
+        const rc_tile_override *override =
+            planner->primitives[group->steps.items[0]->node->id].override;
+        rc_extents tile = override ? (rc_extents){override->tile, override->rank}
+                                   : best_tile(planner, scratch, group);
+        for (size_t j = 0; j < group->steps.count; j++)
+            apply_tile(planner, group->steps.items[j], tile);
+    }
+    for (size_t i = 0; i < kernel->steps.count; i++)
+        if (kernel->steps.items[i].unit == RC_UNIT_VIEW)
+            tile_view(planner->plan, kernel, &kernel->steps.items[i]);
+    rc_arena_free(scratch);
+}

@@ -1,0 +1,47 @@
+/* A program, compiled for testing. The rules are the very C that an optimizer would run. With them
+ * come snippets: a function for each expression that a test or the search has to compute. */
+#ifndef RC_CHECKER_HARNESS_H
+#define RC_CHECKER_HARNESS_H
+
+#include "compiler/syntax/ast.h"
+#include "engine/rewrite.h"
+
+/* The symbols that the compiled source defines. */
+#define RC_HARNESS_RULES "harness_rules"
+#define RC_HARNESS_SNIPPETS "harness_snippets"
+
+/* Reads and binds `variables`. False if it is a clause whose pattern does not match. */
+typedef bool rc_snippet(rc_match *m, rc_term *variables, rc_term *result);
+
+typedef struct rc_harness {
+    rc_arena *arena;
+    const rc_program *program;
+    const rc_pass_def *pass; /* the one to test, or NULL for all */
+    const rc_rules *rules;
+    rc_rulebook *book;
+    rc_term *variables; /* by rc_variable.index */
+    rc_table snippet_numbers;
+    rc_snippet *const *snippets;
+} rc_harness;
+
+/* Fails, with a suggestion, if `pass` is neither NULL nor the name of one. */
+rc_harness *rc_harness_new(rc_arena *arena, const rc_program *program, const char *pass);
+/* The C to compile and load, before rc_harness_attach. */
+rc_str rc_harness_source(rc_harness *harness);
+void rc_harness_attach(rc_harness *harness, const rc_rules *rules, rc_snippet *const *snippets);
+
+/* Whether `inner`, which may be NULL, is `outer` or lies inside it. */
+bool rc_pass_contains(const rc_pass_def *outer, const rc_pass_def *inner);
+bool rc_harness_selects(const rc_harness *harness, const rc_pass_def *pass);
+const rc_op *rc_harness_op(const rc_harness *harness, const rc_operator *op);
+/* The variants of a rule are next to each other. Returns the index after the last. */
+size_t rc_end_of_variants(const rc_program *program, size_t first);
+/* "pad.rule:2" */
+const char *rc_place_name(rc_arena *arena, rc_place place);
+
+/* For the parts of a test, and what a pattern compares its operands with. */
+rc_term rc_compute(rc_harness *harness, rc_match *m, const rc_expr *expr);
+/* Runs a test's clauses in turn. Returns the first that does not hold, or NULL. */
+const rc_clause *rc_run_clauses(rc_harness *harness, rc_match *m, const rc_clauses *clauses);
+
+#endif

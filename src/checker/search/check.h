@@ -1,0 +1,35 @@
+/* Checking a rule with all its variants, and saying what came of it. */
+#ifndef RC_CHECKER_SEARCH_CHECK_H
+#define RC_CHECKER_SEARCH_CHECK_H
+
+#include "checker/harness.h"
+
+typedef struct rc_check_settings {
+    uint64_t seed;
+    size_t effort; /* hundreds of graphs to try */
+} rc_check_settings;
+
+typedef enum rc_standing { RC_PASSED, RC_REFUTED, RC_UNCHECKED } rc_standing;
+
+typedef struct rc_check_result {
+    rc_standing standing;
+    const char *report; /* whole lines; empty if there is nothing to say */
+    size_t compared;    /* graphs on which it fired and was evaluated */
+    rc_model *counterexample;
+} rc_check_result;
+
+/* `rule` is the index of its first variant. */
+rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
+                              const rc_check_settings *settings);
+
+typedef struct rc_guard_tally {
+    size_t needed;    /* without one of these, the search refutes its rule */
+    size_t explained; /* it does not, and a comment says why */
+    size_t idle;
+} rc_guard_tally;
+
+/* Drops each guard of the rule in turn. Reports those that are idle, in whole lines. */
+const char *rc_check_guards(rc_arena *arena, rc_harness *harness, size_t rule,
+                            const rc_check_settings *settings, rc_guard_tally *tally);
+
+#endif

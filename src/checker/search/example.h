@@ -1,0 +1,16 @@
+/* The graphs that an inline test spells out. */
+#ifndef RC_CHECKER_SEARCH_EXAMPLE_H
+#define RC_CHECKER_SEARCH_EXAMPLE_H
+
+#include "checker/test_model.h"
+
+/* Whether the test's `if`s on `opset` and `chip` hold for the specimen. */
+bool rc_example_applies(rc_specimen *specimen, const rc_test_def *test);
+/* These return NULL, or why the specimen's opset cannot express the graph. */
+/* Fills an empty specimen, and binds the test's variables to its values. */
+const char *rc_build_example(rc_specimen *specimen, const rc_test_def *test);
+/* Adds the graph after the arrow to the specimen that was built last. */
+const char *rc_build_expectation(rc_specimen *specimen, const rc_test_def *test,
+                                 rc_values *expected);
+
+#endif

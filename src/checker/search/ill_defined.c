@@ -1,0 +1,140 @@
+#include "checker/search/ill_defined.h"
+
+static bool is_a_flag(const char *name)
+{
+    static const char *const flags[] = {"allowzero",
+                                        "ceil_mode",
+                                        "count_include_pad",
+                                        "detect_negative",
+                                        "detect_positive",
+                                        "exclude_outside",
+                                        "exclusive",
+                                        "fmod",
+                                        "interleaved",
+                                        "is_causal",
+                                        "keepdims",
+                                        "largest",
+                                        "new_axis",
+                                        "noop_with_empty_axes",
+                                        "reverse",
+                                        "saturate",
+                                        "select_last_index",
+                                        "sorted",
+                                        "training_mode",
+                                        "transA",
+                                        "transB",
+                                        "upper"};
+    for (size_t i = 0; i < RC_COUNT(flags); i++)
+        if (strcmp(name, flags[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool must_be_a_scalar(const rc_op *op, int operand)
+{
+    if (op->id == RC_OP_Pad)
+        return strcmp(op->operands[operand].name, "constant_value") == 0;
+    return op->id == RC_OP_Range ||
+           (operand > 0 &&
+            (op->id == RC_OP_Clip || op->id == RC_OP_Dropout || op->id == RC_OP_CumSum ||
+             op->id == RC_OP_Trilu || op->id == RC_OP_SequenceAt));
+}
+
+static bool has_odd_spelling(const rc_node *node, int operand)
+{
+    const rc_operand *named = &node->op->operands[operand];
+    rc_spelled spelled = rc_node_operand(node, operand);
+    if (spelled.inputs && (named->type == RC_OPERAND_AXES || named->type == RC_OPERAND_INTS))
+        return spelled.inputs->value->fact.rank != 1;
+    if (spelled.inputs)
+        return must_be_a_scalar(node->op, operand) && spelled.inputs->value->fact.rank != 0;
+    return spelled.attribute && spelled.attribute->type == RC_ATTRIBUTE_INT &&
+           (uint64_t)spelled.attribute->ints[0] > 1 && is_a_flag(named->name);
+}
+
+static rc_term operand_of(rc_match *m, rc_node *node, const char *name)
+{
+    return rc_operand_of(m, rc_site_of(m, node), name);
+}
+
+static bool repeats_an_axis(rc_match *m, rc_node *node)
+{
+    const int64_t *axes;
+    size_t count;
+    if (rc_op_operand(node->op, "axes") < 0 ||
+        !rc_term_ints(m, operand_of(m, node, "axes"), &axes, &count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (axes[i] == axes[j])
+                return true;
+    return false;
+}
+
+static bool is_odd_gemm(rc_match *m, rc_node *node)
+{
+    const rc_fact *a = &rc_node_input(node, 0)->fact;
+    bool is_scaled = !rc_matches(m, operand_of(m, node, "alpha"), rc_int(m, 1)) ||
+                     !rc_matches(m, operand_of(m, node, "beta"), rc_int(m, 1));
+    return a->rank != 2 || rc_node_input(node, 1)->fact.rank != 2 ||
+           (is_scaled && !rc_dtype_is_float(a->dtype));
+}
+
+static bool is_true(rc_match *m, rc_term condition)
+{
+    return rc_term_truth(m, condition) == RC_TRUE;
+}
+
+static bool is_a_pool(const rc_node *node)
+{
+    return rc_node_is(node, RC_OP_MaxPool) || rc_node_is(node, RC_OP_AveragePool) ||
+           rc_node_is(node, RC_OP_LpPool);
+}
+
+/* With ceil_mode there may be a result, though not even one window fits. */
+static bool outgrows_its_input(rc_match *m, rc_node *node)
+{
+    const int64_t *kernel, *dilations, *pads;
+    size_t rank, dilation_count, pad_count;
+    const rc_fact *x = &rc_node_input(node, 0)->fact;
+    if (!rc_term_ints(m, operand_of(m, node, "kernel_shape"), &kernel, &rank) ||
+        !rc_term_ints(m, operand_of(m, node, "dilations"), &dilations, &dilation_count) ||
+        !rc_term_ints(m, operand_of(m, node, "pads"), &pads, &pad_count) ||
+        dilation_count != rank || pad_count != 2 * rank || x->rank != (int)rank + 2)
+        return false;
+    for (size_t i = 0; i < rank; i++)
+        if (((double)kernel[i] - 1) * (double)dilations[i] >=
+            (double)x->dims[i + 2].constant + (double)pads[i] + (double)pads[rank + i])
+            return true;
+    return false;
+}
+
+bool rc_is_ill_defined(rc_match *m, rc_node *node)
+{
+    for (int i = 0; i < node->op->operand_count; i++)
+        if (has_odd_spelling(node, i))
+            return true;
+    /* The bounds that an old Clip defaults to suit f32 alone. */
+    if (rc_node_is(node, RC_OP_Clip) && node->schema->since < 11)
+        return node->attribute_count < 2 && rc_node_input(node, 0)->fact.dtype != RC_F32;
+    if (rc_node_is(node, RC_OP_Attention))
+        return is_true(m, rc_compare(m, operand_of(m, node, "softcap"), RC_LT, rc_int(m, 0)));
+    return repeats_an_axis(m, node) || (is_a_pool(node) && outgrows_its_input(m, node)) ||
+           (rc_node_is(node, RC_OP_Gemm) && is_odd_gemm(m, node));
+}
+
+const char *rc_runtime_objection(rc_match *m, rc_node *node)
+{
+    if (!is_a_pool(node))
+        return NULL;
+    const int64_t *pads, *kernel;
+    size_t pad_count, rank;
+    if (!rc_term_ints(m, operand_of(m, node, "pads"), &pads, &pad_count) ||
+        !rc_term_ints(m, operand_of(m, node, "kernel_shape"), &kernel, &rank))
+        return NULL;
+    for (size_t i = 0; i < pad_count && rank; i++)
+        if (pads[i] >= kernel[i % rank])
+            return "this rule builds a pool whose pads are as wide as its kernel, which ONNX "
+                   "Runtime refuses";
+    return NULL;
+}

@@ -1,0 +1,28 @@
+/* Searching for a graph on which a rule goes wrong. This is testing, not proof. */
+#ifndef RC_CHECKER_SEARCH_SEARCH_H
+#define RC_CHECKER_SEARCH_SEARCH_H
+
+#include "checker/search/run_case.h"
+
+typedef struct rc_search_settings {
+    uint64_t seed;
+    size_t budget;       /* of sketches. It is stretched while the rule has hardly fired. */
+    size_t waived_guard; /* as in rc_trial */
+    bool shrinks;
+} rc_search_settings;
+
+typedef struct rc_search_result {
+    size_t fired, compared;
+    const char *unsupported; /* an operator that the evaluator turned down, or NULL */
+    /* If the rule is refuted: */
+    const rc_sketch *counterexample;
+    rc_verdict verdict;
+    rc_range opsets; /* around its own, at which the rule does not rightly fire on it */
+} rc_search_result;
+
+/* `rule` is an index into the program's, so one variant. The result depends on its text and on the
+ * tests of its pass, but not on where it stands. */
+rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
+                           const rc_search_settings *settings);
+
+#endif

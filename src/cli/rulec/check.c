@@ -1,0 +1,140 @@
+/* `rulec check`. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "checker/search/check.h"
+#include "cli/rulec/module.h"
+#include "model/onnx/onnx.h"
+
+enum { OPTION_SEED = 256, OPTION_EFFORT, OPTION_SAVE, OPTION_GUARDS };
+enum { DEFAULT_EFFORT = 500, MAX_EFFORT = 1000000 };
+
+typedef struct request {
+    const char *pass, *folder;
+    rc_check_settings settings;
+    bool drops_guards;
+} request;
+
+static int64_t read_number(rc_command *command, const char *option, int64_t low, int64_t high)
+{
+    int64_t number;
+    if (!rc_parse_int(rc_str_of(optarg), &number) || number < low || number > high)
+        rc_fail_usage(command, "%s takes a whole number from %jd to %jd, not '%s'", option,
+                      (intmax_t)low, (intmax_t)high,
+                      rc_printable(command->arena, rc_str_of(optarg)));
+    return number;
+}
+
+static request read_request(rc_command *command)
+{
+    static const struct option words[] = {{"pass", required_argument, NULL, 'p'},
+                                          {"seed", required_argument, NULL, OPTION_SEED},
+                                          {"effort", required_argument, NULL, OPTION_EFFORT},
+                                          {"save", required_argument, NULL, OPTION_SAVE},
+                                          {"guards", no_argument, NULL, OPTION_GUARDS},
+                                          {0}};
+    request wanted = {.settings.effort = DEFAULT_EFFORT};
+    for (int option; (option = rc_next_option(command, "p:", words)) != -1;) {
+        if (option == 'p')
+            wanted.pass = optarg;
+        else if (option == OPTION_SEED)
+            wanted.settings.seed = (uint64_t)read_number(command, "--seed", 0, INT64_MAX);
+        else if (option == OPTION_EFFORT)
+            wanted.settings.effort = (size_t)read_number(command, "--effort", 1, MAX_EFFORT);
+        else if (option == OPTION_SAVE)
+            wanted.folder = optarg;
+        else
+            wanted.drops_guards = true;
+    }
+    return wanted;
+}
+
+static bool has_primitives(const rc_model *model)
+{
+    RC_EACH_NODE (node, model->graph)
+        if (!node->op->domain)
+            return true;
+    return false;
+}
+
+/* Named after the pass, and the rule's place among its rules. */
+static void save(rc_arena *arena, const rc_program *program, size_t rule, rc_model *model,
+                 const char *folder)
+{
+    if (has_primitives(model)) {
+        (void)fputs("  it is not saved, since ONNX has no tile primitives\n", stderr);
+        return;
+    }
+    const rc_pass_def *pass = program->rules.items[rule]->pass;
+    size_t number = 0;
+    for (size_t i = 0; i <= rule; i = rc_end_of_variants(program, i))
+        number += program->rules.items[i]->pass == pass;
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST) {
+        const char *reason = strerror(errno);
+        rc_fail(model->context, RC_ERROR_IO, "cannot make the folder '%s': %s",
+                rc_printable(arena, rc_str_of(folder)), reason);
+    }
+    const char *path = rc_format(arena, "%s/%s_%zu.onnx", folder, pass->name, number);
+    rc_onnx_write(model, path, &(rc_write_settings){0});
+    (void)fprintf(stderr, "  saved as %s\n", rc_printable(arena, rc_str_of(path)));
+}
+
+static void summarize_guards(rc_arena *arena, rc_guard_tally guards)
+{
+    (void)fprintf(stderr, "of %s, %zu proved needed, %zu explained and %zu idle\n",
+                  rc_counted(arena, guards.needed + guards.explained + guards.idle, "guard"),
+                  guards.needed, guards.explained, guards.idle);
+}
+
+static bool check_rules(rc_arena *arena, rc_harness *harness, const request *wanted)
+{
+    const rc_program *program = harness->program;
+    size_t standings[RC_UNCHECKED + 1] = {0}, count = 0, compared = 0;
+    rc_guard_tally guards = {0};
+    rc_arena *scratch = rc_arena_new(arena);
+    for (size_t i = 0; i < program->rules.count; i = rc_end_of_variants(program, i)) {
+        if (!rc_harness_selects(harness, program->rules.items[i]->pass))
+            continue;
+        rc_check_result result = rc_check_rule(scratch, harness, i, &wanted->settings);
+        (void)fputs(result.report, stderr);
+        if (result.counterexample && wanted->folder)
+            save(scratch, program, i, result.counterexample, wanted->folder);
+        if (result.standing == RC_PASSED && wanted->drops_guards)
+            (void)fputs(rc_check_guards(scratch, harness, i, &wanted->settings, &guards), stderr);
+        standings[result.standing]++;
+        count++;
+        compared += result.compared;
+        rc_arena_clear(scratch);
+    }
+
+    if (standings[RC_PASSED] == count)
+        (void)fprintf(stderr, "%s passed, on %s\n", rc_counted(arena, count, "rule"),
+                      rc_counted(arena, compared, "graph"));
+    else
+        (void)fprintf(stderr, "of %s, %zu passed, %zu refuted and %zu unchecked\n",
+                      rc_counted(arena, count, "rule"), standings[RC_PASSED], standings[RC_REFUTED],
+                      standings[RC_UNCHECKED]);
+    if (wanted->drops_guards)
+        summarize_guards(arena, guards);
+    return standings[RC_PASSED] == count && !guards.idle;
+}
+
+int rc_check_command(rc_command *command)
+{
+    command->help =
+        "usage: rulec check FILE.rule...\n"
+        "\n"
+        "Searches for small graphs on which a rule changes what is computed, and prints each as a\n"
+        "`test` line. A rule that never fires fails too. This is testing, not proof.\n"
+        "\n"
+        "  -p, --pass NAME   only the rules of this pass\n"
+        "  --effort N        hundreds of graphs to try for each rule; by default, 500\n"
+        "  --seed N          another number gives other graphs; by default, 0\n"
+        "  --save FOLDER     also write each counterexample there, as an ONNX file\n"
+        "  --guards          also drop each guard in turn, and fail if nothing goes wrong\n";
+    request wanted = read_request(command);
+    rc_harness *harness = rc_load_harness(command, wanted.pass);
+    return harness && check_rules(command->arena, harness, &wanted) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

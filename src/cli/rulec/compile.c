@@ -1,0 +1,131 @@
+/* `rulec FILE...` and `rulec build`. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/depfile.h"
+#include "base/file.h"
+#include "cli/rulec/command.h"
+#include "cli/rulec/toolchain.h"
+#include "codegen/matcher/emit.h"
+
+enum { OPTION_DEPFILE = 256, OPTION_NAME };
+
+typedef struct request {
+    const char *output, *depfile, *name;
+} request;
+
+static bool is_identifier(const char *name)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    return name[0] > '9' && !name[strspn(name, letters)] && !rc_is_reserved_in_c(name);
+}
+
+static request read_request(rc_command *command, const struct option *words)
+{
+    request wanted = {.name = "own_rules"};
+    for (int option; (option = rc_next_option(command, "o:", words)) != -1;)
+        *(option == 'o'           ? &wanted.output
+          : option == OPTION_NAME ? &wanted.name
+                                  : &wanted.depfile) = optarg;
+    if (!wanted.output || !wanted.output[0])
+        rc_fail_usage(command, "name the output with -o");
+    if (!is_identifier(wanted.name))
+        rc_fail_usage(command, "'%s' cannot be the name of a C function", wanted.name);
+    if (wanted.depfile && strcmp(wanted.depfile, wanted.output) == 0)
+        rc_fail_usage(command, "the output and the depfile are both '%s'", wanted.output);
+    return wanted;
+}
+
+void rc_refuse_to_overwrite(rc_command *command, const rc_program *program, const char *output)
+{
+    size_t length = strlen(output), suffix = strlen(".rule");
+    if (length >= suffix && strcmp(output + length - suffix, ".rule") == 0)
+        rc_fail_usage(command, "the output '%s' is named like a rule file", output);
+    struct stat target, source;
+    if (stat(output, &target) != 0 || !S_ISREG(target.st_mode))
+        return;
+    for (size_t i = 0; i < program->sources.count; i++)
+        if (stat(program->sources.items[i]->path, &source) == 0 && source.st_dev == target.st_dev &&
+            source.st_ino == target.st_ino)
+            rc_fail_usage(command, "the output '%s' is one of the rule files", output);
+}
+
+/* Written but not yet committed, so that it appears only if the output does. */
+static rc_sink *prepare_depfile(rc_command *command, const rc_program *program, request wanted)
+{
+    if (!wanted.depfile)
+        return NULL;
+    rc_refuse_to_overwrite(command, program, wanted.depfile);
+    rc_paths sources = {0};
+    for (size_t i = 0; i < program->sources.count; i++)
+        if (strcmp(program->sources.items[i]->path, "-") != 0)
+            RC_PUSH(command->arena, &sources, program->sources.items[i]->path);
+    rc_text text = {.arena = command->arena};
+    rc_text_depfile(&text, wanted.output, sources.items, sources.count);
+    rc_sink *sink = rc_sink_open(command->arena, wanted.depfile);
+    rc_sink_write(sink, text.bytes, text.length);
+    rc_sink_flush(sink);
+    return sink;
+}
+
+static int translate(rc_command *command, request wanted, bool is_program)
+{
+    const rc_program *program = rc_load_program(command);
+    if (!program)
+        return EXIT_FAILURE;
+    rc_refuse_to_overwrite(command, program, wanted.output);
+    rc_sink *depfile = prepare_depfile(command, program, wanted);
+
+    rc_c_emitter *emitter = rc_emitter_new(command->arena, program);
+    rc_emit_rules(emitter, wanted.name);
+    if (is_program) {
+        rc_emit_blank(emitter);
+        rc_emit_function(emitter, "int main(int argc, char **argv)");
+        rc_emit_line(emitter, "return rc_optimizer_main(argc, argv, %s());", wanted.name);
+        rc_emit_line(emitter, "}");
+        rc_compile_c(command->arena, rc_text_str(&emitter->text), RC_PRODUCT_PROGRAM,
+                     wanted.output);
+    } else {
+        rc_file_write(command->arena, wanted.output, rc_text_str(&emitter->text));
+    }
+    if (depfile)
+        rc_sink_commit(depfile);
+    return EXIT_SUCCESS;
+}
+
+int rc_compile_command(rc_command *command)
+{
+    static const struct option words[] = {{"output", required_argument, NULL, 'o'},
+                                          {"depfile", required_argument, NULL, OPTION_DEPFILE},
+                                          {"name", required_argument, NULL, OPTION_NAME},
+                                          {0}};
+    command->help =
+        "usage: rulec FILE.rule... -o OUT.c          compile rules to C\n"
+        "       rulec build FILE.rule... -o PROGRAM  make an optimizer with your rules\n"
+        "       rulec test FILE.rule...              run the inline tests\n"
+        "       rulec check FILE.rule...             search for counterexamples\n"
+        "       rulec doc FILE.rule... [-o OUT.md]   describe the passes in Markdown\n"
+        "\n"
+        "Each command has its own --help.\n"
+        "\n"
+        "  -o, --output FILE where the C goes; - is standard output\n"
+        "  --name SYMBOL     the function that returns the rules; by default, own_rules\n"
+        "  --depfile FILE    list the files that were read, for make or ninja\n";
+    return translate(command, read_request(command, words), false);
+}
+
+int rc_build_command(rc_command *command)
+{
+    static const struct option words[] = {{"output", required_argument, NULL, 'o'},
+                                          {"depfile", required_argument, NULL, OPTION_DEPFILE},
+                                          {0}};
+    command->help =
+        "usage: rulec build FILE.rule... -o PROGRAM\n"
+        "\n"
+        "Makes a program like rulec-opt, with your rules ahead of the stock ones. It needs a C\n"
+        "compiler, which the variable CC can name.\n"
+        "\n"
+        "  -o, --output FILE the program\n"
+        "  --depfile FILE    list the files that were read, for make or ninja\n";
+    return translate(command, read_request(command, words), true);
+}

@@ -1,0 +1,148 @@
+/* `rulec doc`: a page of Markdown on the passes, from the comment above each. */
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "cli/rulec/command.h"
+#include "engine/rewrite.h"
+
+enum { OPTION_BUILT_IN = 256 };
+
+/* A comment may mark code with backticks. Nothing else in it is markup. */
+static void add_prose(rc_text *page, const char *text)
+{
+    bool is_code = false;
+    for (text = rc_printable(page->arena, rc_str_of(text)); *text; text++) {
+        bool is_mark = *text == '`' && (is_code || (text[1] != '`' && strchr(text + 1, '`')));
+        if (is_mark)
+            is_code = !is_code;
+        else if (strchr(is_code ? "|" : "\\`*_[]<>&|~$", *text))
+            rc_text_add(page, rc_str_of("\\"));
+        rc_text_add(page, (rc_str){text, 1});
+        if (is_mark && !is_code && text[1] == '`')
+            rc_text_add(page, rc_str_of(" "));
+    }
+}
+
+static void add_name(rc_text *page, const char *name)
+{
+    add_prose(page, strchr(name, '`') ? name : rc_format(page->arena, "`%s`", name));
+}
+
+typedef struct summary {
+    size_t rules, inexact_rules, nops;
+} summary;
+
+static const summary *summarize(rc_arena *arena, const rc_program *program)
+{
+    summary *summaries = RC_NEW_ARRAY(arena, summary, program->passes.count);
+    for (size_t i = 0; i < program->rules.count; i++) {
+        const rc_rule_def *rule = program->rules.items[i];
+        for (const rc_pass_def *pass = rule->pass; pass; pass = pass->parent) {
+            summaries[pass->index].rules++;
+            summaries[pass->index].inexact_rules += !!(rule->flags & RC_RULE_INEXACT);
+            summaries[pass->index].nops += !!(rule->flags & RC_RULE_NOP);
+        }
+    }
+    return summaries;
+}
+
+static void add_note(rc_text *page, size_t some, size_t all, const char *note)
+{
+    if (some)
+        rc_text_printf(page, " *%s%s.*", note, some < all ? ", in part" : "");
+}
+
+static void add_pass(rc_text *page, const rc_pass_def *pass, summary rules)
+{
+    rc_text_printf(page, "| ");
+    add_name(page, pass->name);
+    rc_text_printf(page, " | ");
+    add_prose(page, pass->help);
+    if (pass->parent) {
+        rc_text_printf(page, " Part of ");
+        add_name(page, pass->parent->name);
+        rc_text_printf(page, ".");
+    }
+    add_note(page, rules.nops, rules.rules, "In `nops`");
+    add_note(page, rules.inexact_rules, rules.rules, "Inexact");
+    add_note(page, pass->is_optional, 1, "Optional");
+    rc_text_printf(page, " | ");
+    add_name(page, pass->place.source->name);
+    rc_text_printf(page, " |\n");
+}
+
+static void add_stages(rc_text *page, const rc_program *program)
+{
+    static const char *const headings[] = {
+        [RC_STAGE_UPGRADE] = "Upgrade\n\nThese run under `--opset`, before all others.",
+        [RC_STAGE_CLEAN] = "Clean\n\nThese run first, and stay on through the next two stages.",
+        [RC_STAGE_RECOGNIZE] =
+            "Recognize\n\nThese find large patterns before folding takes them apart.",
+        [RC_STAGE_FOLD] = "Fold\n\nThese fold operators into weights and into their neighbors.",
+        [RC_STAGE_LOWER] = "Lower\n\nThese run under `--target`, after all others."};
+    static const rc_stage order[] = {RC_STAGE_CLEAN, RC_STAGE_RECOGNIZE, RC_STAGE_FOLD,
+                                     RC_STAGE_UPGRADE, RC_STAGE_LOWER};
+    const summary *summaries = summarize(page->arena, program);
+    for (size_t i = 0; i < RC_COUNT(order); i++) {
+        bool has_heading = false;
+        for (size_t j = 0; j < program->passes.count; j++) {
+            if (program->passes.items[j]->stage != order[i])
+                continue;
+            if (!has_heading)
+                rc_text_printf(page, "\n## %s\n\n| Pass | What it does | File |\n|---|---|---|\n",
+                               headings[order[i]]);
+            has_heading = true;
+            add_pass(page, program->passes.items[j], summaries[j]);
+        }
+    }
+}
+
+static void add_built_in(rc_text *page)
+{
+    const rc_rulebook *book = rc_rulebook_new(page->arena, NULL, 0);
+    rc_text_printf(page, "\n## Built in\n\nThese are part of the engine, because they are not "
+                         "local patterns.\n\n| Pass | What it does |\n|---|---|\n");
+    const rc_pass_entry *pass;
+    for (size_t i = 0; (pass = rc_rulebook_pass(book, i)); i++) {
+        rc_text_printf(page, "| `%s` | ", pass->name);
+        add_prose(page, pass->help);
+        rc_text_printf(page, " |\n");
+    }
+}
+
+int rc_doc_command(rc_command *command)
+{
+    static const struct option words[] = {{"output", required_argument, NULL, 'o'},
+                                          {"built-in", no_argument, NULL, OPTION_BUILT_IN},
+                                          {0}};
+    command->help = "usage: rulec doc FILE.rule... [-o OUT.md]\n"
+                    "\n"
+                    "Describes the passes in Markdown, from the comment above each.\n"
+                    "\n"
+                    "  -o, --output FILE where the page goes; by default, standard output\n"
+                    "  --built-in        list the engine's own passes too\n";
+    const char *output = "-";
+    bool has_built_in = false;
+    for (int option; (option = rc_next_option(command, "o:", words)) != -1;) {
+        output = option == 'o' ? optarg : output;
+        has_built_in |= option == OPTION_BUILT_IN;
+    }
+    const rc_program *program = rc_load_program(command);
+    if (!program)
+        return EXIT_FAILURE;
+    rc_refuse_to_overwrite(command, program, output);
+
+    rc_text page = {.arena = command->arena};
+    rc_text_printf(
+        &page,
+        "<!-- Generated by `rulec doc`. Edit the comments in the rule files instead. -->\n"
+        "# Passes\n\n"
+        "`-p A,B` runs only the passes named, and `--skip A,B` all but those. An *optional*\n"
+        "pass runs only when it is named. An *inexact* one gives the same result over the\n"
+        "real numbers but may change the last bits, and `--exact` turns it off.\n");
+    if (has_built_in)
+        add_built_in(&page);
+    add_stages(&page, program);
+    rc_file_write(command->arena, output, rc_text_str(&page));
+    return EXIT_SUCCESS;
+}

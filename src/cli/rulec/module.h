@@ -1,0 +1,13 @@
+/* What `rulec test` and `rulec check` share: compiling rules and loading them into this process. */
+#ifndef RC_CLI_RULEC_MODULE_H
+#define RC_CLI_RULEC_MODULE_H
+
+#include "checker/harness.h"
+#include "cli/rulec/command.h"
+
+/* NULL if the files have errors, which are printed. `pass` may be NULL. */
+rc_harness *rc_load_harness(rc_command *command, const char *pass);
+/* "1 test", "2 tests" */
+const char *rc_counted(rc_arena *arena, size_t count, const char *noun);
+
+#endif

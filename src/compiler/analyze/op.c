@@ -1,0 +1,273 @@
+/* The declarations of chips and operators. */
+#include <limits.h>
+
+#include "compiler/analyze/analyzer.h"
+
+static bool is_chip(const rc_expr *expr, void *unused)
+{
+    (void)unused;
+    return expr->kind == RC_EXPR_CHIP;
+}
+
+static const rc_expr *analyze_constant(rc_analyzer *a, rc_phrase phrase, const char *what)
+{
+    const rc_expr *value = rc_analyze_expression(a, phrase, 0);
+    if (value->needs || rc_expr_find(value, is_chip, NULL))
+        rc_complain(a, value->place, "%s cannot depend on a chip or an opset", what);
+    return value;
+}
+
+/* ---- Chips ---- */
+
+void rc_declare_chip(rc_analyzer *a, const rc_statement *statement)
+{
+    rc_expr *value = rc_expr_new(a, RC_EXPR_CHIP, RC_TYPE_CHIP, statement->name->place, 0);
+    value->name = statement->name->name;
+    rc_declare_name(a, a->global, statement->name, RC_NAME_VALUE)->value = value;
+    for (size_t i = 0; i < statement->arguments->parts.count; i++)
+        if (statement->arguments->parts.items[i]->kind == RC_SYNTAX_NAMED)
+            rc_add_field(a, &a->chip_fields, statement->arguments->parts.items[i]->name);
+}
+
+void rc_analyze_chip(rc_analyzer *a, rc_task task)
+{
+    rc_chip_def *chip = RC_NEW(a->arena, rc_chip_def);
+    *chip = (rc_chip_def){task.statement->name->name, .place = task.statement->place};
+    rc_phrase fields = {task.statement->arguments, task.scope};
+    rc_name_scope *names = rc_name_scope_new(a, NULL);
+    for (size_t i = 0; i < fields.syntax->parts.count; i++) {
+        rc_phrase field = rc_part(fields, i);
+        if (field.syntax->kind != RC_SYNTAX_NAMED) {
+            rc_complain(a, field.syntax->place, "the fields of a chip have names")->hint =
+                "write name = value";
+            continue;
+        }
+        const rc_expr *value = analyze_constant(a, rc_part(field, 0), "a field");
+        rc_name *name = rc_declare_variable(a, names, field.syntax, value->type, 0);
+        rc_clause let = {RC_CLAUSE_LET, field.syntax->place, value, .variable = name->variable};
+        RC_PUSH(a->arena, &chip->fields, let);
+    }
+    RC_PUSH(a->arena, &a->program->chips, chip);
+}
+
+/* ---- The signature of an op ---- */
+
+static const struct parameter_type {
+    const char *name;
+    rc_operand_type type;
+} parameter_types[] = {{"tensor", RC_OPERAND_TENSOR}, {"tensors", RC_OPERAND_TENSOR},
+                       {"int", RC_OPERAND_INT},       {"ints", RC_OPERAND_INTS},
+                       {"axis", RC_OPERAND_AXIS},     {"axes", RC_OPERAND_AXES},
+                       {"float", RC_OPERAND_FLOAT},   {"floats", RC_OPERAND_FLOATS},
+                       {"string", RC_OPERAND_STRING}, {"dtype", RC_OPERAND_DTYPE}};
+
+enum { TENSOR, TENSORS };
+
+static const struct parameter_type *analyze_type(rc_analyzer *a, const rc_syntax *type)
+{
+    const char *name = type->kind == RC_SYNTAX_NAME ? type->name : "";
+    rc_suggestion suggestion = {.word = rc_str_of(name)};
+    for (size_t i = 0; i < RC_COUNT(parameter_types); i++) {
+        if (strcmp(name, parameter_types[i].name) == 0)
+            return &parameter_types[i];
+        rc_suggest(&suggestion, parameter_types[i].name);
+    }
+    rc_complain(a, type->place, "this is not the type of an operand")->hint = rc_did_you_mean(
+        a->arena, &suggestion,
+        "the types are tensor, tensors, int, ints, axis, axes, float, floats, string and dtype");
+    return &parameter_types[TENSOR];
+}
+
+/* The syntax that has a parameter's name: `x`, `x: type`, `x = default`, or the `x` of `*x`. */
+static const rc_syntax *parameter_name(const rc_syntax *parameter)
+{
+    if (parameter->kind == RC_SYNTAX_SPLICE && parameter->parts.items[0]->kind == RC_SYNTAX_NAME)
+        return parameter->parts.items[0];
+    bool has_name = parameter->kind == RC_SYNTAX_NAME || parameter->kind == RC_SYNTAX_TYPED ||
+                    parameter->kind == RC_SYNTAX_NAMED;
+    return has_name ? parameter : NULL;
+}
+
+static const rc_syntax *parameter_default(const rc_syntax *parameter)
+{
+    size_t count = parameter->kind == RC_SYNTAX_NAMED   ? 1
+                   : parameter->kind == RC_SYNTAX_TYPED ? 2
+                                                        : 0;
+    return count && parameter->parts.count == count ? parameter->parts.items[count - 1] : NULL;
+}
+
+static bool declare_parameters(rc_analyzer *a, rc_operator *op, const rc_syntax *list)
+{
+    size_t count = list->parts.count;
+    if (count > RC_MAX_PARAMETERS) {
+        rc_complain(a, list->place, "this op has more than %d operands, which is the limit",
+                    RC_MAX_PARAMETERS);
+        return false;
+    }
+    rc_operand *operands = RC_NEW_ARRAY(a->arena, rc_operand, count);
+    op->operands = operands;
+    op->operand_count = (int)count;
+    op->def->parameters = RC_NEW_ARRAY(a->arena, rc_parameter_def, count);
+    bool may_be_input = true;
+    for (size_t i = 0; i < count; i++) {
+        const rc_syntax *syntax = list->parts.items[i], *name = parameter_name(syntax);
+        if (!name) {
+            rc_complain(a, syntax->place, "expected an operand's name")->hint =
+                "write x for a tensor, or n: int for an attribute";
+            return false;
+        }
+        const struct parameter_type *type =
+            syntax->kind == RC_SYNTAX_TYPED
+                ? analyze_type(a, syntax->parts.items[0])
+                : &parameter_types[syntax->kind == RC_SYNTAX_SPLICE ? TENSORS : TENSOR];
+        operands[i] = (rc_operand){name->name, NULL, type->type, type == &parameter_types[TENSORS]};
+        op->def->parameters[i] =
+            (rc_parameter_def){.type = type->name, .is_optional = parameter_default(syntax)};
+        if (type->type == RC_OPERAND_TENSOR && !may_be_input)
+            rc_complain(a, syntax->place, "this tensor is out of order")->hint =
+                "single tensors come first, then variadic ones, then attributes";
+        may_be_input &= type == &parameter_types[TENSOR];
+    }
+    return true;
+}
+
+static void declare_domain(rc_analyzer *a, rc_op_def *def, const rc_statement *statement)
+{
+    def->domain = rc_plain_text(a->diagnostics, statement->domain);
+    if (def->domain && (!def->domain[0] || strcmp(def->domain, "ai.onnx") == 0))
+        rc_complain(a, statement->domain->place, "the operators of ONNX's own domain are built in");
+    const rc_syntax *version = statement->version;
+    int64_t number = 1;
+    if (version && (strcmp(version->name, "version") != 0 ||
+                    !rc_parse_int(rc_str_of(version->parts.items[0]->name), &number) ||
+                    number < 1 || number > INT_MAX))
+        rc_complain(a, version->place, "expected the domain's version, as in 'version 1'");
+    def->version = (int)number;
+}
+
+static bool has_fresh_name(rc_analyzer *a, const rc_syntax *name)
+{
+    const rc_operator *earlier = rc_find_operator(a, name->name);
+    if (earlier && earlier->onnx)
+        rc_complain(a, name->place, "ONNX already has an operator named %s", name->name)->hint =
+            rc_format(a->arena, "for another domain's, write op My%s(...) is \"%s\" in \"DOMAIN\"",
+                      name->name, name->name);
+    else if (earlier)
+        rc_add_note(rc_complain(a, name->place, "the operator %s is already declared", name->name),
+                    earlier->def->place, "it is first declared here");
+    else if (name->name[0] < 'A' || name->name[0] > 'Z')
+        rc_complain(a, name->place, "the name of an operator begins with a capital");
+    return !earlier;
+}
+
+void rc_declare_op(rc_analyzer *a, const rc_statement *statement)
+{
+    rc_operator *op = RC_NEW(a->arena, rc_operator);
+    op->name = statement->name->name;
+    op->def = RC_NEW(a->arena, rc_op_def);
+    op->def->place = statement->place;
+    op->def->op_type = statement->tail ? rc_plain_text(a->diagnostics, statement->tail) : op->name;
+    if (statement->domain)
+        declare_domain(a, op->def, statement);
+    if (has_fresh_name(a, statement->name) && declare_parameters(a, op, statement->arguments))
+        rc_add_operator(a, op);
+    rc_declare_fields(a, statement->clauses);
+}
+
+/* ---- Its meaning and requirements ---- */
+
+static void analyze_parameters(rc_analyzer *a, const rc_operator *op, rc_task task,
+                               rc_name_scope *scope)
+{
+    for (int i = 0; i < op->operand_count; i++) {
+        const rc_syntax *syntax = task.statement->arguments->parts.items[i];
+        const rc_operand *operand = &op->operands[i];
+        rc_parameter_def *parameter = &op->def->parameters[i];
+        if (parameter->is_optional) {
+            rc_phrase fallback = {parameter_default(syntax), task.scope};
+            parameter->fallback = analyze_constant(a, fallback, "a default");
+            if (syntax->kind == RC_SYNTAX_NAMED && parameter->fallback->kind != RC_EXPR_NONE)
+                rc_complain(a, syntax->name_place, "an operand with a default needs a type")->hint =
+                    rc_format(a->arena, "write %s: TYPE = ...", operand->name);
+            else
+                rc_expect_operand(a, parameter->fallback, op, operand);
+        }
+        rc_expr_type type = operand->is_variadic ? RC_TYPE_RUN : rc_operand_expr_type(operand);
+        parameter->variable =
+            rc_declare_variable(a, scope, parameter_name(syntax), type, RC_NEEDS_GRAPH)->variable;
+    }
+}
+
+static void declare_tile(rc_analyzer *a, rc_name_scope *scope, rc_place place)
+{
+    rc_expr *tile = rc_expr_new(a, RC_EXPR_TILE, RC_TYPE_NUMBER, place, 0);
+    tile->needs = RC_NEEDS_TILE;
+    rc_declare_name(a, scope, &(rc_syntax){.name = "tile", .name_place = place}, RC_NAME_VALUE)
+        ->value = tile;
+}
+
+void rc_analyze_op(rc_analyzer *a, rc_task task)
+{
+    const rc_statement *statement = task.statement;
+    const rc_operator *op = rc_find_operator(a, statement->name->name);
+    rc_op_def *def = op ? op->def : NULL;
+    if (!def || !rc_is_same_place(def->place, statement->place))
+        return;
+
+    rc_name_scope *scope = rc_name_scope_new(a, task.scope);
+    analyze_parameters(a, op, task, scope);
+    if (statement->head) {
+        def->meaning = rc_analyze_expression(a, (rc_phrase){statement->head, scope}, RC_MAY_BUILD);
+        rc_expect_type(a, def->meaning, RC_TYPE_TENSOR, "a meaning");
+    }
+    def->out = rc_declare_out(a, scope, statement->name->place, RC_TYPE_TENSOR);
+    if (!statement->domain)
+        declare_tile(a, scope, statement->name->place);
+    rc_analyze_requirements(a, (rc_phrase){statement->clauses, scope}, scope, &def->clauses);
+}
+
+typedef struct descent {
+    rc_analyzer *analyzer;
+    int *heights; /* by operator: 0 until it is visited, and -1 while it is */
+    int depth;
+    int height; /* of the meaning at hand, so far */
+} descent;
+
+static bool visit_node(const rc_expr *expr, void *data);
+
+static int meaning_height(descent *d, const rc_operator *op)
+{
+    if (!d->heights[op->index] && d->depth < RC_MAX_MEANING_DEPTH) {
+        descent inner = {d->analyzer, d->heights, d->depth + 1, 0};
+        d->heights[op->index] = -1;
+        rc_expr_find(op->def->meaning, visit_node, &inner);
+        d->heights[op->index] = inner.height + 1;
+    }
+    return d->heights[op->index] ? d->heights[op->index] : RC_MAX_MEANING_DEPTH;
+}
+
+static bool visit_node(const rc_expr *expr, void *data)
+{
+    descent *d = data;
+    if (expr->kind != RC_EXPR_NODE || !expr->op->def)
+        return false;
+    int height = meaning_height(d, expr->op);
+    if (height < 0)
+        rc_complain(d->analyzer, expr->place, "the meaning of %s leads back to itself",
+                    expr->op->name);
+    else if (height >= RC_MAX_MEANING_DEPTH)
+        rc_complain(d->analyzer, expr->place,
+                    "meanings are nested more than %d deep here, which is the limit",
+                    RC_MAX_MEANING_DEPTH);
+    else if (height > d->height)
+        d->height = height;
+    return false;
+}
+
+void rc_refuse_circular_meanings(rc_analyzer *a)
+{
+    descent d = {a, .heights = RC_NEW_ARRAY(a->arena, int, a->program->operators.count)};
+    for (size_t i = 0; i < a->program->operators.count; i++)
+        if (a->program->operators.items[i]->def)
+            meaning_height(&d, a->program->operators.items[i]);
+}

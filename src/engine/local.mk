@@ -1,0 +1,14 @@
+libengine_la_SOURCES += \
+	src/engine/driver.c \
+	src/engine/edit.c \
+	src/engine/order.c \
+	src/engine/record.c \
+	src/engine/rewrite.h \
+	src/engine/rewriter.h \
+	src/engine/rulebook.c \
+	src/engine/rulebook.h \
+	src/engine/worklist.c
+
+include src/engine/match/local.mk
+include src/engine/passes/local.mk
+include src/engine/term/local.mk

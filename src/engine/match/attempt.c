@@ -1,0 +1,222 @@
+/* Running a rule. It has no loops of its own: each time it declines, it is run again with the next
+ * set of choices, counted like an odometer. */
+#include "engine/match/attempt.h"
+
+/* Stops a pattern with several runs from taking forever on a node with very many inputs. */
+enum { MAX_ATTEMPTS = 1 << 14, ATTEMPTS_PER_INPUT = 4 };
+
+static void start(rc_attempt *attempt, rc_rewriter *rewriter, rc_arena *arena,
+                  const rc_rule_set *set, rc_graph *graph)
+{
+    *attempt = (rc_attempt){
+        .match = {arena, rewriter->model->symbols, attempt, NULL},
+        .rewriter = rewriter,
+        .set = set,
+        .graph = graph,
+        .opset = rewriter->opset,
+        .build_opset = rewriter->build_opset,
+    };
+}
+
+rc_matcher *rc_matcher_new(rc_rewriter *rewriter)
+{
+    rc_matcher *matcher = RC_NEW(rewriter->arena, rc_matcher);
+    matcher->attempt.match.arena = rc_arena_new(rewriter->arena);
+    matcher->run_arena = rc_arena_new(rewriter->arena);
+    matcher->check_arena = rc_arena_new(rewriter->arena);
+    matcher->last_message.arena = rewriter->arena;
+    return matcher;
+}
+
+rc_attempt *rc_side_attempt(rc_rewriter *rewriter, rc_arena *arena, const rc_rule_set *set,
+                            rc_graph *graph)
+{
+    rc_attempt *attempt = rc_alloc_raw(arena, 1, sizeof *attempt);
+    start(attempt, rewriter, arena, set, graph);
+    return attempt;
+}
+
+static rc_attempt *restart(rc_rewriter *rewriter, const rc_rule_set *set, rc_graph *graph)
+{
+    rc_attempt *attempt = &rewriter->matcher->attempt;
+    rc_arena_clear(attempt->match.arena);
+    start(attempt, rewriter, attempt->match.arena, set, graph);
+    return attempt;
+}
+
+rc_match *rc_begin_attempt(rc_rewriter *rewriter, const rc_rules *rules, rc_graph *graph)
+{
+    const rc_rule_set *set = NULL;
+    for (size_t i = 0; i < rewriter->book->set_count && !set; i++)
+        if (rewriter->book->sets[i].rules == rules)
+            set = &rewriter->book->sets[i];
+    rc_attempt *attempt = restart(rewriter, set, graph);
+    attempt->is_verbatim = true;
+    return &attempt->match;
+}
+
+void rc_attempt_allow_illegal(rc_match *m)
+{
+    m->attempt->allows_illegal = true;
+}
+
+void rc_attempt_set_tile(rc_match *m, rc_term tile)
+{
+    m->attempt->tile = tile;
+}
+
+void rc_attempt_set_opset(rc_match *m, int64_t opset)
+{
+    m->attempt->opset = m->attempt->build_opset = opset;
+}
+
+size_t rc_choose(rc_match *m, size_t count)
+{
+    rc_attempt *attempt = m->attempt;
+    rc_matcher *matcher = attempt->rewriter->matcher;
+    if (!attempt->rule || count < 2)
+        return 0;
+    if (attempt->choices == matcher->choices.count)
+        RC_PUSH(attempt->rewriter->arena, &matcher->choices, (rc_choice){0, count});
+    return matcher->choices.items[attempt->choices++].taken;
+}
+
+static bool advance_choices(rc_matcher *matcher)
+{
+    for (; matcher->choices.count; matcher->choices.count--) {
+        rc_choice *last = &matcher->choices.items[matcher->choices.count - 1];
+        if (++last->taken < last->count)
+            return true;
+    }
+    return false;
+}
+
+/* While lowering, a node that a rule has built may be of a newer opset than the model. */
+static int64_t opset_of(const rc_rewriter *rewriter, const rc_node *node)
+{
+    bool is_newer = rewriter->stage == RC_STAGE_LOWER && !rc_as_declared(node->op) &&
+                    node->schema != rc_op_schema(node->op, rewriter->opset);
+    return is_newer ? rewriter->build_opset : rewriter->opset;
+}
+
+bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node,
+                 rc_inquiry *inquiry)
+{
+    rc_matcher *matcher = rewriter->matcher;
+    matcher->choices.count = 0;
+    matcher->run = NULL;
+    matcher->deserves_second_chance = false;
+    size_t attempts = MAX_ATTEMPTS + (size_t)ATTEMPTS_PER_INPUT * node->input_count;
+    do {
+        rc_attempt *attempt = restart(rewriter, rule->set, node->graph);
+        rc_site root = {.op = node->op, .schema = node->schema, .node = node};
+        rc_observer *observer = attempt->match.observer = rewriter->settings.observer;
+        attempt->rule = rule;
+        attempt->opset = opset_of(rewriter, node);
+        attempt->inquiry = inquiry;
+        attempt->sites = attempt->root = &root;
+        bool has_fired = rule->rule->apply(&attempt->match, &root);
+        attempt->sites = attempt->root = NULL;
+        if (observer && !inquiry)
+            observer->attempted(observer, rule->rule, attempt->steps, has_fired);
+        if (has_fired)
+            return true;
+    } while (--attempts && advance_choices(matcher));
+    return false;
+}
+
+rc_term rc_bind(rc_match *m, const char *name, rc_term term)
+{
+    if (m->attempt->inquiry)
+        RC_PUSH(m->arena, &m->attempt->bindings, (rc_binding){name, term});
+    return term;
+}
+
+static void note_reason(rc_match *m, const char *format, const char *subject)
+{
+    rc_attempt *attempt = m->attempt;
+    rc_inquiry *inquiry = attempt->inquiry;
+    if (inquiry->reason && attempt->steps <= inquiry->steps)
+        return;
+    rc_text text = {.arena = inquiry->arena};
+    rc_text_printf(&text, format, subject);
+    for (size_t i = 0; i < attempt->bindings.count; i++) {
+        rc_text_printf(&text, "%s%s = ", i ? ", " : "; with ", attempt->bindings.items[i].name);
+        rc_term_print(m, attempt->bindings.items[i].term, &text);
+    }
+    inquiry->reason = rc_text_string(&text);
+    inquiry->steps = attempt->steps;
+}
+
+bool rc_decline(rc_match *m, const char *clause)
+{
+    if (m->attempt->inquiry)
+        note_reason(m, "`%s` does not match", clause);
+    return false;
+}
+
+bool rc_decline_result(rc_match *m)
+{
+    rc_attempt *attempt = m->attempt;
+    attempt->steps++;
+    if (attempt->inquiry)
+        note_reason(m, "%s",
+                    attempt->refusal ? attempt->refusal->message : "the result is unknown");
+    return false;
+}
+
+bool rc_holds(rc_match *m, rc_term guard, const char *clause)
+{
+    bool is_waived = m->observer && m->observer->waives && m->observer->waives(m->observer);
+    rc_truth truth = is_waived ? RC_TRUE : rc_term_truth(m, guard);
+    if (truth == RC_TRUE)
+        m->attempt->steps++;
+    else if (m->attempt->inquiry)
+        note_reason(m, truth == RC_FALSE ? "`%s` is false" : "`%s` is unknown", clause);
+    return truth == RC_TRUE;
+}
+
+static void list_refusal(rc_inquiry *inquiry, rc_refusal refusal)
+{
+    for (size_t i = 0; i < inquiry->refusals.count; i++)
+        if (strcmp(inquiry->refusals.items[i].message, refusal.message) == 0)
+            return;
+    refusal.message = rc_str_copy(inquiry->arena, rc_str_of(refusal.message)).bytes;
+    RC_PUSH(inquiry->arena, &inquiry->refusals, refusal);
+}
+
+/* A node with an unknown operand cannot be built either, but that is not news. */
+bool rc_refuse_with(rc_match *m, const rc_refusal *refusal)
+{
+    rc_attempt *attempt = m->attempt;
+    if (attempt->refusal)
+        return false;
+    rc_refusal *copy = RC_COPY(m->arena, rc_refusal, refusal, 1);
+    copy->message = rc_str_copy(m->arena, rc_str_of(refusal->message)).bytes;
+    attempt->refusal = copy;
+    if (attempt->inquiry)
+        list_refusal(attempt->inquiry, *copy);
+    return false;
+}
+
+bool rc_refuse(rc_match *m, const char *format, ...)
+{
+    if (m->attempt->rule && !m->attempt->inquiry)
+        return false; /* nobody will ask */
+    rc_text text = {.arena = m->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    rc_text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    return rc_refuse_with(m, &(rc_refusal){.message = rc_text_string(&text)});
+}
+
+const rc_refusal *rc_attempt_refusal(const rc_match *m)
+{
+    return m->attempt->refusal;
+}
+
+rc_term rc_current_opset(rc_match *m)
+{
+    return rc_int(m, m->attempt->opset);
+}

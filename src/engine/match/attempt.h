@@ -1,0 +1,171 @@
+/* One attempt at one rule: what it has matched, and the drafts of what it would build.
+ * Private to rewrite/. */
+#ifndef RC_ENGINE_MATCH_ATTEMPT_H
+#define RC_ENGINE_MATCH_ATTEMPT_H
+
+#include "engine/rewriter.h"
+
+enum { RC_MAX_OPERANDS = 64 }; /* a bit each in rc_site.mentioned */
+
+/* The operands of a node, or of one that is about to be built. */
+struct rc_site {
+    const rc_op *op;
+    const rc_schema *schema;
+    rc_node *node;  /* NULL while it is being built */
+    rc_term *given; /* by operand, while it is being built; NULL for one left out */
+    uint64_t mentioned;
+    bool is_swapped;
+    bool is_root;
+    bool survives; /* the result still needs it */
+    rc_site *next; /* the one matched before */
+};
+
+typedef struct rc_binding {
+    const char *name;
+    rc_term term;
+} rc_binding;
+
+typedef RC_VECTOR(rc_binding) rc_bindings;
+
+/* Asks why a rule does not fire, and keeps it from doing so. */
+typedef struct rc_inquiry {
+    rc_arena *arena;
+    const char *reason; /* of the attempt that got furthest */
+    size_t steps;
+    rc_refusals refusals; /* distinct */
+} rc_inquiry;
+
+typedef struct rc_choice {
+    size_t taken, count;
+} rc_choice;
+
+typedef struct rc_attempt {
+    rc_match match;
+    rc_rewriter *rewriter;
+    const rc_rule_set *set;
+    const rc_rule_entry *rule; /* NULL outside a rule */
+    rc_graph *graph;
+    int64_t opset, build_opset;
+    rc_term tile; /* or NULL */
+    rc_inquiry *inquiry;
+
+    rc_site *sites, *root;
+    rc_values targets;     /* the values to replace; NULL for an omitted output */
+    size_t choices, steps; /* made so far */
+    rc_bindings bindings;  /* a rule's variables during an inquiry, or else exports */
+    const rc_refusal *refusal;
+
+    bool wants_list : 1;      /* as its result */
+    bool has_looked_down : 1; /* it matched a node that is not upstream of the root */
+    bool is_in_meaning : 1;
+    bool is_verbatim : 1; /* operands are written out even at their defaults, as a test has them */
+    bool allows_illegal : 1;
+} rc_attempt;
+
+/* What outlasts an attempt. */
+typedef struct rc_matcher {
+    rc_attempt attempt;
+    RC_VECTOR(rc_choice) choices;
+    bool deserves_second_chance;
+    /* The root's variadic inputs, which would otherwise be listed again for each choice. */
+    rc_arena *run_arena;
+    rc_term run;
+
+    rc_arena *check_arena;
+    const rc_attempt *checked; /* by rc_check_primitive */
+    rc_refusal last_unmet;
+    rc_text last_message;
+    const rc_attempt *chip; /* its fields */
+} rc_matcher;
+
+/* ---- attempt.c ---- */
+
+rc_matcher *rc_matcher_new(rc_rewriter *rewriter);
+/* Tries the rule with every set of choices, until it fires. `inquiry` may be NULL. */
+bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node,
+                 rc_inquiry *inquiry);
+/* For running a declaration's code in the middle of something else. */
+rc_attempt *rc_side_attempt(rc_rewriter *rewriter, rc_arena *arena, const rc_rule_set *set,
+                            rc_graph *graph);
+/* Notes why a node cannot be built or a result cannot be used. Always false. */
+bool rc_refuse(rc_match *m, const char *format, ...) RC_PRINTF(2);
+bool rc_refuse_with(rc_match *m, const rc_refusal *refusal);
+/* As rc_decline, for a rule whose pattern and guards held. */
+bool rc_decline_result(rc_match *m);
+
+/* ---- operand.c and defaults.c ---- */
+
+/* What the site has for an operand, or NULL if it leaves that to the default. */
+rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand);
+/* The same, or else the default. Neither counts as a mention. */
+rc_term rc_read_operand(rc_match *m, const rc_site *site, const char *name);
+/* One spelling for each meaning, such as axes that count from the front. */
+rc_term rc_normalize_operand(rc_match *m, const rc_site *site, int operand, rc_term term);
+rc_term rc_default_operand(rc_match *m, const rc_site *site, int operand);
+/* What a version that lacks the operand behaves as, if that is not the default; else NULL. */
+rc_term rc_implied_operand(rc_match *m, const rc_site *site, int operand);
+bool rc_is_default(rc_match *m, const rc_site *site, int operand, rc_term term);
+bool rc_op_is_reduction(const rc_op *op);
+
+/* ---- build.c, spell.c and commit.c ---- */
+
+/* Drafts live in the attempt's arena, so that a rule that declines leaves nothing behind. */
+enum { RC_DRAFT_ID = -1 };
+
+typedef struct rc_draft_value {
+    rc_value value;
+    rc_term pending; /* a large constant that has not been checked for overflow yet */
+    rc_value *made;  /* its place in the graph */
+    bool is_surveyed;
+} rc_draft_value;
+
+typedef struct rc_draft_node {
+    rc_node node;
+    rc_value *meaning; /* of a declared operator, over the node's inputs */
+    bool is_surveyed;
+} rc_draft_node;
+
+/* NULL for a value of the graph. */
+static inline rc_draft_value *rc_as_draft(rc_value *value)
+{
+    return value && value->id == (uint32_t)RC_DRAFT_ID ? (rc_draft_value *)value : NULL;
+}
+
+/* Gives the draft its inputs and attributes, in the forms of the site's schema. */
+bool rc_spell_operands(rc_match *m, const rc_site *site, rc_node *node);
+/* The term's own value, or a draft constant; of its natural dtype if `dtype` is none. */
+rc_value *rc_value_of_term(rc_match *m, rc_term term, rc_dtype dtype);
+
+/* All that some values need. */
+typedef struct rc_survey {
+    size_t node_count;
+    RC_VECTOR(rc_draft_value *) constants;
+    rc_values leaves; /* values of the graph */
+} rc_survey;
+
+void rc_survey_value(rc_match *m, rc_survey *survey, rc_value *value);
+/* Reads the pending constants. False if one overflows. */
+bool rc_settle_constants(rc_match *m, const rc_survey *survey);
+/* Makes the drafts real, before `place` or else at the end, and lists the new nodes. */
+rc_value *rc_commit_value(rc_match *m, rc_value *value, rc_node *place, rc_nodes *made);
+/* Sets node->meaning, where `meaning` is a draft over the inputs of `original`. */
+void rc_commit_meaning(rc_match *m, rc_node *node, const rc_node *original, rc_value *meaning);
+
+/* ---- declare.c and require.c ---- */
+
+/* Recognizes a node of another domain as an operator that the rules declare. */
+void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node);
+/* Sets the meaning of such a node. False if the declaration gives one that does not apply. */
+bool rc_give_meaning(rc_rewriter *rewriter, rc_node *node);
+/* Infers a draft of a declared operator from its meaning, and tests its requirements. */
+bool rc_admit_declared(rc_match *m, rc_draft_node *draft);
+
+/* ---- explain.c ---- */
+
+bool rc_is_explained(const rc_rewriter *rewriter, const rc_node *node);
+/* Warns if --explain names nothing. */
+void rc_check_explained(rc_rewriter *rewriter);
+/* Logs why each rule of those stages declines the node that --explain names. */
+void rc_explain(rc_rewriter *rewriter, rc_stage first, rc_stage last);
+
+#endif

@@ -1,0 +1,125 @@
+/* Operators that rules declare get signatures, so that the engine treats them as it does ONNX's. */
+#include "engine/match/attempt.h"
+
+typedef struct parameter_type {
+    const char *name;
+    rc_operand_type operand;
+    rc_attribute_type attribute; /* 0 for an input */
+} parameter_type;
+
+static const parameter_type parameter_types[] = {
+    {"tensor", RC_OPERAND_TENSOR, 0},
+    {"tensors", RC_OPERAND_TENSOR, 0},
+    {"int", RC_OPERAND_INT, RC_ATTRIBUTE_INT},
+    {"ints", RC_OPERAND_INTS, RC_ATTRIBUTE_INTS},
+    {"axis", RC_OPERAND_AXIS, RC_ATTRIBUTE_INT},
+    {"axes", RC_OPERAND_AXES, RC_ATTRIBUTE_INTS},
+    {"float", RC_OPERAND_FLOAT, RC_ATTRIBUTE_FLOAT},
+    {"floats", RC_OPERAND_FLOATS, RC_ATTRIBUTE_FLOATS},
+    {"string", RC_OPERAND_STRING, RC_ATTRIBUTE_STRING},
+    {"dtype", RC_OPERAND_DTYPE, RC_ATTRIBUTE_INT},
+};
+
+static const parameter_type *type_of(rc_arena *arena, const rc_parameter *parameter)
+{
+    for (size_t i = 0; i < RC_COUNT(parameter_types); i++)
+        if (strcmp(parameter_types[i].name, parameter->type) == 0)
+            return &parameter_types[i];
+    rc_fail(rc_arena_context(arena), RC_ERROR_ARGUMENT,
+            "the rules use the type %s, which this librulec is too old to know", parameter->type);
+}
+
+rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size_t id)
+{
+    static const rc_operand result = {.name = "out"};
+    static const rc_form result_form = {RC_AS_INPUT, .is_required = true, .is_mixed = true};
+    static const rc_dtype_set any_dtype = UINT64_MAX;
+
+    const rc_declaration *declaration = name->declaration;
+    int count = declaration->parameter_count;
+    if (count > RC_MAX_OPERANDS)
+        rc_fail(rc_arena_context(arena), RC_ERROR_LIMIT, "op %s has more than %d operands",
+                name->name, RC_MAX_OPERANDS);
+    rc_operand *operands = RC_NEW_ARRAY(arena, rc_operand, count);
+    rc_form *forms = RC_NEW_ARRAY(arena, rc_form, count);
+    uint8_t inputs = 0;
+    for (int i = 0; i < count; i++) {
+        const rc_parameter *parameter = &declaration->parameters[i];
+        const parameter_type *type = type_of(arena, parameter);
+        operands[i] = (rc_operand){.name = parameter->name,
+                                   .type = type->operand,
+                                   .is_variadic = strcmp(type->name, "tensors") == 0};
+        if (type->attribute) {
+            rc_attribute attribute = {.name = rc_str_of(parameter->name), .type = type->attribute};
+            forms[i] = (rc_form){RC_AS_ATTRIBUTE,
+                                 .attribute = RC_COPY(arena, rc_attribute, &attribute, 1)};
+        } else {
+            forms[i] = (rc_form){RC_AS_INPUT, .index = inputs++, .is_mixed = true};
+        }
+        forms[i].is_required = !parameter->fallback;
+    }
+
+    rc_schema schema = {declaration->version, false, forms, &result_form, &any_dtype};
+    rc_declared_op *declared = RC_NEW(arena, rc_declared_op);
+    declared->declaration = declaration;
+    declared->op = (rc_op){
+        .name = name->name,
+        .domain = declaration->domain,
+        .id = (rc_op_id)id,
+        .is_random = declaration->domain && !declaration->meaning, /* for all that we know */
+        .operand_count = count,
+        .output_count = 1,
+        .schema_count = 1,
+        .operands = operands,
+        .outputs = &result,
+        .schemas = RC_COPY(arena, rc_schema, &schema, 1),
+    };
+    return declared;
+}
+
+static bool has_declared_attribute(const rc_op *op, const rc_attribute *attribute)
+{
+    for (int i = 0; i < op->operand_count; i++) {
+        const rc_attribute *declared = op->schemas->operands[i].attribute;
+        if (declared && rc_str_equal(declared->name, attribute->name))
+            return declared->type == attribute->type;
+    }
+    return false;
+}
+
+static bool fits_declaration(const rc_node *node)
+{
+    const rc_op *op = node->op;
+    if (node->output_count != 1 || !node->outputs[0] ||
+        (node->input_count && rc_schema_input(op, node->schema, node->input_count - 1) < 0))
+        return false;
+    for (size_t i = 0; i < node->attribute_count; i++)
+        if (!has_declared_attribute(op, &node->attributes[i]))
+            return false;
+    for (int i = 0; i < op->operand_count; i++) {
+        rc_spelled spelled = rc_node_operand(node, i);
+        if (node->schema->operands[i].is_required && !spelled.inputs && !spelled.attribute)
+            return false;
+    }
+    return true;
+}
+
+void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node)
+{
+    const rc_rulebook *book = rewriter->book;
+    const rc_model *model = rewriter->model;
+    for (size_t i = 0; i < book->declared.count && !node->op; i++) {
+        const rc_op *op = &book->declared.items[i]->op;
+        if (!op->domain || !rc_str_is(node->type, op->name) ||
+            !rc_str_is(node->domain, op->domain) || rc_model_function(model, node) ||
+            (node->domain.length &&
+             rc_opset_version(&model->opsets, node->domain) != op->schemas->since))
+            continue;
+        node->op = op;
+        node->schema = op->schemas;
+        if (fits_declaration(node) && rc_give_meaning(rewriter, node))
+            return;
+        node->op = NULL;
+        node->schema = NULL;
+    }
+}

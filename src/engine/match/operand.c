@@ -1,0 +1,266 @@
+/* Reading operands, whichever way a node spells them. */
+#include "engine/match/attempt.h"
+
+enum { LONG_RUN = 16 };
+
+static rc_term list_of_inputs(rc_match *m, rc_spelled spelled)
+{
+    rc_term *items = rc_alloc_raw(m->arena, spelled.input_count, sizeof(rc_term));
+    for (size_t i = 0; i < spelled.input_count; i++)
+        items[i] = rc_term_of_value(m, spelled.inputs[i].value);
+    return rc_term_of_items(m, items, spelled.input_count);
+}
+
+static rc_term run_of(rc_match *m, const rc_site *site, rc_spelled spelled)
+{
+    if (site != m->attempt->root || spelled.input_count < LONG_RUN)
+        return list_of_inputs(m, spelled);
+    rc_matcher *matcher = m->attempt->rewriter->matcher;
+    if (!matcher->run) {
+        rc_arena_clear(matcher->run_arena);
+        matcher->run = list_of_inputs(&(rc_match){.arena = matcher->run_arena}, spelled);
+    }
+    return matcher->run;
+}
+
+static bool is_empty(rc_match *m, rc_term term)
+{
+    return rc_term_truth(m, rc_compare(m, rc_size(m, term), RC_EQ, rc_int(m, 0))) == RC_TRUE;
+}
+
+/* Two operators say "absent" with an empty list. */
+static bool stands_for_absent(rc_match *m, const rc_site *site, int operand, rc_term term)
+{
+    bool may =
+        site->op->id == RC_OP_Resize
+            ? operand > 0 && site->schema->operands[operand].spelling == RC_AS_INPUT
+            : site->op->operands[operand].type == RC_OPERAND_AXES && rc_op_is_reduction(site->op);
+    return may && is_empty(m, term);
+}
+
+rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand)
+{
+    if (!site->node)
+        return site->given[operand];
+    rc_spelled spelled =
+        rc_node_operand(site->node, operand < 2 ? operand ^ site->is_swapped : operand);
+    if (site->op->operands[operand].is_variadic)
+        return run_of(m, site, spelled);
+    if (!spelled.inputs && !spelled.attribute)
+        return site->schema->operands[operand].spelling == RC_NOT_IN_VERSION
+                   ? rc_implied_operand(m, site, operand)
+                   : NULL;
+    rc_term term = spelled.inputs ? rc_term_of_value(m, spelled.inputs->value)
+                                  : rc_term_of_attribute(m, spelled.attribute);
+    return operand > 0 && stands_for_absent(m, site, operand, term) ? NULL : term;
+}
+
+/* The number of axes that the site's axes count within, or RC_NO_RANK. */
+static int64_t axis_range(rc_match *m, const rc_site *site, size_t axis_count)
+{
+    rc_term first = rc_given_operand(m, site, 0);
+    int64_t rank = RC_NO_RANK;
+    if (first && site->op->operands->is_variadic && first->kind == RC_TERM_LIST) {
+        for (size_t i = 0; i < first->list.count; i++)
+            if (rc_term_int(m, rc_rank(m, first->list.items[i]), &rank))
+                return rank;
+        return RC_NO_RANK;
+    }
+    if (!first || site->op->id == RC_OP_ConcatFromSequence ||
+        !rc_term_int(m, rc_rank(m, first), &rank))
+        return RC_NO_RANK;
+    if (site->op->id == RC_OP_Unsqueeze)
+        return rank + (int64_t)axis_count;
+    return site->op->id == RC_OP_OneHot ? rank + 1 : rank;
+}
+
+static rc_term normalize_axis(rc_match *m, const rc_site *site, rc_term axis, size_t axis_count)
+{
+    int64_t number;
+    if (!rc_term_int(m, axis, &number))
+        return axis;
+    if (number < 0) {
+        int64_t range = axis_range(m, site, axis_count);
+        number += range != RC_NO_RANK && number >= -range ? range : 0;
+    }
+    return rc_int(m, number);
+}
+
+static rc_term normalize_axes(rc_match *m, const rc_site *site, rc_term term)
+{
+    const int64_t *numbers;
+    int64_t number;
+    size_t count = 1;
+    if (rc_term_int(m, term, &number)) /* ONNX Runtime takes a scalar for a list of one */
+        numbers = &number;
+    else if (!rc_term_ints(m, term, &numbers, &count))
+        return term;
+    rc_term *axes = RC_NEW_ARRAY(m->arena, rc_term, count);
+    for (size_t i = 0; i < count; i++)
+        axes[i] = normalize_axis(m, site, rc_int(m, numbers[i]), count);
+    rc_term list = rc_term_of_items(m, axes, count);
+
+    rc_op_id id = site->op->id;
+    if (id == RC_OP_Squeeze && !count)
+        return rc_unknown(m); /* runtimes disagree on whether that means all or none */
+    bool is_a_set = id == RC_OP_Squeeze || id == RC_OP_Unsqueeze || rc_op_is_reduction(site->op);
+    return is_a_set && count > 1 ? rc_fn_sort(m, list) : list;
+}
+
+/* An input that holds one number may be a list of one. */
+static rc_term sole_number(rc_match *m, rc_term term)
+{
+    const int64_t *numbers;
+    size_t count;
+    if (term->kind == RC_TERM_VALUE && rc_term_ints(m, term, &numbers, &count) && count == 1)
+        return rc_int(m, numbers[0]);
+    return term;
+}
+
+static bool is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/* An equation without an arrow gives the letters that occur once, in alphabetical order. */
+static void add_implicit_output(rc_text *equation)
+{
+    int counts[128] = {0};
+    for (size_t i = 0; i < equation->length; i++)
+        counts[equation->bytes[i] & 127]++;
+    if (counts['>'])
+        return;
+    rc_text_add(equation, rc_str_of(counts['.'] ? "->..." : "->"));
+    for (int c = 'A'; c <= 'z'; c++)
+        if (is_letter((char)c) && counts[c] == 1)
+            rc_text_printf(equation, "%c", c);
+}
+
+/* Letters are renamed in order of appearance, so that a pattern needs one spelling. */
+static rc_term normalize_equation(rc_match *m, rc_str given)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    rc_text equation = {.arena = m->arena};
+    for (size_t i = 0; i < given.length; i++)
+        if (given.bytes[i] != ' ')
+            rc_text_add(&equation, (rc_str){&given.bytes[i], 1});
+    add_implicit_output(&equation);
+
+    char renamed[128] = {0};
+    for (size_t i = 0, seen = 0; i < equation.length; i++) {
+        if (!is_letter(equation.bytes[i]))
+            continue;
+        char *letter = &renamed[equation.bytes[i] & 127];
+        if (!*letter)
+            *letter = letters[seen++];
+        equation.bytes[i] = *letter;
+    }
+    return rc_term_of_string(m, rc_text_str(&equation));
+}
+
+rc_term rc_normalize_operand(rc_match *m, const rc_site *site, int operand, rc_term term)
+{
+    int64_t number;
+    switch (site->op->operands[operand].type) {
+    case RC_OPERAND_INT:
+        return sole_number(m, term);
+    case RC_OPERAND_AXIS:
+        return normalize_axis(m, site, sole_number(m, term), 1);
+    case RC_OPERAND_AXES:
+        return normalize_axes(m, site, term);
+    case RC_OPERAND_DTYPE:
+        if (!rc_term_int(m, term, &number))
+            return term;
+        return number ? rc_element_type(m, number == (int)number ? (int)number : 0) : rc_none(m);
+    case RC_OPERAND_STRING:
+        return site->op->id == RC_OP_Einsum && term->kind == RC_TERM_STRING
+                   ? normalize_equation(m, term->string)
+                   : term;
+    default:
+        return term;
+    }
+}
+
+static rc_term read_operand(rc_match *m, const rc_site *site, int operand)
+{
+    rc_term given = rc_given_operand(m, site, operand);
+    return rc_normalize_operand(m, site, operand,
+                                given ? given : rc_default_operand(m, site, operand));
+}
+
+rc_term rc_read_operand(rc_match *m, const rc_site *site, const char *name)
+{
+    int operand = rc_op_operand(site->op, name);
+    return operand < 0 ? rc_none(m) : read_operand(m, site, operand);
+}
+
+static int mention(rc_site *site, const char *name)
+{
+    int operand = rc_op_operand(site->op, name);
+    if (operand >= 0)
+        site->mentioned |= (uint64_t)1 << operand;
+    return operand;
+}
+
+rc_term rc_operand_of(rc_match *m, rc_site *site, const char *name)
+{
+    int operand = mention(site, name);
+    return operand < 0 ? rc_unknown(m) : read_operand(m, site, operand);
+}
+
+bool rc_operand_is(rc_match *m, rc_site *site, const char *name, rc_term wanted)
+{
+    int operand = mention(site, name);
+    bool matches = operand >= 0 && rc_matches(m, read_operand(m, site, operand),
+                                              rc_normalize_operand(m, site, operand, wanted));
+    m->attempt->steps += matches;
+    return matches;
+}
+
+bool rc_is_default(rc_match *m, const rc_site *site, int operand, rc_term term)
+{
+    rc_term fallback = rc_default_operand(m, site, operand);
+    /* Its `value` gives ConstantOfShape a dtype as well as a number. */
+    if (site->op->id == RC_OP_ConstantOfShape && rc_term_natural_dtype(m, term) != fallback->dtype)
+        return false;
+    return rc_matches(m, rc_normalize_operand(m, site, operand, term),
+                      rc_normalize_operand(m, site, operand, fallback));
+}
+
+static bool is_mentioned(const rc_site *site, int operand)
+{
+    return site->mentioned >> operand & 1;
+}
+
+bool rc_others_are_default(rc_match *m, rc_site *site)
+{
+    for (int i = 0; i < site->op->operand_count; i++) {
+        rc_term given = is_mentioned(site, i) ? NULL : rc_given_operand(m, site, i);
+        if (given && !rc_is_default(m, site, i, given))
+            return false;
+    }
+    return true;
+}
+
+rc_term rc_others(rc_match *m, rc_site *site)
+{
+    /* From one opset to the next, leaving an operand out may come to mean something else. */
+    bool spells_defaults = m->attempt->opset != m->attempt->build_opset;
+    rc_argument *arguments = RC_NEW_ARRAY(m->arena, rc_argument, site->op->operand_count);
+    size_t count = 0;
+    for (int i = 0; i < site->op->operand_count; i++) {
+        if (is_mentioned(site, i))
+            continue;
+        rc_term term = rc_given_operand(m, site, i);
+        if (!term && spells_defaults && site->schema->operands[i].attribute &&
+            site->schema->operands[i].attribute->count)
+            term = rc_default_operand(m, site, i);
+        if (term)
+            arguments[count++] =
+                (rc_argument){site->op->operands[i].name, rc_normalize_operand(m, site, i, term)};
+    }
+    struct rc_term_data *bundle = rc_term_new(m, RC_TERM_BUNDLE);
+    bundle->bundle.arguments = arguments;
+    bundle->bundle.count = count;
+    return bundle;
+}

@@ -1,0 +1,142 @@
+/* Finding the nodes of a pattern. */
+#include "engine/match/attempt.h"
+
+/* A value may have very many users, so only those near the root's own use are candidates. */
+enum { MAX_USES_SEARCHED = 64, MAX_CANDIDATES = 12 };
+
+rc_site *rc_site_of(rc_match *m, rc_node *node)
+{
+    rc_site *site = rc_alloc_raw(m->arena, 1, sizeof *site);
+    *site = (rc_site){.op = node->op, .schema = node->schema, .node = node};
+    return site;
+}
+
+static rc_site *add_site(rc_match *m, rc_node *node)
+{
+    rc_site *site = rc_site_of(m, node);
+    site->next = m->attempt->sites;
+    m->attempt->sites = site;
+    m->attempt->steps++;
+    return site;
+}
+
+static rc_value *output_of(const rc_node *node, int output)
+{
+    const rc_form *form = &node->schema->outputs[output];
+    return form->spelling == RC_AS_INPUT ? rc_node_output(node, form->index) : NULL;
+}
+
+static bool is_only_output_in_use(rc_match *m, const rc_value *value)
+{
+    const rc_node *node = value->producer;
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i] != value && rc_value_is_used(node->outputs[i])) {
+            m->attempt->rewriter->matcher->deserves_second_chance = true;
+            return false;
+        }
+    return true;
+}
+
+rc_term rc_root(rc_match *m, rc_site *site, int output)
+{
+    rc_attempt *attempt = m->attempt;
+    const rc_node *node = site->node;
+    site->is_root = true;
+    attempt->wants_list = attempt->targets.count || output == RC_ALL_OUTPUTS;
+    if (output != RC_ALL_OUTPUTS) {
+        rc_value *value = output_of(node, output);
+        if (!value || !is_only_output_in_use(m, value))
+            return NULL;
+        RC_PUSH(m->arena, &attempt->targets, value);
+        return rc_term_of_value(m, value);
+    }
+    rc_term *outputs = RC_NEW_ARRAY(m->arena, rc_term, node->output_count);
+    for (size_t i = 0; i < node->output_count; i++) {
+        RC_PUSH(m->arena, &attempt->targets, node->outputs[i]);
+        outputs[i] = rc_term_of_value(m, node->outputs[i]);
+    }
+    return rc_term_of_items(m, outputs, node->output_count);
+}
+
+static rc_value *graph_value(rc_term term)
+{
+    return term->kind == RC_TERM_VALUE && !rc_as_draft(term->value) ? term->value : NULL;
+}
+
+static rc_node *producer_of_all(rc_term list)
+{
+    if (list->kind != RC_TERM_LIST || !list->list.count)
+        return NULL;
+    const rc_value *first = graph_value(list->list.items[0]);
+    rc_node *node = first ? first->producer : NULL;
+    if (!node || node->output_count != list->list.count)
+        return NULL;
+    for (size_t i = 0; i < node->output_count; i++)
+        if (!node->outputs[i] || graph_value(list->list.items[i]) != node->outputs[i])
+            return NULL;
+    return node;
+}
+
+rc_site *rc_producer(rc_match *m, rc_term term, int op, int output)
+{
+    const rc_value *value = graph_value(term);
+    rc_node *node = output == RC_ALL_OUTPUTS ? producer_of_all(term)
+                    : value                  ? value->producer
+                                             : NULL;
+    if (!node || node->op != m->attempt->set->ops[op])
+        return NULL;
+    if (output != RC_ALL_OUTPUTS &&
+        (output_of(node, output) != value || !is_only_output_in_use(m, value)))
+        return NULL;
+    return add_site(m, node);
+}
+
+static bool is_matched(const rc_attempt *attempt, const rc_node *node)
+{
+    for (const rc_site *site = attempt->sites; site; site = site->next)
+        if (site->node == node)
+            return true;
+    return false;
+}
+
+static const rc_use *first_use_to_search(const rc_attempt *attempt, const rc_value *value)
+{
+    const rc_node *root = attempt->root->node;
+    for (size_t i = 0; i < root->input_count && i < MAX_USES_SEARCHED; i++)
+        if (root->inputs[i].value == value)
+            return &root->inputs[i];
+    return value->uses;
+}
+
+rc_site *rc_choose_user(rc_match *m, rc_term term, int op)
+{
+    rc_attempt *attempt = m->attempt;
+    const rc_value *value = graph_value(term);
+    if (!value || !attempt->rule)
+        return NULL;
+    attempt->has_looked_down = attempt->rewriter->matcher->deserves_second_chance = true;
+
+    rc_node *candidates[MAX_CANDIDATES];
+    size_t count = 0;
+    const rc_use *use = first_use_to_search(attempt, value);
+    for (size_t i = 0; i < value->use_count && i < MAX_USES_SEARCHED && count < MAX_CANDIDATES;
+         i++) {
+        rc_node *node = use->node;
+        if (node->op == attempt->set->ops[op] && node->graph == attempt->graph &&
+            !is_matched(attempt, node))
+            candidates[count++] = node;
+        use = use->next ? use->next : value->uses;
+    }
+    return count ? add_site(m, candidates[rc_choose(m, count)]) : NULL;
+}
+
+void rc_commute(rc_match *m, rc_site *site)
+{
+    if (rc_node_input(site->node, 0) != rc_node_input(site->node, 1))
+        site->is_swapped = rc_choose(m, 2);
+}
+
+rc_term rc_out(rc_match *m, rc_site *site)
+{
+    return rc_term_of_value(m, rc_node_output(site->node, 0));
+}

@@ -1,0 +1,284 @@
+/* Writing a draft's operands as the inputs and attributes that its opset wants. */
+#include "engine/match/attempt.h"
+
+enum { MAX_TYPE_VARIABLES = 16, NOT_A_TENSOR = 1, FIRST_OPSET_WITH_NEGATIVE_AXES = 11 };
+
+typedef struct speller {
+    rc_match *m;
+    const rc_site *site;
+    rc_node *node;
+    /* By type variable: whether a graph value has decided it, and its dtype if that is known. */
+    bool is_decided[MAX_TYPE_VARIABLES];
+    rc_dtype dtypes[MAX_TYPE_VARIABLES];
+} speller;
+
+static bool refuse(const speller *speller, int operand, const char *problem)
+{
+    const rc_op *op = speller->site->op;
+    return rc_refuse(speller->m, "%s of %s %s", op->operands[operand].name, op->name, problem);
+}
+
+static bool has_negative(rc_match *m, rc_term term)
+{
+    return rc_term_truth(m, rc_fn_any(m, rc_compare_each(m, term, RC_LT, rc_int(m, 0)))) == RC_TRUE;
+}
+
+/* Many tools that read ONNX do not know these defaults, which depend on shapes. */
+static bool is_always_written(const rc_op *op, const char *name)
+{
+    return strcmp(name, "perm") == 0 || strcmp(name, "kernel_shape") == 0 ||
+           (op->id == RC_OP_Split && strcmp(name, "axis") != 0) ||
+           (strcmp(name, "axes") == 0 && op->id != RC_OP_Pad);
+}
+
+static rc_term required_default(rc_match *m, const rc_site *site, int operand)
+{
+    if (site->op->id == RC_OP_Resize) /* opset 11 wants placeholders */
+        return rc_fn_cast(m, rc_list(m, NULL, 0), rc_element_type(m, RC_F32));
+    return site->op->id == RC_OP_Gemm ? rc_default_operand(m, site, operand) : rc_none(m);
+}
+
+/* Sets what to write for an operand, which is NULL to leave it out. */
+static bool choose_term(const speller *speller, int operand, rc_term *term)
+{
+    rc_match *m = speller->m;
+    const rc_site *site = speller->site;
+    const rc_operand *named = &site->op->operands[operand];
+    const rc_form *form = &site->schema->operands[operand];
+    rc_term given = site->given[operand];
+    *term = NULL;
+    if (!given) {
+        if (form->is_required)
+            *term = required_default(m, site, operand);
+        return !*term || (*term)->kind != RC_TERM_NONE || refuse(speller, operand, "is missing");
+    }
+    if (form->spelling == RC_NOT_IN_VERSION) {
+        rc_term implied = rc_implied_operand(m, site, operand);
+        return (implied ? rc_matches(m, given, implied) : rc_is_default(m, site, operand, given)) ||
+               refuse(speller, operand, "cannot be given in this opset");
+    }
+    if (!form->is_required && !named->is_variadic && !m->attempt->is_verbatim &&
+        !rc_as_declared(site->op) && !is_always_written(site->op, named->name) &&
+        rc_is_default(m, site, operand, given))
+        return true;
+
+    *term = given;
+    if (named->type != RC_OPERAND_AXIS && named->type != RC_OPERAND_AXES)
+        return true;
+    rc_term normal = rc_normalize_operand(m, site, operand, given);
+    if (normal->kind == RC_TERM_UNKNOWN)
+        return refuse(speller, operand, "is empty, which runtimes read differently");
+    if (rc_op_is_reduction(site->op) && normal->kind == RC_TERM_LIST && !normal->list.count &&
+        form->spelling == RC_AS_ATTRIBUTE)
+        *term = NULL;
+    else if (rc_as_declared(site->op) || m->attempt->build_opset < FIRST_OPSET_WITH_NEGATIVE_AXES)
+        *term = normal;
+    return rc_as_declared(site->op) || m->attempt->build_opset >= FIRST_OPSET_WITH_NEGATIVE_AXES ||
+           !has_negative(m, normal) || refuse(speller, operand, "cannot be negative in this opset");
+}
+
+/* A node of the same operator has taken such values, whatever their dtype. */
+static bool has_matched(const speller *speller)
+{
+    for (const rc_site *site = speller->m->attempt->sites; site; site = site->next)
+        if (site->op == speller->site->op)
+            return true;
+    return !speller->m->attempt->rule;
+}
+
+static bool admit_value(speller *speller, int operand, const rc_value *value)
+{
+    const rc_form *form = &speller->site->schema->operands[operand];
+    const rc_fact *fact = &value->fact;
+    rc_dtype_set allowed = speller->site->schema->dtypes[form->type_variable];
+    bool may_be_a_sequence = fact->sequence || fact->rank == RC_NO_RANK;
+    if (may_be_a_sequence && allowed & NOT_A_TENSOR)
+        return true;
+    if (!fact->dtype ? !has_matched(speller)
+                     : !rc_dtype_in(fact->dtype, allowed) && !speller->m->attempt->is_in_meaning)
+        return refuse(speller, operand, "cannot have that dtype");
+
+    rc_dtype *dtype = &speller->dtypes[form->type_variable];
+    if (!form->is_mixed && *dtype && fact->dtype && *dtype != fact->dtype)
+        return refuse(speller, operand, "differs in dtype from another operand");
+    speller->is_decided[form->type_variable] = true;
+    if (!*dtype)
+        *dtype = fact->dtype;
+    return true;
+}
+
+/* None if the slot's dtype is decided by a value whose own is unknown. */
+static rc_dtype slot_dtype(const speller *speller, int operand, rc_term term)
+{
+    const rc_form *form = &speller->site->schema->operands[operand];
+    rc_dtype natural = rc_term_natural_dtype(speller->m, term);
+    rc_dtype decided = speller->dtypes[form->type_variable];
+    /* A declared operator's inputs are not tied, but a bare number follows the first of them. */
+    if (form->is_mixed)
+        return term->dtype || !decided || decided == RC_BOOL || term->kind == RC_TERM_BOOL ||
+                       (rc_dtype_is_float(natural) && !rc_dtype_is_float(decided))
+                   ? natural
+                   : decided;
+    if (speller->is_decided[form->type_variable])
+        return decided;
+
+    rc_dtype_set allowed = speller->site->schema->dtypes[form->type_variable];
+    const rc_dtype preferred[] = {natural, RC_F32, RC_I64};
+    for (size_t i = 0; i < RC_COUNT(preferred); i++)
+        if (preferred[i] && rc_dtype_in(preferred[i], allowed))
+            return preferred[i];
+    allowed &= ~(rc_dtype_set)NOT_A_TENSOR;
+    return allowed ? (rc_dtype)__builtin_ctzll(allowed) : RC_NO_DTYPE;
+}
+
+static bool spell_input(speller *speller, int operand, size_t index, rc_term term)
+{
+    rc_match *m = speller->m;
+    rc_value *value = term->kind == RC_TERM_VALUE ? term->value : NULL;
+    if (!value) {
+        if (speller->site->op->id == RC_OP_TopK && operand == 1 && term->kind == RC_TERM_INT)
+            term = rc_list(m, &term, 1);
+        rc_dtype dtype = slot_dtype(speller, operand, term);
+        value = dtype ? rc_value_of_term(m, term, dtype) : NULL;
+        if (!value)
+            return refuse(speller, operand, "is not a constant that its dtype can hold");
+        if (!admit_value(speller, operand, value))
+            return false;
+    }
+    speller->node->inputs[index] = (rc_use){.value = value, .node = speller->node};
+    return true;
+}
+
+static bool spell_numbers(rc_match *m, rc_attribute *attribute, rc_term term)
+{
+    bool is_float = attribute->type == RC_ATTRIBUTE_FLOAT || attribute->type == RC_ATTRIBUTE_FLOATS;
+    if (term->kind == RC_TERM_DTYPE)
+        term = rc_int(m, term->element_type);
+    const rc_tensor *tensor = rc_term_to_tensor(m, term, is_float ? RC_F32 : RC_I64);
+    if (!tensor || tensor->rank != (attribute->type > RC_ATTRIBUTE_GRAPH) ||
+        tensor->count > UINT32_MAX)
+        return false;
+    const void *numbers = rc_tensor_store(m->arena, tensor)->bytes;
+    attribute->count = (uint32_t)tensor->count;
+    if (is_float)
+        attribute->floats = numbers;
+    else
+        attribute->ints = numbers;
+    return true;
+}
+
+static bool spell_strings(rc_match *m, rc_attribute *attribute, rc_term term)
+{
+    const rc_tensor *tensor = rc_term_to_tensor(m, term, RC_STRING);
+    if (!tensor || tensor->rank != (attribute->type == RC_ATTRIBUTE_STRINGS))
+        return false;
+    attribute->count = (uint32_t)tensor->count;
+    attribute->strings = rc_tensor_store(m->arena, tensor)->bytes;
+    return true;
+}
+
+static bool spell_tensor(rc_match *m, const rc_op *op, rc_attribute *attribute, rc_term term)
+{
+    if (op->id == RC_OP_ConstantOfShape)
+        term = rc_fn_reshape(m, term, rc_int(m, 1));
+    const rc_tensor *tensor = rc_term_to_tensor(m, term, rc_term_natural_dtype(m, term));
+    attribute->count = 1;
+    attribute->tensors = RC_COPY(m->arena, const rc_tensor *, &tensor, 1);
+    return tensor;
+}
+
+static bool spell_attribute(speller *speller, int operand, rc_term term)
+{
+    const rc_attribute *form = speller->site->schema->operands[operand].attribute;
+    rc_attribute *attribute = &speller->node->attributes[speller->node->attribute_count++];
+    *attribute = (rc_attribute){.name = form->name, .type = form->type};
+    switch (form->type) {
+    case RC_ATTRIBUTE_FLOAT:
+    case RC_ATTRIBUTE_FLOATS:
+    case RC_ATTRIBUTE_INT:
+    case RC_ATTRIBUTE_INTS:
+        return spell_numbers(speller->m, attribute, term);
+    case RC_ATTRIBUTE_STRING:
+    case RC_ATTRIBUTE_STRINGS:
+        return spell_strings(speller->m, attribute, term);
+    case RC_ATTRIBUTE_TENSOR:
+        return spell_tensor(speller->m, speller->site->op, attribute, term);
+    default:
+        return false;
+    }
+}
+
+typedef struct input_term {
+    int operand;
+    rc_term term; /* NULL if it is omitted */
+} input_term;
+
+typedef RC_VECTOR(input_term) input_terms;
+
+static bool place_inputs(const speller *speller, input_terms *inputs, int operand, rc_term term)
+{
+    rc_match *m = speller->m;
+    const rc_form *form = &speller->site->schema->operands[operand];
+    bool is_run = speller->site->op->operands[operand].is_variadic;
+    size_t count = 1;
+    if (is_run && (!rc_length(m, term, &count) || (!count && form->is_required)))
+        return refuse(speller, operand, "is not a list of values");
+    while (count && inputs->count < form->index + count)
+        RC_PUSH(m->arena, inputs, (input_term){0});
+    for (size_t i = 0; i < count; i++)
+        inputs->items[form->index + i] = (input_term){operand, is_run ? rc_item(m, term, i) : term};
+    return true;
+}
+
+/* Values go first, since the numbers among the operands take their dtypes. */
+static bool spell_inputs(speller *speller, const input_terms *inputs)
+{
+    speller->node->inputs = RC_NEW_ARRAY(speller->m->arena, rc_use, inputs->count);
+    speller->node->input_count = (uint32_t)inputs->count;
+    for (size_t i = 0; i < inputs->count; i++) {
+        input_term input = inputs->items[i];
+        if (input.term && input.term->kind == RC_TERM_VALUE &&
+            !admit_value(speller, input.operand, input.term->value))
+            return false;
+    }
+    for (size_t i = 0; i < inputs->count; i++) {
+        input_term input = inputs->items[i];
+        if (input.term && !spell_input(speller, input.operand, i, input.term))
+            return false;
+    }
+    return true;
+}
+
+/* Cast's `to` may name a dtype that is newer than the opset. */
+static bool admits_result(const speller *speller)
+{
+    const rc_site *site = speller->site;
+    if (site->op->id != RC_OP_Cast || speller->m->attempt->is_in_meaning)
+        return true;
+    rc_term to = rc_read_operand(speller->m, site, "to");
+    return (to->kind == RC_TERM_DTYPE &&
+            rc_dtype_in(to->element_type,
+                        site->schema->dtypes[site->schema->outputs->type_variable])) ||
+           refuse(speller, 1, "cannot have that dtype");
+}
+
+bool rc_spell_operands(rc_match *m, const rc_site *site, rc_node *node)
+{
+    speller speller = {.m = m, .site = site, .node = node};
+    input_terms inputs = {0};
+    node->attributes = rc_alloc_raw(m->arena, site->op->operand_count, sizeof(rc_attribute));
+    for (int i = 0; i < site->op->operand_count; i++) {
+        rc_term term;
+        if (!choose_term(&speller, i, &term))
+            return false;
+        if (!term)
+            continue;
+        if (site->schema->operands[i].spelling == RC_AS_INPUT) {
+            if (!place_inputs(&speller, &inputs, i, term))
+                return false;
+        } else if (!spell_attribute(&speller, i, term)) {
+            return refuse(&speller, i, "is not a constant that an attribute can hold");
+        }
+    }
+    return spell_inputs(&speller, &inputs) && admits_result(&speller);
+}

@@ -1,0 +1,111 @@
+/* Constant folding: from what inference has found out, or else by evaluating the node. */
+#include "engine/rewriter.h"
+#include "model/ops/infer.h"
+
+/* The contents of a value whose elements all follow from shapes, or that has none. */
+static const rc_tensor *inferred_contents(rc_arena *arena, const rc_fact *fact)
+{
+    int64_t count = fact->elements || fact->rank > 0 ? rc_fact_count(fact) : -1;
+    if (count < 0 || (count > 0 && !fact->elements) || !rc_dtype_is_arithmetic(fact->dtype))
+        return NULL;
+    int64_t numbers[RC_MAX_ELEMENTS];
+    for (int64_t i = 0; i < count; i++) {
+        if (!rc_dim_is_constant(fact->elements[i]))
+            return NULL;
+        numbers[i] = fact->elements[i].constant;
+    }
+    return rc_tensor_from_ints(arena, fact->dtype, fact->rank, rc_fact_shape(arena, fact), numbers);
+}
+
+static bool infer_results(rc_arena *arena, const rc_node *node, rc_fact *results)
+{
+    for (size_t i = 0; i < node->output_count; i++)
+        if (rc_value_is_used(node->outputs[i]) &&
+            !(results[i].tensor = inferred_contents(arena, &node->outputs[i]->fact)))
+            return false;
+    return true;
+}
+
+static bool has_constant_inputs(const rc_node *node)
+{
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i].value && !node->inputs[i].value->fact.tensor)
+            return false;
+    return true;
+}
+
+static int64_t credit_of(const rc_node *node)
+{
+    int64_t credit = 0;
+    for (size_t i = 0; i < node->input_count; i++)
+        credit += rc_input_credit(&node->inputs[i]);
+    return credit;
+}
+
+/* Of the outputs whose size is known before they are computed. */
+static int64_t foreseen_cost(const rc_node *node)
+{
+    int64_t cost = 0;
+    for (size_t i = 0; i < node->output_count; i++) {
+        const rc_fact *fact = node->outputs[i] ? &node->outputs[i]->fact : NULL;
+        int64_t count = fact ? rc_fact_count(fact) : -1;
+        if (count >= 0)
+            cost += rc_constant_cost(&(rc_tensor){.dtype = fact->dtype, .count = count});
+    }
+    return cost;
+}
+
+/* Lowering has no growth limit, but no kernel could take such a tensor, nor any run wait for it. */
+static bool would_swell(const rc_node *node)
+{
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i] && rc_fact_count(&node->outputs[i]->fact) > INT32_MAX)
+            return foreseen_cost(node) > credit_of(node);
+    return false;
+}
+
+static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact *results)
+{
+    /* A runtime needs to see that weights are quantized. A kernel does not. */
+    if (!has_constant_inputs(node) || node->has_subgraphs ||
+        (rc_node_is(node, RC_OP_DequantizeLinear) && rewriter->stage != RC_STAGE_LOWER) ||
+        would_swell(node) || !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
+        return false;
+    const rc_fact **inputs = RC_NEW_ARRAY(rewriter->scratch, const rc_fact *, node->input_count);
+    for (size_t i = 0; i < node->input_count; i++)
+        inputs[i] = node->inputs[i].value ? &node->inputs[i].value->fact : NULL;
+    if (rc_evaluate_node(rewriter->scratch, node, inputs, results) != RC_EVALUATED)
+        return false;
+
+    int64_t cost = 0;
+    for (size_t i = 0; i < node->output_count; i++) {
+        if (!rc_value_is_used(node->outputs[i]))
+            continue;
+        if (!results[i].tensor || results[i].tensor->rank > RC_MAX_ELEMENTS)
+            return false;
+        cost += rc_constant_cost(results[i].tensor);
+    }
+    return rc_can_grow(rewriter, cost, credit_of(node));
+}
+
+bool rc_fold(rc_rewriter *rewriter, rc_node *node)
+{
+    if (rc_node_is(node, RC_OP_Constant) || rc_as_declared(node->op) || rc_node_is_dead(node))
+        return false;
+    rc_fact *results = RC_NEW_ARRAY(rewriter->scratch, rc_fact, node->output_count);
+    if (!infer_results(rewriter->scratch, node, results) &&
+        (rc_node_is_random(node) || !evaluate_results(rewriter, node, results)))
+        return false;
+
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i] &&
+            rc_would_divide_by_zero(rewriter->scratch, node->outputs[i], results[i].tensor))
+            return false;
+
+    rc_record_on_node(rewriter, RC_PASS_FOLD, node);
+    for (size_t i = 0; i < node->output_count; i++)
+        if (rc_value_is_used(node->outputs[i]))
+            rc_replace_by_constant(rewriter, node->outputs[i], rewriter->scratch,
+                                   results[i].tensor);
+    return rc_remove_if_dead(rewriter, node);
+}

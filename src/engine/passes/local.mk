@@ -1,0 +1,10 @@
+libengine_la_SOURCES += \
+	src/engine/passes/branch.c \
+	src/engine/passes/constants.c \
+	src/engine/passes/cse.c \
+	src/engine/passes/fold.c \
+	src/engine/passes/hoist.c \
+	src/engine/passes/inline.c \
+	src/engine/passes/inline.h \
+	src/engine/passes/share_shapes.c \
+	src/engine/passes/upgrade.c

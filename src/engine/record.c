@@ -1,0 +1,96 @@
+/* Counting and tracing rewrites, and stopping rules that loop. */
+#include "engine/match/attempt.h"
+
+/* Past the budget, rules run for this much longer, to see which of them keep firing. */
+enum { GRACE = 1000 };
+
+uint64_t rc_rewrite_count(const rc_rewriter *rewriter)
+{
+    return rewriter->rewrites;
+}
+
+const char *rc_last_rewrite(rc_arena *arena, const rc_rewriter *rewriter)
+{
+    if (!rewriter->last.pass)
+        return NULL;
+    const char *rule = rewriter->last.rule ? rc_rule_describe(arena, rewriter->last.rule)
+                                           : rewriter->last.pass->name;
+    rc_value output = {.name = rewriter->last.output};
+    if (!rewriter->last.type.length)
+        return rc_format(arena, "%s on '%s'", rule, rc_printable(arena, output.name));
+    rc_node node = {.name = rewriter->last.name,
+                    .type = rewriter->last.type,
+                    .outputs = &(rc_value *){&output},
+                    .output_count = 1};
+    return rc_format(arena, "%s on %s", rule, rc_node_describe(arena, &node));
+}
+
+static void record(rc_rewriter *rewriter, rc_pass_entry *pass, const rc_rule_entry *rule,
+                   const rc_node *node, const rc_value *value)
+{
+    pass->rewrites++;
+    rewriter->rewrites++;
+    rewriter->last = (rc_rewrite_record){.pass = pass,
+                                         .rule = rule,
+                                         .name = node ? node->name : (rc_str){0},
+                                         .type = node ? node->type : (rc_str){0},
+                                         .output = value ? value->name : (rc_str){0}};
+    rc_context *context = rewriter->model->context;
+    if (rewriter->settings.trace)
+        rc_log(context, RC_LOG_TRACE, "%ju: %s", (uintmax_t)rewriter->rewrites,
+               rc_last_rewrite(rewriter->scratch, rewriter));
+    if (node && rc_is_explained(rewriter, node))
+        rc_log(context, RC_LOG_NOTE, "fired: %s", rc_last_rewrite(rewriter->scratch, rewriter));
+}
+
+static _Noreturn void report_loop(rc_rewriter *rewriter)
+{
+    rc_text rules = {.arena = rewriter->scratch};
+    for (size_t i = 0; i < rewriter->book->rules.count; i++) {
+        const rc_rule_entry *entry = &rewriter->book->rules.items[i];
+        if (rewriter->is_looping[i])
+            rc_text_printf(&rules, "%s%s", rules.length ? ", " : "",
+                           rc_rule_describe(rewriter->scratch, entry));
+    }
+    rc_fail(rewriter->model->context, RC_ERROR_LIMIT,
+            "the limit of %ju rewrites for this graph was passed; these rules loop: %s",
+            (uintmax_t)rewriter->rule_budget, rc_text_string(&rules));
+}
+
+/* Lowering cannot do without its ~> rules. */
+static void warn_if_inexact(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)
+{
+    if (!rewriter->settings.exact || rule->stage != RC_STAGE_LOWER ||
+        !(rule->rule->flags & RC_RULE_INEXACT))
+        return;
+    void **slot = rc_map_slot(&rewriter->inexact_passes, rc_str_of(rule->pass->name));
+    if (!*slot)
+        rc_log(rewriter->model->context, RC_LOG_WARNING,
+               "despite --exact, lowering needs %s, which may change bits; first on %s",
+               rc_rule_describe(rewriter->scratch, rule),
+               rc_node_describe(rewriter->scratch, node));
+    *slot = rule->pass;
+}
+
+void rc_record_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)
+{
+    record(rewriter, rule->pass, rule, node, rc_node_output(node, 0));
+    warn_if_inexact(rewriter, rule, node);
+    if (++rewriter->rule_rewrites <= rewriter->rule_budget)
+        return;
+    if (!rewriter->is_looping)
+        rewriter->is_looping = RC_NEW_ARRAY(rewriter->arena, bool, rewriter->book->rules.count);
+    rewriter->is_looping[rule - rewriter->book->rules.items] = true;
+    if (rewriter->rule_rewrites > rewriter->rule_budget + GRACE)
+        report_loop(rewriter);
+}
+
+void rc_record_on_node(rc_rewriter *rewriter, rc_engine_pass pass, const rc_node *node)
+{
+    record(rewriter, rewriter->book->passes.items[pass], NULL, node, rc_node_output(node, 0));
+}
+
+void rc_record_on_value(rc_rewriter *rewriter, rc_engine_pass pass, const rc_value *value)
+{
+    record(rewriter, rewriter->book->passes.items[pass], NULL, NULL, value);
+}

@@ -1,0 +1,174 @@
+/* The state of a run, and the changes that rules and the engine's passes make with it.
+ * Private to rewrite/. */
+#ifndef RC_ENGINE_REWRITER_H
+#define RC_ENGINE_REWRITER_H
+
+#include "engine/rulebook.h"
+
+enum { RC_UNTOUCHED = UINT8_MAX };
+
+/* What the rewriter keeps about a node, by its id. */
+typedef struct rc_node_state {
+    uint64_t hash; /* under which it is among the `expressions` */
+    /* How far upstream the nearest change lies: 0 for the node itself. A rule needs another try
+     * only if its pattern is deeper than that. */
+    uint8_t distance;
+    bool is_waiting : 1; /* in one of the worklist's lists */
+    bool is_unswept : 1; /* the rules of the current stage have yet to see it */
+    bool is_listed : 1;  /* among the `expressions` */
+    bool is_marked : 1;  /* during a search */
+} rc_node_state;
+
+/* A rule that declined for a reason that lies beside its pattern, such as another user. */
+typedef struct rc_second_chance {
+    rc_node *node;
+    const rc_rule_entry *rule;
+} rc_second_chance;
+
+typedef RC_VECTOR(rc_second_chance) rc_second_chances;
+
+/* The traits lie here, so that passing over a rule does not bring it into the cache. */
+typedef struct rc_candidate {
+    uint64_t traits; /* see rc_rule_traits */
+    const rc_rule_entry *rule;
+} rc_candidate;
+
+typedef RC_VECTOR(rc_candidate) rc_rule_list;
+
+typedef struct rc_worklist {
+    RC_VECTOR(rc_node_state) states;
+    rc_nodes fresh;   /* a stack of new nodes, which go first */
+    rc_nodes sweep;   /* then every node, in topological order */
+    rc_nodes touched; /* then a queue of those that changed after their turn */
+    size_t next_in_sweep, next_touched;
+} rc_worklist;
+
+typedef struct rc_rewrite_record {
+    const rc_pass_entry *pass;
+    const rc_rule_entry *rule; /* NULL for one of the engine's passes */
+    rc_str name, type, output; /* of the node; only the last for an initializer */
+} rc_rewrite_record;
+
+struct rc_rewriter {
+    rc_arena *arena;
+    rc_arena *scratch; /* for one step of the engine, such as inferring a node */
+    rc_model *model;
+    rc_rulebook *book;
+    rc_rewrite_settings settings;
+
+    rc_stage stage;
+    int64_t opset;       /* of the nodes that were read */
+    int64_t build_opset; /* of those that are made */
+    rc_rule_list *rules; /* those in force, by the id of their root */
+    int deepest_rule;
+
+    rc_worklist worklist;
+    rc_second_chances second_chances;
+    rc_nodes dying;
+    rc_table expressions, constants, shapes; /* for finding equals */
+    int64_t growth;                          /* of the constants, in bytes */
+
+    uint64_t rewrites;
+    uint64_t rule_rewrites, rule_budget;
+    bool *is_looping;      /* by rule, once the budget is spent */
+    rc_map inexact_passes; /* those that --exact has warned of */
+    rc_rewrite_record last;
+
+    struct rc_matcher *matcher; /* attempt.h */
+};
+
+/* ---- driver.c ---- */
+
+/* Puts the rules of a first stage in force, and removes what nothing uses. */
+void rc_begin_run(rc_rewriter *rewriter, rc_stage stage);
+bool rc_engine_pass_runs(const rc_rewriter *rewriter, rc_engine_pass pass);
+
+/* ---- record.c: each rewrite is recorded just before it is made ---- */
+
+void rc_record_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node);
+void rc_record_on_node(rc_rewriter *rewriter, rc_engine_pass pass, const rc_node *node);
+void rc_record_on_value(rc_rewriter *rewriter, rc_engine_pass pass, const rc_value *value);
+
+static inline bool rc_may_rewrite(const rc_rewriter *rewriter)
+{
+    return rewriter->rewrites < rewriter->settings.stop_after;
+}
+
+/* ---- worklist.c ---- */
+
+/* Valid until the state of a newer node is asked for. */
+rc_node_state *rc_state_of(rc_rewriter *rewriter, const rc_node *node);
+/* Lists every node, with `distance` as what has changed about each. */
+void rc_begin_sweep(rc_rewriter *rewriter, int distance);
+void rc_touch(rc_rewriter *rewriter, rc_node *node, int distance);
+void rc_touch_users(rc_rewriter *rewriter, const rc_value *value, int distance);
+/* For nodes that were just linked, in topological order. */
+void rc_touch_fresh(rc_rewriter *rewriter, rc_node *const *nodes, size_t count);
+/* NULL when there is no more to do. */
+rc_node *rc_next_node(rc_rewriter *rewriter);
+
+/* ---- edit.c ---- */
+
+static inline bool rc_value_is_used(const rc_value *value)
+{
+    return value && (value->uses || value->is_kept);
+}
+
+/* Whether it has to go on existing under its name. */
+static inline bool rc_value_is_pinned(const rc_value *value)
+{
+    return value->is_kept || rc_value_is_output(value);
+}
+
+/* Whether rc_redirect is possible, and would change something. */
+bool rc_can_redirect(const rc_rewriter *rewriter, const rc_value *old, const rc_value *equal);
+/* Makes the users of `old` use `equal`, which must not depend on it. A pinned value survives: it
+ * takes the place of `equal` at its producer, or comes from an Identity. */
+void rc_redirect(rc_rewriter *rewriter, rc_value *old, rc_value *equal);
+/* Says whether it removed the node. Whatever only that needed goes too. */
+bool rc_remove_if_dead(rc_rewriter *rewriter, rc_node *node);
+bool rc_node_is_dead(const rc_node *node);
+void rc_remove_constant(rc_rewriter *rewriter, rc_value *value);
+
+/* ---- order.c ---- */
+
+/* Whether one of the values may depend on one of the nodes, which are in one graph. */
+bool rc_may_depend(rc_rewriter *rewriter, const rc_values *values, const rc_nodes *nodes);
+/* Raises the order of a node to that of its inputs, and then of all that depends on it. */
+void rc_restore_order(rc_rewriter *rewriter, rc_node *node);
+
+/* ---- constants.c ---- */
+
+/* What a constant adds to the file. */
+int64_t rc_constant_cost(const rc_tensor *tensor);
+/* What the file would lose with that input, if its node went. */
+int64_t rc_input_credit(const rc_use *use);
+bool rc_can_grow(const rc_rewriter *rewriter, int64_t cost, int64_t credit);
+/* ONNX Runtime will not load a model that divides integers by a constant zero, even in a branch
+ * that never runs. Says whether giving the value these contents would make one. */
+bool rc_would_divide_by_zero(rc_arena *scratch, const rc_value *value, const rc_tensor *contents);
+/* These copy what they need of the tensor out of `scratch`. */
+rc_value *rc_add_constant(rc_rewriter *rewriter, rc_graph *graph, const rc_arena *scratch,
+                          const rc_tensor *tensor);
+void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_arena *scratch,
+                            const rc_tensor *tensor);
+/* Removes the graph's unused and duplicate initializers. */
+void rc_sweep_constants(rc_rewriter *rewriter, rc_graph *graph);
+
+/* ---- hoist.c ---- */
+
+/* Moves the constants that an old model's subgraphs cannot hold to its main graph. */
+void rc_hoist_constants(rc_rewriter *rewriter);
+
+/* ---- The engine's passes over nodes. Each says whether the node is gone. ---- */
+
+bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);
+bool rc_fold(rc_rewriter *rewriter, rc_node *node);
+bool rc_inline_known_branch(rc_rewriter *rewriter, rc_node *node);
+bool rc_share_shape(rc_rewriter *rewriter, rc_node *node);
+bool rc_merge_with_equal(rc_rewriter *rewriter, rc_node *node);
+/* Takes a node out of those that rc_merge_with_equal finds. */
+void rc_forget_expression(rc_rewriter *rewriter, rc_node *node);
+bool rc_same_attributes(rc_arena *scratch, const rc_node *a, const rc_node *b);
+
+#endif

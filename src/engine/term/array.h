@@ -1,0 +1,89 @@
+/* Numbers, nested lists and tensors under one flat view. Private to term/.
+ *
+ * To add a function to the language, list it in rulec_functions.def and define rc_fn_NAME: with an
+ * rc_pointwise if it goes element by element, on an rc_array otherwise, or from other functions. */
+#ifndef RC_ENGINE_TERM_ARRAY_H
+#define RC_ENGINE_TERM_ARRAY_H
+
+#include "engine/term/term.h"
+#include "model/tensor/kernel.h"
+
+enum {
+    RC_MAX_LIST = 1 << 20,  /* the items that an expression may spell out; more is unknown */
+    RC_MAX_LIST_DEPTH = 32, /* of lists */
+    RC_STREAM_BLOCK = 128   /* elements read at a time, into a buffer on the stack */
+};
+
+/* It has items, or a tensor, or both. */
+typedef struct rc_array {
+    rc_dtype dtype; /* as in a term */
+    int rank;
+    const int64_t *dims;
+    int64_t count;
+    const rc_term *items; /* in row-major order; an item may be symbolic or unknown */
+    const rc_tensor *tensor;
+} rc_array;
+
+static inline bool rc_term_is_scalar(rc_term term)
+{
+    return term->kind != RC_TERM_LIST && term->kind != RC_TERM_TENSOR &&
+           term->kind != RC_TERM_VALUE;
+}
+
+/* An int or a real that was read from a tensor of that dtype. */
+rc_term rc_typed_int(rc_match *m, rc_dtype dtype, rc_dim number);
+rc_term rc_typed_real(rc_match *m, rc_dtype dtype, double number);
+rc_term rc_typed_list(rc_match *m, rc_dtype dtype, const rc_term *items, size_t count);
+/* Unknown if the tensor is NULL. */
+rc_term rc_typed_tensor(rc_match *m, rc_dtype dtype, const rc_tensor *tensor);
+
+/* A scalar as an integer; unknown unless it is an int or a bool. */
+rc_dim rc_scalar_dim(rc_term scalar);
+/* False unless the scalar is a constant number. */
+bool rc_scalar_real(rc_term scalar, double *number);
+
+/* False if the contents are unknown or ragged. */
+bool rc_array_of(rc_match *m, rc_term term, rc_array *array);
+/* Nested lists if it has items, else a tensor. */
+rc_term rc_array_term(rc_match *m, const rc_array *array);
+/* Its tensor, or else its items as bool, i64 or f64. NULL unless they are constant numbers. */
+const rc_tensor *rc_array_tensor(rc_match *m, const rc_array *array);
+/* Joins arrays as tensors, in the dtype that they share or else in i64 or f64. */
+rc_term rc_concat_tensors(rc_match *m, const rc_array *parts, size_t count, int axis);
+/* The items along the first axis, as a list, or else unknown. A list comes back as it is. */
+rc_term rc_term_items(rc_match *m, rc_term term);
+
+/* A function that goes element by element, with broadcasting. */
+typedef struct rc_pointwise {
+    /* On scalars, which may be symbolic, unknown or not numbers at all. */
+    rc_term (*each)(rc_match *m, const struct rc_pointwise *operation, const rc_term *scalars);
+    int arity;                    /* at most 3 */
+    const rc_elementwise *blocks; /* on large tensors; `ints` is used only to give truths */
+    rc_dtype gives; /* RC_BOOL, RC_F64, or none for i64 from integers and f64 otherwise */
+    rc_dim (*dims)(rc_symbols *symbols, rc_dim a, rc_dim b); /* for arithmetic's `each` */
+} rc_pointwise;
+
+rc_term rc_apply(rc_match *m, const rc_pointwise *operation, const rc_term *operands);
+
+/* Whether a test, which gives 0 or 1, flags some element of the tensor, read as f64. */
+bool rc_tensor_flags(rc_match *m, const rc_tensor *tensor, const rc_elementwise *test,
+                     double parameter);
+
+static inline rc_truth rc_truth_not(rc_truth a)
+{
+    return a == RC_MAYBE ? RC_MAYBE : (rc_truth)(a == RC_FALSE);
+}
+
+static inline rc_truth rc_truth_and(rc_truth a, rc_truth b)
+{
+    if (a == RC_FALSE || b == RC_FALSE)
+        return RC_FALSE;
+    return a == RC_TRUE ? b : RC_MAYBE;
+}
+
+static inline rc_truth rc_truth_or(rc_truth a, rc_truth b)
+{
+    return rc_truth_not(rc_truth_and(rc_truth_not(a), rc_truth_not(b)));
+}
+
+#endif

@@ -1,0 +1,227 @@
+/* Comparisons in guards, and the stricter equality of patterns. */
+#include "engine/term/array.h"
+#include "model/tensor/arithmetic.h"
+
+static rc_truth truth_of(bool truth)
+{
+    return truth ? RC_TRUE : RC_FALSE;
+}
+
+static bool is_number(rc_term term)
+{
+    return term->kind == RC_TERM_BOOL || term->kind == RC_TERM_INT || term->kind == RC_TERM_REAL;
+}
+
+/* So that `epsilon == 1e-5` holds for an f32, but a tiny or huge bound keeps its meaning. */
+static double round_literal(double literal, rc_dtype dtype)
+{
+    double rounded = rc_dtype_is_float(dtype) ? rc_dtype_round(dtype, literal) : literal;
+    return rounded != 0 && isfinite(rounded) ? rounded : literal;
+}
+
+/* A long double holds every i64. False if the number is symbolic. */
+static bool comparable(rc_term number, rc_term other, long double *value)
+{
+    rc_dim dim = rc_scalar_dim(number);
+    if (number->kind != RC_TERM_REAL)
+        *value = (long double)dim.constant;
+    else
+        *value = number->is_literal ? round_literal(number->real, other->dtype) : number->real;
+    return number->kind == RC_TERM_REAL || rc_dim_is_constant(dim);
+}
+
+/* The relation is one of ==, < and <=, here and below. */
+static rc_truth compare_numbers(rc_match *m, rc_term a, rc_relation relation, rc_term b)
+{
+    if (a->kind != RC_TERM_REAL && b->kind != RC_TERM_REAL) {
+        rc_dim x = rc_scalar_dim(a), y = rc_scalar_dim(b);
+        if (relation == RC_EQ)
+            return rc_dim_equal(m->symbols, x, y);
+        return relation == RC_LT ? rc_dim_less(m->symbols, x, y)
+                                 : rc_truth_not(rc_dim_less(m->symbols, y, x));
+    }
+    long double x, y;
+    if (!comparable(a, b, &x) || !comparable(b, a, &y))
+        return RC_MAYBE;
+    return truth_of(relation == RC_EQ ? x == y : relation == RC_LT ? x < y : x <= y);
+}
+
+static rc_truth compare_scalars(rc_match *m, rc_term a, rc_relation relation, rc_term b)
+{
+    if (is_number(a) && is_number(b))
+        return compare_numbers(m, a, relation, b);
+    if (relation != RC_EQ || a->kind == RC_TERM_UNKNOWN || b->kind == RC_TERM_UNKNOWN)
+        return RC_MAYBE;
+    if (a->kind != b->kind)
+        return RC_FALSE;
+    switch (a->kind) {
+    case RC_TERM_NONE:
+        return RC_TRUE;
+    case RC_TERM_STRING:
+        return truth_of(rc_str_equal(a->string, b->string));
+    case RC_TERM_DTYPE:
+        return truth_of(a->element_type == b->element_type);
+    case RC_TERM_CHIP:
+        return truth_of(strcmp(a->chip->name, b->chip->name) == 0);
+    default:
+        return RC_MAYBE;
+    }
+}
+
+static rc_term compare_pair(rc_match *m, const rc_pointwise *operation, const rc_term *scalars);
+
+static const rc_pointwise comparisons[] = {
+    [RC_EQ] = {compare_pair, 2, &rc_map_equal, .gives = RC_BOOL},
+    [RC_LT] = {compare_pair, 2, &rc_map_less, .gives = RC_BOOL},
+    [RC_LE] = {compare_pair, 2, &rc_map_less_equal, .gives = RC_BOOL},
+};
+
+static rc_term compare_pair(rc_match *m, const rc_pointwise *operation, const rc_term *scalars)
+{
+    rc_relation relation = (rc_relation)(operation - comparisons);
+    return rc_term_of_truth(m, compare_scalars(m, scalars[0], relation, scalars[1]));
+}
+
+/* Lazy comparisons see only doubles, so a literal is rounded before it meets a tensor. */
+static rc_term meeting(rc_match *m, rc_term term, rc_term other)
+{
+    if (!term->is_literal || other->kind != RC_TERM_TENSOR)
+        return term;
+    return rc_typed_real(m, RC_NO_DTYPE, round_literal(term->real, other->dtype));
+}
+
+static void observe(rc_match *m, rc_term a, rc_term b)
+{
+    if (m->observer && m->observer->compared)
+        m->observer->compared(m->observer, m, a, b);
+}
+
+rc_term rc_compare_each(rc_match *m, rc_term a, rc_relation relation, rc_term b)
+{
+    if (relation == RC_NE)
+        return rc_not(m, rc_compare_each(m, a, RC_EQ, b));
+    if (relation == RC_GT || relation == RC_GE)
+        return rc_compare_each(m, b, relation == RC_GT ? RC_LT : RC_LE, a);
+    if (a->kind == RC_TERM_NONE || b->kind == RC_TERM_NONE)
+        return relation == RC_EQ && a->kind == b->kind ? rc_bool(m, true) : rc_unknown(m);
+    observe(m, a, b);
+    a = rc_term_contents(m, a);
+    b = rc_term_contents(m, b);
+    return rc_apply(m, &comparisons[relation], (rc_term[]){meeting(m, a, b), meeting(m, b, a)});
+}
+
+static bool are_same_value(rc_term a, rc_term b)
+{
+    return a->kind == RC_TERM_VALUE && b->kind == RC_TERM_VALUE && a->value == b->value;
+}
+
+static rc_truth equal_wholes(rc_match *m, rc_term a, rc_term b);
+
+static rc_truth equal_lists(rc_match *m, rc_term a, rc_term b)
+{
+    rc_truth truth = truth_of(a->list.count == b->list.count);
+    for (size_t i = 0; i < a->list.count && truth != RC_FALSE; i++)
+        truth = rc_truth_and(truth, equal_wholes(m, a->list.items[i], b->list.items[i]));
+    return truth;
+}
+
+static rc_truth equal_wholes(rc_match *m, rc_term a, rc_term b)
+{
+    if (rc_term_is_scalar(a) && rc_term_is_scalar(b))
+        return compare_scalars(m, a, RC_EQ, b);
+    if (a->kind == RC_TERM_UNKNOWN || b->kind == RC_TERM_UNKNOWN)
+        return RC_MAYBE;
+    if (a->kind == RC_TERM_LIST && b->kind == RC_TERM_LIST)
+        return equal_lists(m, a, b);
+    if (are_same_value(a, b))
+        return RC_TRUE;
+    if (a->kind == RC_TERM_NONE || b->kind == RC_TERM_NONE)
+        return RC_FALSE;
+    rc_truth same_shape = equal_wholes(m, rc_shape(m, a), rc_shape(m, b));
+    if (same_shape != RC_TRUE)
+        return same_shape;
+    return rc_term_truth(m, rc_fn_all(m, rc_compare_each(m, a, RC_EQ, b)));
+}
+
+rc_term rc_compare(rc_match *m, rc_term a, rc_relation relation, rc_term b)
+{
+    if (relation == RC_EQ || relation == RC_NE) {
+        observe(m, a, b);
+        rc_truth truth = equal_wholes(m, a, b);
+        return rc_term_of_truth(m, relation == RC_EQ ? truth : rc_truth_not(truth));
+    }
+    /* Only numbers have an order. */
+    a = rc_term_contents(m, a);
+    b = rc_term_contents(m, b);
+    return is_number(a) && is_number(b) ? rc_compare_each(m, a, relation, b) : rc_unknown(m);
+}
+
+rc_term rc_in(rc_match *m, rc_term item, rc_term list)
+{
+    list = rc_term_items(m, list);
+    if (list->kind != RC_TERM_LIST)
+        return rc_unknown(m);
+    rc_truth truth = RC_FALSE;
+    for (size_t i = 0; i < list->list.count && truth != RC_TRUE; i++) {
+        observe(m, item, list->list.items[i]);
+        truth = rc_truth_or(truth, equal_wholes(m, item, list->list.items[i]));
+    }
+    return rc_term_of_truth(m, truth);
+}
+
+/* A number without a dtype takes that of the float it meets, unless it overflows there. */
+static double as_met(rc_term number, rc_term other)
+{
+    double value;
+    rc_scalar_real(number, &value);
+    if (number->dtype || !rc_dtype_is_float(other->dtype))
+        return value;
+    double rounded = rc_dtype_round(other->dtype, value);
+    return isfinite(rounded) ? rounded : value;
+}
+
+static bool scalars_match(rc_match *m, rc_term a, rc_term b)
+{
+    double x, y;
+    bool has_real = a->kind == RC_TERM_REAL || b->kind == RC_TERM_REAL;
+    if (!has_real || !rc_scalar_real(a, &x) || !rc_scalar_real(b, &y))
+        return compare_scalars(m, a, RC_EQ, b) == RC_TRUE;
+    x = as_met(a, b);
+    y = as_met(b, a);
+    return isnan(x) ? isnan(y) : x == y && !signbit(x) == !signbit(y);
+}
+
+static bool tensor_matches(rc_match *m, rc_term tensor, rc_term other)
+{
+    rc_dtype dtype = tensor->dtype ? tensor->dtype : rc_term_natural_dtype(m, other);
+    if (other->dtype && other->dtype != dtype)
+        return false;
+    if (equal_wholes(m, rc_shape(m, tensor), rc_shape(m, other)) != RC_TRUE)
+        return false;
+    const rc_tensor *a = rc_term_to_tensor(m, tensor, dtype);
+    const rc_tensor *b = rc_term_to_tensor(m, other, dtype);
+    return a && b && rc_tensor_identical(m->arena, a, b);
+}
+
+bool rc_matches(rc_match *m, rc_term found, rc_term wanted)
+{
+    if (are_same_value(found, wanted))
+        return true;
+    if (found->kind == RC_TERM_VALUE && wanted->kind == RC_TERM_VALUE &&
+        found->value->fact.dtype != wanted->value->fact.dtype)
+        return false;
+    found = rc_term_contents(m, found);
+    wanted = rc_term_contents(m, wanted);
+    if (found->kind == RC_TERM_TENSOR)
+        return tensor_matches(m, found, wanted);
+    if (wanted->kind == RC_TERM_TENSOR)
+        return tensor_matches(m, wanted, found);
+    if (found->kind != RC_TERM_LIST || wanted->kind != RC_TERM_LIST)
+        return scalars_match(m, found, wanted);
+    if (found->list.count != wanted->list.count)
+        return false;
+    for (size_t i = 0; i < found->list.count; i++)
+        if (!rc_matches(m, found->list.items[i], wanted->list.items[i]))
+            return false;
+    return true;
+}

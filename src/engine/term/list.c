@@ -1,0 +1,287 @@
+/* Lists, and tensors seen as lists along their first axis. A graph value that is an item of a list
+ * is passed along as it is; its contents are read only when it is used as a list itself. */
+#include <stdlib.h>
+
+#include "engine/term/array.h"
+
+/* Rows [first, first + count) of a tensor; without the first axis if `drop_axis`. */
+static rc_term rows_of(rc_match *m, rc_term term, size_t first, size_t count, bool drop_axis)
+{
+    const rc_tensor *tensor = term->tensor;
+    int64_t *dims = RC_COPY(m->arena, int64_t, tensor->dims, (size_t)tensor->rank);
+    int64_t width = dims[0] ? tensor->count / dims[0] : 0;
+    int64_t length = (int64_t)count * width, stride = 1;
+    const rc_tensor *flat =
+        rc_tensor_view(m->arena, tensor, 1, &length, &stride, length ? (int64_t)first * width : 0);
+    dims[0] = (int64_t)count;
+    const rc_tensor *rows =
+        rc_tensor_reshape(m->arena, flat, tensor->rank - drop_axis, dims + drop_axis);
+    return rc_term_contents(m, rc_typed_tensor(m, term->dtype, rows));
+}
+
+/* A list, a tensor that has a first axis, or unknown. */
+static rc_term as_rows(rc_match *m, rc_term term, size_t *length)
+{
+    rc_term rows = rc_term_contents(m, term);
+    *length = 0;
+    if (rows->kind == RC_TERM_LIST) {
+        *length = rows->list.count;
+        return rows;
+    }
+    if (rows->kind == RC_TERM_TENSOR && rows->tensor->rank > 0) {
+        *length = (size_t)rows->tensor->dims[0];
+        return rows;
+    }
+    const rc_fact *fact = term->kind == RC_TERM_VALUE ? &term->value->fact : NULL;
+    int64_t count = fact && fact->rank == 1 ? rc_fact_count(fact) : -1;
+    if (count < 0 || count > RC_MAX_ELEMENTS)
+        return rc_unknown(m);
+    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, (size_t)count);
+    for (int64_t i = 0; i < count; i++)
+        items[i] = rc_unknown(m);
+    *length = (size_t)count;
+    return rc_typed_list(m, fact->dtype, items, *length);
+}
+
+bool rc_length(rc_match *m, rc_term list, size_t *length)
+{
+    return as_rows(m, list, length)->kind != RC_TERM_UNKNOWN;
+}
+
+rc_term rc_item(rc_match *m, rc_term list, size_t index)
+{
+    size_t length;
+    list = as_rows(m, list, &length);
+    if (index >= length)
+        return rc_unknown(m);
+    return list->kind == RC_TERM_LIST ? list->list.items[index] : rows_of(m, list, index, 1, true);
+}
+
+rc_term rc_run(rc_match *m, rc_term list, size_t first, size_t count)
+{
+    size_t length;
+    list = as_rows(m, list, &length);
+    if (list->kind == RC_TERM_UNKNOWN || first > length || count > length - first)
+        return rc_unknown(m);
+    if (list->kind == RC_TERM_TENSOR)
+        return rows_of(m, list, first, count, false);
+    return rc_typed_list(m, list->dtype, list->list.items + first, count);
+}
+
+rc_term rc_term_items(rc_match *m, rc_term term)
+{
+    size_t length;
+    rc_term rows = as_rows(m, term, &length);
+    if (rows->kind != RC_TERM_TENSOR)
+        return rows;
+    if (length > RC_MAX_LIST)
+        return rc_unknown(m);
+    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, length);
+    for (size_t first = 0; first < length; first += RC_MAX_ELEMENTS) {
+        size_t count = length - first < RC_MAX_ELEMENTS ? length - first : RC_MAX_ELEMENTS;
+        rc_term block = rc_run(m, rows, first, count);
+        for (size_t i = 0; i < count; i++)
+            items[first + i] = rc_item(m, block, i);
+    }
+    return rc_typed_list(m, rows->dtype, items, length);
+}
+
+rc_term rc_join(rc_match *m, const rc_term *lists, size_t count)
+{
+    RC_VECTOR(rc_term) items = {0};
+    for (size_t i = 0; i < count; i++) {
+        rc_term list = rc_term_items(m, lists[i]);
+        if (list->kind != RC_TERM_LIST || count == 1)
+            return list;
+        for (size_t j = 0; j < list->list.count; j++)
+            RC_PUSH(m->arena, &items, list->list.items[j]);
+    }
+    return rc_term_of_items(m, items.items, items.count);
+}
+
+/* Counts a negative index from the end. False unless it is a constant within the list. */
+static bool position_in(rc_match *m, rc_term index, size_t length, size_t *position)
+{
+    int64_t number;
+    if (!rc_term_int(m, index, &number))
+        return false;
+    *position = (size_t)(number < 0 ? number + (int64_t)length : number);
+    return *position < length;
+}
+
+rc_term rc_index(rc_match *m, rc_term a, rc_term index)
+{
+    size_t length, position;
+    a = as_rows(m, a, &length);
+    index = rc_term_contents(m, index);
+    if (rc_term_is_scalar(index))
+        return position_in(m, index, length, &position) ? rc_item(m, a, position) : rc_unknown(m);
+    rc_array indices;
+    if (a->kind == RC_TERM_UNKNOWN || !rc_array_of(m, index, &indices))
+        return rc_unknown(m);
+    if (!indices.count)
+        return indices.rank == 1 ? rc_run(m, a, 0, 0) : rc_unknown(m);
+
+    index = rc_term_items(m, index);
+    if (index->kind != RC_TERM_LIST)
+        return index;
+    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, index->list.count);
+    for (size_t i = 0; i < index->list.count; i++)
+        items[i] = rc_index(m, a, index->list.items[i]);
+    return rc_typed_list(m, a->dtype, items, index->list.count);
+}
+
+/* Python's: it counts from the end if it is negative, and is clamped to the list. */
+static bool slice_bound(rc_match *m, rc_term bound, size_t length, size_t *position)
+{
+    int64_t number;
+    if (bound->kind == RC_TERM_NONE)
+        return true;
+    if (!rc_term_int(m, bound, &number))
+        return false;
+    if (number < 0)
+        number += (int64_t)length;
+    *position = number < 0 ? 0 : (size_t)number < length ? (size_t)number : length;
+    return true;
+}
+
+rc_term rc_slice(rc_match *m, rc_term a, rc_term start, rc_term end)
+{
+    size_t length;
+    a = as_rows(m, a, &length);
+    size_t first = 0, last = length;
+    if (!slice_bound(m, start, length, &first) || !slice_bound(m, end, length, &last))
+        return rc_unknown(m);
+    return rc_run(m, a, first, last > first ? last - first : 0);
+}
+
+rc_term rc_fn_len(rc_match *m, rc_term a)
+{
+    size_t length;
+    if (a->kind != RC_TERM_VALUE)
+        return rc_length(m, a, &length) ? rc_int(m, (int64_t)length) : rc_unknown(m);
+    const rc_fact *fact = &a->value->fact;
+    if (fact->sequence)
+        return rc_int(m, (int64_t)fact->sequence->count);
+    return fact->rank > 0 ? rc_term_of_dim(m, fact->dims[0]) : rc_unknown(m);
+}
+
+rc_term rc_fn_range(rc_match *m, rc_term first, rc_term second, rc_term third)
+{
+    bool has_start = second->kind != RC_TERM_NONE;
+    int64_t start = 0, stop, step = 1;
+    if ((has_start && !rc_term_int(m, first, &start)) ||
+        !rc_term_int(m, has_start ? second : first, &stop) ||
+        (third->kind != RC_TERM_NONE && !rc_term_int(m, third, &step)) || step == 0)
+        return rc_unknown(m);
+    /* Unsigned, since the distance between two i64s may not fit in one. */
+    uint64_t distance =
+        step > 0 ? (uint64_t)stop - (uint64_t)start : (uint64_t)start - (uint64_t)stop;
+    uint64_t stride = step > 0 ? (uint64_t)step : -(uint64_t)step;
+    uint64_t count = (step > 0 ? start < stop : start > stop) ? (distance - 1) / stride + 1 : 0;
+    if (count > RC_MAX_LIST)
+        return rc_unknown(m);
+    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, count);
+    for (uint64_t i = 0; i < count; i++)
+        items[i] = rc_int(m, (int64_t)((uint64_t)start + i * (uint64_t)step));
+    return rc_term_of_items(m, items, count);
+}
+
+rc_term rc_fn_swap(rc_match *m, rc_term a, rc_term i, rc_term j)
+{
+    a = rc_term_items(m, a);
+    size_t first, second;
+    if (a->kind != RC_TERM_LIST || !position_in(m, i, a->list.count, &first) ||
+        !position_in(m, j, a->list.count, &second))
+        return rc_unknown(m);
+    rc_term *items = RC_COPY(m->arena, rc_term, a->list.items, a->list.count);
+    items[first] = a->list.items[second];
+    items[second] = a->list.items[first];
+    return rc_typed_list(m, a->dtype, items, a->list.count);
+}
+
+typedef struct sort_key {
+    double real;
+    int64_t integer; /* tells apart integers that round to the same double */
+    int64_t index;
+} sort_key;
+
+static int compare_keys(const void *left, const void *right)
+{
+    const sort_key *a = left, *b = right;
+    if (a->real != b->real)
+        return a->real < b->real ? -1 : 1;
+    if (a->integer != b->integer)
+        return a->integer < b->integer ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+rc_term rc_fn_argsort(rc_match *m, rc_term a)
+{
+    a = rc_term_items(m, a);
+    if (a->kind != RC_TERM_LIST || !a->list.count)
+        return a;
+    size_t count = a->list.count;
+    sort_key *keys = RC_NEW_ARRAY(m->arena, sort_key, count);
+    for (size_t i = 0; i < count; i++) {
+        rc_term item = rc_term_contents(m, a->list.items[i]);
+        if (!rc_scalar_real(item, &keys[i].real) || isnan(keys[i].real))
+            return rc_unknown(m);
+        keys[i].integer = rc_scalar_dim(item).constant;
+        keys[i].index = (int64_t)i;
+    }
+    qsort(keys, count, sizeof *keys, compare_keys);
+    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = rc_int(m, keys[i].index);
+    return rc_term_of_items(m, items, count);
+}
+
+rc_term rc_fn_sort(rc_match *m, rc_term a)
+{
+    a = rc_term_items(m, a);
+    return rc_index(m, a, rc_fn_argsort(m, a));
+}
+
+struct rc_collector {
+    rc_term source;
+    size_t next;
+    bool is_unknown;
+    RC_VECTOR(rc_term) items;
+};
+
+rc_collector *rc_collect(rc_match *m, rc_term source)
+{
+    rc_collector *collector = RC_NEW(m->arena, rc_collector);
+    collector->source = rc_term_items(m, source);
+    collector->is_unknown = collector->source->kind != RC_TERM_LIST;
+    return collector;
+}
+
+bool rc_collect_next(rc_match *m, rc_collector *collector, rc_term *item)
+{
+    (void)m;
+    if (collector->is_unknown || collector->next == collector->source->list.count)
+        return false;
+    *item = collector->source->list.items[collector->next++];
+    return true;
+}
+
+bool rc_collect_if(rc_match *m, rc_collector *collector, rc_term condition)
+{
+    rc_truth truth = rc_term_truth(m, condition);
+    collector->is_unknown |= truth == RC_MAYBE;
+    return truth == RC_TRUE;
+}
+
+void rc_collect_add(rc_match *m, rc_collector *collector, rc_term item)
+{
+    RC_PUSH(m->arena, &collector->items, item);
+}
+
+rc_term rc_collected(rc_match *m, rc_collector *collector)
+{
+    if (collector->is_unknown)
+        return rc_unknown(m);
+    return rc_term_of_items(m, collector->items.items, collector->items.count);
+}

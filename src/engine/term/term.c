@@ -1,0 +1,216 @@
+/* Making terms. The commonest ones are static, so a guard on small integers allocates little. */
+#include "engine/term/array.h"
+
+enum { SMALLEST_INT = -8, SMALL_INT_COUNT = 32 };
+
+#define INT1(type, n)                                                        \
+    {                                                                        \
+        .kind = RC_TERM_INT, .dtype = (type), .integer = {(n), RC_NO_TERMS } \
+    }
+#define INT4(type, n) INT1(type, n), INT1(type, (n) + 1), INT1(type, (n) + 2), INT1(type, (n) + 3)
+#define INT16(type, n) INT4(type, n), INT4(type, (n) + 4), INT4(type, (n) + 8), INT4(type, (n) + 12)
+
+static const struct rc_term_data small_ints[2][SMALL_INT_COUNT] = {
+    {INT16(RC_NO_DTYPE, SMALLEST_INT), INT16(RC_NO_DTYPE, SMALLEST_INT + 16)},
+    {INT16(RC_I64, SMALLEST_INT), INT16(RC_I64, SMALLEST_INT + 16)},
+};
+
+static const struct rc_term_data truths[] = {
+    [RC_FALSE] = {.kind = RC_TERM_BOOL, .truth = false},
+    [RC_TRUE] = {.kind = RC_TERM_BOOL, .truth = true},
+    [RC_MAYBE] = {.kind = RC_TERM_UNKNOWN},
+};
+
+struct rc_term_data *rc_term_new(rc_match *m, rc_term_kind kind)
+{
+    struct rc_term_data *term = rc_alloc_raw(m->arena, 1, sizeof *term);
+    *term = (struct rc_term_data){.kind = kind};
+    return term;
+}
+
+rc_term rc_term_of_truth(rc_match *m, rc_truth truth)
+{
+    (void)m;
+    return &truths[truth];
+}
+
+rc_term rc_unknown(rc_match *m)
+{
+    return rc_term_of_truth(m, RC_MAYBE);
+}
+
+rc_term rc_bool(rc_match *m, bool truth)
+{
+    return rc_term_of_truth(m, truth ? RC_TRUE : RC_FALSE);
+}
+
+rc_term rc_none(rc_match *m)
+{
+    static const struct rc_term_data none = {.kind = RC_TERM_NONE};
+    (void)m;
+    return &none;
+}
+
+rc_term rc_typed_int(rc_match *m, rc_dtype dtype, rc_dim number)
+{
+    if (rc_dim_is_unknown(number))
+        return rc_unknown(m);
+    if (dtype == RC_BOOL)
+        return rc_term_of_truth(m, rc_truth_not(rc_dim_equal(m->symbols, number, rc_dim_of(0))));
+    if (rc_dim_is_constant(number)) {
+        int64_t n = number.constant;
+        if (dtype == RC_U64 && n < 0) /* it is beyond i64 */
+            return rc_unknown(m);
+        if ((!dtype || dtype == RC_I64) && n >= SMALLEST_INT && n < SMALLEST_INT + SMALL_INT_COUNT)
+            return &small_ints[dtype == RC_I64][n - SMALLEST_INT];
+    }
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_INT);
+    term->dtype = dtype;
+    term->integer = number;
+    return term;
+}
+
+rc_term rc_term_of_dim(rc_match *m, rc_dim dim)
+{
+    return rc_typed_int(m, RC_NO_DTYPE, dim);
+}
+
+rc_term rc_int(rc_match *m, int64_t number)
+{
+    return rc_term_of_dim(m, rc_dim_of(number));
+}
+
+rc_term rc_typed_real(rc_match *m, rc_dtype dtype, double number)
+{
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_REAL);
+    term->dtype = dtype;
+    term->real = number;
+    return term;
+}
+
+rc_term rc_real(rc_match *m, double number)
+{
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_REAL);
+    term->is_literal = true;
+    term->real = number;
+    return term;
+}
+
+rc_term rc_term_of_string(rc_match *m, rc_str string)
+{
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_STRING);
+    term->string = string;
+    return term;
+}
+
+rc_term rc_string(rc_match *m, const char *text)
+{
+    return rc_term_of_string(m, rc_str_of(text));
+}
+
+rc_term rc_element_type(rc_match *m, int onnx_number)
+{
+    if (onnx_number == RC_NO_DTYPE)
+        return rc_unknown(m);
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_DTYPE);
+    term->element_type = (rc_dtype)onnx_number;
+    return term;
+}
+
+rc_term rc_typed_list(rc_match *m, rc_dtype dtype, const rc_term *items, size_t count)
+{
+    /* An rc_array without items is a large one, so even an empty list points somewhere. */
+    static const rc_term no_items[1];
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_LIST);
+    term->dtype = dtype;
+    term->list.items = count ? items : no_items;
+    term->list.count = count;
+    return term;
+}
+
+rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count)
+{
+    return rc_typed_list(m, RC_NO_DTYPE, items, count);
+}
+
+rc_term rc_list(rc_match *m, const rc_term *items, size_t count)
+{
+    return rc_term_of_items(m, count ? RC_COPY(m->arena, rc_term, items, count) : NULL, count);
+}
+
+rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count)
+{
+    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = rc_int(m, numbers[i]);
+    return rc_term_of_items(m, items, count);
+}
+
+rc_term rc_term_of_dims(rc_match *m, const rc_dim *dims, size_t count)
+{
+    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = rc_term_of_dim(m, dims[i]);
+    return rc_term_of_items(m, items, count);
+}
+
+rc_term rc_typed_tensor(rc_match *m, rc_dtype dtype, const rc_tensor *tensor)
+{
+    if (!tensor)
+        return rc_unknown(m);
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_TENSOR);
+    term->dtype = dtype;
+    term->tensor = tensor;
+    return term;
+}
+
+rc_term rc_term_of_tensor(rc_match *m, const rc_tensor *tensor)
+{
+    return rc_typed_tensor(m, tensor ? tensor->dtype : RC_NO_DTYPE, tensor);
+}
+
+rc_term rc_term_of_value(rc_match *m, rc_value *value)
+{
+    if (!value)
+        return rc_none(m);
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_VALUE);
+    term->value = value;
+    return term;
+}
+
+static rc_term attribute_item(rc_match *m, const rc_attribute *attribute, size_t index)
+{
+    switch (attribute->type) {
+    case RC_ATTRIBUTE_FLOAT:
+    case RC_ATTRIBUTE_FLOATS:
+        return rc_typed_real(m, RC_F32, attribute->floats[index]);
+    case RC_ATTRIBUTE_INT:
+    case RC_ATTRIBUTE_INTS:
+        return rc_typed_int(m, RC_I64, rc_dim_of(attribute->ints[index]));
+    case RC_ATTRIBUTE_STRING:
+    case RC_ATTRIBUTE_STRINGS:
+        return rc_term_of_string(m, attribute->strings[index]);
+    case RC_ATTRIBUTE_TENSOR:
+    case RC_ATTRIBUTE_TENSORS:
+        return rc_term_of_tensor(m, attribute->tensors[index]);
+    default:
+        return rc_unknown(m);
+    }
+}
+
+rc_term rc_term_of_attribute(rc_match *m, const rc_attribute *attribute)
+{
+    rc_attribute_type type = attribute->type;
+    if (attribute->reference.length || type < RC_ATTRIBUTE_FLOAT || type >= RC_ATTRIBUTE_GRAPHS)
+        return rc_unknown(m);
+    if (type < RC_ATTRIBUTE_FLOATS)
+        return attribute->count ? attribute_item(m, attribute, 0) : rc_unknown(m);
+
+    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, attribute->count);
+    for (size_t i = 0; i < attribute->count; i++)
+        items[i] = attribute_item(m, attribute, i);
+    rc_dtype dtype = type == RC_ATTRIBUTE_FLOATS ? RC_F32
+                     : type == RC_ATTRIBUTE_INTS ? RC_I64
+                                                 : RC_NO_DTYPE;
+    return rc_typed_list(m, dtype, items, attribute->count);
+}

@@ -1,0 +1,99 @@
+/* The values of the rule language, as generated matchers compute with them. */
+#ifndef RC_ENGINE_TERM_TERM_H
+#define RC_ENGINE_TERM_TERM_H
+
+#include "model/graph/graph.h"
+#include "rulec_match.h"
+
+typedef enum rc_term_kind {
+    RC_TERM_UNKNOWN,
+    RC_TERM_NONE,
+    RC_TERM_BOOL,
+    RC_TERM_INT, /* perhaps symbolic, never RC_DIM_UNKNOWN */
+    RC_TERM_REAL,
+    RC_TERM_STRING,
+    RC_TERM_DTYPE,
+    RC_TERM_LIST,   /* of known length; an item may be unknown */
+    RC_TERM_TENSOR, /* a constant that is not in the graph, perhaps derived */
+    RC_TERM_VALUE,  /* in the graph, or built by this attempt */
+    RC_TERM_BUNDLE, /* ...rest */
+    RC_TERM_CHIP
+} rc_term_kind;
+
+struct rc_term_data {
+    rc_term_kind kind;
+    /* The dtype that a number, or a list of them, was read from or cast to. RC_NO_DTYPE for
+     * literals and for the results of arithmetic, which take the dtype of their slot. */
+    rc_dtype dtype;
+    bool is_literal; /* a real as a rule wrote it, which a comparison rounds to what it meets */
+    union {
+        bool truth;
+        rc_dim integer;
+        double real;
+        rc_str string;
+        rc_dtype element_type;
+        struct {
+            const rc_term *items;
+            size_t count;
+        } list;
+        const rc_tensor *tensor;
+        rc_value *value;
+        struct {
+            const rc_argument *arguments;
+            size_t count;
+        } bundle;
+        const rc_chip *chip;
+    };
+};
+
+/* Watches rules at work, for the tools that test them. */
+typedef struct rc_observer {
+    /* After each attempt. `steps` counts the nodes, operands and guards that matched. */
+    void (*attempted)(struct rc_observer *self, const rc_rule *rule, size_t steps, bool has_fired);
+    /* For each comparison that a rule makes. May be NULL. */
+    void (*compared)(struct rc_observer *self, rc_match *m, rc_term a, rc_term b);
+    /* For each guard: whether to take it to hold, whatever it says. May be NULL. */
+    bool (*waives)(struct rc_observer *self);
+} rc_observer;
+
+/* What expressions need of an attempt. The rest belongs to rewrite/. */
+struct rc_match {
+    rc_arena *arena; /* cleared after each attempt */
+    rc_symbols *symbols;
+    struct rc_attempt *attempt;
+    rc_observer *observer; /* or NULL */
+};
+
+struct rc_term_data *rc_term_new(rc_match *m, rc_term_kind kind);
+rc_term rc_term_of_value(rc_match *m, rc_value *value); /* none if it is NULL */
+rc_term rc_term_of_dim(rc_match *m, rc_dim dim);
+rc_term rc_term_of_dims(rc_match *m, const rc_dim *dims, size_t count);
+rc_term rc_term_of_string(rc_match *m, rc_str string); /* borrows it */
+rc_term rc_term_of_truth(rc_match *m, rc_truth truth);
+rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count);
+rc_term rc_term_of_tensor(rc_match *m, const rc_tensor *tensor);
+/* A list that borrows its items. */
+rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count);
+/* Unknown for a graph, a reference, or a type that we only pass through. */
+rc_term rc_term_of_attribute(rc_match *m, const rc_attribute *attribute);
+
+/* What a graph value or a tensor holds: a number at rank 0, a list at rank 1 if it is short, else a
+ * tensor. Symbolic elements give numbers and nested lists. Other terms come back as they are. */
+rc_term rc_term_contents(rc_match *m, rc_term term);
+rc_truth rc_term_truth(rc_match *m, rc_term term);
+/* These are false unless the contents are of that kind, and constant. A bool counts as an int. */
+bool rc_term_int(rc_match *m, rc_term term, int64_t *number);
+bool rc_term_real(rc_match *m, rc_term term, double *number);
+bool rc_term_ints(rc_match *m, rc_term term, const int64_t **numbers, size_t *count);
+
+/* The dtype that the term has, or would have with no slot to go by: bool, i64 or f32. */
+rc_dtype rc_term_natural_dtype(rc_match *m, rc_term term);
+/* The contents, rounded once into `dtype`, in the attempt's arena and perhaps derived. NULL if they
+ * are not constant or not rectangular, if an integer dtype cannot hold them exactly, or if
+ * arithmetic or rounding turned finite numbers into an infinity or a NaN. */
+const rc_tensor *rc_term_to_tensor(rc_match *m, rc_term term, rc_dtype dtype);
+
+/* In the syntax of rules, shortened if it is long. */
+void rc_term_print(rc_match *m, rc_term term, rc_text *text);
+
+#endif

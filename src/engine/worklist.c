@@ -1,0 +1,92 @@
+/* Which node to look at next. A stage sweeps the graph once in topological order, so most of what a
+ * rewrite touches has yet to have its turn, and costs nothing more. */
+#include "engine/rewriter.h"
+
+rc_node_state *rc_state_of(rc_rewriter *rewriter, const rc_node *node)
+{
+    rc_worklist *list = &rewriter->worklist;
+    if (node->id >= list->states.count) {
+        list->states.items = rc_reserve(rewriter->arena, list->states.items, &list->states.capacity,
+                                        rewriter->model->node_count, sizeof(rc_node_state));
+        while (list->states.count < rewriter->model->node_count)
+            list->states.items[list->states.count++] = (rc_node_state){.distance = RC_UNTOUCHED};
+    }
+    return &list->states.items[node->id];
+}
+
+/* A node with subgraphs comes twice: first to infer their inputs, and again after their nodes. */
+static void list_graph(rc_rewriter *rewriter, const rc_graph *graph, int distance)
+{
+    rc_nodes *sweep = &rewriter->worklist.sweep;
+    RC_EACH_NODE (node, graph) {
+        rc_node_state *state = rc_state_of(rewriter, node);
+        state->distance = (uint8_t)distance;
+        state->is_waiting = state->is_unswept = true;
+        RC_PUSH(rewriter->arena, sweep, node);
+        const rc_graph *subgraph;
+        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+            list_graph(rewriter, subgraph, distance);
+        if (node->has_subgraphs)
+            RC_PUSH(rewriter->arena, sweep, node);
+    }
+}
+
+void rc_begin_sweep(rc_rewriter *rewriter, int distance)
+{
+    rc_worklist *list = &rewriter->worklist;
+    list->fresh.count = list->sweep.count = list->touched.count = 0;
+    list->next_in_sweep = list->next_touched = 0;
+    list_graph(rewriter, rewriter->model->graph, distance);
+
+    /* Going backwards meets the root of a large pattern before that of a smaller one inside it. */
+    rc_node **nodes = list->sweep.items;
+    for (size_t i = 0, j = list->sweep.count; rewriter->stage == RC_STAGE_RECOGNIZE && i + 1 < j;) {
+        rc_node *first = nodes[i];
+        nodes[i++] = nodes[--j];
+        nodes[j] = first;
+    }
+}
+
+void rc_touch(rc_rewriter *rewriter, rc_node *node, int distance)
+{
+    if (rc_node_is_results(node)) {
+        node = distance == 0 ? node->graph->owner : NULL;
+        if (!node)
+            return;
+    }
+    rc_node_state *state = rc_state_of(rewriter, node);
+    if (distance < state->distance)
+        state->distance = (uint8_t)distance;
+    if (!state->is_waiting)
+        RC_PUSH(rewriter->arena, &rewriter->worklist.touched, node);
+    state->is_waiting = true;
+}
+
+void rc_touch_users(rc_rewriter *rewriter, const rc_value *value, int distance)
+{
+    RC_EACH_USE (use, value)
+        rc_touch(rewriter, use->node, distance);
+}
+
+void rc_touch_fresh(rc_rewriter *rewriter, rc_node *const *nodes, size_t count)
+{
+    while (count--) {
+        rc_node_state *state = rc_state_of(rewriter, nodes[count]);
+        state->distance = 0;
+        state->is_waiting = true;
+        RC_PUSH(rewriter->arena, &rewriter->worklist.fresh, nodes[count]);
+    }
+}
+
+rc_node *rc_next_node(rc_rewriter *rewriter)
+{
+    rc_worklist *list = &rewriter->worklist;
+    if (list->fresh.count)
+        return list->fresh.items[--list->fresh.count];
+    if (list->next_in_sweep < list->sweep.count)
+        return list->sweep.items[list->next_in_sweep++];
+    if (list->next_touched < list->touched.count)
+        return list->touched.items[list->next_touched++];
+    list->touched.count = list->next_touched = 0;
+    return NULL;
+}

@@ -1,0 +1,113 @@
+/* Symbolic integers: dimensions, and the elements of tensors computed from them.
+ *
+ * A dim is a constant plus an interned sum of products of atoms, in a normal form, so equal
+ * expressions are equal structs. An atom is a symbol, or an operation that a polynomial cannot
+ * express, such as min(N, 64). An unknown operand, a coefficient that overflows and an expression
+ * that grows too large all give RC_DIM_UNKNOWN. Expressions are taken not to overflow at run time.
+ */
+#ifndef RC_MODEL_DIM_DIM_H
+#define RC_MODEL_DIM_DIM_H
+
+#include "base/text.h"
+
+typedef enum rc_truth { RC_FALSE, RC_TRUE, RC_MAYBE } rc_truth;
+
+enum { RC_NO_TERMS, RC_UNKNOWN_TERMS };
+
+typedef struct rc_dim {
+    int64_t constant;
+    uint32_t terms; /* one of the two above, or the number of a sum in an rc_symbols */
+} rc_dim;
+
+/* Equal to nothing, not even to itself. */
+#define RC_DIM_UNKNOWN ((rc_dim){0, RC_UNKNOWN_TERMS})
+
+typedef struct rc_symbols rc_symbols;
+
+static inline rc_dim rc_dim_of(int64_t number)
+{
+    return (rc_dim){number, RC_NO_TERMS};
+}
+
+static inline bool rc_dim_is_constant(rc_dim dim)
+{
+    return dim.terms == RC_NO_TERMS;
+}
+
+static inline bool rc_dim_is_unknown(rc_dim dim)
+{
+    return dim.terms == RC_UNKNOWN_TERMS;
+}
+
+static inline bool rc_dim_is(rc_dim dim, int64_t number)
+{
+    return rc_dim_is_constant(dim) && dim.constant == number;
+}
+
+/* True only if they are the same expression. */
+static inline bool rc_dim_same(rc_dim a, rc_dim b)
+{
+    return a.terms == b.terms && a.constant == b.constant && !rc_dim_is_unknown(a);
+}
+
+rc_symbols *rc_symbols_new(rc_arena *arena);
+
+/* A size, so at least 0. One name is one symbol. */
+rc_dim rc_dim_named(rc_symbols *symbols, rc_str name);
+/* A new symbol without a name: a size, or an integer of either sign. */
+rc_dim rc_dim_fresh_size(rc_symbols *symbols);
+rc_dim rc_dim_fresh_integer(rc_symbols *symbols);
+/* Empty unless the dim is one named symbol. */
+rc_str rc_dim_name(const rc_symbols *symbols, rc_dim dim);
+/* Whether the expression involves a symbol without a name. */
+bool rc_dim_is_anonymous(const rc_symbols *symbols, rc_dim dim);
+/* Whether it is made only of sizes and of numbers up to 65,536. It then passes 32 bits only if a
+ * tensor is about that large, which a model that holds its sizes in 32 bits does not allow for. */
+bool rc_dim_is_modest(const rc_symbols *symbols, rc_dim dim);
+/* A point in time, and whether the expression involves a symbol that was made after it. */
+uint32_t rc_symbols_mark(const rc_symbols *symbols);
+bool rc_dim_is_newer(const rc_symbols *symbols, rc_dim dim, uint32_t mark);
+
+rc_dim rc_dim_add(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_sub(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_mul(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_product(rc_symbols *symbols, const rc_dim *dims, size_t count);
+/* Unknown unless b divides a as a polynomial. The result holds wherever b is not 0. */
+rc_dim rc_dim_exact_div(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_floor_div(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_ceil_div(rc_symbols *symbols, rc_dim a, int64_t positive);
+rc_dim rc_dim_mod(rc_symbols *symbols, rc_dim a, rc_dim b); /* with the sign of b */
+rc_dim rc_dim_min(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_dim rc_dim_max(rc_symbols *symbols, rc_dim a, rc_dim b);
+/* The size that a and b broadcast to, given that they do. Unknown if they cannot. */
+rc_dim rc_dim_broadcast(rc_symbols *symbols, rc_dim a, rc_dim b);
+/* `dim`, or `fallback` where that is 0: how Reshape reads an element of its shape. */
+rc_dim rc_dim_if_zero(rc_symbols *symbols, rc_dim dim, rc_dim fallback);
+/* `dim` with `value` in place of `symbol`. */
+rc_dim rc_dim_substitute(rc_symbols *symbols, rc_dim dim, rc_dim symbol, rc_dim value);
+
+/* Inclusive bounds. INT64_MIN and INT64_MAX stand for none. */
+typedef struct rc_range {
+    int64_t low, high;
+} rc_range;
+
+rc_range rc_dim_range(const rc_symbols *symbols, rc_dim dim);
+/* Records that dim >= low on every run that succeeds. Later comparisons may use it. */
+void rc_dim_assume_at_least(rc_symbols *symbols, rc_dim dim, int64_t low);
+
+/* True or false only if that holds for every value of the symbols. */
+rc_truth rc_dim_equal(rc_symbols *symbols, rc_dim a, rc_dim b);
+rc_truth rc_dim_less(rc_symbols *symbols, rc_dim a, rc_dim b);
+/* Whether b is surely `result` wherever a is `number`. */
+bool rc_dim_implies(rc_symbols *symbols, rc_dim a, int64_t number, rc_dim b, int64_t result);
+
+/* Whether a <= b for every value of the symbols. */
+static inline bool rc_dim_at_most(rc_symbols *symbols, rc_dim a, rc_dim b)
+{
+    return rc_dim_less(symbols, b, a) == RC_FALSE;
+}
+
+/* "2*batch + 1"; an unknown dim is "?". */
+void rc_dim_print(const rc_symbols *symbols, rc_dim dim, rc_text *text);
+
+#endif

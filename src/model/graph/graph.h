@@ -1,0 +1,220 @@
+/* A model in memory: graphs of nodes, joined by values that know their users.
+ *
+ * Everything lives in the model's arena, and nothing is freed before the model is, so a removed
+ * node can still be looked at. A subgraph uses the values of outer graphs directly.
+ * Each `wire` is the part of the input file that a thing was read from, and empty if it is new. */
+#ifndef RC_MODEL_GRAPH_GRAPH_H
+#define RC_MODEL_GRAPH_GRAPH_H
+
+#include "base/table.h"
+#include "model/graph/fact.h"
+
+enum { RC_MAX_GRAPH_DEPTH = 64 };
+
+typedef struct rc_graph rc_graph;
+typedef struct rc_node rc_node;
+typedef struct rc_value rc_value;
+typedef struct rc_op rc_op;         /* ops/signature.h */
+typedef struct rc_schema rc_schema; /* ops/signature.h */
+
+/* One input of a node, and a link in its value's list of uses. */
+typedef struct rc_use {
+    rc_value *value; /* NULL for an omitted input */
+    rc_node *node;
+    struct rc_use *next, *previous;
+} rc_use;
+
+struct rc_value {
+    rc_str name; /* empty for a new value, until rc_model_name_values */
+    rc_fact fact;
+    rc_graph *graph;
+    rc_node *producer; /* NULL for inputs and initializers */
+    rc_use *uses;
+    uint32_t use_count;
+    uint32_t index; /* among the producer's outputs */
+    uint32_t id;    /* below model->value_count, for tables kept on the side */
+
+    bool is_input : 1;
+    bool is_initializer : 1; /* cleared when it is removed */
+    bool is_kept : 1;        /* it must survive under its name, as a graph output does */
+    bool is_renamed : 1;     /* so each `wire` that mentions it is out of date */
+
+    /* An initializer's contents, even if a caller may override them; fact.tensor is set only if
+     * none can. NULL if they are in a form that we only pass through, such as a sparse one. */
+    const rc_tensor *initializer;
+    struct rc_value_wire *wire; /* private to onnx/: its initializer and its value_info */
+};
+
+/* Numbered as in ONNX's AttributeProto. Other types pass through in `wire`. */
+typedef enum rc_attribute_type {
+    RC_ATTRIBUTE_FLOAT = 1,
+    RC_ATTRIBUTE_INT,
+    RC_ATTRIBUTE_STRING,
+    RC_ATTRIBUTE_TENSOR,
+    RC_ATTRIBUTE_GRAPH,
+    RC_ATTRIBUTE_FLOATS,
+    RC_ATTRIBUTE_INTS,
+    RC_ATTRIBUTE_STRINGS,
+    RC_ATTRIBUTE_TENSORS,
+    RC_ATTRIBUTE_GRAPHS
+} rc_attribute_type;
+
+typedef struct rc_attribute {
+    rc_str name;
+    rc_attribute_type type;
+    uint32_t count; /* 1 for the singular types, which are arrays of one */
+    union {
+        const float *floats;
+        const int64_t *ints;
+        const rc_str *strings;
+        const rc_tensor *const *tensors; /* an item is NULL if we only pass it through */
+        rc_graph *const *graphs;
+    };
+    rc_str reference; /* in a function: the caller's attribute that it stands for; count is 0 */
+    rc_str wire;
+} rc_attribute;
+
+struct rc_node {
+    const rc_op *op;         /* NULL for whatever we do not understand; see rc_resolve */
+    const rc_schema *schema; /* the version of `op` in force */
+    rc_use *inputs;
+    rc_value **outputs; /* an item is NULL for an omitted output */
+    rc_attribute *attributes;
+    uint32_t input_count, output_count, attribute_count;
+    uint32_t id; /* below model->node_count, for tables kept on the side */
+    /* Never less than that of a node that it depends on, or of a node in its subgraphs. Rewrites
+     * keep that true, with ties; only rc_model_sort makes the list of nodes topological again. */
+    uint32_t order;
+
+    bool is_linked : 1; /* it is in its graph, and its inputs are in their lists of uses */
+    bool is_edited : 1; /* its inputs, outputs or attributes differ from `wire` */
+    bool has_subgraphs : 1;
+
+    rc_graph *graph;
+    rc_node *previous, *next;
+    /* For an operator declared in rules: the same computation in ONNX operators, with an input for
+     * each of the node's, and no outer values. NULL if the declaration gives none. */
+    rc_graph *meaning;
+
+    rc_str name, type, domain, overload; /* the default domain is always empty */
+    rc_str wire;
+};
+
+typedef RC_VECTOR(rc_value *) rc_values;
+typedef RC_VECTOR(rc_node *) rc_nodes;
+
+struct rc_graph {
+    rc_model *model;
+    rc_node *owner; /* the node that has this graph as an attribute, if any */
+    rc_node *first, *last;
+    rc_values inputs;
+    rc_values initializers; /* skip those whose is_initializer has been cleared */
+    /* Not in the list of nodes. Its inputs are the graph's outputs, so they count as uses. */
+    rc_node *results;
+    rc_str name;
+    struct rc_graph_wire *wire; /* private to onnx/ */
+};
+
+typedef struct rc_opset {
+    rc_str domain; /* the default domain is always empty */
+    int64_t version;
+} rc_opset;
+
+typedef RC_VECTOR(rc_opset) rc_opsets;
+
+/* A model's local function. Its body is never rewritten in place. */
+typedef struct rc_function {
+    rc_str name, domain, overload;
+    rc_opsets opsets;
+    rc_graph *body;
+    RC_VECTOR(rc_attribute) defaults;
+    bool is_removed;
+    rc_str wire;
+} rc_function;
+
+struct rc_model {
+    rc_context *context;
+    rc_arena *arena;
+    rc_symbols *symbols;
+    rc_graph *graph;
+    int64_t ir_version;
+    rc_opsets opsets;
+    RC_VECTOR(rc_function) functions;
+    rc_map names; /* has a non-NULL entry for each value name ever seen, in any scope */
+    uint32_t node_count, value_count; /* ever made */
+    bool is_broken;                   /* a call failed midway, so it can only be freed */
+    struct rc_model_wire *wire;       /* private to onnx/; NULL if it was not read from a file */
+    struct rc_history *history;       /* private to api/ */
+};
+
+/* The body may not remove the node. */
+#define RC_EACH_NODE(node, graph) for (rc_node *node = (graph)->first; node; node = node->next)
+#define RC_EACH_USE(use, value) for (rc_use *use = (value)->uses; use; use = use->next)
+
+/* An empty model, in a new child of `parent`. Free it by freeing model->arena. */
+rc_model *rc_model_new(rc_arena *parent);
+/* 0 if the domain is not imported. The last import wins, as in ONNX Runtime. */
+int64_t rc_opset_version(const rc_opsets *opsets, rc_str domain);
+rc_function *rc_model_function(const rc_model *model, const rc_node *call);
+/* What a reference in the function's body stands for in a call. NULL if it is absent. */
+const rc_attribute *rc_function_attribute(const rc_function *function, const rc_node *call,
+                                          rc_str reference);
+
+rc_graph *rc_graph_new(rc_model *model, rc_node *owner);
+/* Replaces the list of outputs. */
+void rc_graph_set_outputs(rc_graph *graph, rc_value *const *values, size_t count);
+/* Whether `inner` is `outer` or lies inside it. */
+bool rc_graph_contains(const rc_graph *outer, const rc_graph *inner);
+
+/* A value with no facts, and no producer yet. The name is borrowed, and may be empty. */
+rc_value *rc_value_new(rc_graph *graph, rc_str name);
+/* A new initializer. The tensor must live as long as the model. */
+rc_value *rc_value_new_constant(rc_graph *graph, const rc_tensor *tensor);
+/* Cuts a value off from its producer, if any, and makes it an initializer under the same name. */
+void rc_value_make_constant(rc_value *value, const rc_tensor *tensor);
+void rc_value_rename(rc_value *value, rc_str name);
+bool rc_value_is_output(const rc_value *value);
+
+/* A node whose inputs and outputs are all omitted. It is not in the graph until it is linked. */
+rc_node *rc_node_new(rc_graph *graph, size_t input_count, size_t output_count);
+void rc_node_set_input(rc_node *node, size_t index, rc_value *value);
+void rc_node_set_output(rc_node *node, size_t index, rc_value *value);
+/* Puts the node before `place`, with the same order, or at the end if that is NULL. */
+void rc_node_link(rc_node *node, rc_node *place);
+/* Takes it out of its graph and out of its inputs' uses, with all that its subgraphs hold. */
+void rc_node_unlink(rc_node *node);
+const rc_attribute *rc_node_attribute(const rc_node *node, const char *name);
+
+/* NULL if it is omitted or past the end. */
+static inline rc_value *rc_node_input(const rc_node *node, size_t index)
+{
+    return index < node->input_count ? node->inputs[index].value : NULL;
+}
+
+static inline rc_value *rc_node_output(const rc_node *node, size_t index)
+{
+    return index < node->output_count ? node->outputs[index] : NULL;
+}
+
+static inline bool rc_node_is_results(const rc_node *node)
+{
+    return node == node->graph->results;
+}
+
+/* For messages: "node '/attn/Transpose'", or "the Pad that makes 'y'" if it has no name. */
+const char *rc_node_describe(rc_arena *arena, const rc_node *node);
+
+/* Every node of the graph and of its subgraphs, each subgraph's before its owner. */
+rc_nodes rc_graph_all_nodes(rc_arena *arena, const rc_graph *graph);
+/* The node's subgraphs in turn, then NULL. */
+rc_graph *rc_node_subgraph(const rc_node *node, size_t index);
+
+/* Sorts each graph topologically, moving as little as it can, and renumbers `order`. Fails,
+ * naming a node, if there is a cycle. */
+void rc_model_sort(rc_model *model);
+/* The same for one outermost graph, such as a function's body. */
+void rc_graph_sort(rc_graph *graph);
+/* Names the values that have none, and renames those whose name another scope now hides. */
+void rc_model_name_values(rc_model *model);
+
+#endif

@@ -1,0 +1,7 @@
+libengine_la_SOURCES += \
+	src/model/graph/fact.c \
+	src/model/graph/fact.h \
+	src/model/graph/graph.c \
+	src/model/graph/graph.h \
+	src/model/graph/names.c \
+	src/model/graph/sort.c

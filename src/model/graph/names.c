@@ -1,0 +1,90 @@
+/* Rewrites work on values, and leave names for last. */
+#include <inttypes.h>
+
+#include "model/graph/graph.h"
+
+typedef struct namer {
+    rc_model *model;
+    rc_map visible;     /* the values in scope, by name */
+    bool tracks_scopes; /* names can clash only in a model with subgraphs */
+} namer;
+
+/* A new value is named after the node that makes it, or else after the first that uses it. */
+static rc_str stem_of(const rc_value *value)
+{
+    if (value->name.length)
+        return value->name;
+    const rc_node *node = value->producer ? value->producer
+                          : value->uses   ? value->uses->node
+                                          : NULL;
+    if (node && node->name.length)
+        return node->name;
+    return value->producer ? node->type : rc_str_of("constant");
+}
+
+static void give_fresh_name(rc_model *model, rc_value *value)
+{
+    enum { LONGEST_STEM = 96 };
+    rc_str stem = stem_of(value);
+    if (stem.length > LONGEST_STEM)
+        stem = rc_str_of("value");
+    rc_text name = {.arena = model->arena};
+    rc_text_add(&name, stem);
+    do
+        rc_text_printf(&name, "_%" PRIu32, value->id);
+    while (rc_map_get(&model->names, rc_text_str(&name)));
+    rc_value_rename(value, rc_text_str(&name));
+}
+
+static void enter(namer *namer, rc_value *value)
+{
+    if (!value->name.length)
+        give_fresh_name(namer->model, value);
+    if (!namer->tracks_scopes)
+        return;
+    void **slot = rc_map_slot(&namer->visible, value->name);
+    if (!*slot)
+        *slot = value;
+    else if (*slot != value)
+        give_fresh_name(namer->model, value);
+}
+
+static void leave(namer *namer, rc_value *value)
+{
+    if (namer->tracks_scopes && rc_map_get(&namer->visible, value->name) == value)
+        *rc_map_slot(&namer->visible, value->name) = NULL;
+}
+
+static void each_value(namer *namer, const rc_graph *graph, void visit(struct namer *, rc_value *))
+{
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        visit(namer, graph->inputs.items[i]);
+    for (size_t i = 0; i < graph->initializers.count; i++)
+        if (graph->initializers.items[i]->is_initializer)
+            visit(namer, graph->initializers.items[i]);
+    RC_EACH_NODE (node, graph)
+        for (size_t i = 0; i < node->output_count; i++)
+            if (node->outputs[i])
+                visit(namer, node->outputs[i]);
+}
+
+static void name_graph(namer *namer, const rc_graph *graph)
+{
+    each_value(namer, graph, enter);
+    RC_EACH_NODE (node, graph) {
+        const rc_graph *subgraph;
+        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+            name_graph(namer, subgraph);
+    }
+    if (graph->owner)
+        each_value(namer, graph, leave);
+}
+
+void rc_model_name_values(rc_model *model)
+{
+    namer namer = {.model = model, .visible.table.arena = rc_arena_new(model->arena)};
+    RC_EACH_NODE (node, model->graph)
+        namer.tracks_scopes |= node->has_subgraphs;
+    name_graph(&namer, model->graph);
+    rc_arena_free(namer.visible.table.arena);
+}

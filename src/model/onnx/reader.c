@@ -1,0 +1,92 @@
+#include "model/onnx/reader.h"
+
+void *rc_read_message(rc_reader *reader, const rc_message_type *type, rc_str span)
+{
+    rc_arena_clear(reader->scratch);
+    return rc_unpack(reader->scratch, reader->decoder, type, span);
+}
+
+rc_str rc_read_word(rc_reader *reader, rc_str word)
+{
+    if (word.length == 0)
+        return (rc_str){0};
+    const char *known = rc_map_get(&reader->words, word);
+    if (known)
+        return (rc_str){known, word.length};
+    word = rc_str_copy(reader->model->arena, word);
+    *rc_map_slot(&reader->words, word) = (void *)word.bytes;
+    return word;
+}
+
+static void check_passed(void *data, const rc_message_type *type, rc_str span)
+{
+    rc_reader *reader = data;
+    if (type != &rc__tensor__descriptor)
+        return;
+    const Rc__Tensor *message = rc_read_message(reader, type, span);
+    rc_read_tensor(reader->scratch, reader->source, message, span);
+}
+
+void rc_read_passed(rc_reader *reader, const rc_message_type *type, rc_str span)
+{
+    rc_visit_messages(reader->decoder, type, span, check_passed, reader);
+}
+
+void rc_read_once(const rc_reader *reader, const rc_field *field, bool *seen)
+{
+    if (*seen && field->known->label != PROTOBUF_C_LABEL_REPEATED)
+        rc_fail(reader->model->context, RC_ERROR_INPUT,
+                "not a valid ONNX model: the field '%s' comes a second time at byte %zu",
+                field->known->name, rc_decoder_offset(reader->decoder, field->whole));
+    *seen = true;
+}
+
+/* While a file is read, the model's table of names holds what each name means at that point. */
+
+rc_value *rc_look_up(const rc_graph *graph, rc_str name)
+{
+    rc_value *value = rc_map_get(&graph->model->names, name);
+    return value && rc_graph_contains(value->graph, graph) ? value : NULL;
+}
+
+rc_value *rc_define(rc_reader *reader, rc_graph *graph, rc_str name, rc_str span)
+{
+    rc_model *model = reader->model;
+    if (name.length == 0)
+        rc_fail(model->context, RC_ERROR_INPUT, "the input or initializer at byte %zu has no name",
+                rc_decoder_offset(reader->decoder, span));
+    name = rc_str_copy(model->arena, name);
+    void **slot = rc_map_slot(&model->names, name);
+    rc_value *old = *slot;
+    if (old && old->graph == graph)
+        rc_fail(model->context, RC_ERROR_INPUT, "'%s' is defined a second time at byte %zu",
+                rc_printable(reader->work, name), rc_decoder_offset(reader->decoder, span));
+    if (old)
+        RC_PUSH(reader->work, &reader->shadowed, (rc_shadowed){slot, old});
+    rc_value *value = rc_value_new(graph, (rc_str){0});
+    value->name = name;
+    *slot = value;
+    return value;
+}
+
+void rc_leave_scope(rc_reader *reader, size_t shadowed_count)
+{
+    while (reader->shadowed.count > shadowed_count) {
+        rc_shadowed shadowed = reader->shadowed.items[--reader->shadowed.count];
+        *shadowed.slot = shadowed.value;
+    }
+}
+
+void rc_keep_name(rc_reader *reader, rc_graph *graph, rc_str name)
+{
+    rc_value *value = rc_look_up(graph, name);
+    if (value) {
+        value->is_kept = true;
+    } else if (name.length > 0) {
+        /* A value in a graph of its own holds the name, and is in nobody's scope. */
+        if (!reader->elsewhere)
+            reader->elsewhere = rc_graph_new(reader->model, NULL);
+        if (!rc_map_get(&reader->model->names, name))
+            rc_define(reader, reader->elsewhere, name, name);
+    }
+}

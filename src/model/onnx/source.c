@@ -1,0 +1,56 @@
+#include "model/onnx/source.h"
+
+#include "model/onnx/onnx.h"
+
+rc_onnx_source *rc_source_new(rc_model *model)
+{
+    rc_onnx_source *source = RC_NEW(model->arena, rc_onnx_source);
+    *source = (rc_onnx_source){.arena = model->arena,
+                               .decoder.context = model->context,
+                               .is_borrowed = true,
+                               .stored.arena = model->arena,
+                               .data_by_location.table.arena = model->arena};
+    source->decoder.file = RC_COPY(model->arena, rc_file, &(rc_file){.descriptor = -1}, 1);
+    return model->wire = source;
+}
+
+const rc_file *rc_onnx_file(const rc_model *model, size_t index)
+{
+    const rc_onnx_source *source = model->wire;
+    if (!source)
+        return NULL;
+    if (!source->is_borrowed && index-- == 0)
+        return source->decoder.file;
+    return index < source->data_files.count ? source->data_files.items[index] : NULL;
+}
+
+uint64_t rc_onnx_input_size(const rc_model *model)
+{
+    const rc_onnx_source *source = model->wire;
+    if (!source)
+        return 0;
+    uint64_t size = source->decoder.file->size;
+    for (size_t i = 0; i < source->data_files.count; i++)
+        size += source->data_files.items[i]->size;
+    return size;
+}
+
+static uint64_t hash_address(const rc_tensor *tensor)
+{
+    return rc_hash_word(0, (uintptr_t)tensor);
+}
+
+static bool holds_tensor(const void *stored, const void *tensor)
+{
+    return &((const rc_stored *)stored)->tensor == tensor;
+}
+
+void rc_source_remember(rc_onnx_source *source, rc_stored *stored)
+{
+    rc_table_add(&source->stored, hash_address(&stored->tensor), stored);
+}
+
+const rc_stored *rc_source_find(const rc_onnx_source *source, const rc_tensor *tensor)
+{
+    return rc_table_find(&source->stored, hash_address(tensor), holds_tensor, tensor);
+}

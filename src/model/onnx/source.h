@@ -1,0 +1,120 @@
+/* What the reader remembers of a file, so that the writer can reuse its bytes. */
+#ifndef RC_MODEL_ONNX_SOURCE_H
+#define RC_MODEL_ONNX_SOURCE_H
+
+#include "model/graph/graph.h"
+#include "model/onnx/wire.h"
+
+/* The last IR version whose graphs must list their initializers as inputs. */
+enum { RC_LAST_LISTING_IR = 3 };
+
+typedef struct rc_model_wire rc_onnx_source;
+
+struct rc_model_wire {
+    rc_arena *arena; /* the model's */
+    rc_decoder decoder;
+    bool is_borrowed; /* so decoder.file is no real file */
+    int64_t ir_version;
+    rc_opsets opsets;
+    rc_table stored; /* each rc_stored that the graphs hold, by address */
+
+    const char *data_folder;
+    rc_map data_by_location;
+    RC_VECTOR(const rc_file *) data_files;
+};
+
+/* A graph's input or output, as the file declares it. */
+typedef struct rc_port {
+    rc_value *value;
+    rc_str name;
+    rc_str span;
+    bool is_constant; /* an initializer, listed only because the IR version demands it */
+} rc_port;
+
+typedef RC_VECTOR(rc_port) rc_ports;
+
+struct rc_graph_wire {
+    rc_str span;
+    size_t node_count, initializer_count;
+    rc_ports inputs, outputs;
+    RC_VECTOR(rc_field) other_fields; /* that hold no node, initializer or declaration */
+};
+
+struct rc_value_wire {
+    rc_str declaration; /* as an input, or else in value_info, or else as an output */
+    rc_str initializer;
+    const rc_tensor *tensor; /* that `initializer` holds */
+    bool is_sparse;
+    bool is_in_value_info; /* that is where `declaration` lies */
+};
+
+/* A tensor in the file. */
+typedef struct rc_stored {
+    rc_tensor tensor;
+    rc_str span;
+    bool is_external;
+    /* We do not know its dtype, or it is a segment, or has more axes than facts do. `tensor` then
+     * holds its raw bytes, if any. */
+    bool is_opaque;
+} rc_stored;
+
+/* Gives the model an empty source. */
+rc_onnx_source *rc_source_new(rc_model *model);
+
+/* Checks a tensor, whose `message` has been unpacked from `span`, and finds its elements. */
+rc_stored *rc_read_tensor(rc_arena *arena, rc_onnx_source *source, const Rc__Tensor *message,
+                          rc_str span);
+void rc_source_remember(rc_onnx_source *source, rc_stored *stored);
+/* NULL unless that very tensor was read from the file. */
+const rc_stored *rc_source_find(const rc_onnx_source *source, const rc_tensor *tensor);
+
+/* The bytes that an external tensor points to: `size` of them, or if that is negative as many as
+ * it states. Sets the file that they lie in. */
+rc_str rc_external_bytes(rc_onnx_source *source, const Rc__Tensor *message, rc_str span,
+                         int64_t size, const rc_file **file);
+_Noreturn void rc_fail_tensor(const rc_onnx_source *source, const Rc__Tensor *message, rc_str span,
+                              const char *format, ...) RC_PRINTF(4);
+
+/* RC_NO_DTYPE for a number that ONNX has not assigned. */
+static inline rc_dtype rc_dtype_of_number(int32_t number)
+{
+    return number > 0 && number <= RC_F6E3M2 ? (rc_dtype)number : RC_NO_DTYPE;
+}
+
+/* The default domain has two spellings. */
+static inline rc_str rc_plain_domain(ProtobufCBinaryData spelled)
+{
+    rc_str domain = rc_str_of_bytes(spelled);
+    return rc_str_is(domain, "ai.onnx") ? (rc_str){0} : domain;
+}
+
+/* The field in which an attribute holds its tensors or graphs, or 0 if it has neither. */
+static inline uint32_t rc_held_field(const rc_attribute *attribute)
+{
+    switch (attribute->reference.length > 0 ? 0 : attribute->type) {
+    case RC_ATTRIBUTE_TENSOR:
+        return RC_HELD_TENSOR;
+    case RC_ATTRIBUTE_TENSORS:
+        return RC_HELD_TENSORS;
+    case RC_ATTRIBUTE_GRAPH:
+        return RC_HELD_GRAPH;
+    case RC_ATTRIBUTE_GRAPHS:
+        return RC_HELD_GRAPHS;
+    default:
+        return 0;
+    }
+}
+
+static inline bool rc_holds_graphs(const rc_attribute *attribute)
+{
+    return attribute->type == RC_ATTRIBUTE_GRAPH || attribute->type == RC_ATTRIBUTE_GRAPHS;
+}
+
+/* NULL if the declaration is of something else, such as a sequence. */
+static inline Rc__TensorType *rc_declared_tensor(const Rc__ValueInfo *message)
+{
+    bool is_tensor = message->type && message->type->value_case == RC__TYPE__VALUE_TENSOR_TYPE;
+    return is_tensor ? message->type->tensor_type : NULL;
+}
+
+#endif

@@ -1,0 +1,126 @@
+/* Laying out a model. */
+#include "model/onnx/writer.h"
+
+static void separate_in_one_graph(rc_arena *parent, rc_graph *graph)
+{
+    rc_arena *scratch = rc_arena_new(parent);
+    rc_map taken = {.table.arena = scratch};
+    rc_nodes repeated = {0};
+    RC_EACH_NODE (node, graph) {
+        if (node->name.length == 0)
+            continue;
+        void **slot = rc_map_slot(&taken, node->name);
+        if (*slot)
+            RC_PUSH(scratch, &repeated, node);
+        *slot = node;
+    }
+    size_t suffix = 0;
+    for (size_t i = 0; i < repeated.count; i++) {
+        rc_node *node = repeated.items[i];
+        rc_text name = {.arena = scratch};
+        do {
+            name.length = 0;
+            rc_text_add(&name, node->name);
+            rc_text_printf(&name, "_%zu", ++suffix);
+        } while (rc_map_get(&taken, rc_text_str(&name)));
+        node->name = rc_str_copy(graph->model->arena, rc_text_str(&name));
+        node->is_edited = true;
+    }
+    rc_arena_free(scratch);
+}
+
+/* ONNX Runtime refuses a graph in which two nodes have one name, as inlining can leave them. */
+static void separate_node_names(rc_arena *scratch, rc_graph *graph)
+{
+    separate_in_one_graph(scratch, graph);
+    RC_EACH_NODE (node, graph) {
+        for (size_t i = 0; node->has_subgraphs && i < node->attribute_count; i++) {
+            const rc_attribute *attribute = &node->attributes[i];
+            for (size_t j = 0; rc_holds_graphs(attribute) && j < attribute->count; j++)
+                separate_node_names(scratch, attribute->graphs[j]);
+        }
+    }
+}
+
+static bool opsets_are_equal(const rc_opsets *a, const rc_opsets *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (a->items[i].version != b->items[i].version ||
+            !rc_str_equal(a->items[i].domain, b->items[i].domain))
+            return false;
+    return a->count == b->count;
+}
+
+static void write_opsets(rc_writer *writer)
+{
+    const rc_opsets *opsets = &writer->model->opsets;
+    for (size_t i = 0; i < opsets->count; i++) {
+        Rc__Opset message = RC__OPSET__INIT;
+        rc_set_text(&message.has_domain, &message.domain, opsets->items[i].domain);
+        message.has_version = true;
+        message.version = opsets->items[i].version;
+        rc_output_pack_field(&writer->plan, RC_MODEL_OPSET, &message.base);
+    }
+}
+
+static void write_ir_version(rc_writer *writer)
+{
+    Rc__Model message = RC__MODEL__INIT;
+    message.has_ir_version = true;
+    message.ir_version = writer->model->ir_version;
+    rc_output_pack(&writer->plan, &message.base);
+}
+
+/* Functions are only ever marked as removed, so they are still in the order of the file. */
+static bool is_removed(const rc_model *model, size_t function)
+{
+    return function >= model->functions.count || model->functions.items[function].is_removed;
+}
+
+static void write_fields(rc_writer *writer)
+{
+    const rc_model *model = writer->model;
+    const rc_file *file = writer->decoder->file;
+    bool same_ir_version = model->ir_version == writer->source->ir_version;
+    bool same_opsets = opsets_are_equal(&model->opsets, &writer->source->opsets);
+    if (!same_ir_version)
+        write_ir_version(writer);
+
+    size_t function = 0;
+    rc_str contents = {(const char *)file->bytes, file->size};
+    RC_EACH_FIELD (field, writer->decoder, &rc__model__descriptor, contents) {
+        bool is_replaced = (field.number == RC_MODEL_IR_VERSION && !same_ir_version) ||
+                           (field.number == RC_MODEL_OPSET && !same_opsets) ||
+                           (field.number == RC_MODEL_FUNCTION && is_removed(model, function++));
+        if (field.number == RC_MODEL_GRAPH)
+            rc_write_graph(writer, RC_MODEL_GRAPH, model->graph);
+        else if (!is_replaced)
+            rc_write_passed(writer, &field);
+    }
+    if (!same_opsets)
+        write_opsets(writer);
+}
+
+void rc_lay_out_model(rc_writer *writer)
+{
+    rc_model *model = writer->model;
+    rc_arena *arena = writer->arena;
+    writer->source = model->wire ? model->wire : rc_source_new(model);
+    writer->decoder = &writer->source->decoder;
+    writer->scratch = rc_arena_new(arena);
+    writer->plan = writer->data =
+        (rc_output_plan){.input = writer->decoder->file, .bytes.arena = arena};
+    writer->placed.arena = arena;
+    writer->is_listed = RC_NEW_ARRAY(arena, bool, model->value_count);
+    writer->binding = rc_find_binding(writer);
+    separate_node_names(arena, model->graph);
+    if (model->graph->wire) {
+        write_fields(writer);
+        return;
+    }
+    /* A model that was not read may still borrow the source of one that was, with some subgraphs.
+     */
+    write_ir_version(writer);
+    rc_write_graph(writer, RC_MODEL_GRAPH, model->graph);
+    write_opsets(writer);
+}

@@ -1,0 +1,134 @@
+/* Writing nodes. One that has changed starts from the message that it was read from, so that its
+ * doc string, its metadata and the fields that we do not know all survive. */
+#include <math.h>
+
+#include "model/onnx/writer.h"
+
+bool rc_node_is_as_read(rc_writer *writer, const rc_node *node)
+{
+    if (!node->wire.bytes || node->is_edited || writer->encodes_afresh)
+        return false;
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i].value && node->inputs[i].value->is_renamed)
+            return false;
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i] && node->outputs[i]->is_renamed)
+            return false;
+    for (size_t i = 0; node->has_subgraphs && i < node->attribute_count; i++) {
+        const rc_attribute *attribute = &node->attributes[i];
+        for (size_t j = 0; rc_holds_graphs(attribute) && j < attribute->count; j++)
+            if (!rc_graph_is_as_read(writer, attribute->graphs[j]))
+                return false;
+    }
+    return true;
+}
+
+static void set_plain_value(rc_arena *scratch, Rc__Attribute *message,
+                            const rc_attribute *attribute)
+{
+    bool is_new = !attribute->wire.bytes;
+    switch (attribute->type) {
+    case RC_ATTRIBUTE_FLOAT:
+        message->has_f |= is_new || attribute->floats[0] != 0 || signbit(attribute->floats[0]);
+        memcpy(&message->f, attribute->floats, sizeof(float));
+        break;
+    case RC_ATTRIBUTE_INT:
+        message->has_i |= is_new || attribute->ints[0] != 0;
+        message->i = attribute->ints[0];
+        break;
+    case RC_ATTRIBUTE_STRING:
+        message->has_s |= is_new;
+        rc_set_text(&message->has_s, &message->s, attribute->strings[0]);
+        break;
+    case RC_ATTRIBUTE_FLOATS:
+        message->n_floats = attribute->count;
+        message->floats = (float *)attribute->floats;
+        break;
+    case RC_ATTRIBUTE_INTS:
+        message->n_ints = attribute->count;
+        message->ints = (int64_t *)attribute->ints;
+        break;
+    case RC_ATTRIBUTE_STRINGS:
+        message->n_strings = attribute->count;
+        message->strings = RC_NEW_ARRAY(scratch, ProtobufCBinaryData, attribute->count);
+        for (size_t i = 0; i < attribute->count; i++)
+            message->strings[i] = rc_bytes_of_str(attribute->strings[i]);
+        break;
+    default:
+        break;
+    }
+}
+
+static void write_bulky_value(rc_writer *writer, const rc_attribute *attribute)
+{
+    const rc_message_type *type = &rc__attribute__descriptor;
+    uint32_t number = rc_held_field(attribute);
+    /* If we only pass one tensor through, we pass them all. */
+    for (size_t i = 0; number && !rc_holds_graphs(attribute) && i < attribute->count; i++)
+        if (!attribute->tensors[i])
+            number = 0;
+    for (size_t i = 0; number && i < attribute->count; i++) {
+        if (rc_holds_graphs(attribute))
+            rc_write_graph(writer, number, attribute->graphs[i]);
+        else
+            rc_write_tensor(writer, number, attribute->tensors[i], NULL);
+    }
+    RC_EACH_FIELD (field, writer->decoder, type, attribute->wire)
+        if (field.number != number && rc_field_is_bulky(type, field.number))
+            rc_write_passed(writer, &field);
+}
+
+static void write_attribute(rc_writer *writer, const rc_attribute *attribute)
+{
+    Rc__Attribute *message = rc_reopen(writer, &rc__attribute__descriptor, attribute->wire);
+    rc_set_text(&message->has_name, &message->name, attribute->name);
+    if (!attribute->wire.bytes || message->type != 0) {
+        message->has_type = true;
+        message->type = (int32_t)attribute->type;
+    }
+    if (!rc_str_equal(rc_str_of_bytes(message->ref_attr_name), attribute->reference)) {
+        message->has_ref_attr_name = false;
+        rc_set_text(&message->has_ref_attr_name, &message->ref_attr_name, attribute->reference);
+    }
+    if (attribute->reference.length == 0)
+        set_plain_value(writer->scratch, message, attribute);
+
+    rc_mark mark = rc_output_begin(&writer->plan, RC_NODE_ATTRIBUTE);
+    rc_output_pack(&writer->plan, &message->base);
+    write_bulky_value(writer, attribute);
+    rc_output_end(&writer->plan, mark);
+}
+
+static ProtobufCBinaryData name_of(const rc_value *value)
+{
+    return rc_bytes_of_str(value ? value->name : rc_str_of(""));
+}
+
+void rc_write_node(rc_writer *writer, const rc_node *node)
+{
+    if (rc_node_is_as_read(writer, node)) {
+        rc_write_passed_message(writer, RC_GRAPH_NODE, &rc__node__descriptor, node->wire);
+        return;
+    }
+    Rc__Node *message = rc_reopen(writer, &rc__node__descriptor, node->wire);
+    message->n_input = node->input_count;
+    message->input = RC_NEW_ARRAY(writer->scratch, ProtobufCBinaryData, node->input_count);
+    for (size_t i = 0; i < node->input_count; i++)
+        message->input[i] = name_of(node->inputs[i].value);
+    message->n_output = node->output_count;
+    message->output = RC_NEW_ARRAY(writer->scratch, ProtobufCBinaryData, node->output_count);
+    for (size_t i = 0; i < node->output_count; i++)
+        message->output[i] = name_of(node->outputs[i]);
+    rc_set_text(&message->has_name, &message->name, node->name);
+    rc_set_text(&message->has_op_type, &message->op_type, node->type);
+    rc_set_text(&message->has_overload, &message->overload, node->overload);
+    if (!rc_str_equal(rc_plain_domain(message->domain), node->domain))
+        rc_set_text(&message->has_domain, &message->domain, node->domain);
+
+    rc_mark mark = rc_output_begin(&writer->plan, RC_GRAPH_NODE);
+    rc_output_pack(&writer->plan, &message->base);
+    for (size_t i = 0; i < node->attribute_count; i++)
+        write_attribute(writer, &node->attributes[i]);
+    rc_output_end(&writer->plan, mark);
+    rc_decoder_pass(writer->decoder, node->wire);
+}

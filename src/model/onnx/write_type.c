@@ -1,0 +1,217 @@
+/* Writing the declarations of inputs, outputs and other values. */
+#include "model/onnx/writer.h"
+
+static bool is_fixed(const Rc__Dimension *dim)
+{
+    return dim->value_case == RC__DIMENSION__VALUE_DIM_VALUE && dim->dim_value >= 0;
+}
+
+static void set_dim(const rc_writer *writer, Rc__Dimension *message, rc_dim dim)
+{
+    rc_str name = rc_dim_name(writer->model->symbols, dim);
+    if (rc_dim_is_constant(dim)) {
+        message->value_case = RC__DIMENSION__VALUE_DIM_VALUE;
+        message->dim_value = dim.constant;
+    } else if (name.length > 0) {
+        message->value_case = RC__DIMENSION__VALUE_DIM_PARAM;
+        message->dim_param = rc_bytes_of_str(name);
+    } else {
+        message->value_case = RC__DIMENSION__VALUE__NOT_SET;
+    }
+}
+
+static void *new_message(rc_writer *writer, const rc_message_type *type)
+{
+    void *message = rc_alloc_raw(writer->scratch, 1, type->sizeof_message);
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
+static Rc__Shape *new_shape(rc_writer *writer, const rc_fact *fact)
+{
+    if (fact->rank == RC_NO_RANK)
+        return NULL;
+    Rc__Shape *shape = new_message(writer, &rc__shape__descriptor);
+    shape->n_dim = (size_t)fact->rank;
+    shape->dim = RC_NEW_ARRAY(writer->scratch, Rc__Dimension *, shape->n_dim);
+    for (size_t i = 0; i < shape->n_dim; i++) {
+        shape->dim[i] = new_message(writer, &rc__dimension__descriptor);
+        set_dim(writer, shape->dim[i], fact->dims[i]);
+    }
+    return shape;
+}
+
+/* NULL if the fact does not give one. */
+static Rc__Type *new_type(rc_writer *writer, const rc_fact *fact)
+{
+    Rc__Type *type = new_message(writer, &rc__type__descriptor);
+    if (fact->sequence && fact->sequence->count > 0) {
+        rc_fact item = {.dtype = fact->sequence->items[0].dtype, .rank = RC_NO_RANK};
+        type->value_case = RC__TYPE__VALUE_SEQUENCE_TYPE;
+        type->sequence_type = new_message(writer, &rc__container_type__descriptor);
+        type->sequence_type->elem_type = new_type(writer, &item);
+        return type->sequence_type->elem_type ? type : NULL;
+    }
+    if (fact->dtype == RC_NO_DTYPE)
+        return NULL;
+    type->value_case = RC__TYPE__VALUE_TENSOR_TYPE;
+    type->tensor_type = new_message(writer, &rc__tensor_type__descriptor);
+    type->tensor_type->has_elem_type = true;
+    type->tensor_type->elem_type = (int32_t)fact->dtype;
+    type->tensor_type->shape = new_shape(writer, fact);
+    return type;
+}
+
+static bool contradicts(const rc_fact *fact, const Rc__TensorType *type)
+{
+    if (fact->dtype != RC_NO_DTYPE && type->elem_type != 0 &&
+        type->elem_type != (int32_t)fact->dtype)
+        return true;
+    if (fact->rank == RC_NO_RANK || !type->shape)
+        return false;
+    if (type->shape->n_dim != (size_t)fact->rank)
+        return true;
+    for (int i = 0; i < fact->rank; i++) {
+        const Rc__Dimension *dim = type->shape->dim[i];
+        if (is_fixed(dim) && rc_dim_is_constant(fact->dims[i]) &&
+            fact->dims[i].constant != dim->dim_value)
+            return true;
+    }
+    return false;
+}
+
+static rc_binding dim_binding(const rc_writer *writer, const Rc__Dimension *declared, rc_dim dim)
+{
+    if (is_fixed(declared))
+        return rc_dim_is(dim, declared->dim_value) ? RC_UNBOUND : RC_OVERRIDDEN;
+    if (rc_dim_is_constant(dim))
+        return RC_NARROWED;
+    rc_str name = rc_dim_name(writer->model->symbols, dim);
+    bool has_name = declared->value_case == RC__DIMENSION__VALUE_DIM_PARAM;
+    if (name.length == 0 || (has_name && rc_str_equal(name, rc_str_of_bytes(declared->dim_param))))
+        return RC_UNBOUND;
+    return RC_NARROWED;
+}
+
+static rc_binding stronger(rc_binding a, rc_binding b)
+{
+    return a > b ? a : b;
+}
+
+static rc_binding input_binding(rc_writer *writer, const rc_value *input)
+{
+    const rc_fact *fact = &input->fact;
+    if (!input->wire || fact->rank == RC_NO_RANK)
+        return RC_UNBOUND;
+    const Rc__TensorType *type = rc_declared_tensor(
+        rc_reopen(writer, &rc__value_info__descriptor, input->wire->declaration));
+    if (!type)
+        return RC_UNBOUND;
+    if (!type->shape)
+        return RC_NARROWED;
+    if (type->shape->n_dim != (size_t)fact->rank)
+        return RC_OVERRIDDEN;
+    rc_binding binding = RC_UNBOUND;
+    for (int i = 0; i < fact->rank; i++)
+        binding = stronger(binding, dim_binding(writer, type->shape->dim[i], fact->dims[i]));
+    return binding;
+}
+
+rc_binding rc_find_binding(rc_writer *writer)
+{
+    const rc_values *inputs = &writer->model->graph->inputs;
+    rc_binding binding = RC_UNBOUND;
+    for (size_t i = 0; i < inputs->count; i++)
+        binding = stronger(binding, input_binding(writer, inputs->items[i]));
+    return binding;
+}
+
+static void update_shape(rc_writer *writer, Rc__TensorType *type, const rc_value *value)
+{
+    const rc_fact *fact = &value->fact;
+    bool has_rank = fact->rank != RC_NO_RANK;
+    if (has_rank && (!type->shape || type->shape->n_dim != (size_t)fact->rank))
+        type->shape = new_shape(writer, fact);
+    for (size_t i = 0; type->shape && i < type->shape->n_dim; i++) {
+        Rc__Dimension *declared = type->shape->dim[i];
+        rc_dim dim = has_rank ? fact->dims[i] : RC_DIM_UNKNOWN;
+        rc_binding change = dim_binding(writer, declared, dim);
+        if (rc_dim_is_constant(dim) || (change != RC_UNBOUND && change <= writer->binding))
+            set_dim(writer, declared, dim);
+    }
+}
+
+/* Returns whether that changed anything. */
+static bool update(rc_writer *writer, Rc__ValueInfo *message, const rc_value *value)
+{
+    bool is_renamed = !rc_str_equal(rc_str_of_bytes(message->name), value->name);
+    rc_set_text(&message->has_name, &message->name, value->name);
+    Rc__TensorType *type = rc_declared_tensor(message);
+    if (type && writer->binding != RC_UNBOUND)
+        update_shape(writer, type, value);
+    return is_renamed || writer->binding != RC_UNBOUND || writer->encodes_afresh;
+}
+
+static void write_declared(rc_writer *writer, uint32_t number, Rc__ValueInfo *message,
+                           const rc_value *value, rc_str span)
+{
+    if (update(writer, message, value))
+        rc_output_pack_field(&writer->plan, number, &message->base);
+    else
+        rc_output_copy_field(&writer->plan, number, span);
+    rc_decoder_pass(writer->decoder, span);
+}
+
+/* What we know comes first, and then whatever the file said about the value elsewhere. */
+static void write_new_port(rc_writer *writer, uint32_t number, const rc_value *value)
+{
+    rc_str known = value->wire ? value->wire->declaration : (rc_str){0};
+    Rc__ValueInfo *message = rc_reopen(writer, &rc__value_info__descriptor, known);
+    const Rc__TensorType *declared = rc_declared_tensor(message);
+    if (!message->type || value->fact.rank != RC_NO_RANK ||
+        (declared && contradicts(&value->fact, declared))) {
+        Rc__Type *type = new_type(writer, &value->fact);
+        message->type = type ? type : message->type;
+    }
+    update(writer, message, value);
+    rc_output_pack_field(&writer->plan, number, &message->base);
+}
+
+void rc_write_port(rc_writer *writer, uint32_t number, const rc_value *value, rc_str declaration)
+{
+    if (declaration.bytes)
+        write_declared(writer, number, rc_reopen(writer, &rc__value_info__descriptor, declaration),
+                       value, declaration);
+    else
+        write_new_port(writer, number, value);
+}
+
+static bool has_value_info(const rc_value *value)
+{
+    return value && value->wire && value->wire->is_in_value_info;
+}
+
+/* NULL if the facts contradict it. */
+static Rc__ValueInfo *reopen_value_info(rc_writer *writer, const rc_value *value)
+{
+    Rc__ValueInfo *message =
+        rc_reopen(writer, &rc__value_info__descriptor, value->wire->declaration);
+    const Rc__TensorType *type = rc_declared_tensor(message);
+    return type && contradicts(&value->fact, type) ? NULL : message;
+}
+
+bool rc_value_info_is_stale(rc_writer *writer, const rc_value *value)
+{
+    return has_value_info(value) && value->fact.dtype != RC_NO_DTYPE &&
+           !reopen_value_info(writer, value);
+}
+
+void rc_write_value_info(rc_writer *writer, const rc_value *value)
+{
+    /* A value that has taken over an output's name has that output's declaration. */
+    if (!has_value_info(value) || (value->is_renamed && rc_value_is_output(value)))
+        return;
+    Rc__ValueInfo *message = reopen_value_info(writer, value);
+    if (message)
+        write_declared(writer, RC_GRAPH_VALUE_INFO, message, value, value->wire->declaration);
+}

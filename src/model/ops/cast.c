@@ -1,0 +1,177 @@
+/* Operators that keep their input's values, or its bits. */
+#include "model/ops/elementwise.h"
+#include "model/ops/float_sizes.h"
+
+/* For a NaN too. */
+RC_REAL_KERNEL(is_outside_reals, trunc(x) >= alpha && x < beta ? 0.0 : 1.0)
+RC_REAL_KERNEL(is_fraction_reals, x != trunc(x) ? 1.0 : 0.0)
+static const rc_elementwise is_outside = {.reals = is_outside_reals};
+
+const rc_tensor *rc_truncate(rc_call *call, const rc_tensor *tensor, rc_dtype dtype)
+{
+    static const rc_elementwise is_fraction = {.reals = is_fraction_reals};
+    bool is_signed = rc_dtype_is_signed(dtype);
+    double beyond = ldexp(1, rc_dtype_bits(dtype) - is_signed);
+    bool overflows = rc_some_element(call, &is_outside, tensor, is_signed ? -beyond : 0, beyond);
+    /* Into the types of under 8 bits ONNX Runtime rounds, and the reference truncates and wraps. */
+    if (rc_dtype_bits(dtype) >= 8)
+        rc_require(call, !overflows);
+    else if (overflows || rc_some_element(call, &is_fraction, tensor, 0, 0))
+        rc_unsupported(call);
+    return rc_tensor_cast(call->arena, tensor, dtype);
+}
+
+/* A power of two: the next one up if the fraction of `x`, from 1 to 2, is past the threshold. */
+static double round_exponent(double x, double threshold, bool saturates)
+{
+    if (isnan(x) || x < 0x1p-127 || x > 0x1p127)
+        return isnan(x) || !saturates ? NAN : x < 1 ? 0x1p-127 : 0x1p127;
+    double below = ldexp(1, ilogb(x));
+    return x / below > threshold ? 2 * below : below;
+}
+
+RC_REAL_KERNEL(round_exponent_reals, round_exponent(x, alpha, beta != 0))
+RC_REAL_KERNEL(has_sign_reals, signbit(x) && !isnan(x))
+
+static const rc_tensor *narrow_to_exponent(rc_call *call, const rc_tensor *tensor, bool saturates)
+{
+    static const rc_elementwise round = {.reals = round_exponent_reals},
+                                has_sign = {.reals = has_sign_reals};
+    rc_str mode = rc_call_string(call, "round_mode", "up");
+    double threshold = rc_str_is(mode, "up") ? 1 : rc_str_is(mode, "down") ? 2 : nextafter(1.5, 1);
+    rc_require(call, threshold == 1 || threshold == 2 || rc_str_is(mode, "nearest"));
+    tensor = rc_tensor_cast(call->arena, tensor, RC_F64);
+    rc_require(call, !rc_some_element(call, &has_sign, tensor, 0, 0));
+    return rc_tensor_map(call->arena, &round, RC_F8E8M0, &tensor, 1,
+                         (double[]){threshold, saturates});
+}
+
+RC_REAL_KERNEL(same_reals, x)
+
+const rc_tensor *rc_narrow(rc_call *call, const rc_tensor *tensor, rc_dtype dtype)
+{
+    static const rc_elementwise same = {.reals = same_reals};
+    int bits = rc_dtype_bits(dtype);
+    if (bits >= 16)
+        return rc_tensor_cast(call->arena, tensor, dtype);
+    bool saturates = bits < 8 || rc_call_int(call, "saturate", 1);
+    if (dtype == RC_F8E8M0)
+        return narrow_to_exponent(call, tensor, saturates);
+    /* Under 8 bits there is no NaN. Until opset 24, an infinity saturated in some types only. */
+    if (bits < 8
+            ? rc_some_element(call, &rc_is_nan, tensor, 0, 0)
+            : saturates && call->version < 24 && (dtype == RC_F8E4M3UZ || dtype == RC_F8E5M2UZ) &&
+                  !rc_tensor_is_finite(call->arena, tensor))
+        rc_unsupported(call);
+    return saturates ? rc_tensor_cast(call->arena, tensor, dtype)
+                     : rc_tensor_map(call->arena, &same, dtype, &tensor, 1, NULL);
+}
+
+/* Whether every value of one integer type, or of bool, is one of another. */
+static bool widens(rc_dtype from, rc_dtype to)
+{
+    if (from == RC_BOOL || from == to)
+        return true;
+    return to != RC_BOOL && rc_dtype_bits(from) < rc_dtype_bits(to) &&
+           (rc_dtype_is_signed(to) || !rc_dtype_is_signed(from));
+}
+
+static rc_dim cast_element(const rc_call *call, const rc_dim *operands)
+{
+    rc_dtype from = call->inputs[0]->dtype, to = call->outputs[0].dtype;
+    rc_dim x = operands[0];
+    if (widens(from, to))
+        return x;
+    if (to == RC_BOOL && rc_dim_equal(call->symbols, x, rc_dim_of(0)) == RC_FALSE)
+        return rc_dim_of(1);
+    if (from == RC_U64 && rc_dim_range(call->symbols, x).high == INT64_MAX)
+        return RC_DIM_UNKNOWN;
+    return rc_element_within(call, to, x);
+}
+
+static rc_dtype target_of(rc_call *call)
+{
+    if (rc_node_is(call->node, RC_OP_CastLike))
+        return call->inputs[1]->dtype;
+    int64_t to = rc_call_int(call, "to", 0);
+    return rc_require(call, to > 0 && to <= INT32_MAX) ? (rc_dtype)to : RC_NO_DTYPE;
+}
+
+/* Exporters write some integers as floats, or compute them so, and then cast them. */
+static void follow_floats(rc_call *call)
+{
+    const rc_fact *x = call->inputs[0];
+    rc_fact *y = &call->outputs[0];
+    int64_t count = rc_fact_count(x);
+    if (count < 0 || count > RC_MAX_ELEMENTS || !rc_dtype_is_float(x->dtype) ||
+        (y->dtype != RC_I32 && y->dtype != RC_I64))
+        return;
+    if (x->tensor) {
+        rc_call trial = *call;
+        const rc_tensor *truncated = rc_truncate(&trial, x->tensor, y->dtype);
+        if (truncated && trial.outcome == RC_EVALUATED)
+            y->elements = rc_fact_of_tensor(call->arena, truncated).elements;
+        return;
+    }
+    rc_dim *elements = rc_unknown_dims(call->arena, count);
+    for (int64_t i = 0; i < count; i++) {
+        elements[i] = rc_float_element(call, 0, i, true);
+        y->elements = rc_dim_is_unknown(elements[i]) ? y->elements : elements;
+    }
+}
+
+static void infer_cast(rc_call *call)
+{
+    rc_dtype to = target_of(call);
+    call->outputs[0].dtype = call->in_f64 && rc_dtype_is_float(to) ? RC_F64 : to;
+    rc_infer_like_input(call);
+    rc_follow_elements(call, cast_element);
+    follow_floats(call);
+}
+
+/* Runtimes write and read numbers as text each in its own way, so strings are left alone. */
+static void evaluate_cast(rc_call *call)
+{
+    const rc_tensor *x = call->inputs[0]->tensor;
+    rc_fact *output = &call->outputs[0];
+    if (x->dtype != output->dtype && rc_dtype_is_float(output->dtype))
+        output->tensor = rc_narrow(call, x, output->dtype);
+    else if (rc_dtype_is_float(x->dtype) && rc_dtype_is_integer(output->dtype))
+        output->tensor = rc_truncate(call, x, output->dtype);
+    else
+        output->tensor = rc_tensor_cast(call->arena, x, output->dtype);
+}
+
+static void infer_bit_cast(rc_call *call)
+{
+    call->outputs[0].dtype = target_of(call);
+    rc_infer_like_input(call);
+}
+
+static void evaluate_bit_cast(rc_call *call)
+{
+    const rc_tensor *x = call->inputs[0]->tensor;
+    rc_dtype to = call->outputs[0].dtype;
+    if (call->in_f64 && (rc_dtype_is_float(x->dtype) || rc_dtype_is_float(to))) {
+        rc_unsupported(call);
+        return;
+    }
+    call->outputs[0].tensor = rc_tensor_bitcast(call->arena, x, to);
+    if (!rc_require(call, call->outputs[0].tensor != NULL) || to != RC_BOOL)
+        return;
+    const rc_tensor *bytes =
+        rc_tensor_cast(call->arena, rc_tensor_bitcast(call->arena, x, RC_U8), RC_F32);
+    rc_require(call, !rc_some_element(call, &is_outside, bytes, 0, 2));
+}
+
+static void copy_input(rc_call *call)
+{
+    call->outputs[0] = *call->inputs[0];
+}
+
+const rc_family rc_cast_family = {
+    [RC_OP_BitCast] = {infer_bit_cast, evaluate_bit_cast, 0},
+    [RC_OP_Cast] = {infer_cast, evaluate_cast, 0},
+    [RC_OP_CastLike] = {infer_cast, evaluate_cast, 0},
+    [RC_OP_Identity] = {copy_input, copy_input, 0},
+};

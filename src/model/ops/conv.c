@@ -1,0 +1,286 @@
+/* Convolutions. Each is a product of matrices, a block of the window's steps at a time. */
+#include "model/ops/window.h"
+
+enum { BLOCK_STEPS = 192 };
+
+static const rc_fact *weights_of(const rc_call *call)
+{
+    return rc_node_is(call->node, RC_OP_QLinearConv) ? rc_call_input(call, "w") : call->inputs[1];
+}
+
+typedef struct layer {
+    const rc_dim *x, *w;
+    rc_dim groups;
+    rc_window window;
+} layer;
+
+static bool read_layer(rc_call *call, layer *layer)
+{
+    int rank = MAX(call->inputs[0]->rank, weights_of(call)->rank);
+    layer->groups = rc_dim_of(rc_call_int(call, "group", 1));
+    if (rank == RC_NO_RANK || !rc_require(call, rank > 2 && layer->groups.constant > 0))
+        return false;
+    layer->x = rc_call_dims(call, call->inputs[0], rank);
+    layer->w = rc_call_dims(call, weights_of(call), rank);
+    rc_call_agree(call, rc_dim_mod(call->symbols, layer->w[0], layer->groups), rc_dim_of(0));
+    return rc_window_read(call, rank - 2, layer->w + 2, &layer->window);
+}
+
+/* Returns the spatial dims to fill in. */
+static rc_dim *start_shape(rc_call *call, const layer *layer, rc_dim channels)
+{
+    rc_dim *dims = rc_call_shape(call, 0, layer->window.rank + 2);
+    dims[0] = layer->x[0];
+    dims[1] = rc_call_agree(call, channels, rc_call_dims(call, rc_call_input(call, "B"), 1)[0]);
+    return dims + 2;
+}
+
+static void infer_conv(rc_call *call)
+{
+    layer layer;
+    if (!read_layer(call, &layer))
+        return;
+    rc_symbols *symbols = call->symbols;
+    rc_call_agree(call, layer.x[1], rc_dim_mul(symbols, layer.w[1], layer.groups));
+    rc_dim *steps = start_shape(call, &layer, layer.w[0]);
+    for (int i = 0; i < layer.window.rank; i++) {
+        rc_window_axis axis = layer.window.axes[i];
+        rc_dim slack = rc_window_is_same(&layer.window)
+                           ? rc_dim_sub(symbols, layer.x[2 + i], rc_dim_of(1))
+                           : rc_window_slack(call, axis, layer.x[2 + i]);
+        rc_call_needs_at_least(call, slack, 0);
+        steps[i] = rc_dim_add(symbols, rc_dim_floor_div(symbols, slack, rc_dim_of(axis.stride)),
+                              rc_dim_of(1));
+    }
+}
+
+/* Lays out what the window sees of some channels at the steps from `first` on, a step a column. */
+static void gather_columns(rc_matrix columns, rc_matrix image, rc_taps taps, int64_t first)
+{
+    for (int64_t row = 0; row < columns.rows; row++) {
+        const double *plane = image.numbers + row / taps.size * image.stride;
+        const int64_t *offsets = taps.offsets + row % taps.size * taps.steps + first;
+        for (int64_t i = 0; i < columns.columns; i++)
+            columns.numbers[row * columns.stride + i] = offsets[i] < 0 ? 0 : plane[offsets[i]];
+    }
+}
+
+/* The other way round: adds the columns into the image. */
+static void scatter_columns(rc_matrix columns, rc_matrix image, rc_taps taps, int64_t first)
+{
+    for (int64_t row = 0; row < columns.rows; row++) {
+        double *plane = image.numbers + row / taps.size * image.stride;
+        const int64_t *offsets = taps.offsets + row % taps.size * taps.steps + first;
+        for (int64_t i = 0; i < columns.columns; i++)
+            if (offsets[i] >= 0)
+                plane[offsets[i]] += columns.numbers[row * columns.stride + i];
+    }
+}
+
+/* The first of the equal matrices that a tensor falls into, one for each item and group. */
+static rc_matrix first_matrix(double *numbers, const rc_tensor *tensor, int64_t groups)
+{
+    int64_t plane = rc_axes_span(tensor, 2, tensor->rank);
+    return (rc_matrix){numbers, tensor->dims[1] / groups, plane, plane};
+}
+
+static rc_matrix nth_matrix(rc_matrix first, int64_t index)
+{
+    first.numbers += index * first.rows * first.stride;
+    return first;
+}
+
+static rc_matrix some_columns(rc_matrix matrix, int64_t first)
+{
+    return (rc_matrix){matrix.numbers + first, matrix.rows,
+                       MIN(BLOCK_STEPS, matrix.columns - first), matrix.stride};
+}
+
+static const rc_tensor *with_bias(const rc_call *call, const rc_tensor *y)
+{
+    return rc_tensor_apply(call->arena, &rc_map_add, y,
+                           rc_tensor_on_axis(call->arena, rc_call_tensor(call, "B"), 1, y->rank));
+}
+
+/* In f64, with the bias. NULL if it is out of reach. */
+static const rc_tensor *convolve(rc_call *call, const rc_tensor *x, const rc_tensor *w)
+{
+    rc_arena *arena = call->arena;
+    layer layer;
+    if (!read_layer(call, &layer))
+        return NULL;
+    double *sums = rc_call_zeros(call, 0);
+    const rc_tensor *y = rc_tensor_wrap(arena, sums, x->rank, rc_call_result_shape(call));
+    if (rc_window_is_same(&layer.window))
+        rc_window_fit(call, &layer.window, x->dims + 2, y->dims + 2);
+    rc_taps taps = rc_window_taps(arena, &layer.window, x->dims + 2, y->dims + 2);
+    if (!taps.offsets)
+        return NULL;
+
+    int64_t groups = layer.groups.constant, depth = w->dims[1] * taps.size;
+    rc_matrix images = first_matrix(rc_tensor_reals(arena, x), x, groups);
+    rc_matrix results = first_matrix(sums, y, groups);
+    rc_matrix filters = {rc_tensor_reals(arena, w), results.rows, depth, depth};
+    double *room =
+        rc_alloc_raw(arena, (size_t)(depth * MIN(BLOCK_STEPS, taps.steps)), sizeof *room);
+    for (int64_t i = 0; i < x->dims[0] * groups; i++) {
+        for (int64_t first = 0; first < taps.steps; first += BLOCK_STEPS) {
+            rc_matrix block = some_columns(nth_matrix(results, i), first);
+            rc_matrix columns = {room, depth, block.columns, block.columns};
+            gather_columns(columns, nth_matrix(images, i), taps, first);
+            rc_multiply_add(block, nth_matrix(filters, i % groups), columns);
+        }
+    }
+    return with_bias(call, y);
+}
+
+static void evaluate_conv(rc_call *call)
+{
+    if (rc_call_has_work(call))
+        rc_call_return(call, 0, convolve(call, call->inputs[0]->tensor, call->inputs[1]->tensor));
+}
+
+/* A zero point or a scale that is one number, or `count` of them along an axis of the result or of
+ * the weights. NULL if it is absent or invalid. */
+static const rc_tensor *spread(rc_call *call, const char *operand, int64_t count, int axis)
+{
+    const rc_tensor *tensor = rc_call_tensor(call, operand);
+    if (!tensor || !rc_require(call, tensor->count == 1 || tensor->count == count))
+        return NULL;
+    return rc_tensor_on_axis(call->arena, tensor, axis, call->inputs[0]->rank);
+}
+
+static const rc_tensor *convolve_shifted(rc_call *call)
+{
+    const rc_tensor *x = call->inputs[0]->tensor, *w = weights_of(call)->tensor;
+    return convolve(
+        call, rc_tensor_apply(call->arena, &rc_map_sub, x, spread(call, "x_zero_point", 1, 0)),
+        rc_tensor_apply(call->arena, &rc_map_sub, w, spread(call, "w_zero_point", w->dims[0], 0)));
+}
+
+static void evaluate_conv_integer(rc_call *call)
+{
+    if (rc_call_has_work(call))
+        rc_call_return(call, 0, convolve_shifted(call));
+}
+
+static void evaluate_qlinear_conv(rc_call *call)
+{
+    if (!rc_call_has_work(call))
+        return;
+    const rc_tensor *scale =
+        rc_tensor_apply(call->arena, &rc_map_mul, spread(call, "x_scale", 1, 0),
+                        spread(call, "w_scale", weights_of(call)->tensor->dims[0], 1));
+    rc_call_return_requantized(call, convolve_shifted(call), scale);
+}
+
+/* An item of a list that has one for each spatial axis, perhaps after two more. */
+static rc_dim spatial_item(rc_call *call, const char *operand, const layer *layer, int axis)
+{
+    rc_int_list list = rc_call_ints(call, operand);
+    int64_t skipped = list.count - layer->window.rank;
+    if (list.count == 0 || !rc_require(call, list.numbers && (skipped == 0 || skipped == 2)))
+        return rc_dim_of(0);
+    rc_require(call, list.numbers[skipped + axis] >= 0);
+    return list.dims[skipped + axis];
+}
+
+/* What a transposed convolution covers, before its pads are taken off. */
+static rc_dim full_size(rc_call *call, const layer *layer, int i)
+{
+    rc_symbols *symbols = call->symbols;
+    rc_window_axis axis = layer->window.axes[i];
+    rc_dim strides = rc_dim_mul(symbols, rc_dim_sub(symbols, layer->x[2 + i], rc_dim_of(1)),
+                                rc_dim_of(axis.stride));
+    return rc_dim_add(symbols, rc_dim_add(symbols, strides, rc_window_extent(call, axis)),
+                      spatial_item(call, "output_padding", layer, i));
+}
+
+static rc_dim transposed_size(rc_call *call, const layer *layer, int i)
+{
+    rc_window_axis axis = layer->window.axes[i];
+    rc_dim full = full_size(call, layer, i);
+    if (rc_call_ints(call, "output_shape").count)
+        return spatial_item(call, "output_shape", layer, i);
+    if (!rc_window_is_same(&layer->window))
+        return rc_dim_sub(call->symbols, full, rc_dim_of(axis.before + axis.after));
+    /* Where the window is too small to cover this size, ONNX Runtime gives less. */
+    rc_dim same = rc_dim_mul(call->symbols, layer->x[2 + i], rc_dim_of(axis.stride));
+    return rc_dim_at_most(call->symbols, same, full) ? same : RC_DIM_UNKNOWN;
+}
+
+static void infer_conv_transpose(rc_call *call)
+{
+    layer layer;
+    if (!read_layer(call, &layer))
+        return;
+    rc_call_agree(call, layer.x[1], layer.w[0]);
+    rc_dim *dims = start_shape(call, &layer, rc_dim_mul(call->symbols, layer.w[1], layer.groups));
+    for (int i = 0; i < layer.window.rank; i++) {
+        dims[i] = transposed_size(call, &layer, i);
+        rc_call_needs_at_least(call, dims[i], 1);
+    }
+}
+
+static rc_taps transposed_taps(rc_call *call, layer *layer, const rc_tensor *x, const rc_tensor *y)
+{
+    if (rc_window_is_same(&layer->window) || rc_call_ints(call, "output_shape").count) {
+        int64_t *covered = RC_COPY(call->arena, int64_t, y->dims + 2, (size_t)layer->window.rank);
+        for (int i = 0; i < layer->window.rank; i++)
+            covered[i] -= spatial_item(call, "output_padding", layer, i).constant;
+        rc_window_fit(call, &layer->window, covered, x->dims + 2);
+    }
+    return rc_window_taps(call->arena, &layer->window, y->dims + 2, x->dims + 2);
+}
+
+static void evaluate_conv_transpose(rc_call *call)
+{
+    rc_arena *arena = call->arena;
+    layer layer;
+    if (!rc_call_has_work(call) || !read_layer(call, &layer))
+        return;
+    const rc_tensor *x = call->inputs[0]->tensor, *w = call->inputs[1]->tensor;
+    double *sums = rc_call_zeros(call, 0);
+    const rc_tensor *y = rc_tensor_wrap(arena, sums, x->rank, rc_call_result_shape(call));
+    rc_taps taps = transposed_taps(call, &layer, x, y);
+    if (!taps.offsets)
+        return;
+
+    int64_t groups = layer.groups.constant, depth = w->dims[1] * taps.size;
+    rc_matrix images = first_matrix(rc_tensor_reals(arena, x), x, groups);
+    w = rc_tensor_transpose(arena,
+                            rc_tensor_reshape(arena, w, RC_SIZES(groups, images.rows, depth)),
+                            (int64_t[]){0, 2, 1});
+    rc_matrix filters = {rc_tensor_reals(arena, w), depth, images.rows, images.rows};
+    double *room =
+        rc_alloc_raw(arena, (size_t)(depth * MIN(BLOCK_STEPS, taps.steps)), sizeof *room);
+    for (int64_t i = 0; i < x->dims[0] * groups; i++) {
+        for (int64_t first = 0; first < taps.steps; first += BLOCK_STEPS) {
+            rc_matrix block = some_columns(nth_matrix(images, i), first);
+            rc_matrix columns = {room, depth, block.columns, block.columns};
+            memset(room, 0, (size_t)(depth * block.columns) * sizeof *room);
+            rc_multiply_add(columns, nth_matrix(filters, i % groups), block);
+            scatter_columns(columns, nth_matrix(first_matrix(sums, y, groups), i), taps, first);
+        }
+    }
+    rc_call_return(call, 0, with_bias(call, y));
+}
+
+static void infer_causal_conv(rc_call *call)
+{
+    const rc_dim *x = rc_call_dims(call, call->inputs[0], 3);
+    rc_dim taps =
+        rc_dim_sub(call->symbols, rc_call_dims(call, call->inputs[1], 3)[2], rc_dim_of(1));
+    rc_dim state = rc_dim_mul(call->symbols, taps, rc_dim_of(rc_call_int(call, "dilation", 1)));
+    rc_call_set_shape(call, 0, 3, x);
+    rc_call_set_shape(call, 1, RC_DIMS(x[0], x[1], state));
+}
+
+const rc_family rc_conv_family = {
+    [RC_OP_CausalConvWithState] = {infer_causal_conv, NULL, 0},
+    [RC_OP_Conv] = {infer_conv, evaluate_conv, 0},
+    [RC_OP_ConvInteger] = {infer_conv, evaluate_conv_integer, 0},
+    [RC_OP_ConvTranspose] = {infer_conv_transpose, evaluate_conv_transpose, 0},
+    [RC_OP_DeformConv] = {infer_conv, NULL, 0},
+    [RC_OP_QLinearConv] = {infer_conv, evaluate_qlinear_conv, 0},
+};

@@ -1,0 +1,255 @@
+/* Running a whole graph. */
+#include "model/ops/apply.h"
+#include "model/ops/evaluator.h"
+#include "model/tensor/derive.h"
+
+enum {
+    SMALL_COUNT = 512,  /* a tensor with more elements gets an arena, to be freed on its own */
+    MAX_RUNS = 1 << 22, /* of loop bodies, branches and functions, so that every run ends */
+    MAX_DEPTH = 2 * RC_MAX_GRAPH_DEPTH /* of subgraphs and calls together */
+};
+
+typedef struct rc_slot {
+    rc_fact fact;
+    rc_arena *arena;    /* that holds only this value, or NULL */
+    uint32_t uses_left; /* until that arena is freed */
+} rc_slot;
+
+rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact)
+{
+    if (fact->tensor)
+        return rc_fact_of_tensor(arena, rc_tensor_store(arena, fact->tensor));
+    rc_fact copy = {.dtype = fact->dtype, .rank = RC_NO_RANK};
+    if (fact->sequence) {
+        size_t count = fact->sequence->count;
+        rc_fact *items = RC_NEW_ARRAY(arena, rc_fact, count);
+        for (size_t i = 0; i < count; i++)
+            items[i] = rc_fact_store(arena, &fact->sequence->items[i]);
+        copy.sequence = RC_COPY(arena, rc_sequence, (&(rc_sequence){count, items}), 1);
+    }
+    return copy;
+}
+
+static const rc_tensor *widened(const rc_evaluator *evaluator, rc_arena *arena,
+                                const rc_tensor *tensor)
+{
+    bool is_narrow = evaluator->evaluation->in_f64 && tensor->dtype != RC_F64 &&
+                     rc_dtype_is_float(tensor->dtype) && rc_dtype_is_arithmetic(tensor->dtype);
+    return is_narrow ? rc_tensor_cast(arena, tensor, RC_F64) : tensor;
+}
+
+static const rc_fact *constant_fact(const rc_evaluator *evaluator, rc_arena *arena,
+                                    const rc_tensor *tensor)
+{
+    rc_fact fact = rc_fact_of_tensor(arena, widened(evaluator, arena, tensor));
+    return RC_COPY(arena, rc_fact, &fact, 1);
+}
+
+/* NULL if it is omitted, or in a form that we cannot read. */
+static const rc_fact *fact_of(const rc_evaluator *evaluator, rc_arena *arena, const rc_value *value)
+{
+    if (!value)
+        return NULL;
+    if (evaluator->slots[value->id])
+        return &evaluator->slots[value->id]->fact;
+    return value->initializer ? constant_fact(evaluator, arena, value->initializer) : NULL;
+}
+
+/* A use inside a subgraph may come round again, so it never counts down. */
+static void hold(rc_evaluator *evaluator, rc_arena *frame, const rc_value *value, rc_fact fact)
+{
+    rc_slot *slot = evaluator->slots[value->id] = RC_NEW(frame, rc_slot);
+    if (fact.sequence || (fact.tensor && fact.tensor->count > SMALL_COUNT)) {
+        slot->arena = rc_arena_new(frame);
+        slot->uses_left = value->use_count;
+    }
+    slot->fact = rc_fact_store(slot->arena ? slot->arena : frame, &fact);
+}
+
+static void release_inputs(rc_evaluator *evaluator, const rc_node *node)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rc_value *value = node->inputs[i].value;
+        rc_slot *slot = value && value->graph == node->graph ? evaluator->slots[value->id] : NULL;
+        if (slot && slot->arena && slot->uses_left && --slot->uses_left == 0)
+            rc_arena_free(slot->arena);
+    }
+}
+
+/* A copy of the node that leaves out the inputs that its graph was not given, and has the caller's
+ * attributes in place of references. NULL if we cannot run it so. */
+static const rc_node *specialize(const rc_evaluator *evaluator, rc_arena *arena,
+                                 const rc_node *node, const rc_fact *const *inputs)
+{
+    rc_node *copy = RC_COPY(arena, rc_node, node, 1);
+    copy->inputs = RC_COPY(arena, rc_use, node->inputs, node->input_count);
+    for (size_t i = 0; i < node->input_count; i++) {
+        if (!inputs[i] && node->inputs[i].value && node->inputs[i].value->is_initializer)
+            return NULL;
+        if (!inputs[i])
+            copy->inputs[i].value = NULL;
+    }
+    copy->attributes = RC_NEW_ARRAY(arena, rc_attribute, node->attribute_count);
+    copy->attribute_count = 0;
+    for (size_t i = 0; i < node->attribute_count; i++) {
+        const rc_attribute *written = &node->attributes[i], *given = written;
+        if (written->reference.length && evaluator->caller)
+            given =
+                rc_function_attribute(evaluator->function, evaluator->caller, written->reference);
+        if (!given)
+            continue;
+        if (given != written && (given->type != written->type || given->type == RC_ATTRIBUTE_GRAPH))
+            return NULL;
+        copy->attributes[copy->attribute_count] = *given;
+        copy->attributes[copy->attribute_count++].name = written->name;
+    }
+    return copy;
+}
+
+static void run_body(rc_evaluator *evaluator, rc_call *call, const rc_graph *body)
+{
+    size_t result_count = body->results->input_count;
+    if (!rc_require(call,
+                    call->input_count <= body->inputs.count && call->output_count <= result_count))
+        return;
+    const rc_fact **inputs = RC_NEW_ARRAY(call->arena, const rc_fact *, body->inputs.count);
+    memcpy(inputs, call->inputs, call->input_count * sizeof *inputs);
+    call->outputs = RC_NEW_ARRAY(call->arena, rc_fact, result_count);
+    call->outcome = rc_run_graph(evaluator, call->arena, body, inputs, call->outputs);
+}
+
+static void run_function(rc_evaluator *outer, rc_call *call, const rc_function *function)
+{
+    rc_evaluator inner = *outer;
+    inner.caller = call->node;
+    inner.function = function;
+    inner.seed = *call->seed;
+    run_body(&inner, call, function->body);
+    outer->runs = inner.runs;
+}
+
+/* Over the reals, a cast to a float changes nothing. */
+static bool skips_rounding(rc_call *call)
+{
+    if (!call->in_f64 || !rc_node_is(call->node, RC_OP_Cast) || !call->input_count ||
+        !call->inputs[0] || !call->inputs[0]->tensor ||
+        !rc_dtype_is_float((rc_dtype)rc_call_int(call, "to", 0)))
+        return false;
+    call->outputs[0].tensor = rc_tensor_cast(call->arena, call->inputs[0]->tensor, RC_F64);
+    return call->outputs[0].tensor != NULL;
+}
+
+static void dispatch(rc_evaluator *evaluator, rc_call *call)
+{
+    const rc_node *node = call->node;
+    const rc_function *function = node->op ? NULL : rc_model_function(node->graph->model, node);
+    if (node->meaning)
+        run_body(evaluator, call, node->meaning);
+    else if (function)
+        run_function(evaluator, call, function);
+    else if (node->op && node->has_subgraphs)
+        rc_run_control(evaluator, call);
+    else if (!skips_rounding(call))
+        rc_call_evaluate(call);
+}
+
+/* By the name of the output, so that a model draws alike before and after it is rewritten. */
+static uint64_t seed_of(const rc_evaluator *evaluator, const rc_node *node)
+{
+    const rc_value *output = rc_node_output(node, 0);
+    bool may_draw = !node->op || node->op->is_random || node->op->id == RC_OP_Dropout;
+    if (!output || !output->name.length || !may_draw)
+        return evaluator->seed;
+    return rc_hash_bytes(evaluator->seed, output->name.bytes, output->name.length);
+}
+
+static rc_outcome run_node(rc_evaluator *evaluator, rc_arena *frame, rc_arena *scratch,
+                           const rc_node *node)
+{
+    const rc_fact **inputs = rc_alloc_raw(scratch, node->input_count, sizeof *inputs);
+    bool is_general = evaluator->caller != NULL;
+    for (size_t i = 0; i < node->input_count; i++) {
+        inputs[i] = fact_of(evaluator, scratch, node->inputs[i].value);
+        is_general |= node->inputs[i].value && !inputs[i];
+    }
+    const rc_node *specific = is_general ? specialize(evaluator, scratch, node, inputs) : node;
+    if (!specific)
+        return RC_UNSUPPORTED;
+
+    uint64_t seed = seed_of(evaluator, node);
+    rc_call call = rc_call_new(scratch, specific, inputs);
+    call.in_f64 = evaluator->evaluation->in_f64;
+    call.seed = &seed;
+    dispatch(evaluator, &call);
+    if (call.outcome != RC_EVALUATED)
+        return call.outcome;
+
+    for (size_t i = 0; i < node->output_count; i++) {
+        rc_fact *output = &call.outputs[i];
+        if (node->outputs[i] && output->tensor)
+            output->tensor = widened(evaluator, scratch, output->tensor);
+        if (node->outputs[i])
+            hold(evaluator, frame, node->outputs[i], *output);
+    }
+    release_inputs(evaluator, node);
+    return RC_EVALUATED;
+}
+
+static rc_outcome run_nodes(rc_evaluator *evaluator, rc_arena *frame, const rc_graph *graph)
+{
+    rc_arena *scratch = rc_arena_new(frame);
+    RC_EACH_NODE (node, graph) {
+        rc_outcome outcome = run_node(evaluator, frame, scratch, node);
+        if (outcome != RC_EVALUATED) {
+            if (!evaluator->evaluation->stopped_at)
+                evaluator->evaluation->stopped_at = node;
+            return outcome;
+        }
+        rc_arena_clear(scratch);
+    }
+    return RC_EVALUATED;
+}
+
+rc_outcome rc_run_graph(rc_evaluator *evaluator, rc_arena *arena, const rc_graph *graph,
+                        const rc_fact *const *inputs, rc_fact *outputs)
+{
+    if (evaluator->depth == MAX_DEPTH || ++evaluator->runs > MAX_RUNS)
+        return RC_UNSUPPORTED;
+    rc_arena *frame = rc_arena_new(arena);
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        evaluator->slots[graph->inputs.items[i]->id] =
+            inputs[i] ? RC_COPY(frame, rc_slot, &(rc_slot){.fact = *inputs[i]}, 1) : NULL;
+
+    evaluator->depth++;
+    rc_outcome outcome = run_nodes(evaluator, frame, graph);
+    evaluator->depth--;
+    for (size_t i = 0; i < graph->results->input_count && outcome == RC_EVALUATED; i++) {
+        const rc_fact *result = fact_of(evaluator, frame, graph->results->inputs[i].value);
+        if (result)
+            outputs[i] = rc_fact_store(arena, result);
+        else
+            outcome = RC_UNSUPPORTED;
+    }
+    rc_arena_free(frame);
+    return outcome;
+}
+
+rc_outcome rc_evaluate(rc_arena *arena, const rc_graph *graph, rc_evaluation *evaluation)
+{
+    rc_evaluator evaluator = {
+        .evaluation = evaluation,
+        .slots = RC_NEW_ARRAY(arena, rc_slot *, graph->model->value_count),
+        .seed = evaluation->seed,
+    };
+    const rc_fact **inputs = RC_NEW_ARRAY(arena, const rc_fact *, graph->inputs.count);
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        if (evaluation->inputs && evaluation->inputs[i])
+            inputs[i] = constant_fact(&evaluator, arena, evaluation->inputs[i]);
+
+    evaluation->stopped_at = NULL;
+    evaluation->outputs = RC_NEW_ARRAY(arena, rc_fact, graph->results->input_count);
+    rc_outcome outcome = rc_run_graph(&evaluator, arena, graph, inputs, evaluation->outputs);
+    if (outcome != RC_EVALUATED && !evaluation->stopped_at)
+        evaluation->stopped_at = graph->results;
+    return outcome;
+}

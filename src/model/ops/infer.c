@@ -1,0 +1,109 @@
+#include "model/ops/apply.h"
+
+/* The facts of the node's outputs given those of its inputs, or NULL if nothing follows. */
+static rc_fact *deduce(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs)
+{
+    rc_call call = rc_call_new(arena, node, inputs);
+    const rc_graph *meaning = node->meaning;
+    if (!meaning)
+        return rc_call_infer(&call) ? call.outputs : NULL;
+
+    rc_fact *given = RC_NEW_ARRAY(arena, rc_fact, meaning->inputs.count);
+    for (size_t i = 0; i < meaning->inputs.count; i++)
+        given[i] = i < node->input_count && inputs[i] ? *inputs[i] : RC_NO_FACT;
+    const rc_fact *results = rc_suppose(arena, meaning, given);
+    for (size_t i = 0; i < node->output_count && i < meaning->results->input_count; i++)
+        call.outputs[i] = results[i];
+    return call.outputs;
+}
+
+typedef struct supposition {
+    const rc_value *value;
+    const rc_fact *fact;
+} supposition;
+
+static bool is_about(const void *item, const void *value)
+{
+    return ((const supposition *)item)->value == value;
+}
+
+static void suppose(rc_table *table, const rc_value *value, const rc_fact *fact)
+{
+    if (value)
+        rc_table_add(table, rc_hash_word(0, value->id),
+                     RC_COPY(table->arena, supposition, (&(supposition){value, fact}), 1));
+}
+
+/* `table` may be NULL. */
+static const rc_fact **input_facts(rc_arena *arena, const rc_table *table, const rc_node *node)
+{
+    const rc_fact **facts = rc_alloc_raw(arena, node->input_count, sizeof *facts);
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rc_value *value = node->inputs[i].value;
+        const supposition *found =
+            table && value ? rc_table_find(table, rc_hash_word(0, value->id), is_about, value)
+                           : NULL;
+        facts[i] = found ? found->fact : value ? &value->fact : NULL;
+    }
+    return facts;
+}
+
+const rc_fact *rc_suppose(rc_arena *arena, const rc_graph *graph, const rc_fact *inputs)
+{
+    rc_table table = {.arena = arena};
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        suppose(&table, graph->inputs.items[i], &inputs[i]);
+    RC_EACH_NODE (node, graph) {
+        const rc_fact *outputs = deduce(arena, node, input_facts(arena, &table, node));
+        for (size_t i = 0; outputs && i < node->output_count; i++)
+            suppose(&table, node->outputs[i], &outputs[i]);
+    }
+
+    const rc_fact **found = input_facts(arena, &table, graph->results);
+    rc_fact *results = RC_NEW_ARRAY(arena, rc_fact, graph->results->input_count);
+    for (size_t i = 0; i < graph->results->input_count; i++)
+        results[i] = found[i] ? *found[i] : RC_NO_FACT;
+    return results;
+}
+
+bool rc_infer(rc_arena *scratch, rc_node *node)
+{
+    bool is_constant = rc_node_is(node, RC_OP_Constant);
+    if (!node->op || (is_constant && rc_node_output(node, 0) && node->outputs[0]->fact.tensor))
+        return false;
+    rc_model *model = node->graph->model;
+    rc_fact *outputs = deduce(scratch, node, input_facts(scratch, NULL, node));
+    bool has_learnt = false;
+    for (size_t i = 0; outputs && i < node->output_count; i++) {
+        rc_fact *news = &outputs[i];
+        if (!node->outputs[i])
+            continue;
+        if (!is_constant)
+            news->tensor = NULL;
+        else if (news->tensor && rc_arena_holds(scratch, news->tensor))
+            news->tensor = rc_tensor_store(model->arena, news->tensor);
+        has_learnt |= rc_fact_learn(model->arena, model->symbols, &node->outputs[i]->fact, news);
+    }
+    return has_learnt;
+}
+
+static void infer_nodes(rc_arena *scratch, rc_graph *graph)
+{
+    RC_EACH_NODE (node, graph) {
+        if (node->has_subgraphs) {
+            rc_infer_body_inputs(scratch, node);
+            rc_graph *subgraph;
+            for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+                infer_nodes(scratch, subgraph);
+        }
+        rc_infer(scratch, node);
+        rc_arena_clear(scratch);
+    }
+}
+
+void rc_infer_graph(rc_arena *scratch, rc_graph *graph)
+{
+    rc_arena *own = rc_arena_new(scratch);
+    infer_nodes(own, graph);
+    rc_arena_free(own);
+}

@@ -1,0 +1,200 @@
+/* RNN, GRU and LSTM. Only their default activations are evaluated. */
+#include "model/ops/numeric.h"
+
+typedef enum direction { FORWARD, REVERSE, BOTH } direction;
+
+static direction direction_of(rc_call *call)
+{
+    static const char *const names[] = {"forward", "reverse", "bidirectional"};
+    return (direction)rc_call_choice(call, "direction", names, RC_COUNT(names));
+}
+
+static int64_t gate_count(const rc_call *call)
+{
+    return rc_node_is(call->node, RC_OP_LSTM) ? 4 : rc_node_is(call->node, RC_OP_GRU) ? 3 : 1;
+}
+
+static void infer_recurrent(rc_call *call)
+{
+    rc_symbols *symbols = call->symbols;
+    bool is_batch_first = rc_call_int(call, "layout", 0);
+    const rc_dim *x = rc_call_dims(call, call->inputs[0], 3);
+    rc_dim steps = x[is_batch_first], batch = x[!is_batch_first];
+    rc_dim ways = rc_dim_of(direction_of(call) == BOTH ? 2 : 1);
+    rc_dim hidden = rc_call_agree(call, rc_call_scalar(call, "hidden_size", RC_DIM_UNKNOWN),
+                                  rc_call_dims(call, call->inputs[2], 3)[2]);
+    rc_dim gates = rc_dim_mul(symbols, hidden, rc_dim_of(gate_count(call)));
+    rc_call_expect(call, call->inputs[1], RC_DIMS(ways, gates, x[2]));
+    rc_call_expect(call, call->inputs[2], RC_DIMS(ways, gates, hidden));
+    rc_call_expect(call, rc_call_input(call, "B"),
+                   RC_DIMS(ways, rc_dim_add(symbols, gates, gates)));
+    rc_call_expect(call, rc_call_input(call, "P"),
+                   RC_DIMS(ways, rc_dim_mul(symbols, hidden, rc_dim_of(3))));
+    rc_call_expect(call, rc_call_input(call, "sequence_lens"), RC_DIMS(batch));
+
+    const rc_dim state[] = {is_batch_first ? batch : ways, is_batch_first ? ways : batch, hidden};
+    rc_call_expect(call, rc_call_input(call, "initial_h"), 3, state);
+    rc_call_expect(call, rc_call_input(call, "initial_c"), 3, state);
+    if (is_batch_first)
+        rc_call_set_shape(call, 0, RC_DIMS(batch, steps, ways, hidden));
+    else
+        rc_call_set_shape(call, 0, RC_DIMS(steps, ways, batch, hidden));
+    for (size_t i = 1; i < call->output_count; i++)
+        rc_call_set_shape(call, i, 3, state);
+}
+
+/* One direction's weights, and room for one step. */
+typedef struct cell {
+    const rc_call *call;
+    int64_t hidden;
+    rc_matrix w, r; /* transposed */
+    const double *bias, *peepholes;
+    double *from_x, *from_h; /* each gate's share of the input and of the state, with its bias */
+} cell;
+
+static double sigmoid(double x)
+{
+    return 1 / (1 + exp(-x));
+}
+
+static void project(double *sums, const double *bias, double *vector, rc_matrix weights)
+{
+    memcpy(sums, bias, (size_t)weights.columns * sizeof *sums);
+    rc_multiply_add((rc_matrix){sums, 1, weights.columns, 0},
+                    (rc_matrix){vector, 1, weights.rows, 0}, weights);
+}
+
+static double gate(const cell *cell, int index, int64_t i)
+{
+    return cell->from_x[index * cell->hidden + i] + cell->from_h[index * cell->hidden + i];
+}
+
+static void step_lstm(const cell *cell, double *h, double *c)
+{
+    enum { INPUT, OUTPUT, FORGET, CANDIDATE };
+    for (int64_t i = 0; i < cell->hidden; i++) {
+        const double *peephole = cell->peepholes + i;
+        double input = sigmoid(gate(cell, INPUT, i) + *peephole * c[i]);
+        double forget = sigmoid(gate(cell, FORGET, i) + peephole[FORGET * cell->hidden] * c[i]);
+        c[i] = forget * c[i] + input * tanh(gate(cell, CANDIDATE, i));
+        h[i] = sigmoid(gate(cell, OUTPUT, i) + peephole[cell->hidden] * c[i]) * tanh(c[i]);
+    }
+}
+
+/* `spare` is room for a state. */
+static void step_gru(const cell *cell, double *h, double *spare)
+{
+    enum { UPDATE, RESET, CANDIDATE };
+    int64_t hidden = cell->hidden, last = CANDIDATE * hidden;
+    bool resets_last = rc_call_int(cell->call, "linear_before_reset", 0);
+    for (int64_t i = 0; i < hidden; i++) {
+        double reset = sigmoid(gate(cell, RESET, i));
+        spare[i] = reset * h[i];
+        cell->from_h[last + i] *= reset;
+    }
+    if (!resets_last)
+        project(cell->from_h + last, cell->bias + cell->r.columns + last, spare,
+                (rc_matrix){cell->r.numbers + last, hidden, hidden, cell->r.stride});
+    for (int64_t i = 0; i < hidden; i++) {
+        double update = sigmoid(gate(cell, UPDATE, i));
+        h[i] = (1 - update) * tanh(gate(cell, CANDIDATE, i)) + update * h[i];
+    }
+}
+
+static void step(const cell *cell, double *x, double *h, double *c)
+{
+    project(cell->from_x, cell->bias, x, cell->w);
+    project(cell->from_h, cell->bias + cell->r.columns, h, cell->r);
+    if (rc_node_is(cell->call->node, RC_OP_LSTM))
+        step_lstm(cell, h, c);
+    else if (rc_node_is(cell->call->node, RC_OP_GRU))
+        step_gru(cell, h, c);
+    else
+        for (int64_t i = 0; i < cell->hidden; i++)
+            h[i] = tanh(gate(cell, 0, i));
+}
+
+static rc_matrix weights_of(const rc_call *call, size_t input, int64_t way)
+{
+    const rc_tensor *one = rc_tensor_take(call->arena, call->inputs[input]->tensor, 0, way, 1, 1);
+    one = rc_tensor_transpose(call->arena, one, (int64_t[]){0, 2, 1});
+    return (rc_matrix){rc_tensor_reals(call->arena, one), one->dims[1], one->dims[2], one->dims[2]};
+}
+
+static double *reals_or_zeros(const rc_call *call, const rc_tensor *tensor, int64_t count)
+{
+    return tensor ? rc_tensor_reals(call->arena, tensor)
+                  : RC_NEW_ARRAY(call->arena, double, (size_t)count);
+}
+
+static cell read_cell(const rc_call *call, int64_t way)
+{
+    cell cell = {.call = call, .w = weights_of(call, 1, way), .r = weights_of(call, 2, way)};
+    int64_t hidden = cell.hidden = cell.r.rows, gates = cell.r.columns;
+    cell.bias = reals_or_zeros(call, rc_call_tensor(call, "B"), 4 * gates) + way * 2 * gates;
+    cell.peepholes = reals_or_zeros(call, rc_call_tensor(call, "P"), 6 * hidden) + way * 3 * hidden;
+    cell.from_x = RC_NEW_ARRAY(call->arena, double, (size_t)gates);
+    cell.from_h = RC_NEW_ARRAY(call->arena, double, (size_t)gates);
+    return cell;
+}
+
+/* Turns an input or a state to the default layout, and back. */
+static const rc_tensor *turned(const rc_call *call, const rc_tensor *tensor)
+{
+    if (!rc_call_int(call, "layout", 0))
+        return tensor;
+    return rc_tensor_transpose(call->arena, tensor,
+                               tensor && tensor->rank == 4 ? (int64_t[]){2, 0, 1, 3}
+                                                           : (int64_t[]){1, 0, 2});
+}
+
+static bool is_plain(const rc_call *call)
+{
+    const rc_attribute *activations = rc_node_attribute(call->node, "activations");
+    size_t period = gate_count(call) == 1 ? 1 : (size_t)gate_count(call) - 1;
+    for (size_t i = 0; activations && i < activations->count; i++)
+        if (!rc_str_is(activations->strings[i], period > 1 && i % period == 0 ? "Sigmoid" : "Tanh"))
+            return false;
+    return !rc_call_has(call, "clip") && !rc_call_int(call, "input_forget", 0);
+}
+
+static void evaluate_recurrent(rc_call *call)
+{
+    if (!is_plain(call) || !rc_call_has_work(call))
+        return;
+    rc_arena *arena = call->arena;
+    const rc_tensor *input = turned(call, call->inputs[0]->tensor), *r = call->inputs[2]->tensor;
+    int64_t steps = input->dims[0], batch = input->dims[1], ways = r->dims[0], hidden = r->dims[2];
+    double *x = rc_tensor_reals(arena, input), *y = rc_call_zeros(call, 0);
+    double *h = reals_or_zeros(call, turned(call, rc_call_tensor(call, "initial_h")),
+                               ways * batch * hidden);
+    double *c = reals_or_zeros(call, turned(call, rc_call_tensor(call, "initial_c")),
+                               ways * batch * hidden);
+    const double *lengths = rc_call_reals(call, "sequence_lens");
+    for (int64_t way = 0; way < ways; way++) {
+        cell cell = read_cell(call, way);
+        bool is_reversed = way == 1 || direction_of(call) == REVERSE;
+        for (int64_t item = 0; item < batch; item++) {
+            int64_t length = lengths ? (int64_t)lengths[item] : steps;
+            int64_t state = (way * batch + item) * hidden;
+            if (length == 0 || !rc_require(call, length > 0 && length <= steps))
+                return;
+            for (int64_t i = 0; i < length; i++) {
+                int64_t time = is_reversed ? length - 1 - i : i;
+                step(&cell, x + (time * batch + item) * input->dims[2], h + state, c + state);
+                memcpy(y + time * ways * batch * hidden + state, h + state,
+                       (size_t)hidden * sizeof *y);
+            }
+        }
+    }
+    rc_call_return(call, 0,
+                   turned(call, rc_tensor_wrap(arena, y, RC_SIZES(steps, ways, batch, hidden))));
+    rc_call_return(call, 1, turned(call, rc_tensor_wrap(arena, h, RC_SIZES(ways, batch, hidden))));
+    rc_call_return(call, 2, turned(call, rc_tensor_wrap(arena, c, RC_SIZES(ways, batch, hidden))));
+}
+
+const rc_family rc_recurrent_family = {
+    [RC_OP_GRU] = {infer_recurrent, evaluate_recurrent, 0},
+    [RC_OP_LSTM] = {infer_recurrent, evaluate_recurrent, 0},
+    [RC_OP_RNN] = {infer_recurrent, evaluate_recurrent, 0},
+};

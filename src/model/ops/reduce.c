@@ -1,0 +1,200 @@
+/* Reductions. */
+#include "model/ops/numeric.h"
+
+static bool is_arg(const rc_call *call)
+{
+    return rc_node_is(call->node, RC_OP_ArgMax) || rc_node_is(call->node, RC_OP_ArgMin);
+}
+
+static rc_int_list axes_of(const rc_call *call)
+{
+    return rc_call_ints(call, is_arg(call) ? "axis" : "axes");
+}
+
+/* NULL if the axes are unknown or invalid. */
+static const bool *reduced_axes(rc_call *call, int rank)
+{
+    rc_int_list axes = axes_of(call);
+    if (!axes.numbers)
+        return NULL;
+    bool is_all = axes.count == 0 && !rc_call_int(call, "noop_with_empty_axes", 0);
+    bool *is_reduced = rc_axes_between(call->arena, rank, 0, is_all ? rank : 0);
+    for (int64_t i = 0; i < axes.count; i++) {
+        int axis;
+        if (!rc_call_axis(call, axes.numbers[i], rank, &axis))
+            return NULL;
+        is_reduced[axis] = true;
+    }
+    return is_reduced;
+}
+
+static rc_dim combine(const rc_call *call, rc_dim a, rc_dim b)
+{
+    switch (call->node->op->id) {
+    case RC_OP_ReduceSum:
+        return rc_dim_add(call->symbols, a, b);
+    case RC_OP_ReduceProd:
+        return rc_dim_mul(call->symbols, a, b);
+    case RC_OP_ReduceMax:
+        return rc_dim_max(call->symbols, a, b);
+    case RC_OP_ReduceMin:
+        return rc_dim_min(call->symbols, a, b);
+    default:
+        return RC_DIM_UNKNOWN;
+    }
+}
+
+/* Exporters reduce a shape to one number, such as its product. */
+static void follow_to_one_element(rc_call *call)
+{
+    const rc_fact *x = call->inputs[0];
+    rc_fact *y = &call->outputs[0];
+    if (!x->elements || rc_fact_count(x) < 1 || rc_fact_count(y) != 1 ||
+        rc_dim_is_unknown(combine(call, rc_dim_of(1), rc_dim_of(1))))
+        return;
+    rc_dim element = x->elements[0];
+    for (int64_t i = 1; i < rc_fact_count(x); i++)
+        element = rc_element_within(call, y->dtype, combine(call, element, x->elements[i]));
+    y->elements = RC_COPY(call->arena, rc_dim, &element, 1);
+}
+
+static void infer_reduce(rc_call *call)
+{
+    const rc_fact *x = call->inputs[0];
+    bool keeps = rc_call_int(call, "keepdims", 1);
+    if (x->rank == RC_NO_RANK) {
+        if (!keeps && axes_of(call).count == 0 && !rc_call_int(call, "noop_with_empty_axes", 0))
+            rc_call_shape(call, 0, 0);
+        return;
+    }
+    const bool *is_reduced = reduced_axes(call, x->rank);
+    if (!is_reduced && !keeps)
+        return;
+    rc_dim *dims = rc_call_shape(call, 0, x->rank);
+    int rank = 0;
+    for (int i = 0; i < x->rank; i++) {
+        if (!is_reduced)
+            dims[rank++] = rc_dim_is(x->dims[i], 1) ? x->dims[i] : RC_DIM_UNKNOWN;
+        else if (!is_reduced[i] || keeps)
+            dims[rank++] = is_reduced[i] ? rc_dim_of(1) : x->dims[i];
+    }
+    call->outputs[0].rank = rank;
+    follow_to_one_element(call);
+}
+
+static double smallest(const double *numbers, int64_t count)
+{
+    double least = INFINITY;
+    for (int64_t i = 0; i < count; i++)
+        least = numbers[i] < least ? numbers[i] : least;
+    return least;
+}
+
+static double product(const double *numbers, int64_t count)
+{
+    double product = 1;
+    for (int64_t i = 0; i < count; i++)
+        product *= numbers[i];
+    return product;
+}
+
+static double root_sum_of_squares(const double *numbers, int64_t count)
+{
+    return sqrt(rc_sum_of_squares(numbers, count));
+}
+
+static double log_sum(const double *numbers, int64_t count)
+{
+    return log(rc_sum(numbers, count));
+}
+
+static double log_sum_exp(const double *numbers, int64_t count)
+{
+    double largest = rc_largest(numbers, count), shift = isinf(largest) ? 0 : largest, sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += exp(numbers[i] - shift);
+    return log(sum) + shift;
+}
+
+static double first_largest(const double *numbers, int64_t count)
+{
+    int64_t best = 0;
+    for (int64_t i = 1; i < count; i++)
+        best = numbers[i] > numbers[best] ? i : best;
+    return (double)best;
+}
+
+static double last_largest(const double *numbers, int64_t count)
+{
+    int64_t best = 0;
+    for (int64_t i = 1; i < count; i++)
+        best = numbers[i] >= numbers[best] ? i : best;
+    return (double)best;
+}
+
+RC_REAL_KERNEL(is_beyond_reals, fabs(x) >= alpha ? 1.0 : 0.0)
+
+/* Whether runtimes differ on an integer result, or f64 may have rounded it. */
+static bool is_doubtful_integer(const rc_call *call, const rc_tensor *result)
+{
+    static const rc_elementwise is_beyond = {.reals = is_beyond_reals};
+    return rc_node_is(call->node, RC_OP_ReduceLogSum) ||
+           rc_node_is(call->node, RC_OP_ReduceLogSumExp) ||
+           rc_some_element(call, &is_beyond, result, 0x1p53, 0);
+}
+
+static void evaluate_reduce(rc_call *call)
+{
+    static rc_reducer *const reducers[RC_OP_COUNT] = {
+        [RC_OP_ReduceL1] = rc_sum_of_magnitudes,
+        [RC_OP_ReduceL2] = root_sum_of_squares,
+        [RC_OP_ReduceLogSum] = log_sum,
+        [RC_OP_ReduceLogSumExp] = log_sum_exp,
+        [RC_OP_ReduceMax] = rc_largest,
+        [RC_OP_ReduceMean] = rc_mean,
+        [RC_OP_ReduceMin] = smallest,
+        [RC_OP_ReduceProd] = product,
+        [RC_OP_ReduceSum] = rc_sum,
+        [RC_OP_ReduceSumSquare] = rc_sum_of_squares,
+    };
+    rc_reducer *reducer = reducers[call->node->op->id];
+    bool compares = reducer == rc_largest || reducer == smallest;
+    if (!rc_call_has_work(call) || (compares && !rc_call_is_ordered(call)))
+        return;
+    const rc_tensor *x = call->inputs[0]->tensor;
+    /* The mean of nothing is undefined, and runtimes differ on its extremes unless it is of floats.
+     */
+    if (x->count == 0 && (reducer == rc_mean || (compares && !rc_dtype_is_float(x->dtype))))
+        return;
+    const rc_tensor *result =
+        rc_tensor_reduce(call->arena, x, reduced_axes(call, x->rank), reducer);
+    if (!rc_dtype_is_integer(x->dtype) || !is_doubtful_integer(call, result))
+        rc_call_return(call, 0, result);
+}
+
+static void evaluate_arg(rc_call *call)
+{
+    const rc_tensor *x = call->inputs[0]->tensor;
+    if (!rc_call_has_work(call) || !rc_require(call, x->count > 0) || !rc_call_is_ordered(call))
+        return;
+    if (rc_node_is(call->node, RC_OP_ArgMin))
+        x = rc_tensor_apply(call->arena, &rc_map_mul, x,
+                            rc_tensor_from_reals(call->arena, RC_F64, 0, NULL, &(double){-1}));
+    rc_reducer *reducer = rc_call_int(call, "select_last_index", 0) ? last_largest : first_largest;
+    rc_call_return(call, 0, rc_tensor_reduce(call->arena, x, reduced_axes(call, x->rank), reducer));
+}
+
+const rc_family rc_reduce_family = {
+    [RC_OP_ArgMax] = {infer_reduce, evaluate_arg, 0},
+    [RC_OP_ArgMin] = {infer_reduce, evaluate_arg, 0},
+    [RC_OP_ReduceL1] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceL2] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceLogSum] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceLogSumExp] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceMax] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceMean] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceMin] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceProd] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceSum] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceSumSquare] = {infer_reduce, evaluate_reduce, 0},
+};

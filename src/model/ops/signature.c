@@ -1,0 +1,145 @@
+#include "model/ops/signature.h"
+
+static int compare_name(rc_str name, const char *other)
+{
+    if (name.bytes[0] != other[0])
+        return (unsigned char)name.bytes[0] - (unsigned char)other[0];
+    size_t length = strlen(other);
+    int order = memcmp(name.bytes, other, name.length < length ? name.length : length);
+    return order ? order : (name.length > length) - (name.length < length);
+}
+
+const rc_op *rc_op_named(rc_str name)
+{
+    size_t low = 0, high = name.length ? RC_OP_COUNT : 0;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        int order = compare_name(name, rc_ops[middle].name);
+        if (order == 0)
+            return &rc_ops[middle];
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}
+
+const rc_schema *rc_op_schema(const rc_op *op, int64_t opset)
+{
+    if (op->id < RC_OP_COUNT && (opset < RC_OLDEST_OPSET || opset > RC_NEWEST_OPSET))
+        return NULL;
+    for (int i = op->schema_count - 1; i >= 0; i--)
+        if (op->schemas[i].since <= opset)
+            return op->schemas[i].is_deprecated ? NULL : &op->schemas[i];
+    return NULL;
+}
+
+/* The names are too short for strcmp to pay, and the linker has mostly made equal ones one. */
+static bool is_named(const char *own, const char *name)
+{
+    if (own == name)
+        return true;
+    for (; *own == *name; own++, name++)
+        if (!*own)
+            return true;
+    return false;
+}
+
+static int find_named(const rc_operand *operands, int count, const char *name)
+{
+    for (int i = 0; i < count; i++) {
+        const rc_operand *operand = &operands[i];
+        if (is_named(operand->name, name) ||
+            (operand->old_name && is_named(operand->old_name, name)))
+            return i;
+    }
+    return -1;
+}
+
+int rc_op_operand(const rc_op *op, const char *name)
+{
+    return find_named(op->operands, op->operand_count, name);
+}
+
+int rc_op_output(const rc_op *op, const char *name)
+{
+    return find_named(op->outputs, op->output_count, name);
+}
+
+/* Which of `count` forms covers a position, or -1. */
+static int find_position(const rc_operand *operands, const rc_form *forms, int count, size_t index)
+{
+    for (int i = 0; i < count; i++)
+        if (forms[i].spelling == RC_AS_INPUT &&
+            (forms[i].index == index || (operands[i].is_variadic && forms[i].index < index)))
+            return i;
+    return -1;
+}
+
+int rc_schema_input(const rc_op *op, const rc_schema *schema, size_t index)
+{
+    return find_position(op->operands, schema->operands, op->operand_count, index);
+}
+
+int rc_schema_output(const rc_op *op, const rc_schema *schema, size_t index)
+{
+    return find_position(op->outputs, schema->outputs, op->output_count, index);
+}
+
+int rc_node_operand_index(const rc_node *node, int operand)
+{
+    const rc_op *op = node->op;
+    const rc_form *form = &node->schema->operands[operand];
+    if (form->spelling == RC_AS_INPUT)
+        return form->index < node->input_count ? form->index : -1;
+
+    /* Inputs are only ever added, so the newest version has those that this one lacks. */
+    form = &op->schemas[op->schema_count - 1].operands[operand];
+    if (form->spelling != RC_AS_INPUT || form->index >= node->input_count)
+        return -1;
+    return rc_schema_input(op, node->schema, form->index) < 0 ? form->index : -1;
+}
+
+rc_spelled rc_node_operand(const rc_node *node, int operand)
+{
+    const rc_operand *named = &node->op->operands[operand];
+    int index = rc_node_operand_index(node, operand);
+    if (index >= 0 && named->is_variadic)
+        return (rc_spelled){&node->inputs[index], node->input_count - index, NULL};
+    if (index >= 0 && node->inputs[index].value)
+        return (rc_spelled){&node->inputs[index], 1, NULL};
+
+    const rc_attribute *attribute = rc_node_attribute(node, named->name);
+    if (!attribute && named->old_name)
+        attribute = rc_node_attribute(node, named->old_name);
+    return (rc_spelled){NULL, 0, attribute};
+}
+
+static bool graph_is_random(const rc_graph *graph)
+{
+    RC_EACH_NODE (node, graph)
+        if (rc_node_is_random(node))
+            return true;
+    return false;
+}
+
+static bool may_be_training(const rc_node *dropout)
+{
+    const rc_value *mode = rc_node_input(dropout, 2);
+    return mode && !(mode->fact.elements && rc_fact_count(&mode->fact) == 1 &&
+                     rc_dim_is(mode->fact.elements[0], 0));
+}
+
+bool rc_node_is_random(const rc_node *node)
+{
+    if (!node->op || node->op->is_random)
+        return true;
+    if (node->op->id == RC_OP_Dropout)
+        return may_be_training(node);
+    const rc_graph *graph;
+    for (size_t i = 0; node->has_subgraphs && (graph = rc_node_subgraph(node, i)); i++)
+        if (graph_is_random(graph))
+            return true;
+    return node->meaning && graph_is_random(node->meaning);
+}

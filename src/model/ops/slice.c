@@ -1,0 +1,221 @@
+/* Slice, Split and Concat. */
+#include "model/ops/move.h"
+
+/* No axis is this long, so a position beyond it stands for an end. */
+#define FAR_AWAY (INT64_MAX / 2)
+
+/* The elements that Slice takes from one axis. */
+typedef struct stretch {
+    rc_dim first; /* meaningful if all is constant and the count is not 0 */
+    rc_dim count;
+    int64_t step;
+} stretch;
+
+/* Counts a position from the front. It may still lie outside the axis. */
+static rc_dim from_front(rc_symbols *symbols, rc_dim position, rc_dim size)
+{
+    rc_range range = rc_dim_range(symbols, position);
+    if (range.low >= 0)
+        return range.low >= FAR_AWAY ? size : position;
+    if (range.high <= -FAR_AWAY)
+        return rc_dim_of(-1);
+    rc_dim negated = rc_dim_sub(symbols, rc_dim_of(0), position);
+    rc_dim is_negative =
+        rc_dim_min(symbols, rc_dim_max(symbols, negated, rc_dim_of(0)), rc_dim_of(1));
+    return rc_dim_add(symbols, position, rc_dim_mul(symbols, is_negative, size));
+}
+
+/* How much of [low, high) lies in [0, size). As one min, it simplifies best. */
+static rc_dim overlap(rc_symbols *symbols, rc_dim low, rc_dim high, rc_dim size)
+{
+    rc_dim length = rc_dim_min(symbols, size, high);
+    if (!rc_dim_is(low, 0)) {
+        length = rc_dim_min(symbols, length, rc_dim_sub(symbols, size, low));
+        length = rc_dim_min(symbols, length, rc_dim_sub(symbols, high, low));
+    }
+    return rc_dim_max(symbols, length, rc_dim_of(0));
+}
+
+static stretch stretch_of(rc_symbols *symbols, rc_dim size, rc_dim start, rc_dim end, int64_t step)
+{
+    /* ONNX Runtime takes either to mean "to the end" going backwards too, unlike the standard. */
+    bool is_open = rc_dim_is(end, INT32_MAX) || rc_dim_is(end, INT64_MAX);
+    if (is_open && step < 0)
+        return (stretch){.count = RC_DIM_UNKNOWN};
+    start = from_front(symbols, start, size);
+    end = is_open ? size : from_front(symbols, end, size);
+    rc_dim zero = rc_dim_of(0), one = rc_dim_of(1);
+    rc_dim first = rc_dim_max(symbols, start, zero);
+    if (step > 0)
+        return (stretch){first, rc_dim_ceil_div(symbols, overlap(symbols, start, end, size), step),
+                         step};
+
+    rc_dim length =
+        overlap(symbols, rc_dim_add(symbols, end, one), rc_dim_add(symbols, first, one), size);
+    return (stretch){rc_dim_min(symbols, first, rc_dim_sub(symbols, size, one)),
+                     rc_dim_ceil_div(symbols, length, step == INT64_MIN ? INT64_MAX : -step), step};
+}
+
+/* One for each axis, or NULL if even the axes are unknown. */
+static const stretch *stretches_of(rc_call *call)
+{
+    const rc_fact *data = call->inputs[0];
+    rc_int_list starts = rc_call_ints(call, "starts"), ends = rc_call_ints(call, "ends");
+    rc_int_list steps = rc_call_ints(call, "steps"), listed = rc_call_ints(call, "axes");
+    const int *axes = rc_call_axes(call, &listed, data->rank, starts.count);
+    if (!axes)
+        return NULL;
+    int64_t count = listed.is_absent ? starts.count : listed.count;
+    bool are_counted = starts.count >= 0 && ends.count >= 0 && steps.count >= 0;
+    if (are_counted &&
+        !rc_require(call, ends.count == count && (steps.is_absent || steps.count == count)))
+        return NULL;
+
+    stretch *all = RC_NEW_ARRAY(call->arena, stretch, data->rank);
+    for (int i = 0; i < data->rank; i++)
+        all[i] = (stretch){rc_dim_of(0), data->dims[i], 1};
+    for (int64_t i = 0; i < count; i++) {
+        rc_dim step = !are_counted      ? RC_DIM_UNKNOWN
+                      : steps.is_absent ? rc_dim_of(1)
+                                        : steps.dims[i];
+        stretch *one = &all[axes[i]];
+        if (rc_dim_is_constant(step) && rc_require(call, step.constant != 0))
+            *one =
+                stretch_of(call->symbols, one->count, starts.dims[i], ends.dims[i], step.constant);
+        else
+            one->count = RC_DIM_UNKNOWN;
+    }
+    return all;
+}
+
+static void infer_slice(rc_call *call)
+{
+    const rc_fact *data = call->inputs[0];
+    if (data->rank == RC_NO_RANK)
+        return;
+    rc_dim *dims = rc_call_shape(call, 0, data->rank);
+    const stretch *all = stretches_of(call);
+    for (int i = 0; all && i < data->rank; i++)
+        dims[i] = all[i].count;
+    if (all && data->elements && data->rank == 1 && all->step == 1 &&
+        rc_dim_is_constant(all->first) && rc_dim_is_constant(all->count) && all->count.constant > 0)
+        call->outputs[0].elements = data->elements + all->first.constant;
+}
+
+static void evaluate_slice(rc_call *call)
+{
+    const rc_tensor *result = call->inputs[0]->tensor;
+    const stretch *all = stretches_of(call);
+    for (int i = 0; all && i < call->inputs[0]->rank; i++) {
+        if (!rc_dim_is_constant(all[i].count))
+            return;
+        result = rc_tensor_take(call->arena, result, i, all[i].first.constant,
+                                all[i].count.constant, all[i].step);
+    }
+    call->outputs[0].tensor = all ? result : NULL;
+}
+
+static const rc_dim *equal_parts(rc_call *call, rc_dim size)
+{
+    rc_symbols *symbols = call->symbols;
+    int64_t count = (int64_t)call->output_count;
+    rc_require(call, rc_call_int(call, "num_outputs", count) == count);
+    bool is_even = !rc_call_has(call, "num_outputs");
+    rc_dim part = is_even ? rc_dim_floor_div(symbols, size, rc_dim_of(count))
+                          : rc_dim_ceil_div(symbols, size, count);
+    rc_dim *parts = RC_NEW_ARRAY(call->arena, rc_dim, count);
+    for (int64_t i = 0; i < count; i++)
+        parts[i] = part;
+    if (!is_even)
+        parts[count - 1] =
+            rc_dim_sub(symbols, size, rc_dim_mul(symbols, part, rc_dim_of(count - 1)));
+    return parts;
+}
+
+static void infer_split(rc_call *call)
+{
+    const rc_fact *input = call->inputs[0];
+    rc_int_list split = rc_call_ints(call, "split");
+    int axis;
+    if (input->rank == RC_NO_RANK || !rc_require(call, call->output_count > 0) ||
+        !rc_call_axis(call, rc_call_int(call, "axis", 0), input->rank, &axis) ||
+        !rc_require(call, split.count <= 0 || (size_t)split.count == call->output_count))
+        return;
+    const rc_dim *parts = split.count == 0 ? equal_parts(call, input->dims[axis]) : split.dims;
+    rc_dim total = rc_dim_of(0);
+    for (size_t i = 0; i < call->output_count; i++) {
+        rc_dim part = parts ? parts[i] : RC_DIM_UNKNOWN;
+        rc_call_shape_like(call, i, input)[axis] = part;
+        total = rc_dim_add(call->symbols, total, part);
+    }
+    rc_call_agree(call, total, input->dims[axis]);
+}
+
+static void evaluate_split(rc_call *call)
+{
+    int axis = rc_call_checked_axis(call, call->outputs[0].rank);
+    int64_t start = 0;
+    for (size_t i = 0; i < call->output_count; i++) {
+        rc_dim count = call->outputs[i].dims[axis];
+        if (!rc_dim_is_constant(count) ||
+            !rc_require(call, count.constant <= call->inputs[0]->tensor->dims[axis] - start))
+            return;
+        call->outputs[i].tensor =
+            rc_tensor_take(call->arena, call->inputs[0]->tensor, axis, start, count.constant, 1);
+        start += count.constant;
+    }
+}
+
+void rc_call_concat_shape(rc_call *call, const rc_fact *const *parts, size_t count, int64_t given)
+{
+    int rank = RC_NO_RANK, axis;
+    for (size_t k = 0; k < count && rank == RC_NO_RANK; k++)
+        rank = parts[k]->rank;
+    if (rank == RC_NO_RANK || !rc_call_axis(call, given, rank, &axis))
+        return;
+    rc_dim *dims = rc_call_shape(call, 0, rank);
+    dims[axis] = rc_dim_of(0);
+    for (size_t k = 0; k < count; k++) {
+        const rc_fact *part = parts[k];
+        if (part->rank == RC_NO_RANK)
+            dims[axis] = RC_DIM_UNKNOWN;
+        else if (!rc_require(call, part->rank == rank))
+            return;
+        for (int i = 0; i < part->rank; i++)
+            dims[i] = i == axis ? rc_dim_add(call->symbols, dims[i], part->dims[i])
+                                : rc_call_agree(call, dims[i], part->dims[i]);
+    }
+}
+
+static void infer_concat(rc_call *call)
+{
+    rc_call_concat_shape(call, call->inputs, call->input_count, rc_call_int(call, "axis", 0));
+    rc_fact *result = &call->outputs[0];
+    int64_t count = rc_fact_count(result);
+    if (call->outcome != RC_EVALUATED || result->rank != 1 || count < 0 || count > RC_MAX_ELEMENTS)
+        return;
+    rc_dim *elements = RC_NEW_ARRAY(call->arena, rc_dim, count), *next = elements;
+    for (size_t k = 0; k < call->input_count; k++) {
+        const rc_fact *part = call->inputs[k];
+        if (!part->elements || !rc_dim_is_constant(part->dims[0]))
+            return;
+        for (int64_t i = 0; i < part->dims[0].constant; i++)
+            *next++ = part->elements[i];
+    }
+    result->elements = elements;
+}
+
+static void evaluate_concat(rc_call *call)
+{
+    const rc_tensor **parts = RC_NEW_ARRAY(call->arena, const rc_tensor *, call->input_count);
+    for (size_t k = 0; k < call->input_count; k++)
+        parts[k] = call->inputs[k]->tensor;
+    call->outputs[0].tensor = rc_tensor_concat(call->arena, parts, call->input_count,
+                                               rc_call_checked_axis(call, call->outputs[0].rank));
+}
+
+const rc_family rc_slice_family = {
+    [RC_OP_Concat] = {infer_concat, evaluate_concat, -1},
+    [RC_OP_Slice] = {infer_slice, evaluate_slice, 1},
+    [RC_OP_Split] = {infer_split, evaluate_split, 1},
+};

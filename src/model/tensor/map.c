@@ -1,0 +1,213 @@
+/* Tensors computed element by element. */
+#include "model/tensor/kernel.h"
+#include "model/tensor/recipe.h"
+
+enum {
+    BLOCK = 512, /* elements at a time, so that every lane stays in the first-level cache */
+    STRIP = 4 * BLOCK
+};
+
+/* What the numbers are while they are computed with. */
+typedef enum lane_type { REALS, INTS, NATURALS, FLOATS } lane_type;
+
+/* Each operand has the result's count, or just one element. */
+typedef struct map {
+    const rc_elementwise *function; /* NULL for a cast */
+    rc_dtype dtype;
+    lane_type lane_type;
+    double parameters[RC_MAP_PARAMETERS];
+} map;
+
+/* An operand's way into the function. */
+typedef struct feed {
+    rc_dtype dtype;
+    size_t width;
+    const unsigned char *elements; /* NULL if the lane holds one number throughout */
+    void *lane;
+} feed;
+
+static void load(lane_type type, const feed *feed, const void *elements, size_t count)
+{
+    if (type == REALS)
+        rc_load_reals(feed->dtype, elements, count, feed->lane);
+    else if (type == FLOATS)
+        memcpy(feed->lane, elements, count * sizeof(float));
+    else
+        rc_load_ints(feed->dtype, elements, count, feed->lane);
+}
+
+static feed open_feed(rc_workspace *workspace, lane_type type, const rc_tensor *operand,
+                      size_t count)
+{
+    size_t block = count < BLOCK ? count : BLOCK;
+    feed feed = {operand->dtype, rc_width(operand->dtype), NULL,
+                 rc_workspace_take(workspace, block * sizeof(double))};
+    if (operand->count > 1)
+        return feed;
+    load(type, &feed, rc_borrow(workspace, operand, 0, 1), 1);
+    size_t filled = type == FLOATS ? sizeof(float) : sizeof(double);
+    for (size_t size = block * filled; filled < size; filled *= 2)
+        memcpy((char *)feed.lane + filled, feed.lane,
+               filled < size - filled ? filled : size - filled);
+    return feed;
+}
+
+/* `lanes` has room for a pointer to each operand's numbers, and `result` for a block. */
+static void compute_block(const map *map, const feed *feeds, size_t feed_count, size_t start,
+                          size_t count, void *lanes, void *result, unsigned char *elements)
+{
+    const double **reals = lanes;
+    const int64_t **ints = lanes;
+    const rc_unaligned_float **floats = lanes;
+    for (size_t k = 0; k < feed_count; k++) {
+        const feed *feed = &feeds[k];
+        const void *source = feed->elements ? feed->elements + start * feed->width : NULL;
+        if (map->lane_type == FLOATS) {
+            floats[k] = source ? source : feed->lane;
+            continue;
+        }
+        if (source)
+            load(map->lane_type, feed, source, count);
+        if (map->lane_type == REALS)
+            reals[k] = feed->lane;
+        else
+            ints[k] = feed->lane;
+    }
+
+    const rc_elementwise *function = map->function;
+    if (map->lane_type == FLOATS) {
+        function->floats(floats, (rc_unaligned_float *)elements, count);
+    } else if (map->lane_type == REALS) {
+        if (function)
+            function->reals(reals, map->parameters, result, count);
+        rc_store_reals(map->dtype, function ? result : reals[0], count, elements);
+    } else {
+        bool is_unsigned = map->lane_type == NATURALS;
+        if (function)
+            (is_unsigned && function->naturals ? function->naturals : function->ints)(ints, result,
+                                                                                      count);
+        rc_store_ints(map->dtype, function ? result : ints[0], is_unsigned, count, elements);
+    }
+}
+
+/* A broadcast operand is cheapest in strips that stay in the cache. Any other derived one, such as
+ * a transposition, may be cheap only in bulk. */
+static size_t strip_length(const rc_recipe *recipe, size_t count)
+{
+    for (size_t k = 0; k < recipe->operand_count; k++) {
+        const rc_tensor *operand = recipe->operands[k];
+        const rc_recipe *inner = operand->recipe;
+        if (inner && (inner->operand_count != 1 || !rc_is_at_hand(inner->operands[0]) ||
+                      inner->operands[0]->count > operand->count / BLOCK))
+            return count;
+    }
+    return STRIP;
+}
+
+static void compute_map(rc_workspace *workspace, const rc_recipe *recipe, int64_t first,
+                        size_t count, unsigned char *elements)
+{
+    const map *map = recipe->details;
+    size_t feed_count = recipe->operand_count, width = rc_width(map->dtype);
+    feed *feeds = rc_workspace_take(workspace, feed_count * sizeof *feeds);
+    void *lanes = rc_workspace_take(workspace, feed_count * sizeof(void *));
+    void *result = rc_workspace_take(workspace, (count < BLOCK ? count : BLOCK) * sizeof(double));
+    for (size_t k = 0; k < feed_count; k++)
+        feeds[k] = open_feed(workspace, map->lane_type, recipe->operands[k], count);
+
+    size_t strip = strip_length(recipe, count), used = workspace->used;
+    for (size_t done = 0; done < count; done += strip) {
+        size_t length = rc_at_most(strip, (int64_t)(count - done));
+        workspace->used = used;
+        for (size_t k = 0; k < feed_count; k++)
+            if (recipe->operands[k]->count > 1)
+                feeds[k].elements =
+                    rc_borrow(workspace, recipe->operands[k], first + (int64_t)done, length);
+        for (size_t start = 0; start < length; start += BLOCK)
+            compute_block(map, feeds, feed_count, start,
+                          rc_at_most(BLOCK, (int64_t)(length - start)), lanes, result,
+                          elements + (done + start) * width);
+    }
+}
+
+static int64_t map_progress(const rc_recipe *recipe, size_t operand, int64_t position)
+{
+    return recipe->operands[operand]->count > 1 ? position : 0;
+}
+
+static const rc_recipe_kind map_kind = {compute_map, map_progress, NULL};
+
+/* False if the function cannot take these dtypes. */
+static bool choose_lane_type(map *map, const rc_tensor *const *operands, size_t count)
+{
+    bool has_float = false, has_u64 = false, is_all_f32 = map->dtype == RC_F32;
+    for (size_t k = 0; k < count; k++) {
+        if (!operands[k] || !rc_dtype_is_arithmetic(operands[k]->dtype))
+            return false;
+        has_float |= rc_dtype_is_float(operands[k]->dtype);
+        has_u64 |= operands[k]->dtype == RC_U64;
+        is_all_f32 &= operands[k]->dtype == RC_F32;
+    }
+    const rc_elementwise *function = map->function;
+    if (!has_float && (!function || function->ints)) {
+        map->lane_type = has_u64 ? NATURALS : INTS;
+        return true;
+    }
+    map->lane_type = is_all_f32 && function && function->floats ? FLOATS : REALS;
+    return !function || (function->reals && (has_float || rc_dtype_is_float(map->dtype)));
+}
+
+/* The shape that the operands broadcast to, if they do. */
+static int64_t *broadcast_dims(rc_arena *arena, const rc_tensor *const *operands, size_t count,
+                               int *rank)
+{
+    *rank = 0;
+    for (size_t k = 0; k < count; k++)
+        *rank = operands[k]->rank > *rank ? operands[k]->rank : *rank;
+    int64_t *dims = RC_NEW_ARRAY(arena, int64_t, (size_t)*rank);
+    for (int i = 0; i < *rank; i++)
+        dims[i] = 1;
+    for (size_t k = 0; k < count; k++)
+        for (int i = 0; i < operands[k]->rank; i++)
+            if (operands[k]->dims[i] != 1)
+                dims[*rank - operands[k]->rank + i] = operands[k]->dims[i];
+    return dims;
+}
+
+const rc_tensor *rc_tensor_map(rc_arena *arena, const rc_elementwise *function, rc_dtype dtype,
+                               const rc_tensor *const *operands, size_t count,
+                               const double parameters[RC_MAP_PARAMETERS])
+{
+    map *map = RC_NEW(arena, struct map);
+    map->function = function;
+    map->dtype = dtype;
+    if (parameters)
+        memcpy(map->parameters, parameters, sizeof map->parameters);
+    if (!rc_dtype_is_arithmetic(dtype) || !choose_lane_type(map, operands, count))
+        return NULL;
+
+    int rank;
+    const int64_t *dims = broadcast_dims(arena, operands, count, &rank);
+    const rc_tensor **expanded = RC_NEW_ARRAY(arena, const rc_tensor *, count);
+    for (size_t k = 0; k < count; k++) {
+        expanded[k] = operands[k]->count == 1 ? operands[k]
+                                              : rc_tensor_expand(arena, operands[k], rank, dims);
+        if (!expanded[k])
+            return NULL;
+    }
+    return rc_derive(
+        arena, dtype, rank, dims,
+        (rc_recipe){&map_kind, expanded, count, .details = map, .details_size = sizeof *map});
+}
+
+RC_REAL_KERNEL(saturate_reals, x > alpha ? alpha : x < -alpha ? -alpha : x)
+
+const rc_tensor *rc_tensor_cast(rc_arena *arena, const rc_tensor *tensor, rc_dtype dtype)
+{
+    static const rc_elementwise saturate = {.reals = saturate_reals};
+    if (!tensor || tensor->dtype == dtype)
+        return tensor;
+    bool saturates = rc_dtype_is_float(dtype) && rc_dtype_bits(dtype) < 16;
+    return rc_tensor_map(arena, saturates ? &saturate : NULL, dtype, &tensor, 1,
+                         (double[RC_MAP_PARAMETERS]){rc_dtype_largest(dtype)});
+}

@@ -1,0 +1,90 @@
+/* How derived tensors are made and read. Private to tensor/. */
+#ifndef RC_MODEL_TENSOR_RECIPE_H
+#define RC_MODEL_TENSOR_RECIPE_H
+
+#include "model/tensor/convert.h"
+#include "model/tensor/derive.h"
+
+/* The most elements that a stream computes at once. A transposition reads a band of its operand
+ * for each chunk, so a chunk should hold dozens of rows. */
+enum { RC_CHUNK = 1 << 18 };
+
+/* Working memory, used as a stack. Small reads fit in `initial`, and allocate nothing. */
+typedef struct rc_workspace {
+    rc_arena *parent;
+    rc_arena *arena; /* NULL until `initial` is outgrown */
+    unsigned char *bytes;
+    size_t used, capacity;
+    _Alignas(16) unsigned char initial[768];
+} rc_workspace;
+
+void rc_workspace_open(rc_workspace *workspace, rc_arena *parent);
+void rc_workspace_close(rc_workspace *workspace);
+/* Valid until `used` is set back to what it was. */
+void *rc_workspace_take(rc_workspace *workspace, size_t size);
+
+typedef struct rc_recipe_kind {
+    /* Computes elements [first, first + count), unpacked. The count is not 0. */
+    void (*compute)(rc_workspace *workspace, const rc_recipe *recipe, int64_t first, size_t count,
+                    unsigned char *elements);
+    /* How many leading elements of an operand are done with, once the result has been read up to
+     * `position`. */
+    int64_t (*progress)(const rc_recipe *recipe, size_t operand, int64_t position);
+    /* Where a range of the result is stored already, or NULL. May itself be NULL. */
+    const unsigned char *(*locate)(const rc_recipe *recipe, int64_t first, size_t count);
+} rc_recipe_kind;
+
+/* It deals in flat positions, so tensors of different shapes can share it. */
+struct rc_recipe {
+    const rc_recipe_kind *kind;
+    const rc_tensor *const *operands;
+    size_t operand_count;
+    const void *details; /* the kind's own, with no pointers into an arena */
+    size_t details_size;
+    int depth, steps; /* the longest chain of recipes in this one, and all of them */
+    bool reads_files;
+};
+
+/* Copies the dims and the list of operands. NULL if the dims are not a shape. */
+const rc_tensor *rc_derive(rc_arena *arena, rc_dtype dtype, int rank, const int64_t *dims,
+                           rc_recipe recipe);
+/* A tensor with nothing in it yet, or NULL if the dims are not a shape. */
+rc_tensor *rc_tensor_header(rc_arena *arena, rc_dtype dtype, int rank, const int64_t *dims);
+
+/* Unpacked elements of any tensor: copied to a place, or wherever they cost least. */
+void rc_produce(rc_workspace *workspace, const rc_tensor *tensor, int64_t first, size_t count,
+                void *elements);
+const unsigned char *rc_borrow(rc_workspace *workspace, const rc_tensor *tensor, int64_t first,
+                               size_t count);
+
+/* Whether borrowing takes neither time nor memory. */
+static inline bool rc_is_at_hand(const rc_tensor *tensor)
+{
+    return !tensor->recipe && !rc_is_packed(tensor->dtype);
+}
+
+static inline size_t rc_at_most(size_t limit, int64_t count)
+{
+    return (uint64_t)count < limit ? (size_t)count : limit;
+}
+
+/* Reads a range in order, a chunk at a time, and gives back the pages of files behind it. */
+typedef struct rc_stream {
+    const unsigned char *elements; /* the current chunk, unpacked */
+    size_t count;
+    int64_t done; /* elements of the range before this chunk */
+
+    const rc_tensor *tensor;
+    int64_t first, total, released;
+    rc_workspace workspace;
+} rc_stream;
+
+void rc_stream_open(rc_stream *stream, rc_arena *scratch, const rc_tensor *tensor, int64_t first,
+                    int64_t count);
+/* Moves to the next chunk, of at most `limit` elements. False at the end. */
+bool rc_stream_next(rc_stream *stream, size_t limit);
+/* The same, but it puts the chunk in the caller's array, which has room for the whole range. */
+bool rc_stream_next_into(rc_stream *stream, unsigned char *range);
+void rc_stream_close(rc_stream *stream);
+
+#endif

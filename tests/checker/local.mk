@@ -1,0 +1,12 @@
+RULE_TESTS = \
+	tests/checker/commands.sh \
+	tests/checker/search.sh \
+	tests/checker/stock_search.sh \
+	tests/checker/stock_tests.sh
+TESTS += $(RULE_TESTS)
+EXTRA_DIST += $(RULE_TESTS) tests/checker/right.rule tests/checker/wrong.rule
+
+# Takes about ten minutes, so `make check` leaves it out.
+.PHONY: check-guards
+check-guards: rulec$(EXEEXT)
+	cd $(srcdir) && $(abs_builddir)/rulec check --guards --effort 200 $(STOCK_RULES)

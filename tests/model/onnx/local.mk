@@ -1,0 +1,27 @@
+check_PROGRAMS += tests/model/onnx/test_faults tests/model/onnx/test_fuzz
+tests_model_onnx_test_faults_SOURCES = tests/model/onnx/test_faults.c tests/model/onnx/encode.h
+tests_model_onnx_test_faults_LDADD = librules.la $(TEST_LIBS)
+tests_model_onnx_test_faults_LDFLAGS = \
+	-Wl,--wrap=write,--wrap=copy_file_range,--wrap=linkat,--wrap=link,--wrap=rename,--wrap=unlink
+
+TRIAL_FILES = tests/model/onnx/mutate.c tests/model/onnx/mutate.h tests/model/onnx/trial.c tests/model/onnx/trial.h
+tests_model_onnx_test_fuzz_SOURCES = tests/model/onnx/test_fuzz.c $(TRIAL_FILES)
+tests_model_onnx_test_fuzz_LDADD = librules.la $(TEST_LIBS)
+EXTRA_DIST += tests/model/onnx/findings
+
+# For tests/interop, so it is built with the programs.
+noinst_PROGRAMS += tests/model/onnx/encode_afresh
+tests_model_onnx_encode_afresh_LDADD = libengine.la
+
+EXTRA_PROGRAMS += tests/model/onnx/fuzz_model
+tests_model_onnx_fuzz_model_SOURCES = tests/model/onnx/fuzz_model.c $(TRIAL_FILES)
+tests_model_onnx_fuzz_model_LDADD = librules.la libengine.la
+tests_model_onnx_fuzz_model_LDFLAGS = -fsanitize=fuzzer
+
+# Any model put into model-corpus is a seed too. fuzz_model.c has the set-up.
+.PHONY: fuzz-model
+fuzz-model: tests/model/onnx/fuzz_model$(EXEEXT)
+	$(MKDIR_P) model-corpus
+	UBSAN_OPTIONS=halt_on_error=1 $< model-corpus $(srcdir)/examples/models \
+	    $(srcdir)/tests/model/onnx/findings -max_len=8192 -timeout=25 \
+	    -max_total_time=$(or $(FUZZ_SECONDS),60)

@@ -1,2 +1,0 @@
-TESTS += tests/tile/lower.sh
-EXTRA_DIST += tests/tile/lower.sh
