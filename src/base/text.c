@@ -158,6 +158,21 @@ const char *rc_printable(rc_arena *arena, rc_str name)
     return rc_text_string(&text);
 }
 
+const char *rc_shell_word(rc_arena *arena, rc_str word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_@%+=:,./-";
+    const char *printable = rc_printable(arena, word);
+    if (*printable && !printable[strspn(printable, plain)])
+        return printable;
+    rc_text text = {.arena = arena};
+    rc_text_add(&text, rc_str_of("'"));
+    for (const char *c = printable; *c; c++)
+        rc_text_add(&text, *c == '\'' ? rc_str_of("'\\''") : (rc_str){c, 1});
+    rc_text_add(&text, rc_str_of("'"));
+    return rc_text_string(&text);
+}
+
 bool rc_parse_int(rc_str digits, int64_t *number)
 {
     bool is_negative = digits.length && digits.bytes[0] == '-';

@@ -34,6 +34,8 @@ static inline rc_str rc_text_str(const rc_text *text)
 const char *rc_format(rc_arena *arena, const char *format, ...) RC_PRINTF(2);
 /* A name from a user's file, fit for a one-line message: control characters are escaped. */
 const char *rc_printable(rc_arena *arena, rc_str name);
+/* As rc_printable, for a command that a message suggests: quoted if a POSIX shell needs it. */
+const char *rc_shell_word(rc_arena *arena, rc_str word);
 
 /* These accept only a whole, well-formed decimal number that fits. */
 bool rc_parse_int(rc_str digits, int64_t *number);

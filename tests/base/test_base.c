@@ -88,6 +88,16 @@ START_TEST(names_stay_text)
                      "a\"\\\\x0a\\x00\xc3\xa9\\xff\xf0\x9f\x98\x80");
 }
 
+START_TEST(shell_words_are_quoted_only_if_they_need_it)
+{
+    const char *const cases[][2] = {
+        {"x=1,3,224", "x=1,3,224"}, {"", "''"},       {"a + b=N", "'a + b=N'"}, {"$(x)", "'$(x)'"},
+        {"it's", "'it'\\''s'"},     {"~a*", "'~a*'"}, {"a\nb", "'a\\x0ab'"},
+    };
+    for (size_t i = 0; i < RC_COUNT(cases); i++)
+        ck_assert_str_eq(rc_shell_word(test_arena, rc_str_of(cases[i][0])), cases[i][1]);
+}
+
 START_TEST(integers_parse_up_to_their_limits)
 {
     int64_t number;
@@ -122,6 +132,7 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, removing_keeps_colliding_items_findable);
     tcase_add_test(tests, reals_print_with_the_fewest_digits);
     tcase_add_test(tests, names_stay_text);
+    tcase_add_test(tests, shell_words_are_quoted_only_if_they_need_it);
     tcase_add_test(tests, integers_parse_up_to_their_limits);
     tcase_add_test(tests, suggestions_are_close);
 }
