@@ -59,7 +59,7 @@ rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size
         forms[i].is_required = !parameter->fallback;
     }
 
-    rc_schema schema = {declaration->version, false, forms, &result_form, &any_dtype};
+    rc_schema schema = {declaration->version, false, forms, &result_form, &any_dtype, NULL};
     rc_declared_op *declared = RC_NEW(arena, rc_declared_op);
     declared->declaration = declaration;
     declared->op = (rc_op){

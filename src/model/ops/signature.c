@@ -116,6 +116,44 @@ rc_spelled rc_node_operand(const rc_node *node, int operand)
     return (rc_spelled){NULL, 0, attribute};
 }
 
+static bool runtime_takes(const rc_schema *schema, int variable, rc_dtype dtype)
+{
+    if (!schema->runtime_dtypes)
+        return true;
+    rc_dtype_set dtypes = schema->runtime_dtypes[variable];
+    return dtype ? rc_dtype_in(dtype, dtypes) : dtypes != 0;
+}
+
+bool rc_runtime_can_run_on(const rc_schema *schema, rc_dtype dtype)
+{
+    return runtime_takes(schema, 0, dtype);
+}
+
+static bool runtime_takes_value(const rc_schema *schema, const rc_form *form, const rc_value *value)
+{
+    return !value || runtime_takes(schema, form->type_variable, value->fact.dtype);
+}
+
+bool rc_runtime_can_run(const rc_node *node)
+{
+    const rc_op *op = node->op;
+    const rc_schema *schema = node->schema;
+    if (!op || op->id >= RC_OP_COUNT)
+        return true;
+    for (size_t i = 0; i < node->input_count; i++) {
+        int operand = rc_schema_input(op, schema, i);
+        if (operand >= 0 &&
+            !runtime_takes_value(schema, &schema->operands[operand], node->inputs[i].value))
+            return false;
+    }
+    for (size_t i = 0; i < node->output_count; i++) {
+        int output = rc_schema_output(op, schema, i);
+        if (output >= 0 && !runtime_takes_value(schema, &schema->outputs[output], node->outputs[i]))
+            return false;
+    }
+    return true;
+}
+
 static bool graph_is_random(const rc_graph *graph)
 {
     RC_EACH_NODE (node, graph)

@@ -50,6 +50,8 @@ struct rc_schema {
     const rc_form *operands;    /* parallel to rc_op.operands */
     const rc_form *outputs;     /* parallel to rc_op.outputs */
     const rc_dtype_set *dtypes; /* by type variable; bit 0 admits values that are not tensors */
+    /* Those of `dtypes` that ONNX Runtime runs on a CPU. NULL for a declared operator. */
+    const rc_dtype_set *runtime_dtypes;
 };
 
 struct rc_op {
@@ -98,6 +100,13 @@ int rc_node_operand_index(const rc_node *node, int operand);
  * not know, and a node that lacks a required operand or has one that no version has. Warns about a
  * node that is invalid for its opset. */
 void rc_resolve(rc_node *node, const rc_opsets *opsets);
+
+/* Whether ONNX Runtime's CPU provider has a kernel for the node's version and dtypes, or expands
+ * it into nodes that do. The node may be a draft. Unknown dtypes, declared operators and nodes
+ * that we do not understand pass. An opset that the runtime lacks counts as its newest. */
+bool rc_runtime_can_run(const rc_node *node);
+/* The same for one version of an operator, given the dtype of its first type variable. */
+bool rc_runtime_can_run_on(const rc_schema *schema, rc_dtype dtype);
 
 /* Whether running it twice could give two results. That covers a Dropout that may be training,
  * subgraphs that hold such nodes, and whatever we do not understand. */

@@ -31,8 +31,9 @@ enum { RC_ATTRIBUTE_SPARSE_TENSOR = 11, RC_ATTRIBUTE_TYPE_PROTO = 13 };
 #define ATTR(shared) {.spelling = RC_AS_ATTRIBUTE, .attribute = &shared}
 #define NONE {.spelling = RC_NOT_IN_VERSION}
 
-#define SCHEMA(opset, deprecated, operands, outputs, dtypes) \
-    {opset, deprecated, ARRAY(rc_form, operands), ARRAY(rc_form, outputs), ARRAY(rc_dtype_set, dtypes)}
+#define SCHEMA(opset, deprecated, operands, outputs, dtypes, runtime_dtypes) \
+    {opset, deprecated, ARRAY(rc_form, operands), ARRAY(rc_form, outputs), \
+     ARRAY(rc_dtype_set, dtypes), ARRAY(rc_dtype_set, runtime_dtypes)}
 #define SINCE(opset, ...) SCHEMA(opset, false, __VA_ARGS__)
 #define DEPRECATED(opset, ...) SCHEMA(opset, true, __VA_ARGS__)
 
