@@ -18,7 +18,7 @@ include_HEADERS = src/rulec.h src/rulec_match.h src/rulec_functions.def
 lib_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md LICENSE README.md \
+EXTRA_DIST = .clang-format .clang-tidy CONTRIBUTING.md LICENSE NEWS.md README.md \
 	MANIFEST.in pyproject.toml setup.py \
 	bench docs examples python scripts tests/compatibility tests/interop
 TESTS =

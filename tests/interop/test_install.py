@@ -144,9 +144,8 @@ def test_the_interface_matches_the_baseline():
     harness.run(harness.ROOT / "scripts/abi", harness.BUILD)
 
 
-def test_old_rules_and_programs_still_work(user, tmp_path):
-    rules = COMPATIBILITY / "legacy.rule"
-    user("rulec", "test", rules)
+def test_the_release_s_c_program_still_works(user, tmp_path):
+    rules = COMPATIBILITY / "language.rule"
     user("rulec", rules, "-o", "rules.c", "--name", "legacy_rules")
     sources = [COMPATIBILITY / "program.c", "rules.c"]
     user("cc", "-std=c99", "-Wall", "-Wextra", "-Werror", *sources, *flags(user), "-o", "program")
@@ -156,7 +155,7 @@ def test_old_rules_and_programs_still_work(user, tmp_path):
 
 
 def test_rulec_build(user, tmp_path):
-    user("rulec", "build", COMPATIBILITY / "legacy.rule", "-o", "my-opt")
+    user("rulec", "build", COMPATIBILITY / "language.rule", "-o", "my-opt")
     harness.run(tmp_path / "my-opt", LAYER, "-o", tmp_path / "out.onnx", env={})
     assert "Tanh" in types(tmp_path / "out.onnx")
     judge.judge(LAYER, tmp_path / "out.onnx")

@@ -68,13 +68,13 @@ def test_the_commands(environment, package, tmp_path):
     for name in ["rulec", "rulec-opt", "rulec-sim"]:
         assert package.__version__ in harness.run(commands / name, "--version").stdout.split()
     harness.run(
-        commands / "rulec", "build", COMPATIBILITY / "legacy.rule", "-o", "my", cwd=tmp_path
+        commands / "rulec", "build", COMPATIBILITY / "language.rule", "-o", "my", cwd=tmp_path
     )
     assert "Tanh(" in harness.run(tmp_path / "my", LAYER, "--print").stdout
 
 
-def test_old_scripts_still_work(environment, package, tmp_path):
-    script = [COMPATIBILITY / "script.py", LAYER, COMPATIBILITY / "legacy.rule"]
+def test_the_release_s_script_still_works(environment, package, tmp_path):
+    script = [COMPATIBILITY / "script.py", LAYER, COMPATIBILITY / "language.rule"]
     harness.run(environment / "bin/python", *script, cwd=tmp_path)
 
 
