@@ -123,7 +123,18 @@ typedef enum rc_output {
     RC_OUTPUT_DEPFILE /* for make and ninja: what was last saved or lowered, and its sources */
 } rc_output;
 
-/* A failure leaves what was at the path as it was. The path "-" is standard output. */
+typedef struct rc_destination {
+    rc_output output;
+    const char *path;
+} rc_destination;
+
+/* Tells before any work whether all these can be saved, after lowering to `folder` unless that is
+ * NULL, without one replacing another. Saving and lowering check their own paths in any case. */
+RC_API rc_status rc_model_check_outputs(const rc_model *model, const char *folder,
+                                        const rc_destination *destinations, size_t count);
+
+/* A failure leaves what was at the path as it was. The path "-" is standard output. Only a model
+ * may replace a model, and nothing may replace a model's data or a lowered folder's other files. */
 RC_API rc_status rc_model_save(rc_model *model, rc_output output, const char *path);
 /* These two keep the weights inside. The buffer lasts until the next is made, or the model freed.
  */

@@ -1,7 +1,6 @@
 /* Writes the files into a folder of their own, and then moves them into place. */
 #include "codegen/pypto/pypto.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -14,6 +13,14 @@
 static const char *const runtime_lines[] = {
 #include "codegen/pypto/runtime.py.inc"
 };
+
+/* With a host_N.onnx for each launch on the host, these are a lowered folder's files. */
+static const char *const fixed_names[] = {"runtime.py", "__init__.py",         "kernels.py",
+                                          "model.py",   "weights.safetensors", "manifest.json",
+                                          "report.html"};
+/* The manifest's name while files are being replaced. A mixed folder then never looks whole, yet
+ * after a kill the next lowering can tell which files are ours. */
+static const char pending_manifest[] = ".rulec-manifest.json";
 
 typedef struct staging {
     rc_arena *arena;
@@ -109,21 +116,7 @@ static void write_files(staging *s, const rc_plan *plan)
     write_text(s, &emitter, "report.html", rc_emit_report);
 }
 
-static const char *destination(const staging *s, const char *path)
-{
-    return rc_format(s->arena, "%s/%s", s->folder, rc_path_name(path));
-}
-
-static bool is_earlier_output(const staging *s)
-{
-    const char *path = destination(s, "runtime.py");
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    const rc_file *file = rc_file_open(s->arena, path);
-    size_t length = strlen(runtime_lines[0]);
-    return file->size >= length && memcmp(file->bytes, runtime_lines[0], length) == 0;
-}
+/* ---- What the folder holds already ---- */
 
 static bool is_host_model(const char *name)
 {
@@ -134,37 +127,135 @@ static bool is_host_model(const char *name)
     return digits && strcmp(name + stem + digits, ".onnx") == 0;
 }
 
-/* The manifest goes first and comes back after the rest, so a mixed folder never looks whole. */
-static void remove_earlier_output(const staging *s)
+static bool is_fixed_name(const char *name)
 {
-    unlink(destination(s, "manifest.json"));
-    DIR *listing = opendir(s->folder);
-    if (!listing)
-        fail_to_write(s);
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (is_host_model(entry->d_name))
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
+    for (size_t i = 0; i < RC_COUNT(fixed_names); i++)
+        if (strcmp(name, fixed_names[i]) == 0)
+            return true;
+    return false;
 }
 
-static void move_files_in(const staging *s)
+/* Empty unless there is such a regular file. */
+static const char *read_text(rc_arena *arena, const char *folder, const char *name)
 {
-    bool is_ours = is_earlier_output(s);
+    const char *path = rc_format(arena, "%s/%s", folder, name);
+    if (rc_path_id(path).size == 0 || access(path, R_OK) != 0)
+        return "";
+    const rc_file *file = rc_file_open(arena, path);
+    return rc_str_copy(arena, (rc_str){(const char *)file->bytes, file->size}).bytes;
+}
+
+/* NULL unless an earlier lowering wrote the folder. */
+static const char *earlier_manifest(rc_arena *arena, const char *folder)
+{
+    const char *marker = runtime_lines[0];
+    if (strncmp(read_text(arena, folder, "runtime.py"), marker, strlen(marker)) != 0)
+        return NULL;
+    const char *manifest = read_text(arena, folder, "manifest.json");
+    if (!*manifest)
+        manifest = read_text(arena, folder, pending_manifest);
+    return strstr(manifest, "\"format_version\"") ? manifest : NULL;
+}
+
+static bool is_earlier_file(rc_arena *arena, const char *manifest, const char *name)
+{
+    return manifest &&
+           (is_fixed_name(name) ||
+            (is_host_model(name) && strstr(manifest, rc_format(arena, "\"host\": \"%s\"", name))));
+}
+
+bool rc_pypto_wrote(rc_arena *arena, const char *path)
+{
+    const char *name = rc_path_name(path);
+    return (is_fixed_name(name) || is_host_model(name)) &&
+           is_earlier_file(arena, earlier_manifest(arena, rc_path_folder(arena, path)), name);
+}
+
+bool rc_pypto_may_write(rc_arena *arena, const char *folder, const char *path)
+{
+    const char *name = rc_path_name(path);
+    if ((is_fixed_name(name) || is_host_model(name)) &&
+        rc_is_same_file(arena, rc_path_folder(arena, path), folder))
+        return true;
+    rc_listing present = rc_list_folder(arena, folder);
+    for (size_t i = 0; i < present.count; i++)
+        if (rc_is_same_file(arena, present.items[i], path) &&
+            rc_pypto_wrote(arena, present.items[i]))
+            return true;
+    return false;
+}
+
+/* Fails unless lowering may replace or delete the file, which exists. */
+static void check_replaceable(const rc_model *model, const char *manifest, const char *path)
+{
+    rc_arena *arena = model->context->call;
+    const char *shown = rc_printable(arena, rc_str_of(path));
+    struct stat status;
+    if (!is_earlier_file(arena, manifest, rc_path_name(path)) ||
+        (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)))
+        rc_fail(model->context, RC_ERROR_IO,
+                "'%s' is in the way, and is not from an earlier lowering; choose another folder",
+                shown);
+    bool is_input = rc_onnx_is_own_file(model, path);
+    if (is_input || rc_onnx_is_data_file(model, path))
+        rc_fail(model->context, RC_ERROR_ARGUMENT,
+                "lowering would replace '%s', which %s; choose another folder", shown,
+                is_input ? "is the input" : "holds the input's weights");
+}
+
+void rc_pypto_check_folder(const rc_model *model, const char *folder)
+{
+    rc_arena *arena = model->context->call;
+    const char *manifest = earlier_manifest(arena, folder);
+    rc_listing present = rc_list_folder(arena, folder);
+    for (size_t i = 0; i < present.count; i++) {
+        const char *name = rc_path_name(present.items[i]);
+        if (is_fixed_name(name) || is_earlier_file(arena, manifest, name))
+            check_replaceable(model, manifest, present.items[i]);
+    }
+}
+
+/* ---- Moving the files in ---- */
+
+static const char *destination(const staging *s, const char *path)
+{
+    return rc_format(s->arena, "%s/%s", s->folder, rc_path_name(path));
+}
+
+static void move(const staging *s, const char *from, const char *to)
+{
+    if (rename(from, to) != 0)
+        fail_to_write(s);
+}
+
+static void move_files_in(const staging *s, const rc_model *model)
+{
+    const char *earlier = earlier_manifest(s->arena, s->folder);
     const char **places = RC_NEW_ARRAY(s->arena, const char *, s->files.count);
     for (size_t i = 0; i < s->files.count; i++) {
-        struct stat status;
         places[i] = destination(s, s->files.items[i]);
-        if (lstat(places[i], &status) == 0 && (!is_ours || S_ISDIR(status.st_mode)))
-            rc_fail(
-                rc_arena_context(s->arena), RC_ERROR_IO,
-                "'%s' is in the way, and is not from an earlier lowering; choose another folder",
-                rc_printable(s->arena, rc_str_of(places[i])));
+        if (rc_path_exists(places[i]))
+            check_replaceable(model, earlier, places[i]);
+        rc_file_inherit(s->files.items[i], places[i]);
     }
-    if (is_ours)
-        remove_earlier_output(s);
+    rc_listing present = rc_list_folder(s->arena, s->folder), hosts = {0};
+    for (size_t i = 0; i < present.count; i++) {
+        const char *name = rc_path_name(present.items[i]);
+        if (is_host_model(name) && is_earlier_file(s->arena, earlier, name))
+            RC_PUSH(s->arena, &hosts, present.items[i]);
+    }
+    const char *staged = rc_format(s->arena, "%s/manifest.json", s->path);
+    const char *manifest = destination(s, staged), *pending = destination(s, pending_manifest);
+
+    if (rc_path_exists(manifest))
+        move(s, manifest, pending);
+    for (size_t i = 0; i < hosts.count; i++)
+        unlink(hosts.items[i]);
+    move(s, staged, pending);
     for (size_t i = 0; i < s->files.count; i++)
-        if (rename(s->files.items[i], places[i]) != 0)
-            fail_to_write(s);
+        if (strcmp(s->files.items[i], staged) != 0)
+            move(s, s->files.items[i], places[i]);
+    move(s, pending, manifest);
 }
 
 void rc_pypto_write(rc_arena *arena, const rc_plan *plan, const char *folder)
@@ -182,8 +273,8 @@ void rc_pypto_write(rc_arena *arena, const rc_plan *plan, const char *folder)
     begin(s, exists ? s->folder : rc_path_folder(scratch, s->folder));
     write_files(s, plan);
     if (exists)
-        move_files_in(s);
-    else if (rename(s->path, s->folder) != 0)
-        fail_to_write(s);
+        move_files_in(s, plan->model);
+    else
+        move(s, s->path, s->folder);
     rc_arena_free(scratch);
 }

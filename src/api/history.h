@@ -2,6 +2,7 @@
 #ifndef RC_API_HISTORY_H
 #define RC_API_HISTORY_H
 
+#include "base/path.h"
 #include "engine/rewrite.h"
 
 typedef struct rc_history {
@@ -10,6 +11,7 @@ typedef struct rc_history {
     const char *data_folder;
     const char *product; /* the path that it was last saved to as ONNX, or lowered to */
     bool is_optimized;   /* so reading it again would not give the same model */
+    RC_VECTOR(rc_file_id) renderings; /* the reports, drawings and depfiles saved of it */
 
     rc_statistics statistics;
     RC_VECTOR(rc_operator_count *) operators;

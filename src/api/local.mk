@@ -1,5 +1,7 @@
 libengine_la_SOURCES += \
 	src/api/describe.c \
+	src/api/destination.c \
+	src/api/destination.h \
 	src/api/history.c \
 	src/api/history.h \
 	src/api/job.c \

@@ -87,6 +87,8 @@ static void optimize(void *data)
     if (model->context != job->optimizer->context)
         rc_fail(model->context, RC_ERROR_ARGUMENT, "the optimizer belongs to another context");
     check_call(job);
+    if (job->chip)
+        rc_pypto_check_folder(model, call->folder);
 
     model->is_broken = true;
     rc_job_begin(job);

@@ -1,5 +1,5 @@
 /* Each kind of output, to a path, a callback or a buffer. */
-#include "api/history.h"
+#include "api/destination.h"
 #include "api/render/render.h"
 #include "base/depfile.h"
 #include "model/onnx/onnx.h"
@@ -12,12 +12,6 @@ typedef struct save_call {
     void *user;
     rc_text buffer;
 } save_call;
-
-static bool is_onnx(rc_output output)
-{
-    return output == RC_OUTPUT_ONNX || output == RC_OUTPUT_ONNX_SINGLE ||
-           output == RC_OUTPUT_ONNX_EXTERNAL;
-}
 
 static void render_depfile(const rc_model *model, rc_text *text)
 {
@@ -56,13 +50,23 @@ static void record_save(rc_model *model, uint64_t size, double start)
     model->history->statistics.save_seconds += rc_seconds() - start;
 }
 
+static void save_rendering(rc_model *model, rc_output output, const char *path)
+{
+    rc_history *history = model->history;
+    /* Room first, since nothing may fail once the file is in place. */
+    RC_PUSH(model->arena, &history->renderings, (rc_file_id){0});
+    rc_file_write(model->context->call, path, render(model, output));
+    if (!rc_path_is_stream(path))
+        history->renderings.items[history->renderings.count - 1] = rc_path_id(path);
+}
+
 static void save_to_path(void *data)
 {
     const save_call *call = data;
     rc_model *model = call->model;
-    if (!is_onnx(call->output)) {
-        rc_onnx_spare_data(model, call->path);
-        rc_file_write(model->context->call, call->path, render(model, call->output));
+    rc_check_destination(model, (rc_destination){call->output, call->path});
+    if (!rc_output_is_onnx(call->output)) {
+        save_rendering(model, call->output, call->path);
         return;
     }
 
@@ -92,7 +96,7 @@ static void save_through(save_call *call, rc_sink_fn *take)
 
     double start = rc_seconds();
     rc_sink *sink = rc_sink_new(model->context->call, take, call);
-    if (is_onnx(call->output)) {
+    if (rc_output_is_onnx(call->output)) {
         rc_require_onnx(model);
         record_save(model, rc_onnx_write_sink(model, sink, &(rc_write_settings){0}), start);
     } else {

@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -80,6 +81,7 @@ const rc_file *rc_file_open(rc_arena *arena, const char *path)
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
         fail_to_read(arena, file);
+    file->id = rc_file_id_of(&status);
     if (!map_whole(file, &status))
         read_whole(arena, file, S_ISREG(status.st_mode) ? (size_t)status.st_size : SMALLEST_MAPPED);
     if (!file->is_mapped || file->descriptor > HIGHEST_KEPT_DESCRIPTOR)
@@ -101,29 +103,28 @@ void rc_file_release(const rc_file *file, const void *bytes, size_t size)
     madvise((void *)(file->bytes + start), end - start, MADV_DONTNEED);
 }
 
-const char *rc_path_name(const char *path)
+bool rc_file_is_at(rc_arena *arena, const rc_file *file, const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return rc_file_id_equal(file->id, rc_path_id(path)) || rc_is_same_file(arena, file->path, path);
 }
 
-const char *rc_path_folder(rc_arena *arena, const char *path)
+static void close_listing(void *data)
 {
-    size_t length = (size_t)(rc_path_name(path) - path);
-    if (length == 0)
-        return ".";
-    return rc_str_copy(arena, (rc_str){path, length > 1 ? length - 1 : 1}).bytes;
+    DIR **listing = data;
+    if (*listing)
+        closedir(*listing);
 }
 
-bool rc_path_is_stream(const char *path)
+rc_listing rc_list_folder(rc_arena *arena, const char *folder)
 {
-    /* These can lead to a regular file, but stand for a descriptor. */
-    static const char *const aliases[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/",
-                                          "/proc/self/fd/"};
-    for (size_t i = 0; i < RC_COUNT(aliases); i++)
-        if (strncmp(path, aliases[i], strlen(aliases[i])) == 0)
-            return true;
-    struct stat status;
-    return strcmp(path, "-") == 0 ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+    rc_arena *scratch = rc_arena_new(arena);
+    DIR **listing = RC_NEW(scratch, DIR *);
+    rc_arena_defer(scratch, close_listing, (void *)listing);
+    *listing = opendir(folder);
+    rc_listing paths = {0};
+    for (const struct dirent *entry; *listing && (entry = readdir(*listing));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            RC_PUSH(arena, &paths, rc_format(arena, "%s/%s", folder, entry->d_name));
+    rc_arena_free(scratch);
+    return paths;
 }

@@ -20,7 +20,8 @@ struct rc_sink {
 
     const char *path;
     int descriptor;
-    bool replaces;         /* `path`, when it is committed */
+    bool replaces; /* `path`, when it is committed */
+    bool is_durable;
     bool cannot_copy;      /* the kernel has declined to copy for us */
     const char *temporary; /* the file's name so far, if it has one */
 };
@@ -98,20 +99,55 @@ static void claim_temporary(rc_sink *sink, bool (*claim)(rc_sink *sink, const ch
     }
 }
 
+/* Failures are ignored: some file systems have no modes, and only root can give a file away. */
+static void inherit(int descriptor, const char *original)
+{
+    struct stat old, fresh;
+    if (stat(original, &old) != 0 || !S_ISREG(old.st_mode) || fstat(descriptor, &fresh) != 0)
+        return;
+    bool has_group = fchown(descriptor, old.st_uid, old.st_gid) == 0 ||
+                     fchown(descriptor, (uid_t)-1, old.st_gid) == 0;
+    mode_t mode = old.st_mode & 0777;
+    /* Another group must not gain what only the old group was allowed. */
+    if (!has_group)
+        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    /* A program must run, even if it replaces a file that did not. */
+    if ((fresh.st_mode & S_IXUSR) && !(mode & S_IXUSR))
+        mode |= (mode & 0444) >> 2;
+    (void)fchmod(descriptor, mode);
+}
+
+void rc_sink_inherit(rc_sink *sink, const char *original)
+{
+    if (sink->replaces)
+        inherit(sink->descriptor, original);
+}
+
+void rc_file_inherit(const char *path, const char *original)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    inherit(descriptor, original);
+    close(descriptor);
+}
+
+void rc_sink_make_durable(rc_sink *sink)
+{
+    sink->is_durable = sink->replaces;
+}
+
 static void open_replacement(rc_sink *sink)
 {
     struct stat old;
-    bool exists = stat(sink->path, &old) == 0;
-    if (exists && S_ISDIR(old.st_mode)) {
+    if (stat(sink->path, &old) == 0 && S_ISDIR(old.st_mode)) {
         errno = EISDIR;
         fail_to_write(sink);
     }
     sink->replaces = true;
     if (!open_nameless(sink))
         claim_temporary(sink, create_named);
-    /* Some file systems have no modes, which is no reason to fail. */
-    if (exists)
-        (void)fchmod(sink->descriptor, old.st_mode & 0777);
+    inherit(sink->descriptor, sink->path);
 }
 
 rc_sink *rc_sink_new(rc_arena *arena, rc_sink_fn *take, void *user)
@@ -219,11 +255,25 @@ void rc_sink_copy(rc_sink *sink, const rc_file *file, const void *bytes, size_t 
     }
 }
 
+/* The file is in place by now, so it is too late to fail. */
+static void sync_folder(const char *folder)
+{
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    (void)fsync(descriptor);
+    close(descriptor);
+}
+
 void rc_sink_commit(rc_sink *sink)
 {
     rc_sink_flush(sink);
     if (sink->descriptor < 0)
         return;
+    const char *folder = rc_path_folder(sink->arena, sink->path);
+    /* EINVAL means that the file system cannot sync. */
+    if (sink->is_durable && fsync(sink->descriptor) != 0 && errno != EINVAL)
+        fail_to_write(sink);
     if (sink->replaces && !sink->temporary)
         claim_temporary(sink, link_nameless);
     /* A network file system may report a full disk only now. */
@@ -232,6 +282,8 @@ void rc_sink_commit(rc_sink *sink)
     if (closed != 0 || (sink->replaces && rename(sink->temporary, sink->path) != 0))
         fail_to_write(sink);
     sink->temporary = NULL;
+    if (sink->is_durable)
+        sync_folder(folder);
 }
 
 void rc_file_write(rc_arena *arena, const char *path, rc_str contents)

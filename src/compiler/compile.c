@@ -10,17 +10,10 @@ typedef struct loader {
     rc_arena *arena;
     const rc_compile_options *options;
     rc_diagnostics *diagnostics;
-    rc_map loaded; /* by device and inode, so that a file counts once however it is reached */
+    rc_map loaded; /* by rc_file_id, so that a file counts once however it is reached */
     rc_files files;
     bool is_incomplete; /* so names may be missing through no fault of those who use them */
 } loader;
-
-static const char *join(rc_arena *arena, const char *folder, const char *path)
-{
-    if (path[0] == '/' || !folder[0] || strcmp(folder, ".") == 0)
-        return path;
-    return rc_format(arena, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", path);
-}
 
 /* Generated code must not depend on where the sources lie. */
 static const char *portable_name(const char *path, const char *root)
@@ -46,12 +39,9 @@ static void add_source(loader *l, rc_source *source, const char *name, bool is_g
 
 static const rc_source *load(loader *l, const char *path, const char *name, bool is_given)
 {
-    struct stat status;
-    const char *key =
-        stat(path, &status) != 0
-            ? path
-            : rc_format(l->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-    void **loaded = rc_map_slot(&l->loaded, rc_str_of(key));
+    rc_file_id id = rc_path_id(path);
+    rc_str key = id.inode ? (rc_str){(const char *)&id, sizeof id} : rc_str_of(path);
+    void **loaded = rc_map_slot(&l->loaded, rc_str_copy(l->arena, key));
     if (!*loaded) {
         rc_arena *reading = rc_arena_new(l->arena);
         const rc_file *file = rc_file_open(reading, path);
@@ -67,7 +57,7 @@ static const rc_source *load_from(loader *l, const char *folder, const char *wan
                                   const char *name)
 {
     struct stat status;
-    const char *path = join(l->arena, folder, wanted);
+    const char *path = rc_path_join(l->arena, folder, wanted);
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return NULL;
     return load(l, strcmp(path, "-") == 0 ? "./-" : path, name, false);
@@ -77,7 +67,7 @@ static const rc_source *find_and_load(loader *l, const rc_source *user, const ch
 {
     if (!l->options->files.count)
         return NULL;
-    const char *name = join(l->arena, rc_path_folder(l->arena, user->name), wanted);
+    const char *name = rc_path_join(l->arena, rc_path_folder(l->arena, user->name), wanted);
     const rc_source *found = load_from(l, rc_path_folder(l->arena, user->path), wanted, name);
     for (size_t i = 0; i < l->options->folders.count && !found; i++)
         found = load_from(l, l->options->folders.items[i], wanted, wanted);

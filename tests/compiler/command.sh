@@ -44,6 +44,12 @@ expect 1 'variable CC' env CC=./no-such-compiler "$rulec" build pad.rule -o kept
 cp pad.rule rules.txt
 expect 2 'one of the rule files' "$rulec" rules.txt -o ./rules.txt
 expect 2 'named like a rule file' "$rulec" -o pad.rule careless.rule
+ln rules.txt linked.txt
+expect 2 'one of the rule files' "$rulec" rules.txt -o out.c --depfile linked.txt
+expect 2 'the output and the depfile' "$rulec" pad.rule -o kept.d --depfile ./kept.d
+cp "$top_srcdir/examples/models/decoder_layer.onnx" model.onnx
+expect 2 'it is a model' "$rulec" pad.rule -o out.c --depfile model.onnx
+expect 2 'it is a model' "$rulec" doc pad.rule -o model.onnx
 [ "$(cat kept.c)" = old ] && cmp pad.rule rules.txt || fail 'a file was harmed'
 [ -z "$(find . -name '.?*' -o -name kept.d)" ] || fail 'something was left behind'
 
@@ -89,7 +95,9 @@ expect 0 '' cc -std=c11 -Wall -Wextra -Wpedantic -Werror -I "$top_srcdir/src" -f
 expect 0 '\<b\>\|' "$rulec" doc "$odd"
 
 # A built program has the new passes beside the stock ones, and runs from anywhere.
+touch 'elsewhere/my opt' && chmod 640 'elsewhere/my opt'
 expect 0 '' "$rulec" build pad.rule "$odd" -o 'elsewhere/my opt'
+expect 0 750 stat -c %a 'elsewhere/my opt'
 expect 0 '*/ "quoted" \ ??/ %n <b>|' 'elsewhere/my opt' --list-passes
 expect 0 'eliminate_nop_pad' 'elsewhere/my opt' --list-passes
 expect 0 'pad.rule:1' 'elsewhere/my opt' "$top_srcdir/examples/models/two_pads_opset10.onnx" \

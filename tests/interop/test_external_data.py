@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import subprocess
 
 import numpy as np
@@ -195,11 +196,93 @@ def test_a_file_for_each_tensor_needs_few_descriptors(rulec_opt, tmp_path):
     assert [numpy_helper.to_array(tensor)[-1] for tensor in tensors] == list(range(300))
 
 
-def test_in_place_twice(rulec_opt, stored):
-    for _ in range(2):
-        rulec_opt(stored, "-o", stored)
-        assert names_in(stored.parent) == ["m.onnx", "m.onnx.data"]
+def test_in_place_leaves_the_old_data_to_backups(rulec_opt, stored):
+    for old, new in [("m.onnx.data", "m.onnx.1.data"), ("m.onnx.1.data", "m.onnx.2.data")]:
+        backup, before = stored.read_bytes(), stored.with_name(old).read_bytes()
+        said = rulec_opt(stored, "-o", stored).stderr
+        assert f"{old}' is no longer used by '{stored}'" in said
+        assert entries_of(stored)[0]["location"] == new
         assert_computes(stored)
+        assert stored.with_name(old).read_bytes() == before
+        assert_computes(write(stored.with_name("backup"), backup))
+        stored.with_name("backup").unlink()
+
+
+def test_in_place_after_the_original_was_renamed(rulec_opt, stored):
+    original = stored.rename(stored.with_name("original.onnx"))
+    rulec_opt(original, "-o", stored)
+    rulec_opt(stored, "-o", stored)
+    assert_computes(original)
+    assert_computes(stored)
+
+
+def test_a_second_run_replaces_the_first_one_s_data(rulec_opt, stored, tmp_path):
+    output = tmp_path / "out.onnx"
+    rulec_opt(stored, "-o", output, "-p", "none")
+    (tmp_path / "latest.onnx").symlink_to("out.onnx")
+    assert "no longer used" not in rulec_opt(stored, "-o", output).stderr
+    assert names_in(tmp_path) == ["in", "latest.onnx", "out.onnx", "out.onnx.data"]
+    assert_computes(output)
+    said = rulec_opt(stored, "-o", output, "--single-file").stderr
+    assert "out.onnx.data' is no longer used" in said
+
+
+def move_and_link(old, new):
+    old.rename(new)
+    old.symlink_to(new)
+
+
+def edit_a_copy(old, new):
+    model = onnx.load(old, load_external_data=False)
+    model.doc_string = "edited"
+    write(new, model)
+
+
+@pytest.mark.parametrize(
+    ("keep", "name"),
+    [
+        (shutil.copy, "backup"),
+        (edit_a_copy, "edited.onnx"),
+        (os.rename, "renamed"),
+        (os.link, "hard"),
+        (move_and_link, "target"),
+    ],
+)
+def test_data_that_another_model_names_is_not_replaced(rulec_opt, stored, tmp_path, keep, name):
+    output = tmp_path / "out.onnx"
+    rulec_opt(stored, "-o", output, "-p", "none")
+    keep(output, tmp_path / name)
+    rulec_opt(stored, "-o", output)
+    assert_computes(tmp_path / name)
+    assert_computes(output)
+
+
+def test_a_file_that_the_old_output_does_not_name_is_not_replaced(rulec_opt, stored, tmp_path):
+    rulec_opt(stored, "-o", tmp_path / "out.onnx", "--single-file")
+    mine = write(tmp_path / "out.onnx.data", b"mine")
+    rulec_opt(stored, "-o", tmp_path / "out.onnx")
+    assert mine.read_bytes() == b"mine"
+    assert_computes(tmp_path / "out.onnx")
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_model_and_its_data_keep_their_modes(rulec_opt, stored, tmp_path, in_place):
+    output = stored if in_place else tmp_path / "out.onnx"
+    if not in_place:
+        rulec_opt(stored, "-o", output)
+    output.chmod(0o640)
+    os.chmod(f"{output}.data", 0o600)
+    rulec_opt(stored, "-o", output)
+    data = output.with_name(entries_of(output)[0]["location"])
+    assert [path.stat().st_mode & 0o777 for path in (output, data)] == [0o640, 0o600]
+
+
+def test_weights_that_leave_a_private_model_stay_private(rulec_opt, stored, tmp_path):
+    private = tmp_path / "private.onnx"
+    rulec_opt(stored, "-o", private, "--single-file")
+    private.chmod(0o600)
+    rulec_opt(private, "-o", private, "--external-data")
+    assert (tmp_path / "private.onnx.data").stat().st_mode & 0o777 == 0o600
 
 
 def test_an_output_whose_data_would_be_the_input_s_takes_another_name(rulec_opt, stored):
@@ -215,6 +298,7 @@ def test_no_output_may_replace_the_input_s_data(rulec_opt, stored, option):
     others = [] if option == "-o" else ["-o", stored.with_name("out.onnx")]
     result = rulec_opt(stored, *others, option, f"{stored}.data", status=2)
     assert "it holds the input's weights" in result.stderr
+    assert names_in(stored.parent) == ["m.onnx", "m.onnx.data"]
     assert_computes(stored)
 
 

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/opt/paths.h"
-
 typedef struct own_option {
     rc_option_info info;
     size_t field; /* an offset into rc_arguments: of a string, or for a switch of a bool */
@@ -34,6 +32,11 @@ static const own_option own_options[] = {
 static const char *const short_options[] = {"output", "passes", "quiet", "help", NULL};
 static const char *const inspecting_options[] = {"print",   "dot",   "report", "verify",
                                                  "explain", "trace", NULL};
+
+static bool is_standard_stream(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
 
 static bool is_among(const char *name, const char *const *names)
 {
@@ -148,22 +151,6 @@ static bool take_input(parser *p, const char *word)
 
 /* ---- Checking ---- */
 
-/* Only the model may replace the input, and no output may replace another. */
-static bool check_outputs(const rc_arguments *a)
-{
-    const char *paths[] = {a->input, a->output, a->report, a->dot, a->depfile};
-    int streams = a->print + rc_is_standard_stream(a->output);
-    for (size_t i = 2; i < sizeof paths / sizeof *paths; i++) {
-        streams += rc_is_standard_stream(paths[i]);
-        if (rc_may_be_data_of(paths[i], a->output))
-            return refuse(a, "'%s' is a name for the output's weights", paths[i]);
-        for (size_t j = 0; j < i; j++)
-            if (rc_is_same_file(paths[i], paths[j]))
-                return refuse(a, "'%s' is also %s", paths[i], j ? "another output" : "the input");
-    }
-    return streams <= 1 || refuse(a, "only one output can go to standard output");
-}
-
 static bool check(const rc_arguments *a)
 {
     if (a->help || a->version || a->list_passes)
@@ -179,9 +166,11 @@ static bool check(const rc_arguments *a)
     if (a->target && (a->external_data || a->single_file))
         return refuse(a, "--external-data and --single-file are for ONNX output, not --target");
     if ((a->target || a->external_data || a->depfile) &&
-        (!a->output || rc_is_standard_stream(a->output)))
+        (!a->output || is_standard_stream(a->output)))
         return refuse(a, "--target, --external-data and --depfile need -o with a path");
-    return check_outputs(a);
+    int streams = a->print + is_standard_stream(a->output) + is_standard_stream(a->report) +
+                  is_standard_stream(a->dot) + is_standard_stream(a->depfile);
+    return streams <= 1 || refuse(a, "only one output can go to standard output");
 }
 
 bool rc_parse_arguments(rc_arguments *arguments, int argc, char **argv, rc_context *context,
@@ -192,7 +181,7 @@ bool rc_parse_arguments(rc_arguments *arguments, int argc, char **argv, rc_conte
     bool is_valid = true;
     while (is_valid && p.next < p.end) {
         const char *word = *p.next++;
-        if (options_ended || word[0] != '-' || rc_is_standard_stream(word))
+        if (options_ended || word[0] != '-' || is_standard_stream(word))
             is_valid = take_input(&p, word);
         else if (strcmp(word, "--") == 0)
             options_ended = true;

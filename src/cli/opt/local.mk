@@ -5,9 +5,7 @@ librulec_opt_a_SOURCES = \
 	src/cli/opt/arguments.h \
 	src/cli/opt/console.c \
 	src/cli/opt/console.h \
-	src/cli/opt/optimizer_main.c \
-	src/cli/opt/paths.c \
-	src/cli/opt/paths.h
+	src/cli/opt/optimizer_main.c
 
 # Linked statically, it starts sooner and runs from wherever it is copied to.
 bin_PROGRAMS += rulec-opt

@@ -5,7 +5,6 @@
 
 #include "cli/opt/arguments.h"
 #include "cli/opt/console.h"
-#include "cli/opt/paths.h"
 
 enum { SUCCEEDED, FAILED, WRONG_CALL };
 
@@ -27,28 +26,9 @@ static int write_to_stream(void *stream, const void *bytes, size_t size)
     return fwrite(bytes, 1, size, stream) != size;
 }
 
-/* Before any work, so that a mistyped path does not stop a run that has written other outputs. */
-static bool can_write_all(const rc_arguments *a)
-{
-    const char *paths[] = {a->target ? NULL : a->output, a->dot, a->depfile, a->report};
-    for (size_t i = 0; a->input && i < sizeof paths / sizeof *paths; i++) {
-        if (!paths[i] || (a->target && a->output && rc_is_inside(paths[i], a->output)) ||
-            rc_can_write(paths[i]))
-            continue;
-        fprintf(stderr, "%s: error: cannot write '%s': %s\n", a->input, paths[i], strerror(errno));
-        return false;
-    }
-    return true;
-}
-
 static rc_status transform(const rc_arguments *a, const rc_optimizer *optimizer, rc_model *model)
 {
-    rc_status status = a->target ? rc_model_lower(model, optimizer, a->target, a->output)
-                                 : rc_model_optimize(model, optimizer);
-    const struct {
-        rc_output kind;
-        const char *path;
-    } outputs[] = {
+    rc_destination outputs[] = {
         /* The model goes as late as it can, so that it is not written by a run that then fails. */
         {RC_OUTPUT_TEXT, a->print ? "-" : NULL},
         {RC_OUTPUT_DOT, a->dot},
@@ -59,9 +39,17 @@ static rc_status transform(const rc_arguments *a, const rc_optimizer *optimizer,
         {RC_OUTPUT_DEPFILE, a->depfile},
         {RC_OUTPUT_REPORT, a->report},
     };
-    for (size_t i = 0; status == RC_OK && i < sizeof outputs / sizeof *outputs; i++)
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++)
         if (outputs[i].path)
-            status = rc_model_save(model, outputs[i].kind, outputs[i].path);
+            outputs[count++] = outputs[i];
+
+    rc_status status = rc_model_check_outputs(model, a->target ? a->output : NULL, outputs, count);
+    if (status == RC_OK)
+        status = a->target ? rc_model_lower(model, optimizer, a->target, a->output)
+                           : rc_model_optimize(model, optimizer);
+    for (size_t i = 0; status == RC_OK && i < count; i++)
+        status = rc_model_save(model, outputs[i].output, outputs[i].path);
     return status;
 }
 
@@ -100,8 +88,6 @@ static int run(rc_context *context, const char *program, int argc, char **argv,
     rc_arguments arguments = {.program = program};
     if (!rc_parse_arguments(&arguments, argc, argv, context, optimizer))
         return WRONG_CALL;
-    if (!can_write_all(&arguments))
-        return FAILED;
 
     rc_console console;
     rc_console_attach(&console, context, arguments.input ? arguments.input : program,

@@ -23,7 +23,7 @@ int rc_next_option(rc_command *command, const char *letters, const struct option
 const rc_program *rc_load_program(rc_command *command);
 /* Fails with RC_ERROR_ARGUMENT. */
 _Noreturn void rc_fail_usage(rc_command *command, const char *format, ...) RC_PRINTF(2);
-/* Fails if writing `output` would cost someone a rule file. */
+/* Fails if writing `output` would replace a rule file, a model or a lowered folder's file. */
 void rc_refuse_to_overwrite(rc_command *command, const rc_program *program, const char *output);
 
 /* rulec.c has their table. */

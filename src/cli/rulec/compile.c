@@ -1,7 +1,7 @@
 /* `rulec FILE...` and `rulec build`. */
 #include <stdlib.h>
-#include <sys/stat.h>
 
+#include "api/destination.h"
 #include "base/depfile.h"
 #include "base/file.h"
 #include "cli/rulec/command.h"
@@ -31,7 +31,8 @@ static request read_request(rc_command *command, const struct option *words)
         rc_fail_usage(command, "name the output with -o");
     if (!is_identifier(wanted.name))
         rc_fail_usage(command, "'%s' cannot be the name of a C function", wanted.name);
-    if (wanted.depfile && strcmp(wanted.depfile, wanted.output) == 0)
+    if (wanted.depfile && (strcmp(wanted.depfile, wanted.output) == 0 ||
+                           rc_is_same_file(command->arena, wanted.depfile, wanted.output)))
         rc_fail_usage(command, "the output and the depfile are both '%s'", wanted.output);
     return wanted;
 }
@@ -41,13 +42,12 @@ void rc_refuse_to_overwrite(rc_command *command, const rc_program *program, cons
     size_t length = strlen(output), suffix = strlen(".rule");
     if (length >= suffix && strcmp(output + length - suffix, ".rule") == 0)
         rc_fail_usage(command, "the output '%s' is named like a rule file", output);
-    struct stat target, source;
-    if (stat(output, &target) != 0 || !S_ISREG(target.st_mode))
-        return;
     for (size_t i = 0; i < program->sources.count; i++)
-        if (stat(program->sources.items[i]->path, &source) == 0 && source.st_dev == target.st_dev &&
-            source.st_ino == target.st_ino)
+        if (rc_is_same_file(command->arena, output, program->sources.items[i]->path))
             rc_fail_usage(command, "the output '%s' is one of the rule files", output);
+    const char *reason = rc_reason_to_keep(command->arena, output, false, NULL);
+    if (reason)
+        rc_fail_usage(command, "cannot write '%s': %s; choose another path", output, reason);
 }
 
 /* Written but not yet committed, so that it appears only if the output does. */

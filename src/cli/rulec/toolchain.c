@@ -204,6 +204,7 @@ void rc_compile_c(rc_arena *arena, rc_str source, rc_product product, const char
                 rc_format(work, "%s", rc_context_message(context)));
     if (job.status != 0)
         rc_fail(context, RC_ERROR_IO, "the C compiler failed, with status %d", job.status);
+    rc_file_inherit(result, output);
     if (rename(result, output) != 0)
         rc_fail(context, RC_ERROR_IO, "cannot write '%s': %s", shown, strerror(errno));
     rc_arena_free(work);

@@ -13,6 +13,8 @@ libengine_la_SOURCES += \
 	src/model/onnx/sniff.h \
 	src/model/onnx/source.c \
 	src/model/onnx/source.h \
+	src/model/onnx/survey.c \
+	src/model/onnx/survey.h \
 	src/model/onnx/wire.c \
 	src/model/onnx/wire.h \
 	src/model/onnx/write.c \

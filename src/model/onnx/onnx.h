@@ -17,6 +17,9 @@ rc_model *rc_onnx_read_bytes(rc_arena *parent, rc_str bytes, const char *data_fo
 
 /* The files that the model was read from, then NULL: its own, if it has one, and its data files. */
 const rc_file *rc_onnx_file(const rc_model *model, size_t index);
+/* Whether the path leads to the model's own file, or to one of its data files. */
+bool rc_onnx_is_own_file(const rc_model *model, const char *path);
+bool rc_onnx_is_data_file(const rc_model *model, const char *path);
 /* The bytes that it was read from, data files included. */
 uint64_t rc_onnx_input_size(const rc_model *model);
 
@@ -32,15 +35,16 @@ typedef struct rc_write_settings {
 } rc_write_settings;
 
 /* The model must be sorted and its values named. Returns the bytes written, data included.
- * "-" is standard output.
+ * "-" is standard output. Data that another model may need is never replaced; the new data then
+ * takes another name.
  *
  * If the fact of an input has come to differ from its declaration, the caller has bound its shape,
  * and every declaration is brought up to date with the facts. Nodes that share a name are renamed.
  */
 uint64_t rc_onnx_write(rc_model *model, const char *path, const rc_write_settings *settings);
-/* The same with the weights inside, to a sink, which the caller commits. */
+/* Whether the path has one of the names that the data of a model at `model_path` may be given. */
+bool rc_onnx_may_be_data_of(rc_arena *arena, const char *path, const char *model_path);
+/* As rc_onnx_write with the weights inside, to a sink, which the caller commits. */
 uint64_t rc_onnx_write_sink(rc_model *model, rc_sink *sink, const rc_write_settings *settings);
-/* Fails if writing to the path would replace a data file that the model was read from. */
-void rc_onnx_spare_data(const rc_model *model, const char *path);
 
 #endif

@@ -24,6 +24,22 @@ const rc_file *rc_onnx_file(const rc_model *model, size_t index)
     return index < source->data_files.count ? source->data_files.items[index] : NULL;
 }
 
+bool rc_onnx_is_own_file(const rc_model *model, const char *path)
+{
+    const rc_onnx_source *source = model->wire;
+    return source && !source->is_borrowed &&
+           rc_file_is_at(model->context->call, source->decoder.file, path);
+}
+
+bool rc_onnx_is_data_file(const rc_model *model, const char *path)
+{
+    const rc_onnx_source *source = model->wire;
+    for (size_t i = 0; source && i < source->data_files.count; i++)
+        if (rc_file_is_at(model->context->call, source->data_files.items[i], path))
+            return true;
+    return false;
+}
+
 uint64_t rc_onnx_input_size(const rc_model *model)
 {
     const rc_onnx_source *source = model->wire;

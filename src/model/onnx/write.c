@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "model/onnx/onnx.h"
+#include "model/onnx/survey.h"
 #include "model/onnx/writer.h"
 
 typedef struct output {
@@ -15,6 +16,10 @@ typedef struct output {
     rc_sink *sink; /* instead of a path */
     rc_arena *arena;
     uint64_t size;
+
+    rc_survey old;           /* of the file at `path`, which is to be replaced */
+    bool may_replace_input;  /* so that file may be the user's only copy */
+    const char *unused_note; /* to log once the output is in place, or NULL */
 } output;
 
 static rc_writer *lay_out(const output *job, const char *data_path)
@@ -45,68 +50,31 @@ static void check_fit(const rc_writer *writer)
                       "path, with external data");
 }
 
-/* Writes everything, but leaves the file to be committed. */
-static rc_sink *prepare(const output *job, const char *path, rc_output_plan *plan)
+static const char *printable(const output *job, const char *path)
+{
+    return rc_printable(job->arena, rc_str_of(path));
+}
+
+/* Writes everything, but leaves the file to be committed. `original` is the file that it stands in
+ * for, whose permissions it takes. */
+static rc_sink *prepare(const output *job, const char *path, const char *original,
+                        rc_output_plan *plan)
 {
     rc_sink *sink = rc_sink_open(job->arena, path);
+    rc_sink_inherit(sink, original);
+    if (job->may_replace_input)
+        rc_sink_make_durable(sink);
     rc_output_write(plan, sink);
     rc_sink_flush(sink);
     return sink;
 }
 
-static bool exists(const char *path)
+static rc_sink *prepare_model(const output *job, rc_writer *writer)
 {
-    struct stat status;
-    return lstat(path, &status) == 0;
+    return prepare(job, job->path, job->path, &writer->plan);
 }
 
-static bool is_same_file(const char *a, const char *b, int (*examine)(const char *, struct stat *))
-{
-    struct stat first, second;
-    return examine(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-/* Whether they are one name in one folder, and not merely links to one file. */
-static bool is_same_entry(rc_arena *arena, const char *a, const char *b)
-{
-    return strcmp(rc_path_name(a), rc_path_name(b)) == 0 &&
-           is_same_file(rc_path_folder(arena, a), rc_path_folder(arena, b), stat);
-}
-
-/* Whether replacing what is at the path would change what the input file holds. */
-static bool would_replace(rc_arena *arena, const char *path, const rc_file *input)
-{
-    return is_same_file(path, input->path, lstat) || is_same_entry(arena, path, input->path);
-}
-
-static bool holds_input_data(const rc_model *model, const char *path)
-{
-    const rc_onnx_source *source = model->wire;
-    for (size_t i = 0; source && i < source->data_files.count; i++)
-        if (would_replace(model->context->call, path, source->data_files.items[i]))
-            return true;
-    return false;
-}
-
-void rc_onnx_spare_data(const rc_model *model, const char *path)
-{
-    if (!rc_path_is_stream(path) && holds_input_data(model, path))
-        rc_fail(model->context, RC_ERROR_ARGUMENT,
-                "cannot write '%s': it holds the input's weights",
-                rc_printable(model->context->call, rc_str_of(path)));
-}
-
-static bool must_spare(const output *job, const char *data_path)
-{
-    const rc_onnx_source *source = job->model->wire;
-    if (!source || source->is_borrowed)
-        return holds_input_data(job->model, data_path);
-    const rc_file *input = source->decoder.file;
-    return would_replace(job->arena, data_path, input) ||
-           (holds_input_data(job->model, data_path) &&
-            !is_same_entry(job->arena, job->path, input->path));
-}
+/* ---- The data file's name ---- */
 
 static const char *numbered_data_path(const output *job, unsigned number)
 {
@@ -114,24 +82,70 @@ static const char *numbered_data_path(const output *job, unsigned number)
                        : rc_format(job->arena, "%s.%u.data", job->path, number);
 }
 
-/* The first name that the input can do without, whatever lies there now. */
-static const char *choose_data_path(const output *job)
+bool rc_onnx_may_be_data_of(rc_arena *arena, const char *path, const char *model_path)
+{
+    const char *name = rc_path_name(path), *stem = rc_path_name(model_path);
+    size_t length = strlen(stem);
+    if (strncmp(name, stem, length) != 0 || name[length] != '.')
+        return false;
+    const char *rest = name + length + 1;
+    size_t digits = strspn(rest, "0123456789");
+    return strcmp(rest + digits, digits ? ".data" : "data") == 0 &&
+           rc_is_same_file(arena, rc_path_folder(arena, path), rc_path_folder(arena, model_path));
+}
+
+/* Whether the data belongs to the old output alone. A model that is reached through a link outlives
+ * its replacement, and the input may have a backup that cannot be seen from here. */
+static bool may_replace_data(const output *job, const char *data_path)
+{
+    struct stat old;
+    return rc_survey_names(job->arena, &job->old, data_path) && lstat(job->path, &old) == 0 &&
+           S_ISREG(old.st_mode) && old.st_nlink == 1 &&
+           !rc_onnx_is_own_file(job->model, job->path) &&
+           !rc_onnx_is_own_file(job->model, data_path) &&
+           !rc_onnx_is_data_file(job->model, data_path) &&
+           !rc_find_data_user(job->arena, data_path, job->path);
+}
+
+static const char *choose_data_path(const output *job, bool must_be_new)
 {
     for (unsigned number = 0;; number++) {
         const char *path = numbered_data_path(job, number);
-        if (!must_spare(job, path))
+        if (!rc_path_exists(path) || (!must_be_new && may_replace_data(job, path)))
             return path;
     }
 }
 
-static const char *choose_unused_path(const output *job)
+/* Tells which of the old output's data files are left behind. `data_path` may be NULL. */
+static const char *describe_unused(const output *job, const char *data_path)
 {
-    for (unsigned number = 0;; number++) {
-        const char *path = numbered_data_path(job, number);
-        if (!exists(path))
-            return path;
+    bool is_in_place = rc_onnx_is_own_file(job->model, job->path);
+    const char *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < job->old.data_paths.count; i++) {
+        const char *path = job->old.data_paths.items[i];
+        if (!rc_path_exists(path) || (data_path && rc_is_same_file(job->arena, path, data_path)) ||
+            (!is_in_place && rc_onnx_is_data_file(job->model, path)))
+            continue;
+        if (count++ == 0)
+            first = path;
     }
+    if (!first)
+        return NULL;
+    rc_text note = {.arena = job->arena};
+    rc_text_printf(&note, "'%s' ", printable(job, first));
+    if (count > 1)
+        rc_text_printf(&note, "and %zu more ", count - 1);
+    rc_text_printf(&note, "%s no longer used by '%s'", count > 1 ? "are" : "is",
+                   printable(job, job->path));
+    if (data_path)
+        rc_text_printf(&note, ", whose weights are now in '%s'", printable(job, data_path));
+    rc_text_printf(&note, "; delete %s unless another model needs %s", count > 1 ? "them" : "it",
+                   count > 1 ? "them" : "it");
+    return rc_text_string(&note);
 }
+
+/* ---- Putting the files in place ---- */
 
 static void remove_if_set(void *data)
 {
@@ -162,12 +176,12 @@ static void commit(void *sink)
  * cannot be taken, as where there are no hard links, we stop there. */
 static void replace_pair(const output *job, rc_writer *writer, const char *data_path)
 {
-    const char *interim_path = choose_unused_path(job);
+    const char *interim_path = choose_data_path(job, true);
     rc_writer *interim = lay_out(job, interim_path);
     check_fit(interim);
-    rc_sink *data = prepare(job, interim_path, &writer->data);
-    rc_sink *interim_model = prepare(job, job->path, &interim->plan);
-    rc_sink *model = prepare(job, job->path, &writer->plan);
+    rc_sink *data = prepare(job, interim_path, data_path, &writer->data);
+    rc_sink *interim_model = prepare_model(job, interim);
+    rc_sink *model = prepare_model(job, writer);
 
     commit_pair(job, data, interim_path, interim_model);
     if (unlink(data_path) != 0 || link(interim_path, data_path) != 0)
@@ -176,23 +190,44 @@ static void replace_pair(const output *job, rc_writer *writer, const char *data_
     unlink(is_done ? interim_path : data_path);
 }
 
+static void write_alone(output *job, rc_writer *writer)
+{
+    job->unused_note = describe_unused(job, NULL);
+    rc_sink_commit(prepare_model(job, writer));
+}
+
 static void write_with_data(output *job)
 {
-    const char *data_path = choose_data_path(job);
+    const char *data_path = choose_data_path(job, false);
     rc_writer *writer = lay_out(job, data_path);
     check_fit(writer);
     job->size = writer->plan.size + writer->data.size;
     if (writer->data.size == 0) {
-        rc_sink_commit(prepare(job, job->path, &writer->plan));
-    } else if (exists(data_path)) {
+        write_alone(job, writer);
+        return;
+    }
+    job->unused_note = describe_unused(job, data_path);
+    if (rc_path_exists(data_path)) {
         replace_pair(job, writer, data_path);
     } else {
-        rc_sink *data = prepare(job, data_path, &writer->data);
-        commit_pair(job, data, data_path, prepare(job, job->path, &writer->plan));
+        /* Weights that were private stay so, whichever file held them. */
+        const char *original = job->old.data_paths.count ? job->old.data_paths.items[0] : job->path;
+        rc_sink *data = prepare(job, data_path, original, &writer->data);
+        commit_pair(job, data, data_path, prepare_model(job, writer));
     }
 }
 
-static void write_output(void *data)
+static void examine_old_output(output *job)
+{
+    job->old = rc_survey_file(job->arena, job->path);
+    /* A model that came from memory or a pipe may have been read from any file. */
+    const rc_onnx_source *source = job->model->wire;
+    bool has_unknown_origin = source && !source->decoder.file->id.inode;
+    job->may_replace_input =
+        job->old.is_model && (has_unknown_origin || rc_onnx_is_own_file(job->model, job->path));
+}
+
+static void write_files(void *data)
 {
     output *job = data;
     rc_context *context = job->model->context;
@@ -201,8 +236,8 @@ static void write_output(void *data)
     bool is_stream = job->sink || rc_path_is_stream(job->path);
     if (is_stream && place == RC_WEIGHTS_EXTERNAL)
         rc_fail(context, RC_ERROR_ARGUMENT, "external data needs an output that is a file");
-    if (job->path)
-        rc_onnx_spare_data(job->model, job->path);
+    if (!is_stream)
+        examine_old_output(job);
 
     bool may_go_outside = !is_stream && place != RC_WEIGHTS_INSIDE;
     bool was_outside = job->model->wire && job->model->wire->data_files.count > 0;
@@ -221,7 +256,22 @@ static void write_output(void *data)
     if (job->sink)
         rc_output_write(&writer->plan, job->sink);
     else
-        rc_sink_commit(prepare(job, job->path, &writer->plan));
+        write_alone(job, writer);
+}
+
+static void log_unused(void *data)
+{
+    const output *job = data;
+    rc_log(job->model->context, RC_LOG_NOTE, "%s", job->unused_note);
+}
+
+static void write_output(void *data)
+{
+    output *job = data;
+    write_files(job);
+    /* The output is in place, so a lack of memory for the note must not fail the call. */
+    if (job->unused_note)
+        (void)rc_protect(job->model->context, log_unused, job);
 }
 
 static uint64_t run(output job)

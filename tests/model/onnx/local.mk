@@ -2,7 +2,8 @@ check_PROGRAMS += tests/model/onnx/test_faults tests/model/onnx/test_fuzz
 tests_model_onnx_test_faults_SOURCES = tests/model/onnx/test_faults.c tests/model/onnx/encode.h
 tests_model_onnx_test_faults_LDADD = librules.la $(TEST_LIBS)
 tests_model_onnx_test_faults_LDFLAGS = \
-	-Wl,--wrap=write,--wrap=copy_file_range,--wrap=linkat,--wrap=link,--wrap=rename,--wrap=unlink
+	-Wl,--wrap=write,--wrap=copy_file_range,--wrap=linkat,--wrap=link,--wrap=rename,--wrap=unlink \
+	-Wl,--wrap=fsync
 
 TRIAL_FILES = tests/model/onnx/mutate.c tests/model/onnx/mutate.h tests/model/onnx/trial.c tests/model/onnx/trial.h
 tests_model_onnx_test_fuzz_SOURCES = tests/model/onnx/test_fuzz.c $(TRIAL_FILES)

@@ -18,6 +18,7 @@ static fault armed;
 static long steps_left = -1; /* before the fault; negative for none */
 static bool has_struck;
 static long live_blocks;
+static char calls[32]; /* 's' for each fsync and 'r' for each rename, as far as they fit */
 
 /* Memory is refused once, which shows a failure that is ignored. A disk stays full. */
 static bool strikes(fault kind)
@@ -29,6 +30,14 @@ static bool strikes(fault kind)
     steps_left = kind == FULL_DISK ? 0 : -1;
     errno = ENOSPC;
     return has_struck = true;
+}
+
+static void record(const char *function)
+{
+    size_t count = strlen(calls);
+    bool is_sync = strcmp(function, "fsync") == 0;
+    if (count + 1 < sizeof calls && (is_sync || strcmp(function, "rename") == 0))
+        calls[count] = is_sync ? 's' : 'r';
 }
 
 static void *allocate(void *user, void *block, size_t size)
@@ -51,6 +60,7 @@ static void *allocate(void *user, void *block, size_t size)
     type faulty_##name parameters __asm__("__wrap_" #name);                                 \
     type faulty_##name parameters                                                           \
     {                                                                                       \
+        record(#name);                                                                      \
         bool fails = strikes(KILL) || ((needs_room) && strikes(FULL_DISK));                 \
         return fails ? -1 : real_##name arguments; /* NOLINT(bugprone-macro-parentheses) */ \
     }
@@ -63,6 +73,7 @@ INTERCEPT(int, linkat, true, (int a, const char *old, int b, const char *name, i
           (a, old, b, name, flags))
 INTERCEPT(int, link, true, (const char *old, const char *name), (old, name))
 INTERCEPT(int, rename, true, (const char *old, const char *name), (old, name))
+INTERCEPT(int, fsync, true, (int file), (file))
 INTERCEPT(int, unlink, false, (const char *name), (name))
 
 static rc_str field(uint32_t number, rc_str contents)
@@ -174,7 +185,7 @@ static void set_the_scene(const scenario *s, rc_model *original)
 {
     empty_the_folder();
     ck_assert_int_eq(rc_model_save(original, s->before, "in"), RC_OK);
-    if (s->output_exists)
+    if (s->output_exists && strcmp(s->output, "in") != 0)
         ck_assert_int_eq(rc_model_save(original, s->before, s->output), RC_OK);
 }
 
@@ -269,14 +280,32 @@ static bool survives_an_error(const scenario *s, const outcomes *expected, long 
     return has_struck;
 }
 
-static void stop_at_each_step(const scenario *s, fault kind)
+static rc_model *load_original(void)
 {
-    char folder[] = P_tmpdir "/rulec-faults-XXXXXX";
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
     rc_str bytes = original_model();
     rc_model *original;
     ck_assert_int_eq(rc_model_load_buffer(test_context, bytes.bytes, bytes.length, NULL, &original),
                      RC_OK);
+    return original;
+}
+
+static void remove_the_folder(void *folder)
+{
+    (void)nftw(folder, remove_inner, 4, FTW_DEPTH | FTW_PHYS);
+    rmdir(folder);
+}
+
+static void enter_a_new_folder(void)
+{
+    char *folder = (char *)rc_format(test_arena, "%s/rulec-faults-XXXXXX", P_tmpdir);
+    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+    rc_arena_defer(test_arena, remove_the_folder, folder);
+}
+
+static void stop_at_each_step(const scenario *s, fault kind)
+{
+    enter_a_new_folder();
+    rc_model *original = load_original();
     set_the_scene(s, original);
     outcomes expected = {.input = fingerprint("in"), .old = fingerprint(s->output)};
     ck_assert_int_eq(run(s), RC_OK);
@@ -292,8 +321,6 @@ static void stop_at_each_step(const scenario *s, fault kind)
             ck_assert_uint_eq(fingerprint("in"), expected.input);
     }
     ck_assert_int_gt(step, 3);
-    empty_the_folder();
-    ck_assert_int_eq(rmdir(folder), 0);
 }
 
 START_TEST(any_allocation_may_fail)
@@ -311,10 +338,44 @@ START_TEST(a_kill_may_come_at_any_step)
     stop_at_each_step(&scenarios[_i], KILL);
 }
 
+START_TEST(only_a_run_in_place_waits_for_the_disk)
+{
+    /* A file is synced before its rename, and its folder afterwards. */
+    static const char *const expected[] = {"srs", "srssrs", "srssrs", "srs", "rr", "rrr"};
+    enter_a_new_folder();
+    rc_model *original = load_original();
+    for (size_t i = 0; i < RC_COUNT(expected); i++) {
+        set_the_scene(&scenarios[i], original);
+        memset(calls, 0, sizeof calls);
+        ck_assert_int_eq(run(&scenarios[i]), RC_OK);
+        ck_assert_str_eq(calls, expected[i]);
+    }
+
+    /* A model in memory may have come from the file that it replaces. */
+    memset(calls, 0, sizeof calls);
+    ck_assert_int_eq(rc_model_save(original, RC_OUTPUT_ONNX_SINGLE, "in"), RC_OK);
+    ck_assert_str_eq(calls, "srs");
+}
+
+START_TEST(a_folder_can_be_lowered_to_again_after_a_kill)
+{
+    const scenario *s = &scenarios[RC_COUNT(scenarios) - 1];
+    enter_a_new_folder();
+    set_the_scene(s, load_original());
+    ck_assert_int_eq(run(s), RC_OK);
+    armed = KILL;
+    for (long step = 0; is_killed_in(s, step); step++) {
+        ck_assert_int_eq(run(s), RC_OK);
+        ck_assert_int_eq(access("out/manifest.json", F_OK), 0);
+    }
+}
+
 void add_tests(Suite *suite)
 {
     TCase *tests = test_case(suite, "faults");
     tcase_add_loop_test(tests, any_allocation_may_fail, 0, RC_COUNT(scenarios));
     tcase_add_loop_test(tests, the_disk_may_fill_at_any_step, 0, RC_COUNT(scenarios));
     tcase_add_loop_test(tests, a_kill_may_come_at_any_step, 0, RC_COUNT(scenarios));
+    tcase_add_test(tests, only_a_run_in_place_waits_for_the_disk);
+    tcase_add_test(tests, a_folder_can_be_lowered_to_again_after_a_kill);
 }
