@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import exports
 import generate
 import hub
 
@@ -31,9 +32,13 @@ class Cost:
     mebibytes: float
 
 
+def add_build(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--build", type=Path, default=ROOT / "build/release", help="a build folder")
+
+
 def new_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--build", type=Path, default=ROOT / "build/release", help="a build folder")
+    add_build(parser)
     parser.add_argument(
         "--repeats", type=int, default=20, help="fewer runs are made of slow things"
     )
@@ -42,7 +47,7 @@ def new_parser(description: str | None) -> argparse.ArgumentParser:
 
 
 def add_models(parser: argparse.ArgumentParser) -> None:
-    names = ", ".join(hub.MODELS)
+    names = ", ".join([*hub.MODELS, *exports.NAMES])
     forms = f"paths, KIND:SIZE as in generate.py, or {names}"
     parser.add_argument("models", nargs="*", default=list(hub.MODELS), help=forms)
 
@@ -50,6 +55,8 @@ def add_models(parser: argparse.ArgumentParser) -> None:
 def find_model(name: str) -> Path:
     if generated := re.fullmatch(r"(\w+):(\d+)", name):
         return generate.cached(generated[1], int(generated[2]))
+    if name in exports.NAMES:
+        return exports.make(name)[0]
     return hub.download(name) if name in hub.MODELS else Path(name)
 
 

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import argparse
+import json
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+import onnx
 import torch
 
 import hub
 import judge
 import measure
-from lowered import Lowered, model_feed
 
 VARIANTS = {"default": [], "no-fuse": ["--no-fuse"], "fp16": ["--precision", "fp16"]}
 
@@ -48,8 +53,35 @@ def export_distilgpt2(path: Path, length: int) -> None:
 EXPORTERS = {"resnet18": export_resnet18, "distilgpt2": export_distilgpt2}
 
 
+def lower(build: Path, path: Path, feed: judge.Feed, folder: Path, options: list[str]) -> None:
+    """Lowers for the sizes in the feed."""
+    sizes = {
+        dim.dim_param: size
+        for port in onnx.load(path, load_external_data=False).graph.input
+        for dim, size in zip(port.type.tensor_type.shape.dim, feed[port.name].shape)
+        if dim.dim_param
+    }
+    dims = [word for name, size in sizes.items() for word in ("--dim", f"{name}={size}")]
+    words = [str(path), "-o", str(folder), "--quiet", "--target", "atlas_a2", *dims, *options]
+    subprocess.run([build / "rulec-opt", *words], check=True)
+
+
+def simulate(build: Path, folder: Path, feed: judge.Feed) -> tuple[judge.Array, float]:
+    """The model's one output, and its modelled microseconds."""
+    inputs, outputs = folder.parent / "in.npz", folder.parent / "out.npz"
+    np.savez(inputs, allow_pickle=False, **feed)
+    printed = subprocess.check_output(
+        [build / "rulec-sim", folder, "--inputs", inputs, "--outputs", outputs],
+        env={**os.environ, "RULEC_PYTHON": sys.executable},
+    )
+    with np.load(outputs) as arrays:
+        (output,) = arrays.values()
+    return output, float(printed.split()[-2])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    measure.add_build(parser)
     parser.add_argument("model", choices=["minilm", *EXPORTERS])
     parser.add_argument("--variants", nargs="+", default=["default"], choices=VARIANTS)
     parser.add_argument("--length", type=int, default=128, help="of the sequence")
@@ -61,22 +93,26 @@ def main() -> None:
             EXPORTERS[options.model](path, options.length)
         else:
             path = hub.download(options.model)
-        feed, dims = model_feed(path, 1, options.length)
+        model = onnx.load(path)
+        feed = judge.make_feed(model, 1, options.length)
+        (want,) = judge.session(model).run(None, feed)
         columns = ["model", "variant", "kernels", "launches", "modelled µs", "error", "seconds"]
         measure.print_row(*columns)
         measure.print_row(*["---"] * len(columns))
         for variant in options.variants:
-            lowered = Lowered(scratch, path, *dims, *VARIANTS[variant])
+            folder = Path(scratch, variant)
+            lower(options.build, path, feed, folder, VARIANTS[variant])
+            manifest = json.loads((folder / "manifest.json").read_text())
             start = time.perf_counter()
-            (want,), (got,) = lowered.expected(feed), lowered.by_wheel(feed)
+            got, microseconds = simulate(options.build, folder, feed)
             if variant != "fp16":  # which is meant to round
                 judge.same_output(variant, want, got)
             measure.print_row(
                 options.model,
                 variant,
-                len(lowered.manifest["kernels"]),
-                len(lowered.manifest["launches"]),
-                f"{lowered.time:,.0f}",
+                len(manifest["kernels"]),
+                len(manifest["launches"]),
+                f"{microseconds:,.0f}",
                 f"{abs(got - want).max() / abs(want).max():.0e}",
                 f"{time.perf_counter() - start:.0f}",
             )

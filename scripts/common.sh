@@ -6,6 +6,7 @@ build_packages='autoconf automake bison check flex gcc libc6-dev libprotobuf-c-d
 # shellcheck disable=SC2034
 test_packages='abigail-tools ca-certificates cmake g++ git graphviz groff-base meson ninja-build
     python3-venv'
+requirements=tests/interop/requirements.txt
 jobs=$(nproc)
 
 step()
@@ -63,23 +64,31 @@ build()
     make -s -k -j"$jobs" -C "build/$1"
 }
 
+# make_python FOLDER makes an empty Python environment, or one with only torch.
+make_python()
+{
+    # PyPI's torch brings several gigabytes of GPU libraries, and conda-forge has one without.
+    torch=pytorch-cpu=$(sed -n 's/^torch==//p' "$requirements")
+    if ! command -v micromamba >/dev/null ||
+        ! micromamba create -q -y -p "$1" -c conda-forge python=3.11 pip "$torch"; then
+        need python3-venv
+        rm -rf "$1"
+        python3 -m venv "$1"
+    fi
+}
+
 # Puts a Python environment for the tests first on the PATH: the one in $RULEC_PYTHON_ENV as it is,
-# or else one that it makes in build/python.
+# or else build/python, which it keeps up to date.
 use_python()
 {
     environment=${RULEC_PYTHON_ENV:-$PWD/build/python}
-    requirements=tests/interop/requirements.txt
     if [ -z "${RULEC_PYTHON_ENV-}" ] && ! cmp -s $requirements "$environment/requirements.txt"; then
-        step "Making a Python environment in $environment"
-        rm -rf "$environment"
-        # PyPI's torch brings several gigabytes of GPU libraries, and conda-forge has one without.
-        if ! command -v micromamba >/dev/null ||
-            ! micromamba create -q -y -p "$environment" -c conda-forge python=3.11 pip pytorch-cpu; then
-            need python3-venv
+        step "Installing Python packages in $environment"
+        if [ ! -f "$environment/requirements.txt" ]; then
             rm -rf "$environment"
-            python3 -m venv "$environment"
+            make_python "$environment"
         fi
-        "$environment/bin/python" -m pip install -q --root-user-action=ignore torch -r $requirements
+        "$environment/bin/python" -m pip install -q --root-user-action=ignore -r $requirements
         cp $requirements "$environment/requirements.txt"
     fi
     PATH=$environment/bin:$PATH

@@ -186,7 +186,7 @@ def loads(schema: Any, dtype: int) -> bool:
         return helper.make_tensor_value_info(port.name, chosen, None)
 
     inputs = [declare(port) for port in schema.inputs if port.option.name == "Single"]
-    needed = {name: 1 for name, attribute in schema.attributes.items() if attribute.required}
+    needed: dict[str, Any] = {name: 1 for name, a in schema.attributes.items() if a.required}
     results = [f"{port.name}_out" for port in schema.outputs if port.option.name != "Optional"]
     node = helper.make_node(schema.name, [value.name for value in inputs], results, **needed)
     graph = helper.make_graph([node], "probe", inputs, [ValueInfoProto(name=r) for r in results])

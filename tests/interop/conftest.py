@@ -7,6 +7,8 @@ from pathlib import Path
 import onnx
 import pytest
 
+import backend_cases
+import exports
 import harness
 import hub
 import judge
@@ -22,18 +24,25 @@ def rulec_opt():
     return harness.Program(harness.BUILD / "rulec-opt")
 
 
-@pytest.fixture(scope="session")
-def shared():
-    if not harness.SHARED.is_dir():
-        pytest.skip(harness.NO_SHARED)
-    return harness.SHARED
+def _exports_of(test):
+    parameters = test.callspec.params.values() if hasattr(test, "callspec") else []
+    return {p.stem for p in parameters if isinstance(p, Path) and p.parent == exports.FOLDER}
+
+
+@pytest.fixture(autouse=True)
+def _make_exports(request):
+    """The first test with an export as a parameter makes those of all the selected tests."""
+    if not all(exports.path_of(name).exists() for name in _exports_of(request.node)):
+        exports.make(*sorted(set().union(*map(_exports_of, request.session.items))))
 
 
 @pytest.fixture(scope="session")
-def conformance(shared, tmp_path_factory):
-    """The folder of ONNX's conformance cases."""
+def conformance(tmp_path_factory):
+    """The folder of ONNX's conformance cases: the archive's, or else the onnx package's."""
+    if not harness.CONFORMANCE.is_file():
+        return backend_cases.folder(harness.ROOT / "build")
     folder = tmp_path_factory.mktemp("conformance")
-    with tarfile.open(shared / "onnx-conformance.tar.xz") as archive:
+    with tarfile.open(harness.CONFORMANCE) as archive:
         archive.extractall(folder)
     (top,) = folder.iterdir()
     return top

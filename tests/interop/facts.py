@@ -1,4 +1,4 @@
-"""Checks rulec's inference and its evaluator against ONNX Runtime, through tests/model/ops/facts."""
+"""Checks rulec's inference and evaluator against ONNX Runtime, through tests/model/ops/facts."""
 
 from __future__ import annotations
 

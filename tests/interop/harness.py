@@ -10,12 +10,14 @@ from pathlib import Path
 
 import pytest
 
+import exports
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RULEC_BUILD", ROOT / "build/release")).resolve()
 EXAMPLES = ROOT / "examples/models"
-# More test models, which are not part of the repository.
-SHARED = ROOT.parent / "shared"
-NO_SHARED = "the extra test models in ../shared are absent"
+TRAPS = ROOT / "tests/interop/traps"
+# An optional archive of ONNX's backend test data, which has more old opsets than the onnx package.
+CONFORMANCE = Path(os.environ.get("RULEC_CONFORMANCE", ROOT / "../shared/onnx-conformance.tar.xz"))
 
 
 def run(*words, status=0, **options) -> subprocess.CompletedProcess:
@@ -39,13 +41,14 @@ class Program:
         return run(self.path, *words, **options)
 
 
-def shared_files(pattern: str) -> list:
-    """Values for pytest.mark.parametrize: the matching files, or one visible skip."""
-    if not SHARED.is_dir():
-        return [pytest.param(None, id=pattern, marks=pytest.mark.skip(reason=NO_SHARED))]
-    paths = sorted(SHARED.glob(pattern))
-    assert paths, f"nothing in {SHARED} matches {pattern}"
-    return [pytest.param(path, id=path.stem) for path in paths]
+def exported(*names: str) -> list:
+    """Values for pytest.mark.parametrize: the paths of exports, which conftest.py has made."""
+    return [pytest.param(exports.path_of(name), id=name) for name in names or exports.SMALL]
+
+
+def traps(pattern: str = "*.onnxtxt") -> list:
+    """Values for pytest.mark.parametrize: the paths of traps."""
+    return [pytest.param(path, id=path.stem) for path in sorted(TRAPS.glob(pattern))]
 
 
 def code_blocks(page: str, language: str) -> list[str]:

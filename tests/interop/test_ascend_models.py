@@ -18,7 +18,7 @@ slow = pytest.mark.skipif(not SIMULATES_ALL, reason="takes minutes; set RULEC_SI
 
 
 @pytest.mark.parametrize("chip", CHIPS)
-@pytest.mark.parametrize("path", harness.shared_files("models/*.onnx"))
+@pytest.mark.parametrize("path", harness.exported())
 def test_model(tmp_path, path, chip):
     feed, dims = model_feed(path, batch=2, length=7)
     wheel = chip == "atlas_a2" and (SIMULATES_ALL or path.stem in ALWAYS_SIMULATED)
@@ -35,7 +35,7 @@ def test_minilm(tmp_path, hub_model, length):
     assert lowered.time <= 780
 
 
-@pytest.mark.parametrize("path", harness.shared_files("scaling/llama80.onnx"))
+@pytest.mark.parametrize("path", harness.exported("llama80"))
 def test_eighty_layers_share_a_kernel_and_two_buffers(tmp_path, path):
     feed, dims = model_feed(path, batch=1, length=5)
     lowered = Lowered(tmp_path, path, *dims).assert_right(feed)

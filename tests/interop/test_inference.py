@@ -7,7 +7,7 @@ import facts
 import harness
 import judge
 
-MODELS = [*harness.shared_files("models/*.onnx"), harness.EXAMPLES / "decoder_layer.onnx"]
+MODELS = [*harness.exported(), harness.EXAMPLES / "decoder_layer.onnx"]
 MORE_SIZES = [(0, 4), (2, 0), (0, 0), (1, 7)]
 LENGTH = "s = Shape<start = 2>(x) n = Squeeze(s) f = Cast<to = 1>(n)"
 FILL = "i = Cast<to = 7>(c) j = Unsqueeze(i, zero) y = ConstantOfShape(j)"
@@ -27,7 +27,7 @@ def check_evaluation(path, folder):
         judge.same_output(value.name, want, got)
 
 
-@pytest.mark.parametrize("path", MODELS + harness.shared_files("traps/*.onnxtxt"))
+@pytest.mark.parametrize("path", MODELS + harness.traps())
 def test_no_run_contradicts_a_fact(path, tmp_path):
     check_inference(path, tmp_path)
 

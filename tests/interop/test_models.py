@@ -1,11 +1,11 @@
 """Whole models come out right, and smaller than the best peer leaves them."""
 
-import csv
 from statistics import geometric_mean
 
 import onnx
 import pytest
 
+import exports
 import harness
 import judge
 
@@ -14,20 +14,19 @@ BEST_ON_REAL = {"minilm": 323, "minilm_quantized": 458, "piper": 2613}
 
 
 @pytest.mark.parametrize("options", [[], ["--opset", "23"]], ids=["own_opset", "opset23"])
-@pytest.mark.parametrize("model", harness.shared_files("models/*.onnx"))
+@pytest.mark.parametrize("model", harness.exported())
 def test_architectures_are_right(model, options, optimize):
     judge.judge(model, optimize(model, *options))
 
 
-def test_architectures_are_smaller_than_any_peer_leaves_them(shared, optimize):
-    with open(shared / "models/peers.tsv") as table:
-        best = {row["model"]: int(row["best"]) for row in csv.DictReader(table, delimiter="\t")}
-    ratios = {
-        name: judge.count(onnx.load(optimize(shared / f"models/{name}.onnx"))) / count
-        for name, count in best.items()
-    }
+def test_architectures_are_smaller_than_any_peer_leaves_them(optimize):
+    peers, ratios = exports.peer_counts(), {}
+    for model in exports.make(*exports.SMALL):
+        row = peers[model.stem]
+        assert judge.count(onnx.load(model)) == int(row["before"]), "run bench/run nodes --peers"
+        ratios[model.stem] = judge.count(onnx.load(optimize(model))) / int(row["best"])
     assert max(ratios.values()) <= 1, ratios
-    assert geometric_mean(ratios.values()) <= 0.88, ratios
+    assert geometric_mean(ratios.values()) <= 0.78, ratios
 
 
 def test_real_models(hub_model, optimize):

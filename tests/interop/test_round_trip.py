@@ -5,6 +5,7 @@ import subprocess
 import onnx
 import pytest
 
+import exports
 import harness
 
 ENCODE_AFRESH = harness.Program(harness.BUILD / "tests/model/onnx/encode_afresh")
@@ -15,9 +16,9 @@ def models(request):
     if request.param == "examples":
         return sorted(harness.EXAMPLES.glob("*.onnx"))
     if request.param == "exported":
-        return sorted(request.getfixturevalue("shared").glob("models/*.onnx"))
+        return exports.make(*exports.SMALL)
     paths = sorted(request.getfixturevalue("conformance").rglob("*.onnx"))
-    assert len(paths) == 1951
+    assert len(paths) > 1500
     return paths
 
 

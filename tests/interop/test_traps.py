@@ -1,18 +1,12 @@
 """Small models on which a careless rewrite goes wrong. The first line of each says how."""
 
-from pathlib import Path
-
 import onnx
 import pytest
 
 import judge
+from harness import TRAPS, traps
 
-TRAPS = Path(__file__).parent / "traps"
 GROWTH_LIMIT = 1 << 20
-
-
-def traps(pattern):
-    return [pytest.param(path, id=path.stem) for path in sorted(TRAPS.glob(pattern))]
 
 
 @pytest.mark.parametrize("trap", traps("*.onnxtxt"))
