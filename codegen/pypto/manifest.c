@@ -1,144 +1,145 @@
 /* manifest.json, which docs/ascend.md describes. */
+#include "base/json.h"
 #include "codegen/pypto/emitter.h"
 
 enum { FORMAT_VERSION = 1 };
 
-static const char *comma(size_t index)
+static rc_json open_port(rc_json *ports, const rc_value *value)
 {
-    return index ? "," : "";
-}
-
-/* Leaves the object open. */
-static void add_port(rc_text *text, const rc_value *value, size_t index)
-{
-    rc_text_printf(text, "%s\n    {\"name\": ", comma(index));
-    rc_text_json(text, value->name);
+    rc_json port = rc_json_object(ports, NULL, RC_JSON_INLINE);
+    rc_json_string(&port, "name", value->name);
     if (value->fact.dtype || value->is_input)
-        rc_text_printf(text, ", \"dtype\": \"%s\"", rc_spell_dtype(value)->torch);
-    rc_text_printf(text, ", \"shape\": ");
-    rc_add_shape(text, &value->fact, "null");
+        rc_json_string(&port, "dtype", rc_str_of(rc_spell_dtype(value)->torch));
+    rc_add_shape(rc_json_item(&port, "shape"), &value->fact, "null");
+    return port;
 }
 
-static void add_ports(const rc_pypto_emitter *emitter, rc_text *text)
+static void add_ports(rc_json *manifest, const rc_pypto_emitter *emitter)
 {
     const rc_plan *plan = emitter->plan;
     const rc_graph *graph = plan->model->graph;
-    rc_text_printf(text, "  \"inputs\": [");
+    rc_json inputs = rc_json_array(manifest, "inputs", RC_JSON_LINES);
     for (size_t i = 0; i < graph->inputs.count; i++) {
         const rc_value *input = graph->inputs.items[i];
-        add_port(text, input, i);
+        rc_json port = open_port(&inputs, input);
         if (plan->input_bounds[i])
-            rc_text_printf(text, ", \"bound\": %jd", (intmax_t)plan->input_bounds[i]);
+            rc_json_int(&port, "bound", plan->input_bounds[i]);
         if (emitter->weight_names[input->id])
-            rc_text_printf(text, ", \"default\": \"%s\"", emitter->weight_names[input->id]);
-        rc_text_printf(text, "}");
+            rc_json_string(&port, "default", rc_str_of(emitter->weight_names[input->id]));
+        rc_json_close(&port);
     }
-    rc_text_printf(text, "\n  ],\n  \"outputs\": [");
+    rc_json_close(&inputs);
+
+    rc_json outputs = rc_json_array(manifest, "outputs", RC_JSON_LINES);
     for (size_t i = 0; i < graph->results->input_count; i++) {
-        add_port(text, graph->results->inputs[i].value, i);
-        rc_text_printf(text, "}");
+        rc_json port = open_port(&outputs, graph->results->inputs[i].value);
+        rc_json_close(&port);
     }
-    rc_text_printf(text, "\n  ],\n");
+    rc_json_close(&outputs);
 }
 
-static void add_source_nodes(rc_text *text, const rc_launch *launch)
+static void add_source_nodes(rc_json *parent, const rc_launch *launch)
 {
-    rc_arena *scratch = rc_arena_new(text->arena);
+    rc_arena *scratch = rc_arena_new(parent->text->arena);
     rc_names names = rc_source_names(scratch, &launch->nodes);
-    rc_text_printf(text, "\"nodes\": [");
-    for (size_t i = 0; i < names.count; i++) {
-        rc_text_printf(text, "%s", i ? ", " : "");
-        rc_text_json(text, names.items[i]);
-    }
-    rc_text_printf(text, "]");
+    rc_json nodes = rc_json_array(parent, "nodes", RC_JSON_INLINE);
+    for (size_t i = 0; i < names.count; i++)
+        rc_json_string(&nodes, NULL, names.items[i]);
+    rc_json_close(&nodes);
     rc_arena_free(scratch);
 }
 
-static void add_bytes(rc_text *text, const rc_target *target, const int64_t *bytes)
+static void add_bytes(rc_json *parent, const rc_target *target, const int64_t *bytes)
 {
-    rc_text_printf(text, "\"bytes\": {");
-    for (size_t i = 0, listed = 0; i < target->memories.count; i++) {
-        if (!bytes[i])
-            continue;
-        rc_text_printf(text, "%s", listed++ ? ", " : "");
-        rc_text_json(text, rc_str_of(target->memories.items[i].name));
-        rc_text_printf(text, ": %jd", (intmax_t)bytes[i]);
-    }
-    rc_text_printf(text, "}");
+    rc_json memories = rc_json_object(parent, "bytes", RC_JSON_INLINE);
+    for (size_t i = 0; i < target->memories.count; i++)
+        if (bytes[i])
+            rc_json_int(&memories, target->memories.items[i].name, bytes[i]);
+    rc_json_close(&memories);
 }
 
-static void add_step(rc_text *text, const rc_target *target, const rc_step *step)
+static void add_extents(rc_json *parent, const char *key, rc_extents extents)
 {
-    rc_text_printf(text, "\n        {\"node\": ");
-    rc_text_json(text, step->node->name);
-    rc_text_printf(text, ", \"primitive\": \"%s\", \"cuts\": [", step->node->op->name);
-    rc_add_extents(text, step->cuts, ", ");
-    rc_text_printf(text, "], \"tile\": [");
-    rc_add_extents(text, step->tile, ", ");
-    rc_text_printf(text, "], \"tiles\": %jd, ", (intmax_t)step->tile_count);
-    add_bytes(text, target, step->bytes);
-    rc_text_printf(text, "}");
+    rc_json lengths = rc_json_array(parent, key, RC_JSON_INLINE);
+    rc_add_extents(lengths.text, extents, ", ");
+    rc_json_close(&lengths);
 }
 
-static void add_kernel(const rc_pypto_emitter *emitter, const rc_kernel *kernel, rc_text *text)
+static void add_step(rc_json *steps, const rc_target *target, const rc_step *step)
+{
+    rc_json entry = rc_json_object(steps, NULL, RC_JSON_INLINE);
+    rc_json_string(&entry, "node", step->node->name);
+    rc_json_string(&entry, "primitive", rc_str_of(step->node->op->name));
+    add_extents(&entry, "cuts", step->cuts);
+    add_extents(&entry, "tile", step->tile);
+    rc_json_int(&entry, "tiles", step->tile_count);
+    add_bytes(&entry, target, step->bytes);
+    rc_json_close(&entry);
+}
+
+static void add_kernel(rc_json *kernels, const rc_pypto_emitter *emitter, const rc_kernel *kernel)
 {
     const rc_target *target = &emitter->plan->target;
     int64_t *peaks = RC_NEW_ARRAY(emitter->arena, int64_t, target->memories.count);
     for (size_t i = 0; i < target->memories.count; i++)
         peaks[i] = rc_peak_bytes(kernel, i);
-    rc_text_printf(text, "%s\n    {\n      \"name\": \"%s\",\n      ", comma(kernel->index),
-                   emitter->kernel_names[kernel->index]);
-    add_source_nodes(text, rc_launch_of(emitter->plan, kernel));
-    rc_text_printf(text, ",\n      ");
-    add_bytes(text, target, peaks);
-    rc_text_printf(text, ",\n      \"steps\": [");
-    for (size_t i = 0, listed = 0; i < kernel->steps.count; i++) {
-        if (kernel->steps.items[i].unit == RC_UNIT_VIEW)
-            continue;
-        rc_text_printf(text, "%s", comma(listed++));
-        add_step(text, target, &kernel->steps.items[i]);
-    }
-    rc_text_printf(text, "\n      ]\n    }");
+    rc_json entry = rc_json_object(kernels, NULL, RC_JSON_LINES);
+    rc_json_string(&entry, "name", rc_str_of(emitter->kernel_names[kernel->index]));
+    add_source_nodes(&entry, rc_launch_of(emitter->plan, kernel));
+    add_bytes(&entry, target, peaks);
+    rc_json steps = rc_json_array(&entry, "steps", RC_JSON_LINES);
+    for (size_t i = 0; i < kernel->steps.count; i++)
+        if (kernel->steps.items[i].unit != RC_UNIT_VIEW)
+            add_step(&steps, target, &kernel->steps.items[i]);
+    rc_json_close(&steps);
+    rc_json_close(&entry);
 }
 
-static void add_launches(const rc_pypto_emitter *emitter, rc_text *text)
+static void add_launches(rc_json *manifest, const rc_pypto_emitter *emitter)
 {
-    const rc_plan *plan = emitter->plan;
-    rc_text_printf(text, "  \"launches\": [");
-    for (size_t i = 0; i < plan->launches.count; i++) {
-        const rc_launch *launch = &plan->launches.items[i];
+    rc_json launches = rc_json_array(manifest, "launches", RC_JSON_LINES);
+    for (size_t i = 0; i < emitter->plan->launches.count; i++) {
+        const rc_launch *launch = &emitter->plan->launches.items[i];
+        rc_json entry = rc_json_object(&launches, NULL, RC_JSON_INLINE);
         if (launch->kernel)
-            rc_text_printf(text, "%s\n    {\"kernel\": \"%s\", ", comma(i),
-                           emitter->kernel_names[launch->kernel->index]);
+            rc_json_string(&entry, "kernel",
+                           rc_str_of(emitter->kernel_names[launch->kernel->index]));
         else
-            rc_text_printf(text, "%s\n    {\"host\": \"host_%zu.onnx\", ", comma(i), i);
-        add_source_nodes(text, launch);
-        rc_text_printf(text, "}");
+            rc_text_printf(rc_json_item(&entry, "host"), "\"host_%zu.onnx\"", i);
+        add_source_nodes(&entry, launch);
+        rc_json_close(&entry);
     }
-    rc_text_printf(text, "\n  ],\n  \"host\": [");
-    for (size_t i = 0; i < plan->leftovers.count; i++) {
+    rc_json_close(&launches);
+}
+
+static void add_host_nodes(rc_json *manifest, const rc_plan *plan)
+{
+    size_t count = plan->leftovers.count;
+    rc_json nodes = rc_json_array(manifest, "host", count ? RC_JSON_LINES : RC_JSON_INLINE);
+    for (size_t i = 0; i < count; i++) {
         const rc_leftover *leftover = &plan->leftovers.items[i];
-        rc_text_printf(text, "%s\n    {\"node\": ", comma(i));
-        rc_text_json(text, leftover->node->name);
-        rc_text_printf(text, ", \"operator\": ");
-        rc_text_json(text, leftover->node->type);
-        rc_text_printf(text, ", \"reason\": ");
-        rc_text_json(text, rc_str_of(leftover->reasons));
-        rc_text_printf(text, "}");
+        rc_json entry = rc_json_object(&nodes, NULL, RC_JSON_INLINE);
+        rc_json_string(&entry, "node", leftover->node->name);
+        rc_json_string(&entry, "operator", leftover->node->type);
+        rc_json_string(&entry, "reason", rc_str_of(leftover->reasons));
+        rc_json_close(&entry);
     }
-    rc_text_printf(text, "%s]\n", plan->leftovers.count ? "\n  " : "");
+    rc_json_close(&nodes);
 }
 
 void rc_emit_manifest(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
-    rc_text_printf(text, "{\n  \"format_version\": %d,\n  \"chip\": \"%s\",\n", FORMAT_VERSION,
-                   plan->target.name);
-    add_ports(emitter, text);
-    rc_text_printf(text, "  \"kernels\": [");
+    rc_json manifest = rc_json_begin(text, RC_JSON_LINES);
+    rc_json_int(&manifest, "format_version", FORMAT_VERSION);
+    rc_json_string(&manifest, "chip", rc_str_of(plan->target.name));
+    add_ports(&manifest, emitter);
+    rc_json kernels = rc_json_array(&manifest, "kernels", RC_JSON_LINES);
     for (size_t i = 0; i < plan->kernels.count; i++)
-        add_kernel(emitter, plan->kernels.items[i], text);
-    rc_text_printf(text, "\n  ],\n");
-    add_launches(emitter, text);
-    rc_text_printf(text, "}\n");
+        add_kernel(&kernels, emitter, plan->kernels.items[i]);
+    rc_json_close(&kernels);
+    add_launches(&manifest, emitter);
+    add_host_nodes(&manifest, plan);
+    rc_json_close(&manifest);
+    rc_text_printf(text, "\n");
 }

@@ -1,4 +1,5 @@
 /* weights.safetensors: the length of a JSON header, the header, and the elements. */
+#include "base/json.h"
 #include "codegen/pypto/emitter.h"
 
 enum { ALIGNMENT = 8 };
@@ -18,17 +19,19 @@ static rc_values widest_first(rc_arena *arena, const rc_values *weights)
 static void add_header(const rc_pypto_emitter *emitter, const rc_values *weights, rc_text *text)
 {
     uintmax_t offset = 0;
-    rc_text_printf(text, "{");
+    rc_json header = rc_json_begin(text, RC_JSON_INLINE);
     for (size_t i = 0; i < weights->count; i++) {
         const rc_value *weight = weights->items[i];
         uintmax_t end = offset + rc_tensor_size(weight->initializer);
-        rc_text_printf(text, "%s\"%s\": {\"dtype\": \"%s\", \"shape\": ", i ? ", " : "",
-                       emitter->weight_names[weight->id], rc_spell_dtype(weight)->safetensors);
-        rc_add_shape(text, &weight->fact, "");
-        rc_text_printf(text, ", \"data_offsets\": [%ju, %ju]}", offset, end);
+        rc_json entry = rc_json_object(&header, emitter->weight_names[weight->id], RC_JSON_INLINE);
+        rc_json_string(&entry, "dtype", rc_str_of(rc_spell_dtype(weight)->safetensors));
+        rc_add_shape(rc_json_item(&entry, "shape"), &weight->fact, "");
+        rc_text_printf(rc_json_item(&entry, "data_offsets"), "[%ju, %ju]", offset, end);
+        rc_json_close(&entry);
         offset = end;
     }
-    rc_text_printf(text, "}%*s", (int)(ALIGNMENT - 1 - text->length % ALIGNMENT), "");
+    rc_json_close(&header);
+    rc_text_printf(text, "%*s", (int)(-text->length % ALIGNMENT), "");
 }
 
 void rc_emit_weights(const rc_pypto_emitter *emitter, rc_sink *sink)

@@ -7,6 +7,8 @@ libengine_la_SOURCES += \
 	src/base/depfile.h \
 	src/base/file.c \
 	src/base/file.h \
+	src/base/json.c \
+	src/base/json.h \
 	src/base/path.c \
 	src/base/path.h \
 	src/base/sink.c \

@@ -1,63 +1,54 @@
 /* --report: the statistics as JSON. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "api/history.h"
 #include "api/render/render.h"
+#include "base/json.h"
 
 enum { REPORT_VERSION = 1 };
 
-static void put_key(rc_text *text, size_t index, const char *name)
+static void add_change(rc_json *parent, const char *key, uint64_t before, uint64_t after)
 {
-    rc_text_printf(text, index ? ",\n    " : "\n    ");
-    rc_text_json(text, rc_str_of(name));
-    rc_text_printf(text, ": ");
+    rc_json change = rc_json_object(parent, key, RC_JSON_INLINE);
+    rc_json_int(&change, "before", (int64_t)before);
+    rc_json_int(&change, "after", (int64_t)after);
+    rc_json_close(&change);
 }
 
-static void put_change(rc_text *text, uint64_t before, uint64_t after)
+static void add_seconds(rc_json *parent, const char *key, double seconds)
 {
-    rc_text_printf(text, "{\"before\": %" PRIu64 ", \"after\": %" PRIu64 "}", before, after);
-}
-
-static void put_seconds(rc_text *text, const rc_statistics *statistics)
-{
-    const struct {
-        const char *name;
-        double seconds;
-    } steps[] = {
-        {"load", statistics->load_seconds},   {"optimize", statistics->optimize_seconds},
-        {"lower", statistics->lower_seconds}, {"verify", statistics->verify_seconds},
-        {"save", statistics->save_seconds},
-    };
-    for (size_t i = 0; i < RC_COUNT(steps); i++) {
-        put_key(text, i, steps[i].name);
-        rc_text_real(text, round(steps[i].seconds * 1e6) / 1e6, false);
-    }
+    rc_text_real(rc_json_item(parent, key), round(seconds * 1e6) / 1e6, false);
 }
 
 void rc_render_report(const rc_model *model, rc_text *text)
 {
     const rc_statistics *statistics = &model->history->statistics;
-    rc_text_printf(text, "{\n  \"version\": %d,\n  \"nodes\": ", REPORT_VERSION);
-    put_change(text, statistics->nodes_before, statistics->nodes_after);
-    rc_text_printf(text, ",\n  \"bytes\": ");
-    put_change(text, statistics->bytes_before, statistics->bytes_after);
-    if (statistics->program) {
-        rc_text_printf(text, ",\n  \"program\": ");
-        rc_text_json(text, rc_str_of(statistics->program));
-    }
+    rc_json report = rc_json_begin(text, RC_JSON_LINES);
+    rc_json_int(&report, "version", REPORT_VERSION);
+    add_change(&report, "nodes", statistics->nodes_before, statistics->nodes_after);
+    add_change(&report, "bytes", statistics->bytes_before, statistics->bytes_after);
+    if (statistics->program)
+        rc_json_string(&report, "program", rc_str_of(statistics->program));
 
-    rc_text_printf(text, ",\n  \"operators\": {");
+    rc_json operators = rc_json_object(&report, "operators", RC_JSON_LINES);
     for (size_t i = 0; i < statistics->operator_count; i++) {
-        put_key(text, i, statistics->operators[i]->name);
-        put_change(text, statistics->operators[i]->before, statistics->operators[i]->after);
+        const rc_operator_count *count = statistics->operators[i];
+        add_change(&operators, count->name, count->before, count->after);
     }
-    rc_text_printf(text, "\n  },\n  \"passes\": {");
-    for (size_t i = 0; i < statistics->pass_count; i++) {
-        put_key(text, i, statistics->passes[i]->name);
-        rc_text_printf(text, "%" PRIu64, statistics->passes[i]->rewrites);
-    }
-    rc_text_printf(text, "\n  },\n  \"seconds\": {");
-    put_seconds(text, statistics);
-    rc_text_printf(text, "\n  }\n}\n");
+    rc_json_close(&operators);
+
+    rc_json passes = rc_json_object(&report, "passes", RC_JSON_LINES);
+    for (size_t i = 0; i < statistics->pass_count; i++)
+        rc_json_int(&passes, statistics->passes[i]->name, (int64_t)statistics->passes[i]->rewrites);
+    rc_json_close(&passes);
+
+    rc_json seconds = rc_json_object(&report, "seconds", RC_JSON_LINES);
+    add_seconds(&seconds, "load", statistics->load_seconds);
+    add_seconds(&seconds, "optimize", statistics->optimize_seconds);
+    add_seconds(&seconds, "lower", statistics->lower_seconds);
+    add_seconds(&seconds, "verify", statistics->verify_seconds);
+    add_seconds(&seconds, "save", statistics->save_seconds);
+    rc_json_close(&seconds);
+    rc_json_close(&report);
+    rc_text_printf(text, "\n");
 }
