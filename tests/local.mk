@@ -6,6 +6,7 @@ TEST_LIBS = tests/libsupport.la libengine.la $(CHECK_LIBS)
 AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_srcdir)' top_builddir='$(abs_builddir)';
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = $(SHELL)
+EXTRA_DIST += tests/support/lib.sh
 TESTS += $(check_PROGRAMS)
 
 include tests/base/local.mk

@@ -1,26 +1,17 @@
 # What rulec test and rulec check report, and their exit statuses.
-set -eu
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+. "$top_srcdir/tests/support/lib.sh"
 
-# run STATUS ARGUMENT...
-run() {
-    wanted=$1
+# reports STATUS ARGUMENT...: runs rulec, which must report on standard error alone.
+reports() {
+    report_status=$1
     shift
-    status=0
-    "$top_builddir/rulec" "$@" 2>said >printed || status=$?
-    echo "\$ rulec $*"
-    cat said
-    test "$status" = "$wanted" && test ! -s printed
-}
-
-says() {
-    grep -qF -- "$1" said || { echo "missing: $1" && false; }
+    run "$report_status" rulec "$@"
+    prints_nothing
 }
 
 # ---- rulec test ----
 
+check 'rulec test counts the tests that pass'
 cat >good.rule <<'EOF'
 pass spellings {
   nop Pad(x, pads = p, ...) if all(p == 0);
@@ -52,15 +43,18 @@ pass raise(stage = upgrade, opset = 13) {
   test Softmax(x: f32[2, 3, 4]) stays;
 }
 EOF
-run 0 test good.rule
+reports 0 test good.rule
 says '9 tests passed'
-run 0 test -p raise good.rule
+check '-p chooses the tests of one pass'
+reports 0 test -p raise good.rule
 says '2 tests passed, in 2 runs'
-run 2 test -p flip good.rule
+reports 2 test -p flip good.rule
 says "no pass named 'flip'; did you mean 'flips'?"
-run 1 test --coverage good.rule
+check '--coverage finds a rule without a test'
+reports 1 test --coverage good.rule
 says 'good.rule:10: error: this rule has no test where it fires'
 
+check 'rulec test says how each test fails'
 cat >bad.rule <<'EOF'
 pass right {
   Neg(Neg(x)) -> x;
@@ -81,7 +75,7 @@ pass reshaping {
   test Mul(x: f32[1], [[1]]) stays;
 }
 EOF
-run 1 test bad.rule
+reports 1 test bad.rule
 says ', the graph becomes another'
 says '    expected: Abs(x)'
 says '    actual:   x'
@@ -97,21 +91,25 @@ says '9 of 9 tests failed'
 
 # ---- rulec check ----
 
-run 0 check --effort 5 good.rule
+check 'rulec check repeats itself unless the seed changes'
+reports 0 check --effort 5 good.rule
 says '5 rules passed'
 cp said first
-run 0 check --effort 5 good.rule
+reports 0 check --effort 5 good.rule
 cmp said first
-run 0 check --effort 5 --seed 1 good.rule
-cmp -s said first && exit 1
-run 2 check --effort 0 good.rule
+reports 0 check --effort 5 --seed 1 good.rule
+cmp -s said first && fail 'another seed gave the same report'
+check '--effort must be positive'
+reports 2 check --effort 0 good.rule
 says '--effort takes a whole number'
 
-run 1 check -p reshaping --save found bad.rule
+check '--save writes the counterexample'
+reports 1 check -p reshaping --save found bad.rule
 says 'bad.rule:16: error: this rule changes the shape of its result'
 says 'saved as found/reshaping_1.onnx'
-"$top_builddir/rulec-opt" -p none --print found/reshaping_1.onnx | grep Mul
+rulec-opt -p none --print found/reshaping_1.onnx | grep Mul
 
+check 'a rule that cannot be checked fails'
 cat >unchecked.rule <<'EOF'
 op Secret(x) in "com.example" version 1;
 op Twice(x) = Add(x, x);
@@ -119,11 +117,12 @@ pass never { nop Relu(x) if x.rank < 0; }
 pass opaque { Relu(x) -> Secret(x); }
 pass lowering(stage = lower) { Mul(x, 3) -> Twice(x); }
 EOF
-run 1 check --effort 2 unchecked.rule
+reports 1 check --effort 2 unchecked.rule
 says 'unchecked.rule:3: error: this rule is unchecked: it never fired'
 says 'unchecked.rule:4: error: this rule is unchecked: Secret cannot be evaluated'
 says 'unchecked.rule:5: error: this rule changes what a graph computes'
 
+check '--guards finds a guard that is not needed'
 cat >guards.rule <<'EOF'
 pass guards {
   nop Pad(x, pads = p, ...)
@@ -134,6 +133,6 @@ pass guards {
 }
 def is_small(x) = x.size < 100;    # profit: another
 EOF
-run 1 check --effort 10 --guards guards.rule
+reports 1 check --effort 10 --guards guards.rule
 says 'guards.rule:4: error: nothing goes wrong without `x.rank < 3`'
 says 'of 4 guards, 1 proved needed, 2 explained and 1 idle'

@@ -1,5 +1,4 @@
-# Each stock rule has a test where it fires and one where it must not, and they all pass.
-set -eu
-cd "$top_srcdir"
-# shellcheck disable=SC2046
-"$top_builddir/rulec" test --coverage $(find rules -name '*.rule' | LC_ALL=C sort)
+. "$top_srcdir/tests/support/lib.sh"
+
+check 'each stock rule has a test where it fires and one where it must not, and they all pass'
+on_stock_rules rulec test --coverage

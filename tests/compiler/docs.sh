@@ -4,17 +4,8 @@
 # A page's ```rule blocks are tested together, as one file. A block that has a name, as in
 # ```rule my.rule, is saved under it instead. In a ```console block, each line after "$ " is run,
 # and must print the lines below it, apart from "..." and figures of time and effort.
-set -eu
-PATH=$top_builddir:$PATH
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
+. "$top_srcdir/tests/support/lib.sh"
 ln -s "$top_srcdir/examples" examples
-
-fail() {
-    echo "FAILED: $*" >&2
-    exit 1
-}
 
 without_figures() {
     sed -E 's/[0-9][0-9,.]* (ms|runs|graphs)/N \1/g'
@@ -27,10 +18,10 @@ run_command() {
     sh -c "$command" >said 2>&1 </dev/null || status=$?
     cat said
     if grep -q 'error:' wanted; then wanted_status=1; fi
-    [ $status = $wanted_status ] || fail "$page: '$command' gave status $status"
+    [ $status = $wanted_status ] || fail "'$command' gave status $status"
     without_figures <said >found
     if without_figures <wanted | grep -vx '\.\.\.' | grep -vxFf found; then
-        fail "$page: '$command' did not print the lines above"
+        fail "'$command' did not print the lines above"
     fi
     command=
 }
@@ -51,23 +42,24 @@ run_page() {
         esac
     done <"$page"
     if grep -Eq '(^| )test ' page.rule; then
-        rulec test -Werror page.rule || fail "$page: its rules"
+        rulec test -Werror page.rule
     else
-        rulec -Werror page.rule -o page.c || fail "$page: its rules"
+        rulec -Werror page.rule -o page.c
     fi
 }
 
 for page in "$top_srcdir"/*.md "$top_srcdir"/docs/*.md "$top_srcdir"/examples/*/README.md; do
+    check "the rules and commands in ${page#"$top_srcdir"/} work"
     run_page
 done
+
+check 'the tests of features.rule pass'
 rulec test -Werror "$top_srcdir/tests/compiler/features.rule"
 
-# The reference has every function.
+check 'the reference has every function'
 for name in $(sed -n 's/^RC_FUNCTION[0-9](\([a-z_0-9]*\),.*/\1/p' "$top_srcdir/src/rulec_functions.def"); do
-    grep -qF "\`$name(" "$top_srcdir/docs/language.md" || fail "docs/language.md lacks $name()"
+    holds "$top_srcdir/docs/language.md" "\`$name("
 done
 
-cd "$top_srcdir"
-# shellcheck disable=SC2046
-rulec doc --built-in $(find rules -name '*.rule' | LC_ALL=C sort) | diff docs/passes.md - ||
-    fail "docs/passes.md is out of date: run 'make update-passes'"
+check "docs/passes.md is up to date; 'make update-passes' writes it"
+on_stock_rules rulec doc --built-in | diff "$top_srcdir/docs/passes.md" -

@@ -1,24 +1,21 @@
 #!/bin/sh
 # The editors know each keyword and dtype, and Vim, if it is here, colors a rule as intended.
-set -eu
+. "$top_srcdir/tests/support/lib.sh"
 cd "$top_srcdir"
+
+check 'the editors know each keyword and dtype'
 keywords=$(sed -n 's/^"\([a-z]*\)"  *return .*/\1/p' grammar/rule.l)
 dtypes=$(sed -n 's/^ *\[RC_[A-Z0-9]*\] = {"\([a-z0-9]*\)".*/\1/p' src/model/tensor/dtype.c)
-[ -n "$keywords" ] && [ -n "$dtypes" ] || exit 1
+[ -n "$keywords" ] && [ -n "$dtypes" ] || fail 'the lists of words are empty'
 for word in $keywords $dtypes; do
     if ! grep '^syntax keyword' editors/vim/syntax/rule.vim | grep -qw "$word" ||
         ! grep -q "[(|]${word}[|)]" editors/textmate/rule.tmLanguage.json; then
-        echo "FAILED: an editor lacks '$word'" >&2
-        exit 1
+        fail "an editor lacks '$word'"
     fi
 done
 
-if ! vim --version 2>/dev/null | grep -q '+syntax'; then
-    echo 'skipped: there is no Vim to try the highlighting in'
-    exit 77
-fi
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+check 'Vim colors a rule as intended'
+vim --version 2>/dev/null | grep -q '+syntax' || skip 'there is no Vim to try the highlighting in'
 echo 'nop Pad(x, mode = "a#{len(x)}") if x.dtype == f32 ~> 1.5; # if' >"$work/sample.rule"
 vim -es -u NONE -i NONE -N --cmd 'set runtimepath^=editors/vim' --cmd 'syntax on' "$work/sample.rule" \
     -c "call writefile([join(map([1, 5, 21, 23, 33, 47, 51, 54, 61], {_, c -> synIDattr(synID(1, c, 1), 'name')}))], '$work/colors')" \

@@ -1,11 +1,9 @@
 #!/bin/sh
 # No inferred shape and no computed value contradicts the ONNX project's test cases: those in the
 # archive $RULEC_CONFORMANCE, or else those of the onnx package.
-set -eu
+. "$top_srcdir/tests/support/lib.sh"
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-
+check 'the test cases can be found'
 disputed='^$'
 archive=${RULEC_CONFORMANCE-$top_srcdir/../shared/onnx-conformance.tar.xz}
 PATH=${RULEC_PYTHON_ENV:-$top_srcdir/build/python}/bin:$PATH
@@ -21,10 +19,10 @@ elif python3 -c 'import onnx' 2>/dev/null; then
     disputed='small_log_probability_float16.*_expanded'
     disputed="$disputed|3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 else
-    echo "skipped: this needs Python's onnx package, which scripts/test installs"
-    exit 77
+    skip "this needs Python's onnx package, which scripts/test installs"
 fi
 
+check 'inference and evaluation agree with each case'
 cd "$cases"
 find . -name test_data_set_0 | sed 's,/test_data_set_0$,,' | grep -Ev "$disputed" | sort |
     xargs "$top_builddir/tests/model/ops/conformance"
