@@ -50,6 +50,16 @@ TYPES = {
     "output_shape pads repeats shape sizes Split.split starts steps",
 }
 TYPE_OF = {name: kind for kind, names in TYPES.items() for name in names.split()}
+# Integers that stand for a truth. Runtimes read a FLAG as true unless it is 0. They disagree about
+# a BIT that is neither 0 nor 1: ONNX Runtime reads keepdims = 2 as false.
+TRUTHS = {
+    "FLAG": "count_include_pad select_last_index transA transB upper",
+    "BIT": "align_corners allowzero antialias ceil_mode center_point_box detect_negative "
+    "detect_positive exclude_outside exclusive fmod input_forget interleaved inverse is_causal "
+    "keepdims largest layout linear_before_reset new_axis noop_with_empty_axes onesided periodic "
+    "reverse saturate sorted spatial storage_order training_mode",
+}
+TRUTH_OF = {name: kind for kind, names in TRUTHS.items() for name in names.split()}
 ATTRIBUTE_KINDS = {"FLOAT", "FLOATS", "GRAPH", "INT", "INTS", "STRING", "STRINGS", "TENSOR"}
 
 
@@ -63,6 +73,8 @@ class Operand:
     def code(self) -> str:
         if self.is_variadic:
             return f'RUN("{self.name}")'
+        if self.kind == "INT" and self.name in TRUTH_OF:
+            return f'{TRUTH_OF[self.name]}("{self.name}")'
         if self.old_name:
             return f'RENAMED({self.kind}, "{self.name}", "{self.old_name}")'
         return f'AN({self.kind}, "{self.name}")'

@@ -16,7 +16,7 @@ extern "C" {
 
 /* Changes when code generated for an earlier one would no longer work. Adding does not change it.
  */
-#define RC_MATCH_VERSION 1
+#define RC_MATCH_VERSION 2
 
 typedef struct rc_match rc_match; /* one attempt at one rule */
 typedef struct rc_site rc_site;   /* a node, as one place in a pattern sees it */
@@ -112,6 +112,7 @@ struct rc_rules {
     int rule_count;
     const rc_chip *chips;
     int chip_count;
+    bool is_stock; /* it comes with librulec, so it builds only what ONNX Runtime can run */
 };
 
 /* ---- Patterns ---- */

@@ -222,6 +222,8 @@ static void emit_entry(rc_c_emitter *e, const char *name)
         if (tables[i].count)
             rc_emit_line(e, ".%s = %s_table, .%s_count = %zu,", tables[i].field, tables[i].item,
                          tables[i].item, tables[i].count);
+    if (strcmp(name, "rc_stock_rules") == 0)
+        rc_emit_line(e, ".is_stock = true,");
     rc_emit_line(e, "};");
     rc_emit_line(e, "return &set;");
     rc_emit_line(e, "}");

@@ -19,12 +19,15 @@ void rc_job_optimize(rc_job *job)
     if (job->chip) {
         settings.chip = rc_rulebook_chip_named(job->book, rc_str_of(job->chip));
         settings.growth_limit = UINT64_MAX;
+        settings.any_runtime |= !options->host_fallback;
     }
+    settings.may_assume = settings.any_runtime || options->opset;
 
     rc_progress(job->model->context, "optimizing", 0, 1);
     if (options->inline_functions || job->chip)
         rc_inline_functions(job->model);
     job->rewriter = rc_rewriter_new(job->model->context->call, job->model, job->book, &settings);
+    rc_check_explained(job->rewriter);
     if (options->opset)
         rc_raise_opset(job->rewriter, options->opset);
     rc_rewrite(job->rewriter);

@@ -2,7 +2,7 @@
 
 #include "backend/plan/planner.h"
 
-enum { IR_VERSION = 10 };
+enum { IR_VERSION = 14 };
 
 /* A primitive can be tested before it says how it is tiled. */
 static bool has_tile(rc_rewriter *rewriter, rc_node *node, void *arena)
@@ -16,7 +16,7 @@ static bool has_tile(rc_rewriter *rewriter, rc_node *node, void *arena)
 rc_rewrite_settings rc_specimen_settings(const rc_specimen *specimen)
 {
     rc_rewrite_settings settings = RC_DEFAULT_REWRITE_SETTINGS;
-    settings.strict = true;
+    settings.strict = settings.any_runtime = settings.may_assume = true;
     settings.chip = specimen->platform.chip;
     if (settings.chip) {
         settings.growth_limit = UINT64_MAX;

@@ -17,8 +17,8 @@ typedef struct node_pass {
 
 /* These see a node before any rule does. */
 static const node_pass node_passes[] = {
-    {RC_PASS_EXTRACT_CONSTANTS, rc_extract_constant}, {RC_PASS_FOLD, rc_fold},
-    {RC_PASS_KNOWN_BRANCHES, rc_inline_known_branch}, {RC_PASS_SHARE_SHAPES, rc_share_shape},
+    {RC_PASS_EXTRACT_CONSTANTS, rc_extract_constant},  {RC_PASS_FOLD, rc_fold},
+    {RC_PASS_KNOWN_BRANCHES, rc_resolve_control_flow}, {RC_PASS_SHARE_SHAPES, rc_share_shape},
     {RC_PASS_COMMON_NODES, rc_merge_with_equal},
 };
 
@@ -39,7 +39,7 @@ rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book
         .expressions.arena = arena,
         .constants.arena = arena,
         .shapes.arena = arena,
-        .inexact_passes.table.arena = arena,
+        .warned.table.arena = arena,
     };
     rewriter->matcher = rc_matcher_new(rewriter);
     return rewriter;
@@ -67,7 +67,7 @@ static bool is_in_force(const rc_rewriter *rewriter, const rc_rule_entry *entry)
         return entry->rule == settings->only;
     if (settings->only_pass)
         return rc_pass_implies(settings->only_pass, entry->pass);
-    bool is_optional = entry->stage != RC_STAGE_UPGRADE && entry->stage != RC_STAGE_LOWER;
+    bool is_optional = rc_stage_is_optional(entry->stage);
     bool is_barred =
         (settings->exact && entry->rule->flags & RC_RULE_INEXACT) || !can_be_built(rewriter, entry);
     return rc_rule_is_enabled(entry) && !(is_optional && is_barred);
@@ -124,6 +124,8 @@ static void infer(rc_rewriter *rewriter, rc_node *node)
     }
     if (rc_infer(rewriter->scratch, node))
         touch_outputs(rewriter, node, 0);
+    if (node->graph->invalid_node == node)
+        rc_touch(rewriter, node->graph->results, 0);
 }
 
 static bool run_node_passes(rc_rewriter *rewriter, rc_node *node)
@@ -175,7 +177,7 @@ static void visit(rc_rewriter *rewriter, rc_node *node)
     rc_node_state *kept = rc_state_of(rewriter, node), state = *kept;
     kept->distance = RC_UNTOUCHED;
     kept->is_waiting = kept->is_unswept = false;
-    if (!node->is_linked)
+    if (!node->is_linked || rc_graph_is_foreign(node->graph))
         return;
     if (!node->op && state.is_unswept && rewriter->stage == RC_STAGE_CLEAN)
         rc_resolve_declared(rewriter, node);
@@ -232,6 +234,31 @@ static void run_stage(rc_rewriter *rewriter, int distance)
     }
 }
 
+/* A foreign subgraph reads outer values by name, so those have to stay as they are. */
+static void keep_outer_inputs(const rc_node *node)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        rc_value *input = node->inputs[i].value;
+        if (input && !rc_graph_is_foreign(input->graph))
+            input->is_kept = true;
+    }
+}
+
+static void mark_values(rc_rewriter *rewriter, const rc_graph *graph, bool is_foreign)
+{
+    RC_EACH_NODE (node, graph) {
+        if (is_foreign)
+            keep_outer_inputs(node);
+        rc_mark_rounded_inputs(rewriter->scratch, node);
+        rc_arena_clear(rewriter->scratch);
+        const rc_graph *subgraph;
+        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+            mark_values(rewriter, subgraph, is_foreign || !node->op);
+    }
+    if (is_foreign)
+        keep_outer_inputs(graph->results);
+}
+
 /* Returns the graph's size, as a number of edges. */
 static uint64_t remove_unused(rc_rewriter *rewriter, rc_graph *graph)
 {
@@ -241,13 +268,16 @@ static uint64_t remove_unused(rc_rewriter *rewriter, rc_graph *graph)
     for (size_t i = nodes.count; i-- > 0;) {
         rc_node *node = nodes.items[i];
         size += 1 + node->input_count;
+        if (rc_graph_is_foreign(node->graph))
+            continue;
         if (rc_engine_pass_runs(rewriter, RC_PASS_DEAD_NODES) && rc_may_rewrite(rewriter) &&
             rc_node_is_dead(node)) {
             rc_record_on_node(rewriter, RC_PASS_DEAD_NODES, node);
             rc_remove_if_dead(rewriter, node);
         }
         rc_graph *subgraph;
-        for (size_t j = 0; node->is_linked && (subgraph = rc_node_subgraph(node, j)); j++)
+        for (size_t j = 0; node->is_linked && node->op && (subgraph = rc_node_subgraph(node, j));
+             j++)
             rc_sweep_constants(rewriter, subgraph);
     }
     rc_arena_free(arena);
@@ -258,6 +288,7 @@ static uint64_t remove_unused(rc_rewriter *rewriter, rc_graph *graph)
 void rc_begin_run(rc_rewriter *rewriter, rc_stage stage)
 {
     enter_stage(rewriter, stage);
+    mark_values(rewriter, rewriter->model->graph, false);
     uint64_t size = remove_unused(rewriter, rewriter->model->graph);
     uint64_t per_edge = stage == RC_STAGE_LOWER ? LOWERING_BUDGET_PER_EDGE : BUDGET_PER_EDGE;
     rewriter->rule_budget = rewriter->rule_rewrites + BASE_BUDGET + per_edge * size;
@@ -274,7 +305,6 @@ static void tidy(rc_rewriter *rewriter)
 
 void rc_rewrite(rc_rewriter *rewriter)
 {
-    rc_check_explained(rewriter);
     rc_begin_run(rewriter, RC_STAGE_CLEAN);
     run_stage(rewriter, 0);
     for (rc_stage stage = RC_STAGE_RECOGNIZE; stage <= RC_STAGE_FOLD; stage++) {

@@ -6,6 +6,10 @@ enum { NOT_A_TENSOR = 1, SMALL_CONSTANT = 1024 };
 static const rc_schema *identity_schema(const rc_rewriter *rewriter, const rc_fact *fact)
 {
     const rc_schema *schema = rc_op_schema(&rc_ops[RC_OP_Identity], rewriter->build_opset);
+    if (schema && fact->dtype && !fact->sequence &&
+        !(rc_dtype_in(fact->dtype, schema->dtypes[0]) &&
+          (rewriter->settings.any_runtime || rc_runtime_can_run_on(schema, fact->dtype))))
+        return NULL;
     if (!schema || schema->dtypes[0] & NOT_A_TENSOR)
         return schema;
     return fact->dtype && !fact->sequence ? schema : NULL;
@@ -93,6 +97,10 @@ static void make_alias(rc_rewriter *rewriter, rc_value *old, rc_value *equal)
 
 void rc_redirect(rc_rewriter *rewriter, rc_value *old, rc_value *equal)
 {
+    if (old->is_rounded_later != equal->is_rounded_later) {
+        rc_mark_rounded(rewriter->scratch, equal);
+        old->is_rounded_later = true;
+    }
     if (!rc_value_is_pinned(old)) {
         move_uses(rewriter, old, equal);
     } else if (can_take_over(old, equal)) {

@@ -5,6 +5,7 @@ libengine_la_SOURCES += \
 	src/engine/record.c \
 	src/engine/rewrite.h \
 	src/engine/rewriter.h \
+	src/engine/rounding.c \
 	src/engine/rulebook.c \
 	src/engine/rulebook.h \
 	src/engine/worklist.c

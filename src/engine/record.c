@@ -28,6 +28,7 @@ const char *rc_last_rewrite(rc_arena *arena, const rc_rewriter *rewriter)
 static void record(rc_rewriter *rewriter, rc_pass_entry *pass, const rc_rule_entry *rule,
                    const rc_node *node, const rc_value *value)
 {
+    rewriter->model->is_rewritten = true;
     pass->rewrites++;
     rewriter->rewrites++;
     rewriter->last = (rc_rewrite_record){.pass = pass,
@@ -57,19 +58,31 @@ static _Noreturn void report_loop(rc_rewriter *rewriter)
             (uintmax_t)rewriter->rule_budget, rc_text_string(&rules));
 }
 
+static bool is_first_warning(rc_rewriter *rewriter, const rc_rule_entry *rule)
+{
+    void **slot = rc_map_slot(&rewriter->warned, rc_str_of(rule->pass->name));
+    bool is_first = !*slot;
+    *slot = rule->pass;
+    return is_first;
+}
+
 /* Lowering cannot do without its ~> rules. */
 static void warn_if_inexact(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)
 {
-    if (!rewriter->settings.exact || rule->stage != RC_STAGE_LOWER ||
-        !(rule->rule->flags & RC_RULE_INEXACT))
-        return;
-    void **slot = rc_map_slot(&rewriter->inexact_passes, rc_str_of(rule->pass->name));
-    if (!*slot)
+    if (rewriter->settings.exact && rule->stage == RC_STAGE_LOWER &&
+        rule->rule->flags & RC_RULE_INEXACT && is_first_warning(rewriter, rule))
         rc_log(rewriter->model->context, RC_LOG_WARNING,
                "despite --exact, lowering needs %s, which may change bits; first on %s",
                rc_rule_describe(rewriter->scratch, rule),
                rc_node_describe(rewriter->scratch, node));
-    *slot = rule->pass;
+}
+
+void rc_record_assumption(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_str assumption)
+{
+    if (!rewriter->settings.any_runtime && is_first_warning(rewriter, rule))
+        rc_log(rewriter->model->context, RC_LOG_WARNING,
+               "the result runs only if %s; --skip %s avoids that",
+               rc_printable(rewriter->scratch, assumption), rule->pass->name);
 }
 
 void rc_record_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)

@@ -42,6 +42,7 @@ typedef struct rc_rewriter rc_rewriter;
 typedef struct rc_rewrite_settings {
     bool exact;            /* no ~> rules, except to lower */
     bool any_runtime;      /* new nodes need no kernel in ONNX Runtime */
+    bool may_assume;       /* assume() holds where it is unknown */
     bool trace;            /* log each rewrite */
     bool strict;           /* fail, and not just decline, if a rule would change a value's type */
     uint64_t growth_limit; /* the bytes that folding may add */
@@ -65,6 +66,9 @@ typedef struct rc_rewrite_settings {
  */
 rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book,
                              const rc_rewrite_settings *settings);
+
+/* Fails if the `explain` setting names no node of the model. */
+void rc_check_explained(rc_rewriter *rewriter);
 
 /* Each of these three leaves the model sorted, inferred and named. */
 /* Fails, naming the node, if one cannot be converted. */

@@ -70,8 +70,8 @@ struct rc_rewriter {
 
     uint64_t rewrites;
     uint64_t rule_rewrites, rule_budget;
-    bool *is_looping;      /* by rule, once the budget is spent */
-    rc_map inexact_passes; /* those that --exact has warned of */
+    bool *is_looping; /* by rule, once the budget is spent */
+    rc_map warned;    /* what has been warned of, so that it is said once */
     rc_rewrite_record last;
 
     struct rc_matcher *matcher; /* attempt.h */
@@ -86,6 +86,7 @@ bool rc_engine_pass_runs(const rc_rewriter *rewriter, rc_engine_pass pass);
 /* ---- record.c: each rewrite is recorded just before it is made ---- */
 
 void rc_record_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node);
+void rc_record_assumption(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_str assumption);
 void rc_record_on_node(rc_rewriter *rewriter, rc_engine_pass pass, const rc_node *node);
 void rc_record_on_value(rc_rewriter *rewriter, rc_engine_pass pass, const rc_value *value);
 
@@ -137,6 +138,13 @@ bool rc_may_depend(rc_rewriter *rewriter, const rc_values *values, const rc_node
 /* Raises the order of a node to that of its inputs, and then of all that depends on it. */
 void rc_restore_order(rc_rewriter *rewriter, rc_node *node);
 
+/* ---- rounding.c: these set rc_value.is_rounded_later, also on all that it is computed from ----
+ */
+
+void rc_mark_rounded(rc_arena *scratch, rc_value *value);
+/* Marks the inputs that the node rounds, or that reach a marked output. */
+void rc_mark_rounded_inputs(rc_arena *scratch, const rc_node *node);
+
 /* ---- constants.c ---- */
 
 /* What a constant adds to the file. */
@@ -144,9 +152,9 @@ int64_t rc_constant_cost(const rc_tensor *tensor);
 /* What the file would lose with that input, if its node went. */
 int64_t rc_input_credit(const rc_use *use);
 bool rc_can_grow(const rc_rewriter *rewriter, int64_t cost, int64_t credit);
-/* ONNX Runtime will not load a model that divides integers by a constant zero, even in a branch
- * that never runs. Says whether giving the value these contents would make one. */
-bool rc_would_divide_by_zero(rc_arena *scratch, const rc_value *value, const rc_tensor *contents);
+/* Why the model would be invalid or would not load if `value` had these contents, or NULL. */
+const char *rc_constant_obstacle(const rc_rewriter *rewriter, const rc_value *value,
+                                 const rc_tensor *contents);
 /* These copy what they need of the tensor out of `scratch`. */
 rc_value *rc_add_constant(rc_rewriter *rewriter, rc_graph *graph, const rc_arena *scratch,
                           const rc_tensor *tensor);
@@ -164,7 +172,7 @@ void rc_hoist_constants(rc_rewriter *rewriter);
 
 bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);
 bool rc_fold(rc_rewriter *rewriter, rc_node *node);
-bool rc_inline_known_branch(rc_rewriter *rewriter, rc_node *node);
+bool rc_resolve_control_flow(rc_rewriter *rewriter, rc_node *node);
 bool rc_share_shape(rc_rewriter *rewriter, rc_node *node);
 bool rc_merge_with_equal(rc_rewriter *rewriter, rc_node *node);
 /* Takes a node out of those that rc_merge_with_equal finds. */

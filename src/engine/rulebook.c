@@ -12,8 +12,9 @@ static const struct {
                                    "Turns Constant nodes into initializers."},
     [RC_PASS_FOLD] = {"fold_constants",
                       "Computes what does not depend on the inputs, within the growth limit."},
-    [RC_PASS_KNOWN_BRANCHES] = {"eliminate_if_with_const_cond",
-                                "Replaces an If whose condition is known by the branch it takes."},
+    [RC_PASS_KNOWN_BRANCHES] =
+        {"eliminate_if_with_const_cond",
+         "Replaces an If by the branch that it takes, or by the only one that can run."},
     [RC_PASS_COMMON_NODES] = {"eliminate_common_subexpression",
                               "Merges nodes that do the same to the same inputs."},
     [RC_PASS_SHARE_SHAPES] = {"share_shapes",
@@ -130,15 +131,10 @@ rc_pass_entry *rc_rulebook_pass(const rc_rulebook *book, size_t index)
     return index < book->passes.count ? book->passes.items[index] : NULL;
 }
 
-static bool can_be_chosen(rc_stage stage)
-{
-    return stage != RC_STAGE_UPGRADE && stage != RC_STAGE_LOWER;
-}
-
 void rc_rulebook_disable_all(rc_rulebook *book)
 {
     for (size_t i = 0; i < book->passes.count; i++)
-        if (can_be_chosen(book->passes.items[i]->stage))
+        if (rc_stage_is_optional(book->passes.items[i]->stage))
             book->passes.items[i]->is_enabled = false;
     for (size_t i = 0; i < book->rules.count; i++)
         book->rules.items[i].as_nop = RC_MAYBE;
@@ -176,7 +172,7 @@ void rc_rulebook_enable(rc_rulebook *book, rc_str name, bool enabled)
     bool is_nops = named == book->passes.items[RC_PASS_NOPS];
     for (size_t i = 0; i < book->rules.count; i++) {
         rc_rule_entry *entry = &book->rules.items[i];
-        if (is_nops && entry->rule->flags & RC_RULE_NOP && can_be_chosen(entry->stage) &&
+        if (is_nops && entry->rule->flags & RC_RULE_NOP && rc_stage_is_optional(entry->stage) &&
             !entry->pass->is_optional)
             entry->as_nop = enabled ? RC_TRUE : RC_FALSE;
         else if (is_within(entry->pass, named))

@@ -50,6 +50,12 @@ struct rc_rulebook {
     RC_VECTOR(const rc_chip *) chips;
 };
 
+/* Whether its passes are optimizations, which a user can turn off. */
+static inline bool rc_stage_is_optional(rc_stage stage)
+{
+    return stage != RC_STAGE_UPGRADE && stage != RC_STAGE_LOWER;
+}
+
 /* Whether asking for the pass of that name runs `pass`. */
 bool rc_pass_implies(const char *name, const rc_pass_entry *pass);
 bool rc_rule_is_enabled(const rc_rule_entry *entry);

@@ -8,22 +8,31 @@ static int64_t spatial_rank(const rc_question *q)
 
 /* ---- Products ---- */
 
+enum { GEMM_OF_ANY_RANK = 29 };
+
+/* The axis of the left factor that is summed over. */
+static int inner_axis(const rc_question *q, rc_case_shape left)
+{
+    return left.rank - 1 - (left.rank > 1 && rc_sibling_int(q, "transA", 0, 0));
+}
+
 static rc_case_shape left_factor(const rc_question *q)
 {
     const rc_tensor *right = rc_sibling(q, "B");
-    bool is_gemm = q->op == RC_OP_Gemm;
+    bool is_matrix = q->op == RC_OP_Gemm && q->studio->bench->platform.opset < GEMM_OF_ANY_RANK;
     rc_case_shape box = q->x;
-    if (right || !box.rank || (is_gemm && box.rank != 2) || rc_one_in(q->random, 4))
-        box = rc_draw_box(q->studio, is_gemm || rc_one_in(q->random, 2) ? 2 : 1, is_gemm ? 2 : 4);
+    if (right || !box.rank || (is_matrix && box.rank != 2) || rc_one_in(q->random, 4))
+        box =
+            rc_draw_box(q->studio, is_matrix || rc_one_in(q->random, 2) ? 2 : 1, is_matrix ? 2 : 4);
     if (right)
-        box.dims[is_gemm && rc_sibling_int(q, "transA", 0, 0) ? 0 : box.rank - 1] = rc_length_along(
+        box.dims[inner_axis(q, box)] = rc_length_along(
             rc_box_of(right), right->rank < 2 || rc_sibling_int(q, "transB", 0, 0) ? -1 : -2);
     return box;
 }
 
 static rc_case_shape right_factor(const rc_question *q)
 {
-    int64_t inner = rc_length_along(q->x, rc_sibling_int(q, "transA", 0, 0) ? 0 : -1);
+    int64_t inner = rc_length_along(q->x, inner_axis(q, q->x));
     int64_t outer = q->wish && q->wish->box.rank && rc_one_in(q->random, 2)
                         ? rc_length_along(q->wish->box, -1)
                         : rc_draw_size(q->studio);
@@ -41,10 +50,10 @@ static rc_case_shape right_factor(const rc_question *q)
 static rc_case_shape gemm_bias(const rc_question *q)
 {
     const rc_tensor *right = rc_sibling(q, "B");
-    int64_t rows = rc_length_along(q->x, rc_sibling_int(q, "transA", 0, 0) != 0);
     int64_t columns =
         right ? rc_length_along(rc_box_of(right), !rc_sibling_int(q, "transB", 0, 0)) : 1;
-    return rc_draw_alike(q, (rc_case_shape){2, {rows, columns}});
+    rc_case_shape rows = rc_box_splice(q->x, inner_axis(q, q->x), 1, NULL, 0);
+    return rc_draw_alike(q, rc_box_splice(rows, rows.rank, 0, &columns, 1));
 }
 
 /* The next input's letters are those after as many commas as there are inputs so far. */

@@ -110,8 +110,9 @@ rc_expr *rc_analyze_function(rc_analyzer *a, rc_phrase call, rc_phrase callee, u
 static const struct field {
     const char *name;
     rc_expr_type type;
-} fields[] = {{"shape", RC_TYPE_NUMBER}, {"rank", RC_TYPE_NUMBER},  {"size", RC_TYPE_NUMBER},
-              {"dtype", RC_TYPE_DTYPE},  {"bytes", RC_TYPE_NUMBER}, {"format", RC_TYPE_STRING}};
+} fields[] = {{"shape", RC_TYPE_NUMBER},  {"rank", RC_TYPE_NUMBER},  {"size", RC_TYPE_NUMBER},
+              {"dtype", RC_TYPE_DTYPE},   {"bytes", RC_TYPE_NUMBER}, {"format", RC_TYPE_STRING},
+              {"op_type", RC_TYPE_STRING}};
 
 static const struct field *find_field(const char *name)
 {
@@ -145,7 +146,7 @@ static void report_unknown_field(rc_analyzer *a, const rc_syntax *field, bool is
     else
         rc_complain(a, field->name_place, "there is no field named '%s'", field->name)->hint =
             rc_did_you_mean(a->arena, &suggestion,
-                            "a value has shape, rank, size, dtype, bytes and format");
+                            "a value has shape, rank, size, dtype, bytes, format and op_type");
 }
 
 rc_expr *rc_analyze_field(rc_analyzer *a, rc_phrase field, unsigned mode)

@@ -120,7 +120,9 @@ static bool declare_parameters(rc_analyzer *a, rc_operator *op, const rc_syntax 
             syntax->kind == RC_SYNTAX_TYPED
                 ? analyze_type(a, syntax->parts.items[0])
                 : &parameter_types[syntax->kind == RC_SYNTAX_SPLICE ? TENSORS : TENSOR];
-        operands[i] = (rc_operand){name->name, NULL, type->type, type == &parameter_types[TENSORS]};
+        operands[i] = (rc_operand){.name = name->name,
+                                   .type = type->type,
+                                   .is_variadic = type == &parameter_types[TENSORS]};
         op->def->parameters[i] =
             (rc_parameter_def){.type = type->name, .is_optional = parameter_default(syntax)};
         if (type->type == RC_OPERAND_TENSOR && !may_be_input)

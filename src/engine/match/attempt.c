@@ -220,3 +220,12 @@ rc_term rc_current_opset(rc_match *m)
 {
     return rc_int(m, m->attempt->opset);
 }
+
+rc_term rc_fn_assume(rc_match *m, rc_term condition, rc_term words)
+{
+    if (rc_term_truth(m, condition) != RC_MAYBE || !m->attempt->rewriter->settings.may_assume ||
+        words->kind != RC_TERM_STRING)
+        return condition;
+    m->attempt->assumption = words->string;
+    return rc_bool(m, true);
+}

@@ -54,6 +54,7 @@ typedef struct rc_attempt {
     size_t choices, steps; /* made so far */
     rc_bindings bindings;  /* a rule's variables during an inquiry, or else exports */
     const rc_refusal *refusal;
+    rc_str assumption; /* what assume() took on trust, if anything */
 
     bool wants_list : 1;      /* as its result */
     bool has_looked_down : 1; /* it matched a node that is not upstream of the root */
@@ -138,7 +139,7 @@ rc_value *rc_value_of_term(rc_match *m, rc_term term, rc_dtype dtype);
 
 /* All that some values need. */
 typedef struct rc_survey {
-    size_t node_count;
+    rc_nodes nodes;
     RC_VECTOR(rc_draft_value *) constants;
     rc_values leaves; /* values of the graph */
 } rc_survey;
@@ -163,8 +164,6 @@ bool rc_admit_declared(rc_match *m, rc_draft_node *draft);
 /* ---- explain.c ---- */
 
 bool rc_is_explained(const rc_rewriter *rewriter, const rc_node *node);
-/* Warns if --explain names nothing. */
-void rc_check_explained(rc_rewriter *rewriter);
 /* Logs why each rule of those stages declines the node that --explain names. */
 void rc_explain(rc_rewriter *rewriter, rc_stage first, rc_stage last);
 

@@ -6,7 +6,7 @@ static void survey_node(rc_match *m, rc_survey *survey, rc_draft_node *draft)
     if (draft->is_surveyed)
         return;
     draft->is_surveyed = true;
-    survey->node_count++;
+    RC_PUSH(m->arena, &survey->nodes, &draft->node);
     for (size_t i = 0; i < draft->node.input_count; i++)
         rc_survey_value(m, survey, draft->node.inputs[i].value);
 }

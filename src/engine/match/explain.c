@@ -24,9 +24,9 @@ static rc_node *find_explained(rc_rewriter *rewriter, rc_arena *arena)
 void rc_check_explained(rc_rewriter *rewriter)
 {
     if (rewriter->settings.explain.length && !find_explained(rewriter, rewriter->scratch))
-        rc_log(rewriter->model->context, RC_LOG_WARNING,
-               "there is nothing to explain: no node is named '%s' or makes a value of that name",
-               rc_printable(rewriter->scratch, rewriter->settings.explain));
+        rc_fail(rewriter->model->context, RC_ERROR_ARGUMENT,
+                "there is nothing to explain: no node is named '%s' or makes a value of that name",
+                rc_printable(rewriter->scratch, rewriter->settings.explain));
 }
 
 static const char *verdict(rc_rewriter *rewriter, rc_arena *arena, const rc_rule_entry *rule,

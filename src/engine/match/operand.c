@@ -163,6 +163,8 @@ rc_term rc_normalize_operand(rc_match *m, const rc_site *site, int operand, rc_t
     int64_t number;
     switch (site->op->operands[operand].type) {
     case RC_OPERAND_INT:
+        if (site->op->operands[operand].is_flag && rc_term_int(m, term, &number))
+            return rc_int(m, number != 0);
         return sole_number(m, term);
     case RC_OPERAND_AXIS:
         return normalize_axis(m, site, sole_number(m, term), 1);

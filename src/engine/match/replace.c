@@ -83,11 +83,29 @@ static bool changes_something(const replacement *r)
             continue;
         if (!rc_as_draft(result) && !rc_can_redirect(r->attempt->rewriter, target, result))
             return rc_refuse(r->m, "the node has to stay, to keep the name of its output");
-        if (rc_would_divide_by_zero(r->m->arena, target, result->fact.tensor))
-            return rc_refuse(r->m, "an integer would be divided by a constant zero");
+        const char *obstacle =
+            result->fact.tensor
+                ? rc_constant_obstacle(r->attempt->rewriter, target, result->fact.tensor)
+                : NULL;
+        if (obstacle)
+            return rc_refuse(r->m, "%s", obstacle);
         changes |= !result->producer || !is_same_value(r->m, target, result);
     }
     return changes || rc_refuse(r->m, "it would rebuild the same node");
+}
+
+/* Dropping one node that does nothing, such as the addition of a zero, moves no number. */
+static bool keeps_sizes_and_indices(const replacement *r)
+{
+    const rc_attempt *attempt = r->attempt;
+    unsigned flags = attempt->rule->rule->flags;
+    if (!(flags & RC_RULE_INEXACT) || !rc_stage_is_optional(attempt->rule->stage) ||
+        (flags & RC_RULE_NOP && !attempt->sites->next))
+        return true;
+    for (size_t i = 0; i < r->count; i++)
+        if (r->results[i] && r->targets[i]->is_rounded_later)
+            return rc_refuse(r->m, "it is inexact, and a size or an index depends on its result");
+    return true;
 }
 
 static bool is_acyclic(const replacement *r)
@@ -140,7 +158,7 @@ static bool is_profitable(const replacement *r)
     rc_attempt *attempt = r->attempt;
     for (size_t i = 0; i < r->survey.leaves.count; i++)
         mark_survivor(attempt, r->survey.leaves.items[i]);
-    bool needs_profit = r->survey.node_count && !(attempt->rule->rule->flags & RC_RULE_SHARED);
+    bool needs_profit = r->survey.nodes.count && !(attempt->rule->rule->flags & RC_RULE_SHARED);
     for (rc_site *site = attempt->sites; site; site = site->next) {
         if (site->is_root || site->survives || rc_node_is(site->node, RC_OP_Constant))
             continue;
@@ -154,6 +172,29 @@ static bool is_profitable(const replacement *r)
             attempt->rewriter->matcher->deserves_second_chance = true;
             return rc_refuse(r->m, "the %s has another user, so it would stay", site->op->name);
         }
+    }
+    return true;
+}
+
+static bool runtime_runs_match(const rc_attempt *attempt)
+{
+    for (const rc_site *site = attempt->sites; site; site = site->next)
+        if (!site->survives && !rc_runtime_can_run(site->node))
+            return false;
+    return true;
+}
+
+/* A model that ONNX Runtime cannot run is meant for another runtime, as a user's rule may be. */
+static bool suits_the_runtime(const replacement *r)
+{
+    const rc_attempt *attempt = r->attempt;
+    if (attempt->rewriter->settings.any_runtime || !rc_stage_is_optional(attempt->rule->stage) ||
+        !attempt->set->rules->is_stock)
+        return true;
+    for (size_t i = 0; i < r->survey.nodes.count; i++) {
+        const rc_node *node = r->survey.nodes.items[i];
+        if (!rc_runtime_can_run(node) && runtime_runs_match(attempt))
+            return rc_refuse(r->m, "ONNX Runtime has no %s for these dtypes", node->op->name);
     }
     return true;
 }
@@ -226,6 +267,8 @@ static void carry_out(const replacement *r)
     rc_node *root = r->attempt->root->node;
     if (r->attempt->rule->pass)
         rc_record_rule(rewriter, r->attempt->rule, root);
+    if (r->attempt->assumption.length)
+        rc_record_assumption(rewriter, r->attempt->rule, r->attempt->assumption);
 
     /* A new node takes over the value that it replaces, with its name, its users and its facts. */
     for (size_t i = 0; i < r->count; i++) {
@@ -239,6 +282,8 @@ static void carry_out(const replacement *r)
             r->results[i] = rc_commit_value(m, r->results[i], root, &made);
     name_nodes(r, root, &made);
     rc_touch_fresh(rewriter, made.items, made.count);
+    for (size_t i = made.count; i-- > 0;)
+        rc_mark_rounded_inputs(m->arena, made.items[i]);
 
     for (size_t i = 0; i < r->count; i++) {
         rc_value *target = r->targets[i], *result = r->results[i];
@@ -267,8 +312,9 @@ bool rc_replace(rc_match *m, rc_term result)
     if (result->kind != RC_TERM_UNKNOWN)
         attempt->refusal = NULL; /* it was about a node that the result does without */
 
-    if (!find_results(&r, result) || !is_acyclic(&r) || !changes_something(&r) ||
-        !is_profitable(&r) || !fits_growth_limit(&r) || !rc_settle_constants(m, &r.survey))
+    if (!find_results(&r, result) || !keeps_sizes_and_indices(&r) || !is_acyclic(&r) ||
+        !changes_something(&r) || !is_profitable(&r) || !suits_the_runtime(&r) ||
+        !fits_growth_limit(&r) || !rc_settle_constants(m, &r.survey))
         return rc_decline_result(m);
     if (!attempt->inquiry)
         carry_out(&r);

@@ -75,14 +75,25 @@ static rc_attempt *check(rc_rewriter *rewriter, rc_arena *arena, rc_node *node, 
     return attempt;
 }
 
+/* Unknown if there is no such field. A value that no node makes has empty ones. */
+static rc_term node_field(rc_match *m, const rc_node *node, const char *name)
+{
+    if (strcmp(name, "op_type") == 0)
+        return rc_term_of_string(m, node ? node->type : rc_str_of(""));
+    return rc_unknown(m);
+}
+
 rc_term rc_field(rc_match *m, rc_term a, const char *name)
 {
     if (a->kind == RC_TERM_CHIP)
         return exported(m, fields_of_chip(m, a->chip), name);
-    rc_node *node = a->kind == RC_TERM_VALUE ? a->value->producer : NULL;
-    if (!node || !node->op || !rc_as_declared(node->op))
+    if (a->kind != RC_TERM_VALUE)
         return rc_unknown(m);
-    return exported(m, check(m->attempt->rewriter, m->arena, node, m->attempt->tile), name);
+    rc_node *node = a->value->producer;
+    rc_term let = rc_unknown(m);
+    if (node && node->op && rc_as_declared(node->op))
+        let = exported(m, check(m->attempt->rewriter, m->arena, node, m->attempt->tile), name);
+    return let->kind == RC_TERM_UNKNOWN ? node_field(m, node, name) : let;
 }
 
 /* The likely reason why a requirement on the node was neither true nor false. */

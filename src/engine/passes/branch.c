@@ -1,6 +1,9 @@
-/* Replacing an If whose condition is known by the branch that it takes. */
+/* Removing control flow whose path is known: from its condition, or because a subgraph cannot run.
+ * The second is not only a gain. Runtimes infer the shapes in every subgraph as they load a model,
+ * and refuse the whole of it once a rewrite has made the failure visible to them. */
 #include "engine/rewriter.h"
-#include "model/ops/infer.h"
+#include "model/onnx/declared.h"
+#include "model/ops/control.h"
 
 /* Another scope may have the same name, so a value gets a new one when it moves out. */
 static void move_value(rc_value *value, rc_graph *graph)
@@ -75,15 +78,82 @@ static void hand_over(rc_rewriter *rewriter, rc_node *node, rc_graph *branch)
     }
 }
 
-bool rc_inline_known_branch(rc_rewriter *rewriter, rc_node *node)
+static void warn_of_removal(rc_rewriter *rewriter, const char *part, const rc_graph *graph)
 {
-    rc_graph *branch = rc_known_branch(node);
-    if (!branch || rc_node_is_dead(node) || !can_hand_over(rewriter, node, branch))
+    rc_log(rewriter->model->context, RC_LOG_WARNING,
+           "%s of %s is removed, because %s would always fail there", part,
+           rc_node_describe(rewriter->scratch, graph->owner),
+           rc_node_describe(rewriter->scratch, graph->invalid_node));
+}
+
+static bool inline_branch(rc_rewriter *rewriter, rc_node *node)
+{
+    rc_graph *branch = rc_known_branch(node), *failing = NULL;
+    for (size_t i = 0; i < 2 && !branch; i++) {
+        failing = rc_if_branch(node, i);
+        branch = failing && failing->invalid_node ? rc_if_branch(node, !i) : NULL;
+    }
+    if (!branch || !can_hand_over(rewriter, node, branch))
         return false;
     rc_record_on_node(rewriter, RC_PASS_KNOWN_BRANCHES, node);
+    if (failing)
+        warn_of_removal(rewriter, "a branch", failing);
     rc_nodes moved = move_nodes(rewriter, branch, node);
     move_constants(rewriter, branch, node->graph);
     hand_over(rewriter, node, branch);
     rc_touch_fresh(rewriter, moved.items, moved.count);
     return rc_remove_if_dead(rewriter, node);
+}
+
+/* What a Loop collects in no turns. As in ONNX Runtime, an unknown size of an item counts as 0. */
+static const rc_tensor *no_items(rc_arena *arena, const rc_fact *item)
+{
+    if (!item->dtype || item->rank == RC_NO_RANK)
+        return NULL;
+    int64_t *shape = RC_NEW_ARRAY(arena, int64_t, (size_t)item->rank + 1);
+    for (int i = 0; i < item->rank; i++)
+        shape[i + 1] = rc_dim_is_constant(item->dims[i]) ? item->dims[i].constant : 0;
+    void *bytes;
+    return rc_tensor_new(arena, item->dtype, item->rank + 1, shape, &bytes);
+}
+
+/* A Loop whose body cannot run succeeds only if it makes no turn. */
+static bool skip_loop(rc_rewriter *rewriter, rc_node *node)
+{
+    enum { FIRST_CARRIED_INPUT = 2 };
+    const rc_graph *body = rc_node_subgraph(node, 0);
+    if (!body || !body->invalid_node || body->results->input_count != node->output_count + 1)
+        return false;
+    const rc_tensor **empty =
+        RC_NEW_ARRAY(rewriter->scratch, const rc_tensor *, node->output_count);
+    for (size_t i = 0; i < node->output_count; i++) {
+        const rc_value *initial = rc_node_input(node, FIRST_CARRIED_INPUT + i);
+        if (!rc_value_is_used(node->outputs[i]))
+            continue;
+        if (!initial) {
+            rc_fact item = rc_onnx_declared_output(rewriter->scratch, body, i + 1);
+            const rc_fact *inferred = &rc_node_input(body->results, i + 1)->fact;
+            empty[i] = no_items(rewriter->scratch, inferred->rank == RC_NO_RANK ? &item : inferred);
+        }
+        if (initial ? !rc_can_redirect(rewriter, node->outputs[i], initial) : !empty[i])
+            return false;
+    }
+    rc_record_on_node(rewriter, RC_PASS_KNOWN_BRANCHES, node);
+    warn_of_removal(rewriter, "the body", body);
+    for (size_t i = 0; i < node->output_count; i++) {
+        if (empty[i])
+            rc_replace_by_constant(rewriter, node->outputs[i], rewriter->scratch, empty[i]);
+        else if (rc_value_is_used(node->outputs[i]))
+            rc_redirect(rewriter, node->outputs[i], rc_node_input(node, FIRST_CARRIED_INPUT + i));
+    }
+    return rc_remove_if_dead(rewriter, node);
+}
+
+bool rc_resolve_control_flow(rc_rewriter *rewriter, rc_node *node)
+{
+    if (!node->has_subgraphs || rc_node_is_dead(node))
+        return false;
+    if (rc_node_is(node, RC_OP_Loop))
+        return skip_loop(rewriter, node);
+    return rc_node_is(node, RC_OP_If) && inline_branch(rewriter, node);
 }

@@ -30,9 +30,39 @@ bool rc_can_grow(const rc_rewriter *rewriter, int64_t cost, int64_t credit)
            (uint64_t)total <= rewriter->settings.growth_limit;
 }
 
-bool rc_would_divide_by_zero(rc_arena *scratch, const rc_value *value, const rc_tensor *contents)
+static int64_t first_ir_version_with(rc_dtype dtype)
 {
-    if (!contents || !rc_dtype_is_integer(contents->dtype) || value->fact.tensor)
+    switch (dtype) {
+    case RC_BF16:
+        return 4;
+    case RC_F8E4M3:
+    case RC_F8E4M3UZ:
+    case RC_F8E5M2:
+    case RC_F8E5M2UZ:
+        return 9;
+    case RC_I4:
+    case RC_U4:
+        return 10;
+    case RC_F4E2M1:
+        return 11;
+    case RC_F8E8M0:
+        return 12;
+    case RC_I2:
+    case RC_U2:
+        return 13;
+    case RC_F6E2M3:
+    case RC_F6E3M2:
+        return 14;
+    default:
+        return 0;
+    }
+}
+
+/* ONNX Runtime will not load such a model, even if the division is in a branch that never runs. */
+static bool would_divide_by_zero(rc_arena *scratch, const rc_value *value,
+                                 const rc_tensor *contents)
+{
+    if (!rc_dtype_is_integer(contents->dtype) || value->fact.tensor)
         return false;
     bool is_divisor = false;
     RC_EACH_USE (use, value)
@@ -41,6 +71,17 @@ bool rc_would_divide_by_zero(rc_arena *scratch, const rc_value *value, const rc_
     rc_match m = {.arena = scratch, .symbols = value->graph->model->symbols};
     return is_divisor &&
            rc_term_truth(&m, rc_fn_all(&m, rc_term_of_tensor(&m, contents))) != RC_TRUE;
+}
+
+const char *rc_constant_obstacle(const rc_rewriter *rewriter, const rc_value *value,
+                                 const rc_tensor *contents)
+{
+    if (!rewriter->settings.chip &&
+        first_ir_version_with(contents->dtype) > rewriter->model->ir_version)
+        return "the model's IR version has no constants of that dtype";
+    if (would_divide_by_zero(rewriter->scratch, value, contents))
+        return "an integer would be divided by a constant zero";
+    return NULL;
 }
 
 typedef struct search {
@@ -120,7 +161,8 @@ void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_are
 bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node)
 {
     rc_value *value = rc_node_is(node, RC_OP_Constant) ? node->outputs[0] : NULL;
-    if (!value || !value->fact.tensor || !rc_value_is_used(value))
+    if (!value || !value->fact.tensor || !rc_value_is_used(value) ||
+        rc_constant_obstacle(rewriter, value, value->fact.tensor))
         return false;
     rc_record_on_node(rewriter, RC_PASS_EXTRACT_CONSTANTS, node);
     rc_replace_by_constant(rewriter, value, rewriter->scratch, value->fact.tensor);

@@ -98,8 +98,8 @@ bool rc_fold(rc_rewriter *rewriter, rc_node *node)
         return false;
 
     for (size_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i] &&
-            rc_would_divide_by_zero(rewriter->scratch, node->outputs[i], results[i].tensor))
+        if (rc_value_is_used(node->outputs[i]) &&
+            rc_constant_obstacle(rewriter, node->outputs[i], results[i].tensor))
             return false;
 
     rc_record_on_node(rewriter, RC_PASS_FOLD, node);

@@ -51,6 +51,7 @@ void rc_hoist_constants(rc_rewriter *rewriter)
     for (size_t i = 0; i < nodes.count; i++) {
         rc_graph *subgraph;
         for (size_t k = 0; (subgraph = rc_node_subgraph(nodes.items[i], k)); k++)
-            hoist_from(subgraph);
+            if (!rc_graph_is_foreign(subgraph))
+                hoist_from(subgraph);
     }
 }

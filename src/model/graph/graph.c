@@ -76,6 +76,13 @@ bool rc_graph_contains(const rc_graph *outer, const rc_graph *inner)
     return inner == outer;
 }
 
+bool rc_graph_is_foreign(const rc_graph *graph)
+{
+    while (graph->owner && graph->owner->op)
+        graph = graph->owner->graph;
+    return graph->owner;
+}
+
 static void remember_name(rc_value *value)
 {
     if (value->name.length)

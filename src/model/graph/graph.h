@@ -35,9 +35,10 @@ struct rc_value {
     uint32_t id;    /* below model->value_count, for tables kept on the side */
 
     bool is_input : 1;
-    bool is_initializer : 1; /* cleared when it is removed */
-    bool is_kept : 1;        /* it must survive under its name, as a graph output does */
-    bool is_renamed : 1;     /* so each `wire` that mentions it is out of date */
+    bool is_initializer : 1;   /* cleared when it is removed */
+    bool is_kept : 1;          /* it must survive under its name, as a graph output does */
+    bool is_renamed : 1;       /* so each `wire` that mentions it is out of date */
+    bool is_rounded_later : 1; /* a size or an index may depend on its last bit */
 
     /* An initializer's contents, even if a caller may override them; fact.tensor is set only if
      * none can. NULL if they are in a form that we only pass through, such as a sparse one. */
@@ -111,6 +112,7 @@ struct rc_graph {
     rc_values initializers; /* skip those whose is_initializer has been cleared */
     /* Not in the list of nodes. Its inputs are the graph's outputs, so they count as uses. */
     rc_node *results;
+    const rc_node *invalid_node; /* one that inference found to fail on every run, or NULL */
     rc_str name;
     struct rc_graph_wire *wire; /* private to onnx/ */
 };
@@ -142,6 +144,7 @@ struct rc_model {
     RC_VECTOR(rc_function) functions;
     rc_map names; /* has a non-NULL entry for each value name ever seen, in any scope */
     uint32_t node_count, value_count; /* ever made */
+    bool is_rewritten;                /* so its declared types may have to follow */
     bool is_broken;                   /* a call failed midway, so it can only be freed */
     struct rc_model_wire *wire;       /* private to onnx/; NULL if it was not read from a file */
     struct rc_history *history;       /* private to api/ */
@@ -165,6 +168,9 @@ rc_graph *rc_graph_new(rc_model *model, rc_node *owner);
 void rc_graph_set_outputs(rc_graph *graph, rc_value *const *values, size_t count);
 /* Whether `inner` is `outer` or lies inside it. */
 bool rc_graph_contains(const rc_graph *outer, const rc_graph *inner);
+/* Whether it belongs to an operator that we do not know, at any depth. That operator may look at
+ * the names and the structure of its subgraphs, so nothing in them may change. */
+bool rc_graph_is_foreign(const rc_graph *graph);
 
 /* A value with no facts, and no producer yet. The name is borrowed, and may be empty. */
 rc_value *rc_value_new(rc_graph *graph, rc_str name);

@@ -45,7 +45,7 @@ static void enter(namer *namer, rc_value *value)
     void **slot = rc_map_slot(&namer->visible, value->name);
     if (!*slot)
         *slot = value;
-    else if (*slot != value)
+    else if (*slot != value && !rc_graph_is_foreign(value->graph))
         give_fresh_name(namer->model, value);
 }
 

@@ -1,4 +1,6 @@
 libengine_la_SOURCES += \
+	src/model/onnx/declared.c \
+	src/model/onnx/declared.h \
 	src/model/onnx/external.c \
 	src/model/onnx/onnx.h \
 	src/model/onnx/output.c \

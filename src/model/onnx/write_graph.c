@@ -45,12 +45,12 @@ static bool initializers_are_as_read(const rc_graph *graph)
     return graph->initializers.count == graph->wire->initializer_count;
 }
 
-static bool port_is_as_read(const rc_port *port, const rc_value *value)
+static bool port_is_as_read(rc_writer *writer, const rc_port *port, const rc_value *value)
 {
-    return value == port->value && !value->is_renamed;
+    return value == port->value && !value->is_renamed && !rc_port_is_stale(writer, port);
 }
 
-static bool ports_are_as_read(const rc_writer *writer, const rc_graph *graph)
+static bool ports_are_as_read(rc_writer *writer, const rc_graph *graph)
 {
     const struct rc_graph_wire *wire = graph->wire;
     size_t next = 0;
@@ -58,13 +58,13 @@ static bool ports_are_as_read(const rc_writer *writer, const rc_graph *graph)
         const rc_port *port = &wire->inputs.items[i];
         if (port->is_constant ? !lists_initializers(writer->model->ir_version)
                               : next == graph->inputs.count ||
-                                    !port_is_as_read(port, graph->inputs.items[next++]))
+                                    !port_is_as_read(writer, port, graph->inputs.items[next++]))
             return false;
     }
     if (next != graph->inputs.count || graph->results->input_count != wire->outputs.count)
         return false;
     for (size_t i = 0; i < wire->outputs.count; i++)
-        if (!port_is_as_read(&wire->outputs.items[i], rc_node_input(graph->results, i)))
+        if (!port_is_as_read(writer, &wire->outputs.items[i], rc_node_input(graph->results, i)))
             return false;
     return true;
 }

@@ -1,5 +1,6 @@
 /* Writing the declarations of inputs, outputs and other values. */
 #include "model/onnx/writer.h"
+#include "model/ops/signature.h"
 
 static bool is_fixed(const Rc__Dimension *dim)
 {
@@ -138,7 +139,50 @@ static void update_shape(rc_writer *writer, Rc__TensorType *type, const rc_value
         rc_binding change = dim_binding(writer, declared, dim);
         if (rc_dim_is_constant(dim) || (change != RC_UNBOUND && change <= writer->binding))
             set_dim(writer, declared, dim);
+        else if (declared->value_case == RC__DIMENSION__VALUE_DIM_VALUE && !is_fixed(declared))
+            declared->value_case = RC__DIMENSION__VALUE__NOT_SET;
     }
+}
+
+/* ONNX's inference takes an unknown last size of a 3-D V to be 0, so that size is declared. */
+static bool is_joined_attention_value(const rc_value *value)
+{
+    if (value->fact.rank != 3 || !rc_dim_is_constant(value->fact.dims[2]))
+        return false;
+    RC_EACH_USE (use, value)
+        if (rc_node_is(use->node, RC_OP_Attention) && rc_node_input(use->node, 2) == value)
+            return true;
+    return false;
+}
+
+static bool has_negative_size(const Rc__TensorType *type)
+{
+    for (size_t i = 0; type->shape && i < type->shape->n_dim; i++)
+        if (type->shape->dim[i]->dim_value < 0 &&
+            type->shape->dim[i]->value_case == RC__DIMENSION__VALUE_DIM_VALUE)
+            return true;
+    return false;
+}
+
+/* Rewriting lets ONNX's checker infer more, so a declaration that it could not refute may now be
+ * refuted. It also takes -1 for a size, which then differs from every true one. */
+static bool needs_update(const rc_writer *writer, const Rc__TensorType *type, const rc_value *value)
+{
+    if (!type || rc_graph_is_foreign(value->graph))
+        return false;
+    return writer->binding != RC_UNBOUND ||
+           (writer->model->is_rewritten &&
+            (has_negative_size(type) || contradicts(&value->fact, type) ||
+             is_joined_attention_value(value)));
+}
+
+bool rc_port_is_stale(rc_writer *writer, const rc_port *port)
+{
+    return writer->model->is_rewritten &&
+           needs_update(
+               writer,
+               rc_declared_tensor(rc_reopen(writer, &rc__value_info__descriptor, port->span)),
+               port->value);
 }
 
 /* Returns whether that changed anything. */
@@ -147,9 +191,10 @@ static bool update(rc_writer *writer, Rc__ValueInfo *message, const rc_value *va
     bool is_renamed = !rc_str_equal(rc_str_of_bytes(message->name), value->name);
     rc_set_text(&message->has_name, &message->name, value->name);
     Rc__TensorType *type = rc_declared_tensor(message);
-    if (type && writer->binding != RC_UNBOUND)
+    bool is_stale = needs_update(writer, type, value);
+    if (is_stale)
         update_shape(writer, type, value);
-    return is_renamed || writer->binding != RC_UNBOUND || writer->encodes_afresh;
+    return is_renamed || is_stale || writer->encodes_afresh;
 }
 
 static void write_declared(rc_writer *writer, uint32_t number, Rc__ValueInfo *message,
@@ -200,18 +245,29 @@ static Rc__ValueInfo *reopen_value_info(rc_writer *writer, const rc_value *value
     return type && contradicts(&value->fact, type) ? NULL : message;
 }
 
+static bool lacks_value_info(const rc_writer *writer, const rc_value *value)
+{
+    return value && value->producer && writer->model->is_rewritten && !rc_value_is_output(value) &&
+           is_joined_attention_value(value);
+}
+
 bool rc_value_info_is_stale(rc_writer *writer, const rc_value *value)
 {
-    return has_value_info(value) && value->fact.dtype != RC_NO_DTYPE &&
-           !reopen_value_info(writer, value);
+    if (!has_value_info(value))
+        return lacks_value_info(writer, value);
+    if (value->fact.dtype == RC_NO_DTYPE)
+        return false;
+    Rc__ValueInfo *message = reopen_value_info(writer, value);
+    return !message || needs_update(writer, rc_declared_tensor(message), value);
 }
 
 void rc_write_value_info(rc_writer *writer, const rc_value *value)
 {
     /* A value that has taken over an output's name has that output's declaration. */
-    if (!has_value_info(value) || (value->is_renamed && rc_value_is_output(value)))
-        return;
-    Rc__ValueInfo *message = reopen_value_info(writer, value);
+    bool is_declared = has_value_info(value) && !(value->is_renamed && rc_value_is_output(value));
+    Rc__ValueInfo *message = is_declared ? reopen_value_info(writer, value) : NULL;
     if (message)
         write_declared(writer, RC_GRAPH_VALUE_INFO, message, value, value->wire->declaration);
+    else if (lacks_value_info(writer, value))
+        write_new_port(writer, RC_GRAPH_VALUE_INFO, value);
 }

@@ -66,6 +66,7 @@ void rc_write_initializer(rc_writer *writer, const rc_value *value);
 rc_binding rc_find_binding(rc_writer *writer);
 /* An input or an output. `declaration` is empty if it has none to start from. */
 void rc_write_port(rc_writer *writer, uint32_t number, const rc_value *value, rc_str declaration);
+bool rc_port_is_stale(rc_writer *writer, const rc_port *port);
 /* Writes nothing if the value had none, or if its facts contradict it. */
 void rc_write_value_info(rc_writer *writer, const rc_value *value);
 bool rc_value_info_is_stale(rc_writer *writer, const rc_value *value);

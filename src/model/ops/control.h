@@ -1,5 +1,4 @@
-/* How the operands of If, Loop, Scan and SequenceMap line up with their subgraphs.
- * Private to ops/. */
+/* How the operands of If, Loop, Scan and SequenceMap line up with their subgraphs. */
 #ifndef RC_MODEL_OPS_CONTROL_H
 #define RC_MODEL_OPS_CONTROL_H
 

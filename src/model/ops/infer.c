@@ -1,12 +1,14 @@
 #include "model/ops/apply.h"
 
 /* The facts of the node's outputs given those of its inputs, or NULL if nothing follows. */
-static rc_fact *deduce(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs)
+static rc_fact *deduce(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs,
+                       rc_outcome *outcome)
 {
     rc_call call = rc_call_new(arena, node, inputs);
     const rc_graph *meaning = node->meaning;
+    *outcome = meaning || rc_call_infer(&call) ? RC_EVALUATED : call.outcome;
     if (!meaning)
-        return rc_call_infer(&call) ? call.outputs : NULL;
+        return *outcome == RC_EVALUATED ? call.outputs : NULL;
 
     rc_fact *given = RC_NEW_ARRAY(arena, rc_fact, meaning->inputs.count);
     for (size_t i = 0; i < meaning->inputs.count; i++)
@@ -54,7 +56,8 @@ const rc_fact *rc_suppose(rc_arena *arena, const rc_graph *graph, const rc_fact 
     for (size_t i = 0; i < graph->inputs.count; i++)
         suppose(&table, graph->inputs.items[i], &inputs[i]);
     RC_EACH_NODE (node, graph) {
-        const rc_fact *outputs = deduce(arena, node, input_facts(arena, &table, node));
+        rc_outcome outcome;
+        const rc_fact *outputs = deduce(arena, node, input_facts(arena, &table, node), &outcome);
         for (size_t i = 0; outputs && i < node->output_count; i++)
             suppose(&table, node->outputs[i], &outputs[i]);
     }
@@ -72,7 +75,10 @@ bool rc_infer(rc_arena *scratch, rc_node *node)
     if (!node->op || (is_constant && rc_node_output(node, 0) && node->outputs[0]->fact.tensor))
         return false;
     rc_model *model = node->graph->model;
-    rc_fact *outputs = deduce(scratch, node, input_facts(scratch, NULL, node));
+    rc_outcome outcome;
+    rc_fact *outputs = deduce(scratch, node, input_facts(scratch, NULL, node), &outcome);
+    if (outcome == RC_INVALID && node->is_linked && !node->graph->invalid_node)
+        node->graph->invalid_node = node;
     bool has_learnt = false;
     for (size_t i = 0; outputs && i < node->output_count; i++) {
         rc_fact *news = &outputs[i];
@@ -90,7 +96,7 @@ bool rc_infer(rc_arena *scratch, rc_node *node)
 static void infer_nodes(rc_arena *scratch, rc_graph *graph)
 {
     RC_EACH_NODE (node, graph) {
-        if (node->has_subgraphs) {
+        if (node->has_subgraphs && node->op) {
             rc_infer_body_inputs(scratch, node);
             rc_graph *subgraph;
             for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)

@@ -7,7 +7,7 @@
 /* Adds what follows from the node's inputs to its outputs' facts, and says whether that was
  * anything. It reads no weights, and sets fact.tensor only for a Constant. The node need not be
  * linked. A node with subgraphs reads the facts of their outputs, so infer those first.
- * If the operands are invalid, it learns nothing. */
+ * If the operands are invalid, it learns nothing, and sets the graph's `invalid_node`. */
 bool rc_infer(rc_arena *scratch, rc_node *node);
 /* Gives the inputs of a Loop's or Scan's body the facts that hold on every iteration. */
 bool rc_infer_body_inputs(rc_arena *scratch, rc_node *node);

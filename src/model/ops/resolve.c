@@ -41,6 +41,9 @@ static fitness operand_fitness(const rc_node *node, int operand)
     rc_spelled spelled = rc_node_operand(node, operand);
     if (!spelled.inputs && !spelled.attribute)
         return node->schema->operands[operand].is_required ? MALFORMED : VALID;
+    if (named->is_bit && spelled.attribute && spelled.attribute->count &&
+        (uint64_t)spelled.attribute->ints[0] > 1)
+        return MALFORMED;
     for (size_t i = 0; i < spelled.input_count; i++)
         if (!spelled.inputs[i].value)
             return MALFORMED;

@@ -29,6 +29,8 @@ typedef struct rc_operand {
     const char *old_name; /* an alias from an earlier version, or NULL */
     rc_operand_type type;
     bool is_variadic;
+    bool is_flag; /* an int that is true unless it is 0 */
+    bool is_bit;  /* an int that must be 0 or 1, since runtimes disagree about the others */
 } rc_operand;
 
 typedef enum rc_spelling { RC_NOT_IN_VERSION, RC_AS_INPUT, RC_AS_ATTRIBUTE } rc_spelling;

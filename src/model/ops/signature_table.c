@@ -19,6 +19,8 @@ enum { RC_ATTRIBUTE_SPARSE_TENSOR = 11, RC_ATTRIBUTE_TYPE_PROTO = 13 };
 /* Operands and outputs. */
 #define AN(kind, word) {.name = word, .type = RC_OPERAND_##kind}
 #define RENAMED(kind, word, old) {.name = word, .old_name = old, .type = RC_OPERAND_##kind}
+#define FLAG(word) {.name = word, .type = RC_OPERAND_INT, .is_flag = true}
+#define BIT(word) {.name = word, .type = RC_OPERAND_INT, .is_bit = true}
 #define RUN(word) {.name = word, .type = RC_OPERAND_TENSOR, .is_variadic = true}
 
 /* Their forms in one version. */

@@ -1,0 +1,131 @@
+/* Finding the floats that a size or an index is computed from.
+ *
+ * Such a float often lies exactly on an integer, as in ceil(H * 256 / 224), so a change in its last
+ * bit changes the result by a whole step. Inexact rules leave these values alone. */
+#include "engine/rewriter.h"
+
+static bool is_zero(rc_arena *scratch, const rc_value *value)
+{
+    const rc_tensor *tensor = value->fact.tensor;
+    if (rc_node_is(value->producer, RC_OP_Constant) && rc_node_attribute(value->producer, "value"))
+        tensor = rc_node_attribute(value->producer, "value")->tensors[0];
+    return tensor && tensor->count == 1 && rc_dtype_is_arithmetic(tensor->dtype) &&
+           rc_tensor_reals(scratch, tensor)[0] == 0;
+}
+
+static bool casts_to_integer(const rc_node *node)
+{
+    const rc_attribute *to = rc_node_attribute(node, "to");
+    if (to)
+        return to->count && !rc_dtype_is_float((rc_dtype)to->ints[0]);
+    return !rc_dtype_is_float(node->inputs[1].value->fact.dtype);
+}
+
+/* The first of the inputs that the node rounds or compares; the later ones follow it. */
+static size_t first_rounded_input(rc_arena *scratch, const rc_node *node)
+{
+    if (!node->op)
+        return rc_model_function(node->graph->model, node) ? 0 : SIZE_MAX;
+    switch (node->op->id) {
+    case RC_OP_Ceil:
+    case RC_OP_Floor:
+    case RC_OP_Mod:
+    case RC_OP_NonZero:
+    case RC_OP_OneHot:
+    case RC_OP_Range:
+    case RC_OP_Round:
+    case RC_OP_Unique:
+        return 0;
+    case RC_OP_Resize:
+    case RC_OP_Upsample:
+        return 1;
+    case RC_OP_Cast:
+    case RC_OP_CastLike:
+        return casts_to_integer(node) ? 0 : SIZE_MAX;
+    case RC_OP_Equal:
+    case RC_OP_Greater:
+    case RC_OP_GreaterOrEqual:
+    case RC_OP_Less:
+    case RC_OP_LessOrEqual: /* A comparison with zero is an activation, such as a LeakyRelu. */
+        return is_zero(scratch, node->inputs[1].value) ? SIZE_MAX : 0;
+    default:
+        return SIZE_MAX;
+    }
+}
+
+/* The result of a long sum already depends on the order in which a runtime adds, so no model can
+ * rely on its last bit. The search ends there, or it would cover the whole network. */
+static bool sums_many_terms(const rc_op *op)
+{
+    switch (op->id) {
+    case RC_OP_Attention:
+    case RC_OP_AveragePool:
+    case RC_OP_Conv:
+    case RC_OP_ConvTranspose:
+    case RC_OP_Einsum:
+    case RC_OP_Gemm:
+    case RC_OP_GlobalAveragePool:
+    case RC_OP_GRU:
+    case RC_OP_InstanceNormalization:
+    case RC_OP_LayerNormalization:
+    case RC_OP_LSTM:
+    case RC_OP_MatMul:
+    case RC_OP_RNN:
+    case RC_OP_Softmax:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool passes_bits_on(const rc_node *node, size_t output)
+{
+    if (!node->op || sums_many_terms(node->op))
+        return false;
+    const rc_form *form = &node->schema->outputs[rc_schema_output(node->op, node->schema, output)];
+    return rc_dtype_in(RC_F32, node->schema->dtypes[form->type_variable]);
+}
+
+static void push_inputs(rc_arena *scratch, rc_values *stack, const rc_node *node, size_t first)
+{
+    for (size_t i = first; i < node->input_count; i++) {
+        rc_value *input = node->inputs[i].value;
+        if (input && !input->is_rounded_later)
+            RC_PUSH(scratch, stack, input);
+    }
+}
+
+static void mark_sources(rc_arena *scratch, rc_values *stack)
+{
+    while (stack->count) {
+        rc_value *value = stack->items[--stack->count];
+        if (value->is_rounded_later)
+            continue;
+        value->is_rounded_later = true;
+        const rc_node *source = value->is_input ? value->graph->owner : value->producer;
+        if (!source || (value->producer && !passes_bits_on(source, value->index)))
+            continue;
+        push_inputs(scratch, stack, source, 0);
+        const rc_graph *subgraph;
+        for (size_t i = 0; (subgraph = rc_node_subgraph(source, i)); i++)
+            push_inputs(scratch, stack, subgraph->results, 0);
+    }
+}
+
+void rc_mark_rounded(rc_arena *scratch, rc_value *value)
+{
+    rc_values stack = {0};
+    RC_PUSH(scratch, &stack, value);
+    mark_sources(scratch, &stack);
+}
+
+void rc_mark_rounded_inputs(rc_arena *scratch, const rc_node *node)
+{
+    size_t first = first_rounded_input(scratch, node);
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i] && node->outputs[i]->is_rounded_later && passes_bits_on(node, i))
+            first = 0;
+    rc_values stack = {0};
+    push_inputs(scratch, &stack, node, first);
+    mark_sources(scratch, &stack);
+}

@@ -1,0 +1,225 @@
+"""Default rewrites must leave a model that loads, accepts the same inputs and agrees."""
+
+import numpy as np
+import onnx
+import pytest
+
+import judge
+
+
+def parse(graph, opset=18, ir=10):
+    imports = f'"" : {opset}, "com.microsoft" : 1'
+    return onnx.parser.parse_model(f"<ir_version: {ir}, opset_import: [{imports}]> {graph}")
+
+
+def op_types(model):
+    return [node.op_type for node in judge.all_nodes(model)]
+
+
+@pytest.fixture
+def rewritten(optimize):
+    """rewritten(model, feeds, *options) is the result, once it has passed every check."""
+
+    def run(model, feeds, *options):
+        result = onnx.load(optimize(model, *options))
+        assert judge.checks(result) or not judge.checks(model)
+        before, after = judge.session(model), judge.session(result)
+        for feed in feeds:
+            for port, want, got in zip(
+                model.graph.output, before.run(None, feed), after.run(None, feed), strict=True
+            ):
+                judge.same_output(port.name, want, got)
+        return result
+
+    return run
+
+
+def floats(*shape):
+    return np.random.default_rng(0).standard_normal(shape).astype(np.float32)
+
+
+def test_a_search_operator_keeps_its_subgraph(rewritten):
+    model = parse("""
+        g (int32[B,S] input_ids, int32[1] max_length) => (int32[B,L] sequences) {
+          limit = Identity(max_length)
+          sequences = com.microsoft.GreedySearch<eos_token_id = 3, pad_token_id = 3, model_type = 0,
+            decoder = step (int32[B,S] input_ids, int32[B,S] position_ids,
+                            int32[B,T] attention_mask, float[2,B,1,P,1] past_0)
+                => (float[B,S,4] logits, float[2,B,1,P,1] present_0)
+                <float[4,4] table = {0,1,0,0, 0,0,1,0, 1,0,0,0, 0,0,0,1}> {
+              l = Gather(table, input_ids)
+              logits = Identity(l)
+              present_0 = Identity(past_0)
+            }>(input_ids, limit)
+        }""")
+    feed = {"input_ids": np.int32([[1, 2]]), "max_length": np.int32([5])}
+    result = rewritten(model, [feed])
+    assert len(result.graph.node) == 1
+    assert result.graph.node[0].attribute == model.graph.node[1].attribute
+
+
+def test_a_foreign_subgraph_still_finds_its_outer_values(optimize):
+    model = parse("""
+        g (float[2] x) => (float[2] y) <float[2] a = {1, 2}, float[2] b = {1, 2}> {
+          same = Identity(x)
+          sum = Add(x, a)
+          y = com.microsoft.Unknown<body = inner () => (float[2] z) { z = Mul(same, b) }>(sum)
+        }""")
+    result = onnx.load(optimize(model))
+    assert result.graph.node[-1].attribute == model.graph.node[-1].attribute
+    assert judge.checks(result)
+
+
+# The Reshape hides from a runtime that the MatMul cannot work, until its target is folded.
+CANNOT_RUN = """s = Shape<end = 1>(x) t = Concat<axis = 0>(s, five) r = Reshape(x, t)
+                q = MatMul(r, x)"""
+
+
+@pytest.mark.parametrize("taken", [True, False])
+def test_a_branch_that_cannot_run_does_not_stop_the_model_loading(rewritten, taken):
+    good, bad = ("then", "else") if taken else ("else", "then")
+    model = parse(f"""
+        g (float[2,3] x, bool c) => (float[?,?] y) <int64[1] five = {{5}}> {{
+          y = If(c) <{good}_branch = a () => (float[?,?] p) {{ p = Relu(x) }},
+                     {bad}_branch = b () => (float[?,?] q) {{ {CANNOT_RUN} }}>
+        }}""")
+    result = rewritten(model, [{"x": floats(2, 3), "c": np.array(taken)}])
+    assert op_types(result) == ["Relu"]
+
+
+def test_a_loop_body_that_cannot_run_does_not_stop_the_model_loading(rewritten):
+    model = parse(f"""
+        g (float[2,3] x, int64 n) => (float[?,?] y) <int64[1] five = {{5}}> {{
+          y = Loop(n, "", x) <body = b (int64 i, bool go, float[?,?] v)
+                                  => (bool on, float[?,?] q) {{ on = Identity(go) {CANNOT_RUN} }}>
+        }}""")
+    assert "Loop" not in op_types(rewritten(model, [{"x": floats(2, 3), "n": np.array(0)}]))
+
+
+@pytest.mark.parametrize("declared", ["-1, 3", "7, 3"])
+def test_declared_output_sizes_follow_what_becomes_provable(rewritten, declared):
+    model = parse(f"""
+        g (float[2,6] x) => (float[{declared}] y) <int64[1] three = {{3}}, int64[1] two = {{2}}> {{
+          b = Shape<end = 1>(x) d = Mul(b, two) c = Concat<axis = 0>(d, three) y = Reshape(x, c)
+        }}""")
+    assert judge.checks(model)
+    (output,) = rewritten(model, [{"x": floats(2, 6)}]).graph.output
+    assert [dim.dim_value for dim in output.type.tensor_type.shape.dim] == [4, 3]
+
+
+def test_no_constant_gets_a_dtype_that_the_ir_version_lacks(rewritten):
+    model = parse(
+        """g (float[2] x) => (float[2] y) <float[2] w = {1, 2}, float s = {1}> {
+             q = Cast<to = 17>(w) d = DequantizeLinear(q, s) y = Add(x, d) }""",
+        opset=19,
+        ir=8,
+    )
+    result = rewritten(model, [{"x": floats(2)}])
+    assert onnx.TensorProto.FLOAT8E4M3FN not in {w.data_type for w in result.graph.initializer}
+
+
+def test_no_identity_gets_a_dtype_that_the_runtime_lacks(rewritten):
+    model = parse(
+        """g (float[2] x) => (float[2] y, float[2] z) <float s = {1}> {
+             a = QuantizeLinear<output_dtype = 22>(x, s) b = QuantizeLinear<output_dtype = 22>(x, s)
+             y = DequantizeLinear(a, s) z = DequantizeLinear(b, s) }""",
+        opset=21,
+    )
+    model.graph.output.extend(
+        onnx.helper.make_tensor_value_info(name, onnx.TensorProto.INT4, [2]) for name in "ab"
+    )
+    assert op_types(rewritten(model, [])).count("QuantizeLinear") == 2
+
+
+ATTENTION = """g (float[{batch},1,2,2] q) => (float[{batch},1,2,2] y) {{
+                 s = MatMul(q, q) p = Softmax<axis = -1>(s) y = MatMul(p, q) }}"""
+
+
+def test_attention_is_recognized_only_where_nothing_can_be_empty(rewritten):
+    free, fixed = (parse(ATTENTION.format(batch=batch), 23, 11) for batch in ("B", 3))
+    assert "Attention" not in op_types(rewritten(free, [{"q": floats(0, 1, 2, 2)}]))
+    assert "Attention" in op_types(rewritten(fixed, [{"q": floats(3, 1, 2, 2)}]))
+
+
+def test_asking_for_the_opset_gives_attention_and_a_warning(rulec_opt, onnx_file, tmp_path):
+    model = onnx_file(parse(ATTENTION.format(batch="B")))
+    said = rulec_opt(model, "-o", tmp_path / "out.onnx", "--opset", "23").stderr
+    assert "the result runs only if no batch or sequence is empty" in said
+    assert "Attention" in op_types(onnx.load(tmp_path / "out.onnx"))
+
+
+def test_attention_on_joined_heads_passes_the_full_check(rewritten):
+    model = parse(
+        """g (float[B,S,2] x) => (float[B,S,2] y, float[?,2] flat)
+               <int64[2] rows = {-1,2}, int64[4] heads = {0,0,2,1}, int64[3] joined = {0,0,2},
+                float[2,2] w = {1,2,3,4}> {
+             flat = Reshape(x, rows) r = Relu(flat) s = Shape(x) h = Reshape(r, s)
+             h4 = Reshape(h, heads)
+             q = Transpose<perm = [0,2,1,3]>(h4) kt = Transpose<perm = [0,2,3,1]>(h4)
+             a = MatMul(q, kt) p = Softmax<axis = -1>(a) o = MatMul(p, q)
+             t = Transpose<perm = [0,2,1,3]>(o) j = Reshape(t, joined) y = MatMul(j, w) }"""
+    )
+    assert "Attention" in op_types(rewritten(model, [{"x": floats(2, 3, 2)}], "--opset", "23"))
+
+
+@pytest.mark.parametrize(
+    "rounding",
+    [
+        "c = Ceil(d) y = Cast<to = 7>(c)",
+        "c = Floor(d) y = Cast<to = 7>(c)",
+        "y = Cast<to = 7>(d)",
+        "e = Squeeze(d) r = Range(zero, e, one) y = Shape(r)",
+        "r = Round(d) e = Equal(r, d) y = Cast<to = 7>(e)",
+    ],
+)
+def test_no_inexact_rule_moves_a_size(rewritten, rounding):
+    model = parse(f"""
+        g (float[H] x) => (int64[1] y)
+            <float a = {{256}}, float b = {{224}}, float zero = {{0}}, float one = {{1}}> {{
+          s = Shape(x) f = Cast<to = 1>(s) m = Mul(f, a) d = Div(m, b) {rounding}
+        }}""")
+    result = rewritten(model, [{"x": floats(size)} for size in range(7, 700, 7)])
+    assert {"Mul", "Div"} <= set(op_types(result))
+
+
+@pytest.mark.parametrize(
+    ("shape", "weights", "body"),
+    [
+        ("1,2", "2,2", "m = MatMul(x, w) y = Mul(m, c)"),
+        ("1,2", "2,2", "m = Gemm(x, w) y = Mul(m, c)"),
+        ("1,2,1", "2,2,1", "m = Conv(x, w) y = Mul(m, c)"),
+        ("1,2,1", "2,2,1", "m = ConvTranspose(x, w) y = Mul(m, c)"),
+    ],
+)
+def test_a_huge_factor_stays_outside_a_sum(rewritten, shape, weights, body):
+    model = parse(f"""g (float[{shape}] x) => (float[{shape}] y)
+        <float[{weights}] w = {{1, -1, -1, 1}}, float c = {{-3.4e38}}> {{ {body} }}""")
+    rewritten(model, [{"x": np.full([int(size) for size in shape.split(",")], 2, np.float32)}])
+
+
+@pytest.mark.parametrize("flag", [2, -1])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "t = Transpose(x) y = Gemm<transA = {flag}>(t, w)",
+        "m = Gemm<transB = {flag}>(x, w) y = Mul(m, c)",
+        "r = ReduceSum<keepdims = {flag}>(x, one) s = Shape(r) y = ConstantOfShape(s)",
+        "r = ReduceSum<noop_with_empty_axes = {flag}>(x) s = Shape(r) y = ConstantOfShape(s)",
+        "t = Trilu<upper = {flag}>(w) y = Add(x, t)",
+        "v, i = TopK<largest = {flag}>(w, one) y = Add(x, v)",
+    ],
+)
+def test_a_flag_that_is_neither_0_nor_1_means_what_it_does_to_the_runtime(rewritten, body, flag):
+    model = parse(f"""g (float[2,2] x) => (float y)
+        <float[2,2] w = {{1, 2, 3, 4}}, float[2] c = {{2, 3}}, int64[1] one = {{1}}>
+        {{ {body.format(flag=flag)} }}""")
+    model.graph.output[0].type.tensor_type.ClearField("shape")
+    rewritten(model, [{"x": floats(2, 2)}])
+
+
+def test_a_long_chain_of_expands_takes_few_rewrites(rulec_opt, onnx_file, tmp_path):
+    steps = " ".join(f"e{i} = Expand(v{i}, s) v{i + 1} = Add(e{i}, z)" for i in range(300))
+    model = parse(f"g (float[N] v0, int64[1] s, float[M] z) => (float[?] v300) {{ {steps} }}")
+    trace = rulec_opt(onnx_file(model), "-o", tmp_path / "out.onnx", "--trace").stderr
+    assert trace.count("sink_expands") <= 3 * 300
+    assert op_types(onnx.load(tmp_path / "out.onnx")).count("Expand") == 1
