@@ -1,4 +1,4 @@
-#include "model/graph/graph.h"
+#include "model/ops/signature.h"
 #include "tests/support/support.h"
 
 static rc_value *add_input(rc_graph *graph, const char *name)
@@ -25,6 +25,7 @@ static rc_graph *add_subgraph(rc_node *owner)
 {
     rc_arena *arena = owner->graph->model->arena;
     rc_graph *graph = rc_graph_new(owner->graph->model, owner);
+    owner->op = &rc_ops[RC_OP_Loop];
     owner->attribute_count = 1;
     owner->attributes = RC_NEW(arena, rc_attribute);
     *owner->attributes = (rc_attribute){
