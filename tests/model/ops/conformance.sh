@@ -16,7 +16,7 @@ elif python3 -c 'import onnx' 2>/dev/null; then
     cases=$(python3 "$top_srcdir/tests/interop/backend_cases.py" "$cache")
     # The first expects LogSoftmax's precision from steps that each round to f16. The second divides
     # by the part of a window that hangs over the padded input, which ONNX Runtime does not.
-    disputed='small_log_probability_float16.*_expanded'
+    disputed='small_log_probability_float16.*_expanded(_ver18)?$'
     disputed="$disputed|3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 else
     skip "this needs Python's onnx package, which scripts/test installs"
