@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import generate
 import measure
 
 COUNT = 1000
@@ -29,9 +28,9 @@ def idle_rules() -> dict[str, list[str]]:
 
 def main() -> None:
     parser = measure.new_parser(__doc__)
-    parser.add_argument("model", nargs="?", type=Path, help="by default, 20,000 nodes of layers")
+    parser.add_argument("model", nargs="?", default="llama80", help="as for speed.py")
     options = parser.parse_args()
-    model = options.model or generate.cached("layers", 20_000)
+    model = measure.find_model(options.model)
     rulec = options.build / "rulec"
 
     measure.print_header(options, ["run", "ms", "change"])
