@@ -3,7 +3,7 @@
 
 enum { LONGEST_NESTED = 56 };
 
-typedef struct writer {
+typedef struct kernel_writer {
     const rc_pypto_emitter *emitter;
     const rc_kernel *kernel;
     rc_text *text;
@@ -13,14 +13,14 @@ typedef struct writer {
     rc_extents vector_tile;   /* in force */
     const rc_step *cube_tile; /* the step that set the one in force */
     rc_str source;            /* of the last statement */
-} writer;
+} kernel_writer;
 
 static bool are_equal(rc_extents a, rc_extents b)
 {
     return a.rank == b.rank && (!a.rank || !memcmp(a.lengths, b.lengths, a.rank * sizeof(int64_t)));
 }
 
-static rc_str local_name(const writer *w, rc_str name)
+static rc_str local_name(const kernel_writer *w, rc_str name)
 {
     rc_str prefix = w->prefix;
     bool has_prefix = prefix.length && name.length > prefix.length &&
@@ -28,7 +28,7 @@ static rc_str local_name(const writer *w, rc_str name)
     return has_prefix ? (rc_str){name.bytes + prefix.length, name.length - prefix.length} : name;
 }
 
-static const char *name_value(writer *w, const rc_value *value, const char *suffix)
+static const char *name_value(kernel_writer *w, const rc_value *value, const char *suffix)
 {
     const rc_value *shown = rc_viewed(w->emitter->plan, value);
     rc_text name = {.arena = w->scope.arena};
@@ -37,14 +37,14 @@ static const char *name_value(writer *w, const rc_value *value, const char *suff
     return rc_scope_name(&w->scope, rc_text_str(&name), shown->initializer ? "weight" : "x");
 }
 
-static void add_parameter(writer *w, const char *name, const rc_value *value)
+static void add_parameter(kernel_writer *w, const char *name, const rc_value *value)
 {
     rc_text_printf(w->text, "    %s: pypto.Tensor(", name);
     rc_add_shape(w->text, &value->fact, "");
     rc_text_printf(w->text, ", pypto.%s),\n", rc_spell_dtype(value)->pypto);
 }
 
-static void add_summary(const writer *w, const rc_launch *launch)
+static void add_summary(const kernel_writer *w, const rc_launch *launch)
 {
     const rc_target *target = &w->emitter->plan->target;
     rc_names names = rc_source_names(w->scope.arena, &launch->nodes);
@@ -68,7 +68,7 @@ static void add_summary(const writer *w, const rc_launch *launch)
     rc_text_printf(w->text, ".\n");
 }
 
-static void set_cube_tile(writer *w, const rc_step *step)
+static void set_cube_tile(kernel_writer *w, const rc_step *step)
 {
     if (w->cube_tile && are_equal(w->cube_tile->tile, step->tile) &&
         are_equal(w->cube_tile->staged, step->staged))
@@ -82,7 +82,7 @@ static void set_cube_tile(writer *w, const rc_step *step)
     rc_text_printf(w->text, ")\n");
 }
 
-static void set_vector_tile(writer *w, rc_extents tile)
+static void set_vector_tile(kernel_writer *w, rc_extents tile)
 {
     if (!tile.rank || are_equal(w->vector_tile, tile))
         return;
@@ -94,7 +94,7 @@ static void set_vector_tile(writer *w, rc_extents tile)
 
 /* Whether the step can be written inside the next, since nothing comes between or needs it again.
  */
-static bool can_nest(const writer *w, const rc_step *step, rc_python expression)
+static bool can_nest(const kernel_writer *w, const rc_step *step, rc_python expression)
 {
     const rc_value *result = step->node->outputs[0];
     const rc_step *next = step + 1;
@@ -104,7 +104,7 @@ static bool can_nest(const writer *w, const rc_step *step, rc_python expression)
            are_equal(step->tile, next->tile) && strlen(expression.text) <= LONGEST_NESTED;
 }
 
-static void add_step(writer *w, const rc_step *step)
+static void add_step(kernel_writer *w, const rc_step *step)
 {
     rc_arena *arena = w->scope.arena;
     const rc_node *node = step->node;
@@ -141,7 +141,7 @@ static void add_step(writer *w, const rc_step *step)
     w->expressions[result->id] = (rc_python){name, RC_BINDS_ATOM};
 }
 
-static void add_kernel(writer *w)
+static void add_kernel(kernel_writer *w)
 {
     const rc_kernel *kernel = w->kernel;
     const rc_launch *launch = rc_launch_of(w->emitter->plan, kernel);
@@ -189,11 +189,11 @@ void rc_emit_kernels(const rc_pypto_emitter *emitter, rc_text *text)
     rc_text_printf(text, "import pypto\n");
     for (size_t i = 0; i < plan->kernels.count; i++) {
         rc_arena_clear(brief);
-        add_kernel(&(writer){.emitter = emitter,
-                             .kernel = plan->kernels.items[i],
-                             .text = text,
-                             .scope = rc_scope_new(brief),
-                             .expressions = expressions});
+        add_kernel(&(kernel_writer){.emitter = emitter,
+                                    .kernel = plan->kernels.items[i],
+                                    .text = text,
+                                    .scope = rc_scope_new(brief),
+                                    .expressions = expressions});
     }
     rc_arena_free(arena);
 }

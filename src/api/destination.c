@@ -24,7 +24,7 @@ static const char *find_weights_owner(rc_arena *arena, const char *path, const c
         owner = rc_find_data_user(arena, target, NULL);
     if (owner || !product)
         return owner;
-    rc_survey saved = rc_survey_file(arena, product);
+    rc_file_survey saved = rc_survey_file(arena, product);
     return rc_survey_names(arena, &saved, path) ? product : NULL;
 }
 
@@ -32,7 +32,7 @@ const char *rc_reason_to_keep(rc_arena *arena, const char *path, bool by_model, 
 {
     if (rc_path_id(path).size == 0)
         return NULL;
-    rc_survey found = rc_survey_file(arena, path);
+    rc_file_survey found = rc_survey_file(arena, path);
     if (found.is_model)
         return by_model ? NULL : "it is a model";
     if (rc_pypto_wrote(arena, path) || rc_pypto_wrote(arena, rc_path_resolve(arena, path)) ||

@@ -16,14 +16,14 @@ typedef struct layers {
     size_t period;
 } layers;
 
-typedef struct search {
+typedef struct layer_search {
     const rc_planner *planner;
     rc_node *const *nodes;
     size_t count;
     uint64_t *hashes;
     size_t *matmuls_before; /* each place */
     int64_t *live_bytes;    /* across the cut before each place */
-} search;
+} layer_search;
 
 static void describe_type(const rc_value *value, rc_text *text)
 {
@@ -60,7 +60,7 @@ void rc_describe_work(const rc_node *node, rc_text *text)
     describe_type(node->outputs[0], text);
 }
 
-static void hash_nodes(rc_arena *scratch, search *s)
+static void hash_nodes(rc_arena *scratch, layer_search *s)
 {
     rc_text text = {.arena = scratch};
     for (size_t i = 0; i < s->count; i++) {
@@ -72,7 +72,7 @@ static void hash_nodes(rc_arena *scratch, search *s)
     }
 }
 
-static void measure_cuts(rc_arena *scratch, search *s)
+static void measure_cuts(rc_arena *scratch, layer_search *s)
 {
     const rc_plan *plan = s->planner->plan;
     size_t *last_read = RC_NEW_ARRAY(scratch, size_t, plan->model->value_count);
@@ -92,7 +92,7 @@ static void measure_cuts(rc_arena *scratch, search *s)
 }
 
 /* For each distance, how often a node's work is next done that much later. */
-static size_t *count_distances(rc_arena *scratch, const search *s, size_t first, size_t end)
+static size_t *count_distances(rc_arena *scratch, const layer_search *s, size_t first, size_t end)
 {
     size_t *counts = RC_NEW_ARRAY(scratch, size_t, end - first);
     rc_map latest = {.table.arena = scratch};
@@ -110,7 +110,7 @@ static size_t whole_length(layers found)
     return found.period ? found.length - found.length % found.period : 0;
 }
 
-static void try_period(const search *s, size_t first, size_t end, size_t period, layers *best)
+static void try_period(const layer_search *s, size_t first, size_t end, size_t period, layers *best)
 {
     size_t start = first;
     for (size_t i = first; i + period <= end; i++) {
@@ -124,7 +124,7 @@ static void try_period(const search *s, size_t first, size_t end, size_t period,
     }
 }
 
-static layers longest_repeat(rc_arena *scratch, const search *s, size_t first, size_t end)
+static layers longest_repeat(rc_arena *scratch, const layer_search *s, size_t first, size_t end)
 {
     size_t *counts = count_distances(scratch, s, first, end);
     layers best = {0};
@@ -144,7 +144,7 @@ static layers longest_repeat(rc_arena *scratch, const search *s, size_t first, s
 }
 
 /* The stretch has some play, so the cuts go where least data crosses them. */
-static size_t best_start(const search *s, layers found)
+static size_t best_start(const layer_search *s, layers found)
 {
     size_t best = found.first;
     for (size_t start = best; start <= found.first + found.length % found.period; start++)
@@ -162,12 +162,12 @@ void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bo
     if (count < (size_t)2 * SHORTEST_LAYER)
         return;
     rc_arena *scratch = rc_arena_new(planner->arena), *brief = rc_arena_new(scratch);
-    search s = {planner,
-                nodes,
-                count,
-                RC_NEW_ARRAY(scratch, uint64_t, count),
-                RC_NEW_ARRAY(scratch, size_t, count + 1),
-                RC_NEW_ARRAY(scratch, int64_t, count + 1)};
+    layer_search s = {planner,
+                      nodes,
+                      count,
+                      RC_NEW_ARRAY(scratch, uint64_t, count),
+                      RC_NEW_ARRAY(scratch, size_t, count + 1),
+                      RC_NEW_ARRAY(scratch, int64_t, count + 1)};
     hash_nodes(scratch, &s);
     measure_cuts(scratch, &s);
 

@@ -18,12 +18,12 @@ typedef struct candidate {
     double time; /* with the tasks spread over the cores; infinite if the tile is not legal */
 } candidate;
 
-typedef struct search {
+typedef struct tile_search {
     const rc_planner *planner;
     rc_arena *scratch;
     const rc_group *group;
     int64_t grain[MOST_AXES];
-} search;
+} tile_search;
 
 static int64_t ceil_div(int64_t a, int64_t b)
 {
@@ -38,7 +38,7 @@ static int64_t count_tiles(rc_extents cuts, const int64_t *tile)
     return count;
 }
 
-static void estimate(const search *s, candidate *c)
+static void estimate(const tile_search *s, candidate *c)
 {
     rc_rewriter *rewriter = s->planner->lowering->rewriter;
     const rc_target *target = &s->planner->plan->target;
@@ -76,19 +76,19 @@ static int64_t part_length(int64_t whole, int64_t parts, int64_t grain)
     return least;
 }
 
-static candidate with_parts(const search *s, candidate c, size_t axis, int64_t parts)
+static candidate with_parts(const tile_search *s, candidate c, size_t axis, int64_t parts)
 {
     c.tile[axis] = part_length(s->group->domain.lengths[axis], parts, s->grain[axis]);
     estimate(s, &c);
     return c;
 }
 
-static int64_t parts_of(const search *s, const candidate *c, size_t axis)
+static int64_t parts_of(const tile_search *s, const candidate *c, size_t axis)
 {
     return ceil_div(s->group->domain.lengths[axis], c->tile[axis]);
 }
 
-static candidate grow(const search *s, candidate current)
+static candidate grow(const tile_search *s, candidate current)
 {
     for (candidate best = current;;) {
         candidate next = {.work = INFINITY};
@@ -114,7 +114,7 @@ static candidate grow(const search *s, candidate current)
     }
 }
 
-static candidate refine(const search *s, candidate best)
+static candidate refine(const tile_search *s, candidate best)
 {
     for (double before = INFINITY; best.time < before;) {
         before = best.time;
@@ -137,7 +137,7 @@ static rc_extents best_tile(const rc_planner *planner, rc_arena *scratch, const 
     if (rank > MOST_AXES)
         rc_fail(planner->plan->model->context, RC_ERROR_UNSUPPORTED, "a tile has at most %d axes",
                 MOST_AXES);
-    search s = {planner, rc_arena_new(scratch), group, {0}};
+    tile_search s = {planner, rc_arena_new(scratch), group, {0}};
     candidate smallest = {0};
     for (size_t i = 0; i < group->work.count; i++) {
         const int64_t *grain = planner->primitives[group->work.items[i].node->id].grain;

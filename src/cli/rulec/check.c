@@ -11,11 +11,11 @@
 enum { OPTION_SEED = 256, OPTION_EFFORT, OPTION_SAVE, OPTION_GUARDS };
 enum { DEFAULT_EFFORT = 500, MAX_EFFORT = 1000000 };
 
-typedef struct request {
+typedef struct check_request {
     const char *pass, *folder;
     rc_check_settings settings;
     bool drops_guards;
-} request;
+} check_request;
 
 static int64_t read_number(rc_command *command, const char *option, int64_t low, int64_t high)
 {
@@ -27,7 +27,7 @@ static int64_t read_number(rc_command *command, const char *option, int64_t low,
     return number;
 }
 
-static request read_request(rc_command *command)
+static check_request read_request(rc_command *command)
 {
     static const struct option words[] = {{"pass", required_argument, NULL, 'p'},
                                           {"seed", required_argument, NULL, OPTION_SEED},
@@ -35,7 +35,7 @@ static request read_request(rc_command *command)
                                           {"save", required_argument, NULL, OPTION_SAVE},
                                           {"guards", no_argument, NULL, OPTION_GUARDS},
                                           {0}};
-    request wanted = {.settings.effort = DEFAULT_EFFORT};
+    check_request wanted = {.settings.effort = DEFAULT_EFFORT};
     for (int option; (option = rc_next_option(command, "p:", words)) != -1;) {
         if (option == 'p')
             wanted.pass = optarg;
@@ -88,7 +88,7 @@ static void summarize_guards(rc_arena *arena, rc_guard_tally guards)
                   guards.needed, guards.explained, guards.idle);
 }
 
-static bool check_rules(rc_arena *arena, rc_harness *harness, const request *wanted)
+static bool check_rules(rc_arena *arena, rc_harness *harness, const check_request *wanted)
 {
     const rc_program *program = harness->program;
     size_t standings[RC_UNCHECKED + 1] = {0}, count = 0, compared = 0;
@@ -134,7 +134,7 @@ int rc_check_command(rc_command *command)
         "  --seed N          another number gives other graphs; by default, 0\n"
         "  --save FOLDER     also write each counterexample there, as an ONNX file\n"
         "  --guards          also drop each guard in turn, and fail if nothing goes wrong\n";
-    request wanted = read_request(command);
+    check_request wanted = read_request(command);
     rc_harness *harness = rc_load_harness(command, wanted.pass);
     return harness && check_rules(command->arena, harness, &wanted) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -85,22 +85,22 @@ static int find_named(rc_analyzer *a, const rc_operator *op, const rc_syntax *na
 
 /* ---- Arguments ---- */
 
-typedef struct call {
+typedef struct node_call {
     rc_analyzer *analyzer;
     rc_phrase phrase;
     rc_expr *node;
     bool *is_given; /* by operand */
     bool has_rest;
     bool has_stray; /* an argument that fits no operand, and may be meant for a missing one */
-} call;
+} node_call;
 
-static rc_expr *analyze_value(call *c, rc_phrase value, rc_expr_type type)
+static rc_expr *analyze_value(node_call *c, rc_phrase value, rc_expr_type type)
 {
     return c->node->is_pattern ? rc_analyze_pattern(c->analyzer, value, type)
                                : rc_analyze_expression(c->analyzer, value, RC_MAY_BUILD);
 }
 
-static void add_argument(call *c, int operand, rc_expr *value, rc_place place)
+static void add_argument(node_call *c, int operand, rc_expr *value, rc_place place)
 {
     rc_expr *argument = rc_expr_around(c->analyzer, RC_EXPR_ARGUMENT, value);
     argument->place = place;
@@ -114,7 +114,7 @@ static void add_argument(call *c, int operand, rc_expr *value, rc_place place)
 }
 
 /* Its names are still bound, or one mistake would be reported wherever they are used. */
-static void skip_stray(call *c, rc_phrase argument)
+static void skip_stray(node_call *c, rc_phrase argument)
 {
     rc_syntax_kind kind = argument.syntax->kind;
     bool is_wrapped = kind == RC_SYNTAX_NAMED || kind == RC_SYNTAX_SPLICE;
@@ -132,7 +132,7 @@ static void read_as_dtype(rc_expr *expr)
     }
 }
 
-static void add_operand(call *c, int index, rc_phrase value, rc_place place)
+static void add_operand(node_call *c, int index, rc_phrase value, rc_place place)
 {
     const rc_operator *op = c->node->op;
     const rc_operand *operand = &op->operands[index];
@@ -157,7 +157,7 @@ static bool is_positional(const rc_syntax *argument)
 }
 
 /* The arguments [first, end) are the variadic inputs. */
-static void add_run(call *c, int operand, size_t first, size_t end)
+static void add_run(node_call *c, int operand, size_t first, size_t end)
 {
     rc_analyzer *a = c->analyzer;
     const rc_operator *op = c->node->op;
@@ -181,7 +181,7 @@ static void add_run(call *c, int operand, size_t first, size_t end)
     add_argument(c, operand, rc_expr_inherit(run), place);
 }
 
-static void add_positional(call *c, size_t count)
+static void add_positional(node_call *c, size_t count)
 {
     rc_analyzer *a = c->analyzer;
     const rc_operator *op = c->node->op;
@@ -210,7 +210,7 @@ static void add_positional(call *c, size_t count)
     }
 }
 
-static void add_named(call *c, rc_phrase argument)
+static void add_named(node_call *c, rc_phrase argument)
 {
     const rc_operator *op = c->node->op;
     const rc_syntax *syntax = argument.syntax;
@@ -225,7 +225,7 @@ static void add_named(call *c, rc_phrase argument)
     skip_stray(c, argument);
 }
 
-static void add_rest(call *c, rc_phrase rest)
+static void add_rest(node_call *c, rc_phrase rest)
 {
     rc_analyzer *a = c->analyzer;
     rc_place place = rest.syntax->place;
@@ -243,7 +243,7 @@ static void add_rest(call *c, rc_phrase rest)
 }
 
 /* An operand that is left out must have its default, and `...` does not cover variadic inputs. */
-static void add_missing(call *c, size_t positional)
+static void add_missing(node_call *c, size_t positional)
 {
     const rc_operator *op = c->node->op;
     bool is_pattern = c->node->is_pattern;
@@ -274,7 +274,8 @@ static rc_expr *analyze_call(rc_analyzer *a, rc_phrase phrase, const rc_operator
     node->needs = RC_NEEDS_GRAPH;
     node->is_pattern = is_pattern;
     node->count = 0;
-    call c = {a, phrase, node, .is_given = RC_NEW_ARRAY(a->arena, bool, (size_t)op->operand_count)};
+    node_call c = {a, phrase, node,
+                   .is_given = RC_NEW_ARRAY(a->arena, bool, (size_t)op->operand_count)};
     a->phrase_count += op->def ? (size_t)op->operand_count : 0;
 
     while (positional < count && is_positional(rc_part(phrase, positional).syntax))

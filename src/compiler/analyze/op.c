@@ -52,7 +52,7 @@ void rc_analyze_chip(rc_analyzer *a, rc_task task)
 
 /* ---- The signature of an op ---- */
 
-static const struct parameter_type {
+static const struct declared_type {
     const char *name;
     rc_operand_type type;
 } parameter_types[] = {{"tensor", RC_OPERAND_TENSOR}, {"tensors", RC_OPERAND_TENSOR},
@@ -63,7 +63,7 @@ static const struct parameter_type {
 
 enum { TENSOR, TENSORS };
 
-static const struct parameter_type *analyze_type(rc_analyzer *a, const rc_syntax *type)
+static const struct declared_type *analyze_type(rc_analyzer *a, const rc_syntax *type)
 {
     const char *name = type->kind == RC_SYNTAX_NAME ? type->name : "";
     rc_suggestion suggestion = {.word = rc_str_of(name)};
@@ -116,7 +116,7 @@ static bool declare_parameters(rc_analyzer *a, rc_operator *op, const rc_syntax 
                 "write x for a tensor, or n: int for an attribute";
             return false;
         }
-        const struct parameter_type *type =
+        const struct declared_type *type =
             syntax->kind == RC_SYNTAX_TYPED
                 ? analyze_type(a, syntax->parts.items[0])
                 : &parameter_types[syntax->kind == RC_SYNTAX_SPLICE ? TENSORS : TENSOR];

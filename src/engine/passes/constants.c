@@ -84,17 +84,17 @@ const char *rc_constant_obstacle(const rc_rewriter *rewriter, const rc_value *va
     return NULL;
 }
 
-typedef struct search {
+typedef struct constant_key {
     rc_arena *scratch;
     const rc_graph *graph;
     const rc_tensor *tensor;
     int *lookalikes;
-} search;
+} constant_key;
 
 static bool is_wanted(const void *item, const void *key)
 {
     const rc_value *value = item;
-    const search *search = key;
+    const constant_key *search = key;
     if (value->graph == search->graph &&
         rc_tensor_identical(search->scratch, value->initializer, search->tensor))
         return true;
@@ -112,7 +112,7 @@ static rc_value *find_equal(rc_rewriter *rewriter, const rc_graph *graph, const 
         return NULL;
     int lookalikes = 0;
     *hash = rc_hash_word(rc_tensor_hash(rewriter->scratch, tensor), graph->results->id);
-    search search = {rewriter->scratch, graph, tensor, &lookalikes};
+    constant_key search = {rewriter->scratch, graph, tensor, &lookalikes};
     rc_value *equal = rc_table_find(&rewriter->constants, *hash, is_wanted, &search);
     *may_list = lookalikes < MAX_LOOKALIKES;
     if (equal && !equal->is_initializer) {

@@ -106,14 +106,14 @@ static bool same_outputs(const rc_node *a, const rc_node *b)
     return a->output_count == b->output_count;
 }
 
-typedef struct search {
+typedef struct node_key {
     rc_arena *scratch;
     const rc_node *node;
-} search;
+} node_key;
 
 static bool is_equal(const void *item, const void *key)
 {
-    const search *search = key;
+    const node_key *search = key;
     const rc_node *a = item, *b = search->node;
     return a->op == b->op && a->schema == b->schema && a->graph == b->graph && same_inputs(a, b) &&
            same_outputs(a, b) && rc_same_attributes(search->scratch, a, b);
@@ -154,7 +154,7 @@ bool rc_merge_with_equal(rc_rewriter *rewriter, rc_node *node)
         return false;
     uint64_t hash = hash_node(rewriter->scratch, node);
     rc_node *equal =
-        rc_table_find(&rewriter->expressions, hash, is_equal, &(search){rewriter->scratch, node});
+        rc_table_find(&rewriter->expressions, hash, is_equal, &(node_key){rewriter->scratch, node});
     if (equal && equal->order <= node->order)
         return merge(rewriter, node, equal);
     if (!equal || merge(rewriter, equal, node)) {

@@ -157,15 +157,15 @@ static void read_model(rc_reader *reader, rc_str contents)
     rc_file_release(reader->decoder->file, contents.bytes, contents.length);
 }
 
-typedef struct request {
+typedef struct read_job {
     rc_arena *parent;
     const char *path; /* NULL if the bytes are borrowed */
     rc_str contents;
     const char *data_folder;
     rc_model *model;
-} request;
+} read_job;
 
-static rc_onnx_source *open_source(request *job)
+static rc_onnx_source *open_source(read_job *job)
 {
     rc_arena *arena = job->model->arena;
     rc_onnx_source *source = rc_source_new(job->model);
@@ -189,7 +189,7 @@ static rc_onnx_source *open_source(request *job)
 
 static void run_request(void *data)
 {
-    request *job = data;
+    read_job *job = data;
     rc_model *model = job->model = rc_model_new(job->parent);
     rc_onnx_source *source = open_source(job);
     rc_arena *work = model->context->call;
@@ -204,7 +204,7 @@ static void run_request(void *data)
     read_model(&reader, job->contents);
 }
 
-static rc_model *read_or_explain(request *job)
+static rc_model *read_or_explain(read_job *job)
 {
     rc_context *context = rc_arena_context(job->parent);
     rc_status status = rc_protect(context, run_request, job);
@@ -220,11 +220,11 @@ static rc_model *read_or_explain(request *job)
 
 rc_model *rc_onnx_read(rc_arena *parent, const char *path)
 {
-    return read_or_explain(&(request){.parent = parent, .path = path});
+    return read_or_explain(&(read_job){.parent = parent, .path = path});
 }
 
 rc_model *rc_onnx_read_bytes(rc_arena *parent, rc_str bytes, const char *data_folder)
 {
     return read_or_explain(
-        &(request){.parent = parent, .contents = bytes, .data_folder = data_folder});
+        &(read_job){.parent = parent, .contents = bytes, .data_folder = data_folder});
 }

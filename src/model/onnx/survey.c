@@ -12,7 +12,7 @@ typedef struct surveyor {
     rc_decoder decoder;
     rc_arena *scratch;
     rc_map locations;
-    rc_survey survey;
+    rc_file_survey survey;
 } surveyor;
 
 static bool begins_as_text(const rc_file *file)
@@ -72,7 +72,7 @@ static void survey(void *data)
         rc_visit_messages(&s->decoder, &rc__model__descriptor, contents, visit, s);
 }
 
-rc_survey rc_survey_file(rc_arena *arena, const char *path)
+rc_file_survey rc_survey_file(rc_arena *arena, const char *path)
 {
     rc_context *context = rc_arena_context(arena);
     surveyor s = {.arena = arena, .path = path, .decoder.context = context};
@@ -81,7 +81,7 @@ rc_survey rc_survey_file(rc_arena *arena, const char *path)
     return s.survey;
 }
 
-bool rc_survey_names(rc_arena *arena, const rc_survey *survey, const char *data_path)
+bool rc_survey_names(rc_arena *arena, const rc_file_survey *survey, const char *data_path)
 {
     for (size_t i = 0; i < survey->data_paths.count; i++)
         if (rc_is_same_file(arena, survey->data_paths.items[i], data_path))
@@ -107,7 +107,7 @@ const char *rc_find_data_user(rc_arena *arena, const char *data_path, const char
         if (rc_file_id_equal(id, ignored_id) ||
             !(may_be_a_copy || is_named_like_a_model(path, data_path)))
             continue;
-        rc_survey found = rc_survey_file(arena, path);
+        rc_file_survey found = rc_survey_file(arena, path);
         if (rc_survey_names(arena, &found, data_path))
             return path;
     }

@@ -17,7 +17,7 @@ typedef struct output {
     rc_arena *arena;
     uint64_t size;
 
-    rc_survey old;           /* of the file at `path`, which is to be replaced */
+    rc_file_survey old;      /* of the file at `path`, which is to be replaced */
     bool may_replace_input;  /* so that file may be the user's only copy */
     const char *unused_note; /* to log once the output is in place, or NULL */
 } output;

@@ -10,10 +10,10 @@ enum {
     SMALLEST_EXTERNAL_LIST = 64 * 1024
 };
 
-typedef struct placement {
+typedef struct stored_span {
     const void *bytes;
     uint64_t size, offset;
-} placement;
+} stored_span;
 
 static bool goes_outside(const rc_writer *writer, const rc_tensor *tensor)
 {
@@ -25,23 +25,23 @@ static bool goes_outside(const rc_writer *writer, const rc_tensor *tensor)
 
 static bool is_same_stretch(const void *item, const void *key)
 {
-    const placement *a = item, *b = key;
+    const stored_span *a = item, *b = key;
     return a->bytes == b->bytes && a->size == b->size;
 }
 
 /* Tied weights, which share their bytes in the input, share them in the output. */
 static uint64_t place_outside(rc_writer *writer, const rc_tensor *tensor)
 {
-    placement place = {tensor->bytes, rc_tensor_size(tensor), 0};
+    stored_span place = {tensor->bytes, rc_tensor_size(tensor), 0};
     uint64_t hash = rc_hash_word(place.size, (uintptr_t)place.bytes);
-    const placement *earlier = rc_table_find(&writer->placed, hash, is_same_stretch, &place);
+    const stored_span *earlier = rc_table_find(&writer->placed, hash, is_same_stretch, &place);
     if (earlier)
         return earlier->offset;
     rc_output_align(&writer->data, DATA_ALIGNMENT);
     place.offset = writer->data.size;
     rc_output_tensor(&writer->data, tensor);
     if (tensor->bytes)
-        rc_table_add(&writer->placed, hash, RC_COPY(writer->arena, placement, &place, 1));
+        rc_table_add(&writer->placed, hash, RC_COPY(writer->arena, stored_span, &place, 1));
     return place.offset;
 }
 

@@ -26,11 +26,11 @@ static transform transform_of(rc_call *call)
 }
 
 /* Coordinates are computed in f32, as in ONNX Runtime, since a tie picks another element. */
-typedef struct stretch {
+typedef struct axis_scale {
     rc_dim from, to;
     float scale; /* 0 if it is unknown */
     float start, end;
-} stretch;
+} axis_scale;
 
 /* NULL if the operand is absent or is not constant. An empty one is absent. */
 static const double *reals_of(rc_call *call, const char *operand, int64_t count)
@@ -74,20 +74,20 @@ static float ratio(rc_dim to, rc_dim from)
     return is_known ? (float)to.constant / (float)from.constant : 0;
 }
 
-static void read_sizes(rc_call *call, stretch *all, const int *axes, rc_int_list sizes)
+static void read_sizes(rc_call *call, axis_scale *all, const int *axes, rc_int_list sizes)
 {
     static const char *const names[] = {"stretch", "not_larger", "not_smaller"};
     policy policy = rc_call_choice(call, "keep_aspect_ratio_policy", names, RC_COUNT(names));
     float least = INFINITY, most = 0;
     for (int64_t i = 0; i < sizes.count; i++) {
-        stretch *axis = &all[axes[i]];
+        axis_scale *axis = &all[axes[i]];
         axis->to = sizes.dims[i];
         axis->scale = ratio(axis->to, axis->from);
         least = fminf(least, axis->scale);
         most = fmaxf(most, axis->scale);
     }
     for (int64_t i = 0; policy != STRETCH && i < sizes.count; i++) {
-        stretch *axis = &all[axes[i]];
+        axis_scale *axis = &all[axes[i]];
         axis->scale = policy == NOT_LARGER ? least : most;
         float size = roundf(axis->scale * (float)axis->from.constant);
         axis->to = least > 0 && size < 0x1p24 ? rc_dim_of((int64_t)size) : RC_DIM_UNKNOWN;
@@ -95,7 +95,7 @@ static void read_sizes(rc_call *call, stretch *all, const int *axes, rc_int_list
 }
 
 /* One for each axis of the input, whose rank must be known. NULL if the axes are invalid. */
-static stretch *read_stretches(rc_call *call)
+static axis_scale *read_stretches(rc_call *call)
 {
     const rc_fact *x = call->inputs[0];
     rc_int_list list = rc_call_ints(call, "axes"), sizes = rc_call_ints(call, "sizes");
@@ -104,15 +104,15 @@ static stretch *read_stretches(rc_call *call)
     const int *axes = rc_call_axes(call, &list, x->rank, count);
     if (!axes)
         return NULL;
-    stretch *all = RC_NEW_ARRAY(call->arena, stretch, (size_t)x->rank);
+    axis_scale *all = RC_NEW_ARRAY(call->arena, axis_scale, (size_t)x->rank);
     for (int i = 0; i < x->rank; i++)
-        all[i] = (stretch){x->dims[i], x->dims[i], 1, 0, 1};
+        all[i] = (axis_scale){x->dims[i], x->dims[i], 1, 0, 1};
 
     bool crops = transform_of(call) == CROP;
     const double *scales = reals_of(call, "scales", count);
     const double *roi = crops ? reals_of(call, "roi", 2 * count) : NULL;
     for (int64_t i = 0; i < count; i++) {
-        stretch *axis = &all[axes[i]];
+        axis_scale *axis = &all[axes[i]];
         axis->scale = scales ? (float)scales[i] : 0;
         /* The specification scales the cropped size, and ONNX Runtime the whole. */
         axis->to = scales && !crops ? scaled(call, axis->from, axis->scale) : RC_DIM_UNKNOWN;
@@ -127,14 +127,14 @@ static stretch *read_stretches(rc_call *call)
 static void infer_resize(rc_call *call)
 {
     int rank = call->inputs[0]->rank;
-    const stretch *all = rank == RC_NO_RANK ? NULL : read_stretches(call);
+    const axis_scale *all = rank == RC_NO_RANK ? NULL : read_stretches(call);
     rc_dim *dims = all ? rc_call_shape(call, 0, rank) : NULL;
     for (int i = 0; dims && i < rank; i++)
         dims[i] = all[i].to;
 }
 
 /* Where an element of the output lies in the input. */
-static float source_of(transform transform, stretch axis, float x)
+static float source_of(transform transform, axis_scale axis, float x)
 {
     float from = (float)axis.from.constant, to = (float)axis.to.constant;
     switch (transform) {
@@ -221,7 +221,7 @@ static void blend(const filter *filter, double *y, rc_matrix x, double place, do
 }
 
 static const rc_tensor *resize_axis(rc_call *call, filter filter, const rc_tensor *x, int index,
-                                    stretch axis)
+                                    axis_scale axis)
 {
     int64_t outer = rc_axes_span(x, 0, index), inner = rc_axes_span(x, index + 1, x->rank);
     int64_t from = axis.from.constant, to = axis.to.constant;
@@ -249,7 +249,7 @@ static const rc_tensor *resize_axis(rc_call *call, filter filter, const rc_tenso
 
 /* Whether ONNX Runtime and the reference treat the axis alike. They do not if a scale leaves its
  * size unchanged, nor on where the corners are if it gives a fraction. */
-static bool is_undisputed(const filter *filter, stretch axis)
+static bool is_undisputed(const filter *filter, axis_scale axis)
 {
     if (axis.to.constant == axis.from.constant)
         return false;
@@ -265,7 +265,7 @@ static void evaluate_resize(rc_call *call)
     if (!rc_call_has_work(call) || !rc_require(call, y->count > 0) ||
         (filter.mode != NEAREST && !rc_dtype_is_float(y->dtype)))
         return;
-    const stretch *all = read_stretches(call);
+    const axis_scale *all = read_stretches(call);
     for (int i = 0; y && i < y->rank; i++) {
         if (all[i].scale == 1 && all[i].start == 0 && all[i].end == 1)
             continue;
