@@ -1,21 +1,21 @@
 #include "checker/feed.h"
 
-typedef struct feeder {
+typedef struct feed_sizes {
     rc_arena *arena;
     rc_random *random;
     rc_symbols *symbols;
     const rc_test_def *test;
     int64_t *sizes;     /* of the test's symbols */
     int64_t usual_size; /* dimensions agree more often if most have the same */
-} feeder;
+} feed_sizes;
 
-static int64_t draw_size(const feeder *f)
+static int64_t draw_size(const feed_sizes *f)
 {
     static const int64_t sizes[] = {0, 1, 1, 2, 3, 4, 8};
     return rc_one_in(f->random, 2) ? f->usual_size : RC_PICK(f->random, sizes);
 }
 
-static int64_t size_of(const feeder *f, rc_dim dim)
+static int64_t size_of(const feed_sizes *f, rc_dim dim)
 {
     for (size_t i = 0; i < f->test->symbols.count; i++) {
         rc_dim symbol = rc_dim_named(f->symbols, rc_str_of(f->test->symbols.items[i]->name));
@@ -25,7 +25,7 @@ static int64_t size_of(const feeder *f, rc_dim dim)
 }
 
 /* NULL if it has too many elements. */
-static const int64_t *shape_of(const feeder *f, const rc_fact *fact, int *rank, int64_t limit)
+static const int64_t *shape_of(const feed_sizes *f, const rc_fact *fact, int *rank, int64_t limit)
 {
     *rank = fact->rank == RC_NO_RANK ? (int)rc_between(f->random, 0, 4) : fact->rank;
     int64_t *dims = RC_NEW_ARRAY(f->arena, int64_t, (size_t)*rank + 1), count;
@@ -34,8 +34,8 @@ static const int64_t *shape_of(const feeder *f, const rc_fact *fact, int *rank, 
     return rc_count_elements(*rank, dims, &count) && count <= limit ? dims : NULL;
 }
 
-/* An extreme shape or count could take all the memory there is. */
-static bool sizes_something(const rc_value *input)
+/* Such an input may be a shape or a count, so an extreme value could exhaust the memory. */
+static bool may_be_a_size(const rc_value *input)
 {
     return input->fact.dtype == RC_I64 && input->fact.rank <= 1;
 }
@@ -48,18 +48,15 @@ static bool has_large_value(const rc_graph *graph, int64_t limit)
     return false;
 }
 
-const rc_tensor **rc_draw_feed(rc_arena *arena, rc_random *random, rc_flavor flavor,
-                               const rc_specimen *specimen, const rc_test_def *test, int64_t limit)
+const rc_tensor **rc_draw_feed(rc_arena *arena, rc_random *random, rc_distribution distribution,
+                               const rc_test_model *tm, const rc_test_def *test, int64_t limit)
 {
-    const rc_graph *graph = specimen->model->graph;
+    const rc_graph *graph = tm->model->graph;
     if (has_large_value(graph, limit))
         return NULL;
-    feeder f = {arena,
-                random,
-                specimen->model->symbols,
-                test,
-                RC_NEW_ARRAY(arena, int64_t, test->symbols.count),
-                rc_between(random, 1, 4)};
+    feed_sizes f = {arena, random, tm->model->symbols, test,
+                    .usual_size = rc_between(random, 1, 4)};
+    f.sizes = RC_NEW_ARRAY(arena, int64_t, test->symbols.count);
     for (size_t i = 0; i < test->symbols.count; i++)
         f.sizes[i] = draw_size(&f);
 
@@ -70,7 +67,7 @@ const rc_tensor **rc_draw_feed(rc_arena *arena, rc_random *random, rc_flavor fla
         const int64_t *dims = shape_of(&f, &input->fact, &rank, limit);
         if (!dims)
             return NULL;
-        feed[i] = rc_draw_tensor(arena, random, sizes_something(input) ? RC_TIED : flavor,
+        feed[i] = rc_draw_tensor(arena, random, may_be_a_size(input) ? RC_TIED : distribution,
                                  input->fact.dtype, rank, dims);
     }
     return feed;

@@ -7,7 +7,7 @@
 
 /* A tensor for each input, with small sizes for what its type leaves open. They may well be
  * invalid for the graph. NULL if a value would have more than `limit` elements. */
-const rc_tensor **rc_draw_feed(rc_arena *arena, rc_random *random, rc_flavor flavor,
-                               const rc_specimen *specimen, const rc_test_def *test, int64_t limit);
+const rc_tensor **rc_draw_feed(rc_arena *arena, rc_random *random, rc_distribution distribution,
+                               const rc_test_model *tm, const rc_test_def *test, int64_t limit);
 
 #endif

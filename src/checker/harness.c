@@ -18,7 +18,7 @@ static const rc_pass_def *pass_named(rc_arena *arena, const rc_program *program,
 rc_harness *rc_harness_new(rc_arena *arena, const rc_program *program, const char *pass)
 {
     rc_harness *harness = RC_NEW(arena, rc_harness);
-    harness->arena = harness->snippet_numbers.arena = arena;
+    harness->arena = harness->snippet_numbers.table.arena = arena;
     harness->program = program;
     harness->pass = pass ? pass_named(arena, program, pass) : NULL;
     harness->variables = RC_NEW_ARRAY(arena, rc_term, program->variable_count);
@@ -70,31 +70,25 @@ const char *rc_place_name(rc_arena *arena, rc_place place)
                      rc_place_line(place));
 }
 
+const char *rc_report_start(rc_arena *arena, rc_place place, const char *severity,
+                            const char *variant)
+{
+    return rc_format(arena, variant[0] ? "%s: %s: with %s, " : "%s: %s: %s",
+                     rc_place_name(arena, place), severity, variant);
+}
+
 /* ---- Calling snippets ---- */
 
-typedef struct numbered {
-    const rc_expr *expr;
-    size_t number;
-} numbered;
-
-static uint64_t hash_of(const rc_expr *expr)
+/* NULL if the expression has no snippet yet. The key is the expression's address. */
+static const size_t *snippet_number(const rc_harness *harness, const rc_expr *expr)
 {
-    return rc_hash_word(0, (uintptr_t)expr);
-}
-
-static bool is_for(const void *item, const void *expr)
-{
-    return ((const numbered *)item)->expr == expr;
-}
-
-static const numbered *find_snippet(const rc_harness *harness, const rc_expr *expr)
-{
-    return rc_table_find(&harness->snippet_numbers, hash_of(expr), is_for, expr);
+    uintptr_t address = (uintptr_t)expr;
+    return rc_map_get(&harness->snippet_numbers, (rc_str){(const char *)&address, sizeof address});
 }
 
 static bool call(rc_harness *harness, rc_match *m, const rc_expr *expr, rc_term *result)
 {
-    return harness->snippets[find_snippet(harness, expr)->number](m, harness->variables, result);
+    return harness->snippets[*snippet_number(harness, expr)](m, harness->variables, result);
 }
 
 rc_term rc_compute(rc_harness *harness, rc_match *m, const rc_expr *expr)
@@ -122,13 +116,13 @@ const rc_clause *rc_run_clauses(rc_harness *harness, rc_match *m, const rc_claus
     return NULL;
 }
 
-/* ---- Writing them ---- */
+/* ---- Writing snippets ---- */
 
-typedef struct writer {
+typedef struct snippet_writer {
     rc_harness *harness;
     rc_c_emitter *emitter;
     RC_VECTOR(const char *) names;
-} writer;
+} snippet_writer;
 
 static bool load_variable(const rc_expr *expr, void *emitter)
 {
@@ -157,13 +151,15 @@ static bool store_binding(const rc_expr *expr, void *emitter)
 }
 
 /* False if there is nothing to write. */
-static bool begin_snippet(writer *w, const rc_expr *key, const rc_expr *value)
+static bool begin_snippet(snippet_writer *w, const rc_expr *key, const rc_expr *value)
 {
     rc_harness *harness = w->harness;
-    if (!key || find_snippet(harness, key))
+    if (!key || snippet_number(harness, key))
         return false;
-    rc_table_add(&harness->snippet_numbers, hash_of(key),
-                 RC_COPY(harness->arena, numbered, (&(numbered){key, w->names.count}), 1));
+    uintptr_t address = (uintptr_t)key;
+    rc_str bytes = rc_str_copy(harness->arena, (rc_str){(const char *)&address, sizeof address});
+    *rc_map_slot(&harness->snippet_numbers, bytes) =
+        RC_COPY(harness->arena, size_t, &w->names.count, 1);
     const char *name = rc_format(harness->arena, "rc_snippet_%zu", w->names.count);
     RC_PUSH(harness->arena, &w->names, name);
     rc_emit_function(
@@ -172,13 +168,13 @@ static bool begin_snippet(writer *w, const rc_expr *key, const rc_expr *value)
     return true;
 }
 
-static void end_snippet(writer *w)
+static void end_snippet(snippet_writer *w)
 {
     rc_emit_line(w->emitter, "return true;");
     rc_emit_line(w->emitter, "}");
 }
 
-static void write_expression(writer *w, const rc_expr *expr)
+static void write_expression(snippet_writer *w, const rc_expr *expr)
 {
     if (!begin_snippet(w, expr, expr))
         return;
@@ -186,7 +182,7 @@ static void write_expression(writer *w, const rc_expr *expr)
     end_snippet(w);
 }
 
-static void write_clauses(writer *w, const rc_clauses *clauses)
+static void write_clauses(snippet_writer *w, const rc_clauses *clauses)
 {
     for (size_t i = 0; i < clauses->count; i++) {
         const rc_clause *clause = &clauses->items[i];
@@ -201,7 +197,7 @@ static void write_clauses(writer *w, const rc_clauses *clauses)
     }
 }
 
-static void write_test(writer *w, const rc_test_def *test)
+static void write_test(snippet_writer *w, const rc_test_def *test)
 {
     for (size_t i = 0; i < test->inputs.count; i++) {
         write_expression(w, test->inputs.items[i].shape);
@@ -215,7 +211,7 @@ static void write_test(writer *w, const rc_test_def *test)
     write_expression(w, test->expected);
 }
 
-static void write_computed_parts(writer *w, const rc_expr *pattern)
+static void write_computed_parts(snippet_writer *w, const rc_expr *pattern)
 {
     if (!pattern || pattern->kind == RC_EXPR_VARIABLE)
         return;
@@ -227,7 +223,7 @@ static void write_computed_parts(writer *w, const rc_expr *pattern)
         write_computed_parts(w, pattern->items[i]);
 }
 
-/* The tests of an outer pass are where the search for an inner one's rules starts. */
+/* The search for a rule also starts from the tests of the passes around its own. */
 static bool needs_test(const rc_harness *harness, const rc_test_def *test)
 {
     return rc_harness_selects(harness, test->pass) || rc_pass_contains(test->pass, harness->pass);
@@ -236,7 +232,7 @@ static bool needs_test(const rc_harness *harness, const rc_test_def *test)
 rc_str rc_harness_source(rc_harness *harness)
 {
     const rc_program *program = harness->program;
-    writer w = {.harness = harness, .emitter = rc_emitter_new(harness->arena, program)};
+    snippet_writer w = {.harness = harness, .emitter = rc_emitter_new(harness->arena, program)};
     rc_global_name(w.emitter, RC_HARNESS_SNIPPETS);
     rc_emit_rules(w.emitter, RC_HARNESS_RULES);
     for (size_t i = 0; i < program->tests.count; i++)

@@ -1,5 +1,11 @@
-/* A program, compiled for testing. The rules are the very C that an optimizer would run. With them
- * come snippets: a function for each expression that a test or the search has to compute. */
+/* The checker runs rules on small models, for `rulec test` (test/) and `rulec check` (search/).
+ *
+ *   rc_harness     a program's syntax tree, with its rules compiled to the C that an optimizer runs
+ *   rc_snippet     one expression of a test or a pattern, compiled to a function beside the rules
+ *   rc_test_model  a model to rewrite, made from an inline test or from a case (search/case.h)
+ *
+ * The checker never interprets a rule, so what it tests is what ships. Snippets share the harness's
+ * `variables`, so only one test or pattern is computed at a time. */
 #ifndef RC_CHECKER_HARNESS_H
 #define RC_CHECKER_HARNESS_H
 
@@ -20,7 +26,7 @@ typedef struct rc_harness {
     const rc_rules *rules;
     rc_rulebook *book;
     rc_term *variables; /* by rc_variable.index */
-    rc_table snippet_numbers;
+    rc_map snippet_numbers;
     rc_snippet *const *snippets;
 } rc_harness;
 
@@ -38,6 +44,9 @@ const rc_op *rc_harness_op(const rc_harness *harness, const rc_operator *op);
 size_t rc_end_of_variants(const rc_program *program, size_t first);
 /* "pad.rule:2" */
 const char *rc_place_name(rc_arena *arena, rc_place place);
+/* "pad.rule:2: error: with Op = Add, " */
+const char *rc_report_start(rc_arena *arena, rc_place place, const char *severity,
+                            const char *variant);
 
 /* For the parts of a test, and what a pattern compares its operands with. */
 rc_term rc_compute(rc_harness *harness, rc_match *m, const rc_expr *expr);

@@ -85,12 +85,12 @@ const char *rc_feed_source(rc_arena *arena, const rc_graph *graph, const rc_tens
         else
             rc_fact_print(graph->model->symbols, &fact, &text);
     }
-    return text.length ? rc_text_string(&text) : NULL;
+    return text.length ? rc_format(arena, "with %s, ", rc_text_string(&text)) : "";
 }
 
 /* ---- Graphs ---- */
 
-typedef struct printer {
+typedef struct test_printer {
     rc_arena *arena;
     bool declares;
     size_t *uses;             /* by node id */
@@ -98,9 +98,9 @@ typedef struct printer {
     const char **value_names; /* of the leaves that have been declared */
     size_t constant_count;
     rc_nodes shared; /* operands before their users */
-} printer;
+} test_printer;
 
-static void count_uses(printer *p, const rc_value *value)
+static void count_uses(test_printer *p, const rc_value *value)
 {
     const rc_node *node = value ? value->producer : NULL;
     if (!node || p->uses[node->id]++)
@@ -156,7 +156,7 @@ static bool can_be_bare(const rc_tensor *tensor, const rc_node *user, size_t ind
            (tensor->count && (tensor->dtype == RC_F32 || tensor->dtype == RC_BOOL));
 }
 
-static void print_leaf(printer *p, rc_text *text, const rc_value *value, const rc_node *user,
+static void print_leaf(test_printer *p, rc_text *text, const rc_value *value, const rc_node *user,
                        size_t index)
 {
     const rc_tensor *tensor = value->initializer;
@@ -177,11 +177,11 @@ static void print_leaf(printer *p, rc_text *text, const rc_value *value, const r
     }
 }
 
-static void print_value(printer *p, rc_text *text, const rc_value *value, const rc_node *user,
+static void print_value(test_printer *p, rc_text *text, const rc_value *value, const rc_node *user,
                         size_t index);
 
 /* Leading tensors go by position, and the rest by name. */
-static void print_node(printer *p, rc_text *text, const rc_node *node)
+static void print_node(test_printer *p, rc_text *text, const rc_node *node)
 {
     const rc_op *op = node->op;
     const char *separator = "";
@@ -209,12 +209,12 @@ static void print_node(printer *p, rc_text *text, const rc_node *node)
     rc_text_printf(text, ")");
 }
 
-static bool is_listed(const printer *p, const rc_node *node)
+static bool is_listed(const test_printer *p, const rc_node *node)
 {
     return node->output_count > 1 && (node->op->outputs->is_variadic || p->uses[node->id] > 1);
 }
 
-static void print_value(printer *p, rc_text *text, const rc_value *value, const rc_node *user,
+static void print_value(test_printer *p, rc_text *text, const rc_value *value, const rc_node *user,
                         size_t index)
 {
     const rc_node *node = value->producer;
@@ -236,11 +236,11 @@ static void print_value(printer *p, rc_text *text, const rc_value *value, const 
 const char *rc_graph_source(rc_arena *arena, const rc_values *outputs, bool declares)
 {
     const rc_model *model = outputs->items[0]->graph->model;
-    printer p = {.arena = arena,
-                 .declares = declares,
-                 .uses = RC_NEW_ARRAY(arena, size_t, model->node_count),
-                 .node_names = RC_NEW_ARRAY(arena, const char *, model->node_count),
-                 .value_names = RC_NEW_ARRAY(arena, const char *, model->value_count)};
+    test_printer p = {.arena = arena,
+                      .declares = declares,
+                      .uses = RC_NEW_ARRAY(arena, size_t, model->node_count),
+                      .node_names = RC_NEW_ARRAY(arena, const char *, model->node_count),
+                      .value_names = RC_NEW_ARRAY(arena, const char *, model->value_count)};
     for (size_t i = 0; i < outputs->count; i++)
         count_uses(&p, outputs->items[i]);
     for (size_t i = 0, named = 0; i < p.shared.count; i++) {

@@ -41,8 +41,8 @@ int64_t *rc_permutation(rc_arena *arena, rc_random *random, size_t count)
 
 void rc_note_number(rc_random *random, double number)
 {
-    enum { LARGEST_TAME = 30000 }; /* f16 holds twice that */
-    if (random->is_tame && !(fabs(number) <= LARGEST_TAME))
+    enum { LARGEST_MODERATE = 30000 }; /* f16 holds twice that */
+    if (random->is_moderate && !(fabs(number) <= LARGEST_MODERATE))
         return;
     for (size_t i = 0; i < random->notable_count; i++)
         if (random->notable[i] == number)
@@ -71,8 +71,8 @@ double rc_near(rc_random *random, rc_dtype dtype, double number)
         return number + sign(random);
     if (rc_one_in(random, 2))
         return number ? number * (rc_one_in(random, 2) ? 0.5 : 2) : sign(random) / 4;
-    return random->is_tame ? number + sign(random) / 16
-                           : number * (1 + sign(random) * epsilon_of(dtype));
+    return random->is_moderate ? number + sign(random) / 16
+                               : number * (1 + sign(random) * epsilon_of(dtype));
 }
 
 double rc_draw_notable(rc_random *random, rc_dtype dtype)
@@ -87,7 +87,7 @@ double rc_draw_notable(rc_random *random, rc_dtype dtype)
 typedef struct draw {
     rc_random *random;
     rc_dtype dtype;
-    rc_flavor flavor;
+    rc_distribution distribution;
     int64_t count;
     const int64_t *order; /* a permutation of the elements */
     int64_t offset;
@@ -113,22 +113,22 @@ static double draw_real(const draw *d, int64_t index)
 {
     static const double units[] = {0, 0, 0, 1, 1, 1, -1, 2, 0.5, -0.0};
     rc_random *random = d->random;
-    switch (d->flavor) {
+    switch (d->distribution) {
     case RC_TIED:
         return small_integer(d) / (d->offset % 2 ? 2 : 1);
     case RC_POSITIVE:
     case RC_NEGATIVE:
-        return (double)rc_between(random, 1, 32) / (d->flavor == RC_POSITIVE ? 8 : -8);
+        return (double)rc_between(random, 1, 32) / (d->distribution == RC_POSITIVE ? 8 : -8);
     case RC_UNIFORM:
         return RC_PICK(random, units);
     case RC_NOTABLE:
         return rc_draw_notable(random, d->dtype);
     case RC_ROUGH:
-        if (random->is_tame)
+        if (random->is_moderate)
             return (double)rc_between(random, -160, 160) / 16;
         return ldexp(rc_random_real(random), (int)rc_between(random, -3, 8));
     case RC_EXTREME:
-        return random->is_tame ? small_integer(d) * 1.5 : extreme_real(d);
+        return random->is_moderate ? small_integer(d) * 1.5 : extreme_real(d);
     default: /* within about 4 of zero */
         return ldexp((double)(d->order[index] + d->offset) + 0.5, 2 - ilogb((double)d->count + 4));
     }
@@ -150,13 +150,13 @@ static int64_t extreme_integer(const draw *d)
 static int64_t draw_integer(const draw *d, int64_t index)
 {
     rc_random *random = d->random;
-    bool may_be_large = !random->is_tame || random->has_casts;
-    if (d->flavor == RC_EXTREME && !random->is_tame)
+    bool may_be_large = !random->is_moderate || random->has_casts;
+    if (d->distribution == RC_EXTREME && !random->is_moderate)
         return extreme_integer(d);
     int64_t number;
-    if (d->flavor == RC_DISTINCT) {
+    if (d->distribution == RC_DISTINCT) {
         number = d->order[index] + (rc_dtype_is_signed(d->dtype) ? d->offset : 0);
-    } else if (d->flavor == RC_ROUGH && may_be_large) {
+    } else if (d->distribution == RC_ROUGH && may_be_large) {
         int64_t limit = rc_one_in(random, 2) ? 300 : 70000;
         number = rc_between(random, -limit, limit);
     } else {
@@ -170,7 +170,7 @@ static const rc_tensor *draw_reals(rc_arena *arena, const draw *d, int rank, con
 {
     double *numbers = RC_NEW_ARRAY(arena, double, (size_t)d->count);
     for (int64_t i = 0; i < d->count; i++)
-        numbers[i] = i && d->flavor == RC_UNIFORM ? numbers[0] : draw_real(d, i);
+        numbers[i] = i && d->distribution == RC_UNIFORM ? numbers[0] : draw_real(d, i);
     return rc_tensor_from_reals(arena, d->dtype, rank, dims, numbers);
 }
 
@@ -178,9 +178,9 @@ static const rc_tensor *draw_integers(rc_arena *arena, const draw *d, int rank, 
 {
     int64_t *numbers = RC_NEW_ARRAY(arena, int64_t, (size_t)d->count);
     for (int64_t i = 0; i < d->count; i++)
-        numbers[i] = i && d->flavor == RC_UNIFORM ? numbers[0]
-                     : d->dtype == RC_BOOL        ? rc_one_in(d->random, 2)
-                                                  : draw_integer(d, i);
+        numbers[i] = i && d->distribution == RC_UNIFORM ? numbers[0]
+                     : d->dtype == RC_BOOL              ? rc_one_in(d->random, 2)
+                                                        : draw_integer(d, i);
     return rc_tensor_from_ints(arena, d->dtype, rank, dims, numbers);
 }
 
@@ -197,15 +197,15 @@ static const rc_tensor *draw_opaque(rc_arena *arena, const draw *d, int rank, co
     return tensor;
 }
 
-const rc_tensor *rc_draw_tensor(rc_arena *arena, rc_random *random, rc_flavor flavor,
+const rc_tensor *rc_draw_tensor(rc_arena *arena, rc_random *random, rc_distribution distribution,
                                 rc_dtype dtype, int rank, const int64_t *dims)
 {
-    draw d = {.random = random, .dtype = dtype, .flavor = flavor};
-    if (flavor == RC_ANY_FLAVOR)
-        d.flavor = (rc_flavor)rc_below(random, RC_ANY_FLAVOR);
+    draw d = {.random = random, .dtype = dtype, .distribution = distribution};
+    if (distribution == RC_ANY_DISTRIBUTION)
+        d.distribution = (rc_distribution)rc_below(random, RC_ANY_DISTRIBUTION);
     rc_count_elements(rank, dims, &d.count);
     d.offset = rc_between(random, -2, 1) - d.count / 2;
-    if (d.flavor == RC_DISTINCT)
+    if (d.distribution == RC_DISTINCT)
         d.order = rc_permutation(arena, random, (size_t)d.count);
     if (!rc_dtype_is_arithmetic(dtype))
         return draw_opaque(arena, &d, rank, dims);

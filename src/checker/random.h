@@ -9,8 +9,8 @@ enum { RC_MAX_NOTABLE = 16 };
 typedef struct rc_random {
     uint64_t state;
     /* Floats stay small and short, so that f64 computes with them almost as the reals would. */
-    bool is_tame;
-    bool has_casts; /* then even tame integers should sometimes overflow a narrow dtype */
+    bool is_moderate;
+    bool has_casts; /* then even moderate integers should sometimes overflow a narrow dtype */
     /* Numbers that the rule or the graph mentions, near which behavior is likely to change. */
     double notable[RC_MAX_NOTABLE];
     size_t notable_count;
@@ -38,7 +38,7 @@ double rc_near(rc_random *random, rc_dtype dtype, double number);
 
 double rc_draw_notable(rc_random *random, rc_dtype dtype);
 
-typedef enum rc_flavor {
+typedef enum rc_distribution {
     RC_DISTINCT, /* so that moving one is seen */
     RC_TIED,     /* a few small integers */
     RC_POSITIVE,
@@ -47,10 +47,10 @@ typedef enum rc_flavor {
     RC_NOTABLE,
     RC_ROUGH,   /* every bit in use, so that rounding is seen */
     RC_EXTREME, /* both zeros, infinities, NaN and the dtype's limits */
-    RC_ANY_FLAVOR
-} rc_flavor;
+    RC_ANY_DISTRIBUTION
+} rc_distribution;
 
-const rc_tensor *rc_draw_tensor(rc_arena *arena, rc_random *random, rc_flavor flavor,
+const rc_tensor *rc_draw_tensor(rc_arena *arena, rc_random *random, rc_distribution distribution,
                                 rc_dtype dtype, int rank, const int64_t *dims);
 
 #endif

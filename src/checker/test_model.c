@@ -13,25 +13,25 @@ static bool has_tile(rc_rewriter *rewriter, rc_node *node, void *arena)
            rc_has_some_tile(rewriter, node, arena);
 }
 
-rc_rewrite_settings rc_specimen_settings(const rc_specimen *specimen)
+rc_rewrite_settings rc_test_model_settings(const rc_test_model *tm)
 {
     rc_rewrite_settings settings = RC_DEFAULT_REWRITE_SETTINGS;
     settings.strict = settings.any_runtime = settings.may_assume = true;
-    settings.chip = specimen->platform.chip;
+    settings.chip = tm->platform.chip;
     if (settings.chip) {
         settings.growth_limit = UINT64_MAX;
         settings.has_tile = has_tile;
-        settings.has_tile_user = rc_arena_new(specimen->model->arena);
+        settings.has_tile_user = rc_arena_new(tm->model->arena);
     }
     return settings;
 }
 
-const rc_refusal *rc_specimen_refusal(const rc_specimen *specimen, rc_node *node,
-                                      const int64_t *tile, size_t rank)
+const rc_refusal *rc_test_model_refusal(const rc_test_model *tm, rc_node *node, const int64_t *tile,
+                                        size_t rank)
 {
     static const rc_refusal no_tile = {.message = "no tile fits the chip"};
-    const rc_refusal *refusal = rc_check_primitive(specimen->builder, node, tile, rank);
-    if (refusal || tile || has_tile(specimen->builder, node, rc_arena_new(specimen->model->arena)))
+    const rc_refusal *refusal = rc_check_primitive(tm->builder, node, tile, rank);
+    if (refusal || tile || has_tile(tm->builder, node, rc_arena_new(tm->model->arena)))
         return refusal;
     return &no_tile;
 }
@@ -42,25 +42,25 @@ const char *rc_platform_name(rc_arena *arena, rc_platform platform)
                      platform.chip ? platform.chip->name : "");
 }
 
-rc_specimen *rc_specimen_new(rc_arena *arena, rc_harness *harness, rc_platform platform)
+rc_test_model *rc_test_model_new(rc_arena *arena, rc_harness *harness, rc_platform platform)
 {
     rc_model *model = rc_model_new(arena);
     model->ir_version = IR_VERSION;
     model->graph->name = rc_str_of("test");
     RC_PUSH(model->arena, &model->opsets, (rc_opset){.version = platform.opset});
 
-    rc_specimen *specimen = RC_NEW(model->arena, rc_specimen);
-    *specimen = (rc_specimen){.harness = harness, .platform = platform, .model = model};
-    rc_rewrite_settings settings = rc_specimen_settings(specimen);
-    specimen->builder = rc_rewriter_new(model->arena, model, harness->book, &settings);
-    specimen->m = rc_begin_attempt(specimen->builder, harness->rules, model->graph);
-    rc_attempt_allow_illegal(specimen->m);
-    return specimen;
+    rc_test_model *tm = RC_NEW(model->arena, rc_test_model);
+    *tm = (rc_test_model){.harness = harness, .platform = platform, .model = model};
+    rc_rewrite_settings settings = rc_test_model_settings(tm);
+    tm->builder = rc_rewriter_new(model->arena, model, harness->book, &settings);
+    tm->m = rc_begin_attempt(tm->builder, harness->rules, model->graph);
+    rc_attempt_allow_illegal(tm->m);
+    return tm;
 }
 
-rc_value *rc_specimen_input(rc_specimen *specimen, const char *name, const rc_fact *fact)
+rc_value *rc_test_model_input(rc_test_model *tm, const char *name, const rc_fact *fact)
 {
-    rc_model *model = specimen->model;
+    rc_model *model = tm->model;
     rc_value *input = rc_value_new(model->graph, rc_str_copy(model->arena, rc_str_of(name)));
     input->is_input = true;
     rc_fact_learn(model->arena, model->symbols, &input->fact, fact);
@@ -69,11 +69,11 @@ rc_value *rc_specimen_input(rc_specimen *specimen, const char *name, const rc_fa
     return input;
 }
 
-void rc_specimen_set_outputs(rc_specimen *specimen, const rc_values *outputs)
+void rc_test_model_set_outputs(rc_test_model *tm, const rc_values *outputs)
 {
-    rc_graph_set_outputs(specimen->model->graph, outputs->items, outputs->count);
-    rc_model_sort(specimen->model);
-    rc_model_name_values(specimen->model);
+    rc_graph_set_outputs(tm->model->graph, outputs->items, outputs->count);
+    rc_model_sort(tm->model);
+    rc_model_name_values(tm->model);
 }
 
 static rc_values inputs_of(rc_arena *arena, const rc_node *node)
@@ -84,9 +84,9 @@ static rc_values inputs_of(rc_arena *arena, const rc_node *node)
     return inputs;
 }
 
-rc_values rc_specimen_outputs(rc_arena *arena, const rc_specimen *specimen)
+rc_values rc_test_model_outputs(rc_arena *arena, const rc_test_model *tm)
 {
-    return inputs_of(arena, specimen->model->graph->results);
+    return inputs_of(arena, tm->model->graph->results);
 }
 
 const rc_schema *rc_schema_at(const rc_op *op, int64_t opset)
@@ -139,13 +139,13 @@ static void run_stage(void *data)
         rc_rewrite(job->rewriter);
 }
 
-rc_failure rc_specimen_rewrite(rc_specimen *specimen, const rc_pass_def *pass,
-                               const rc_rewrite_settings *settings)
+rc_failure rc_test_model_rewrite(rc_test_model *tm, const rc_pass_def *pass,
+                                 const rc_rewrite_settings *settings)
 {
-    rc_model *model = specimen->model;
+    rc_model *model = tm->model;
     rc_node *sink = divert_outputs(model->graph);
-    specimen->rewriter = rc_rewriter_new(model->arena, model, specimen->harness->book, settings);
-    run job = {specimen->rewriter, pass};
+    tm->rewriter = rc_rewriter_new(model->arena, model, tm->harness->book, settings);
+    run job = {tm->rewriter, pass};
     rc_status status = rc_protect(model->context, run_stage, &job);
     if (status == RC_ERROR_MEMORY)
         rc_fail_again(model->context);

@@ -1,34 +1,34 @@
-/* Between sketches and graphs. */
+/* Converting between cases and test models, and evaluating a case's nodes. */
 #include "checker/search/case.h"
 #include "checker/search/ill_defined.h"
 
-typedef rc_term term_maker(void *user, rc_case_value *datum);
+typedef rc_term term_maker(void *user, rc_case_value *value);
 
-static rc_term contents_of(rc_match *m, const rc_case_value *datum)
+static rc_term contents_of(rc_match *m, const rc_case_value *value)
 {
-    return datum->fact.tensor ? rc_term_contents(m, rc_term_of_tensor(m, datum->fact.tensor))
+    return value->fact.tensor ? rc_term_contents(m, rc_term_of_tensor(m, value->fact.tensor))
                               : rc_unknown(m);
 }
 
 /* The list of the new node's outputs, or an unknown term. `input_term` gives its inputs. */
-static rc_term build_step(rc_specimen *specimen, const rc_case_node *step, term_maker *input_term,
+static rc_term build_node(rc_test_model *tm, const rc_case_node *node, term_maker *input_term,
                           void *user)
 {
-    rc_match *m = specimen->m;
-    const rc_op *op = step->op;
-    const rc_schema *schema = rc_schema_at(op, specimen->platform.opset);
+    rc_match *m = tm->m;
+    const rc_op *op = node->op;
+    const rc_schema *schema = rc_schema_at(op, tm->platform.opset);
     rc_argument *arguments = RC_NEW_ARRAY(m->arena, rc_argument, (size_t)op->operand_count);
-    rc_term *terms = RC_NEW_ARRAY(m->arena, rc_term, step->links.count + 1);
+    rc_term *terms = RC_NEW_ARRAY(m->arena, rc_term, node->links.count + 1);
     size_t count = 0;
     for (int operand = 0; schema && operand < op->operand_count; operand++) {
         size_t length = 0;
-        for (size_t i = 0; i < step->links.count; i++) {
-            rc_link link = step->links.items[i];
+        for (size_t i = 0; i < node->links.count; i++) {
+            rc_link link = node->links.items[i];
             if (link.operand != operand)
                 continue;
             bool is_input = schema->operands[operand].spelling == RC_AS_INPUT;
-            link.datum->is_constant |= !is_input;
-            terms[length++] = is_input ? input_term(user, link.datum) : contents_of(m, link.datum);
+            link.value->is_constant |= !is_input;
+            terms[length++] = is_input ? input_term(user, link.value) : contents_of(m, link.value);
         }
         if (length)
             arguments[count++] = (rc_argument){
@@ -36,26 +36,27 @@ static rc_term build_step(rc_specimen *specimen, const rc_case_node *step, term_
                 op->operands[operand].is_variadic ? rc_list(m, terms, length) : terms[0]};
         terms += length;
     }
-    rc_term built = rc_build_op(m, op, step->wants_all ? RC_ALL_OUTPUTS : 0, arguments, count);
+    rc_term built =
+        rc_build_op(m, op, node->has_all_outputs ? RC_ALL_OUTPUTS : 0, arguments, count);
     return built->kind == RC_TERM_VALUE ? rc_list(m, &built, 1) : built;
 }
 
-/* ---- One step, on known values ---- */
+/* ---- One node, on known values ---- */
 
-static rc_term known_value(void *bench, rc_case_value *datum)
+static rc_term known_value(void *scratch, rc_case_value *value)
 {
-    rc_specimen *specimen = bench;
-    if (!datum->fact.tensor && !datum->fact.sequence)
-        return rc_unknown(specimen->m);
-    rc_value *value = rc_value_new(specimen->model->graph, (rc_str){0});
-    value->fact = datum->fact;
-    return rc_term_of_value(specimen->m, value);
+    rc_test_model *tm = scratch;
+    if (!value->fact.tensor && !value->fact.sequence)
+        return rc_unknown(tm->m);
+    rc_value *known = rc_value_new(tm->model->graph, (rc_str){0});
+    known->fact = value->fact;
+    return rc_term_of_value(tm->m, known);
 }
 
-/* A random operator draws, and a declared one has its meaning, only as part of a graph. */
+/* Random operators and declared operators can be evaluated only as part of a graph. */
 static rc_outcome evaluate_in_graph(rc_arena *arena, rc_match *m, rc_term outputs, rc_fact *results)
 {
-    rc_value *values[RC_SKETCH_OUTPUTS];
+    rc_value *values[RC_CASE_MAX_OUTPUTS];
     for (size_t i = 0; i < outputs->list.count; i++)
         values[i] = rc_commit_term(m, outputs->list.items[i], RC_NO_DTYPE);
     rc_node *node = values[0]->producer;
@@ -85,118 +86,117 @@ static rc_outcome evaluate_draft(rc_arena *arena, const rc_node *node, rc_fact *
 static bool is_too_large(const rc_fact *fact)
 {
     for (int i = 0; i < fact->rank; i++)
-        if (rc_dim_is_constant(fact->dims[i]) && fact->dims[i].constant > RC_SKETCH_ELEMENTS)
+        if (rc_dim_is_constant(fact->dims[i]) && fact->dims[i].constant > RC_CASE_MAX_ELEMENTS)
             return true;
-    return fact->rank > RC_SKETCH_RANK || rc_fact_count(fact) > RC_SKETCH_ELEMENTS;
+    return fact->rank > RC_CASE_MAX_RANK || rc_fact_count(fact) > RC_CASE_MAX_ELEMENTS;
 }
 
-rc_outcome rc_step_evaluate(rc_arena *arena, rc_specimen *bench, rc_case_node *step)
+rc_outcome rc_case_node_evaluate(rc_arena *arena, rc_test_model *scratch, rc_case_node *node)
 {
-    rc_match *m = bench->m;
-    rc_term outputs = build_step(bench, step, known_value, bench);
+    rc_match *m = scratch->m;
+    rc_term outputs = build_node(scratch, node, known_value, scratch);
     if (outputs->kind != RC_TERM_LIST || !outputs->list.count ||
         outputs->list.items[0]->kind != RC_TERM_VALUE)
         return RC_INVALID;
-    rc_node *node = outputs->list.items[0]->value->producer;
-    bool is_declared = rc_rulebook_declaration(bench->harness->book, step->op);
-    if (node->output_count > RC_SKETCH_OUTPUTS || is_too_large(&node->outputs[0]->fact) ||
-        rc_is_ill_defined(m, node) || rc_runtime_objection(m, node) ||
-        (is_declared && rc_check_primitive(bench->builder, node, NULL, 0)))
+    rc_node *built = outputs->list.items[0]->value->producer;
+    bool is_declared = rc_rulebook_declaration(scratch->harness->book, node->op);
+    if (built->output_count > RC_CASE_MAX_OUTPUTS || is_too_large(&built->outputs[0]->fact) ||
+        rc_is_ill_defined(m, built) || rc_runtime_refusal(m, built) ||
+        (is_declared && rc_check_primitive(scratch->builder, built, NULL, 0)))
         return RC_INVALID;
 
-    rc_fact results[RC_SKETCH_OUTPUTS];
-    rc_outcome outcome = is_declared || rc_node_is_random(node)
+    rc_fact results[RC_CASE_MAX_OUTPUTS];
+    rc_outcome outcome = is_declared || rc_node_is_random(built)
                              ? evaluate_in_graph(arena, m, outputs, results)
-                             : evaluate_draft(arena, node, results);
-    step->output_count = outputs->list.count;
-    for (size_t i = 0; i < RC_SKETCH_OUTPUTS && outcome == RC_EVALUATED; i++) {
-        if (i < step->output_count && is_too_large(&results[i]))
+                             : evaluate_draft(arena, built, results);
+    node->output_count = outputs->list.count;
+    for (size_t i = 0; i < RC_CASE_MAX_OUTPUTS && outcome == RC_EVALUATED; i++) {
+        if (i < node->output_count && is_too_large(&results[i]))
             return RC_INVALID;
-        if (i < step->output_count)
-            rc_step_output(arena, step, i)->fact = rc_fact_store(arena, &results[i]);
-        else if (step->outputs[i])
-            step->outputs[i]->fact = RC_NO_FACT;
+        if (i < node->output_count)
+            rc_case_output(arena, node, i)->fact = rc_fact_store(arena, &results[i]);
+        else if (node->outputs[i])
+            node->outputs[i]->fact = RC_NO_FACT;
     }
     return outcome;
 }
 
-/* ---- The whole sketch, with its veils ---- */
+/* ---- From a case to a model, hiding what the rule may not see ---- */
 
-typedef struct realizer {
+typedef struct model_builder {
     rc_arena *arena;
-    rc_specimen *specimen;
-    rc_term *leaves, *steps; /* by number */
-    rc_data *inputs;
+    rc_test_model *tm;
+    rc_term *leaves, *nodes; /* by number */
+    rc_case_values *inputs;
     RC_VECTOR(int64_t) named_sizes;
-} realizer;
+} model_builder;
 
-static rc_dim symbol_for(realizer *r, int64_t size)
+static rc_dim symbol_for(model_builder *b, int64_t size)
 {
     static const char *const names[] = {"N", "M", "K", "L", "P", "Q"};
     size_t i = 0;
-    while (i < r->named_sizes.count && r->named_sizes.items[i] != size)
+    while (i < b->named_sizes.count && b->named_sizes.items[i] != size)
         i++;
-    if (i == r->named_sizes.count)
-        RC_PUSH(r->arena, &r->named_sizes, size);
-    return i < RC_COUNT(names) ? rc_dim_named(r->specimen->model->symbols, rc_str_of(names[i]))
+    if (i == b->named_sizes.count)
+        RC_PUSH(b->arena, &b->named_sizes, size);
+    return i < RC_COUNT(names) ? rc_dim_named(b->tm->model->symbols, rc_str_of(names[i]))
                                : RC_DIM_UNKNOWN;
 }
 
-static rc_value *make_input(realizer *r, rc_case_value *leaf)
+static rc_value *make_input(model_builder *b, rc_case_value *leaf)
 {
     static const char *const names[] = {"x", "y", "z", "u", "v", "w"};
     const rc_tensor *tensor = leaf->fact.tensor;
-    rc_dim dims[RC_SKETCH_RANK];
+    rc_dim dims[RC_CASE_MAX_RANK];
     for (int i = 0; i < tensor->rank && !leaf->hides_rank; i++)
-        dims[i] = leaf->veils[i] == RC_SHOWN   ? rc_dim_of(tensor->dims[i])
-                  : leaf->veils[i] == RC_NAMED ? symbol_for(r, tensor->dims[i])
-                                               : RC_DIM_UNKNOWN;
-    size_t index = r->inputs->count;
-    RC_PUSH(r->arena, r->inputs, leaf);
-    return rc_specimen_input(
-        r->specimen, index < RC_COUNT(names) ? names[index] : rc_format(r->arena, "x%zu", index),
+        dims[i] = leaf->visibility[i] == RC_SHOWN   ? rc_dim_of(tensor->dims[i])
+                  : leaf->visibility[i] == RC_NAMED ? symbol_for(b, tensor->dims[i])
+                                                    : RC_DIM_UNKNOWN;
+    size_t index = b->inputs->count;
+    RC_PUSH(b->arena, b->inputs, leaf);
+    return rc_test_model_input(
+        b->tm, index < RC_COUNT(names) ? names[index] : rc_format(b->arena, "x%zu", index),
         &(rc_fact){tensor->dtype, leaf->hides_rank ? RC_NO_RANK : tensor->rank, dims,
                    .tensor = NULL});
 }
 
-static rc_term veiled_value(void *user, rc_case_value *datum)
+static rc_term visible_value(void *user, rc_case_value *value)
 {
-    realizer *r = user;
-    rc_match *m = r->specimen->m;
-    if (datum->step)
-        return rc_item(m, r->steps[datum->step->number], datum->output);
-    rc_term *term = &r->leaves[datum->number];
+    model_builder *b = user;
+    rc_match *m = b->tm->m;
+    if (value->producer)
+        return rc_item(m, b->nodes[value->producer->number], value->output);
+    rc_term *term = &b->leaves[value->number];
     if (!*term)
         *term = rc_term_of_value(
-            m, datum->is_constant
-                   ? rc_value_new_constant(r->specimen->model->graph, datum->fact.tensor)
-                   : make_input(r, datum));
+            m, value->is_constant ? rc_value_new_constant(b->tm->model->graph, value->fact.tensor)
+                                  : make_input(b, value));
     return *term;
 }
 
-rc_specimen *rc_realize(rc_arena *arena, rc_harness *harness, const rc_sketch *sketch,
-                        rc_data *inputs)
+rc_test_model *rc_case_to_model(rc_arena *arena, rc_harness *harness, const rc_case *test_case,
+                                rc_case_values *inputs)
 {
-    realizer r = {.arena = arena,
-                  .specimen = rc_specimen_new(arena, harness, sketch->platform),
-                  .leaves = RC_NEW_ARRAY(arena, rc_term, sketch->leaves.count),
-                  .steps = RC_NEW_ARRAY(arena, rc_term, sketch->steps.count),
-                  .inputs = inputs};
-    *inputs = (rc_data){0};
-    for (size_t i = 0; i < sketch->steps.count; i++)
-        r.steps[i] = build_step(r.specimen, sketch->steps.items[i], veiled_value, &r);
+    model_builder b = {.arena = arena,
+                       .tm = rc_test_model_new(arena, harness, test_case->platform),
+                       .leaves = RC_NEW_ARRAY(arena, rc_term, test_case->leaves.count),
+                       .nodes = RC_NEW_ARRAY(arena, rc_term, test_case->nodes.count),
+                       .inputs = inputs};
+    *inputs = (rc_case_values){0};
+    for (size_t i = 0; i < test_case->nodes.count; i++)
+        b.nodes[i] = build_node(b.tm, test_case->nodes.items[i], visible_value, &b);
     rc_values outputs = {0};
-    for (size_t i = 0; i < sketch->outputs.count; i++) {
-        rc_term output = veiled_value(&r, sketch->outputs.items[i]);
+    for (size_t i = 0; i < test_case->outputs.count; i++) {
+        rc_term output = visible_value(&b, test_case->outputs.items[i]);
         if (output->kind != RC_TERM_VALUE)
             return NULL;
-        RC_PUSH(arena, &outputs, rc_commit_term(r.specimen->m, output, RC_NO_DTYPE));
+        RC_PUSH(arena, &outputs, rc_commit_term(b.tm->m, output, RC_NO_DTYPE));
     }
-    rc_specimen_set_outputs(r.specimen, &outputs);
-    return r.specimen;
+    rc_test_model_set_outputs(b.tm, &outputs);
+    return b.tm;
 }
 
-/* ---- From a graph ---- */
+/* ---- From a model to a case ---- */
 
 static rc_case_value *leaf_of_input(rc_arena *arena, const rc_value *input, const rc_tensor *tensor)
 {
@@ -206,61 +206,59 @@ static rc_case_value *leaf_of_input(rc_arena *arena, const rc_value *input, cons
     leaf->hides_rank = input->fact.rank == RC_NO_RANK;
     for (int i = 0; i < input->fact.rank; i++)
         if (!rc_dim_is_constant(input->fact.dims[i]))
-            leaf->veils[i] =
+            leaf->visibility[i] =
                 rc_dim_is_anonymous(symbols, input->fact.dims[i]) ? RC_UNNAMED : RC_NAMED;
     return leaf;
 }
 
-static bool add_step(rc_arena *arena, rc_match *m, const rc_node *node, rc_case_value **data)
+static bool add_node(rc_arena *arena, rc_match *m, const rc_node *built, rc_case_value **values)
 {
-    rc_case_node *step = rc_step_new(arena, node->op);
-    for (int i = 0; i < node->op->operand_count; i++) {
-        rc_spelled spelled = rc_node_operand(node, i);
+    rc_case_node *node = rc_case_node_new(arena, built->op);
+    for (int i = 0; i < built->op->operand_count; i++) {
+        rc_spelled spelled = rc_node_operand(built, i);
         for (size_t j = 0; j < spelled.input_count; j++)
-            rc_step_link(arena, step, i, data[spelled.inputs[j].value->id]);
+            rc_link_add(arena, node, i, values[spelled.inputs[j].value->id]);
         if (!spelled.attribute)
             continue;
         rc_term term = rc_term_of_attribute(m, spelled.attribute);
         const rc_tensor *tensor = rc_term_to_tensor(m, term, rc_term_natural_dtype(m, term));
-        if (!tensor || !rc_fits_a_sketch(tensor))
+        if (!tensor || !rc_fits_a_case(tensor))
             return false;
-        rc_step_link(arena, step, i, rc_leaf_new(arena, tensor));
+        rc_link_add(arena, node, i, rc_leaf_new(arena, tensor));
     }
-    int parts = rc_op_operand(node->op, "num_outputs");
-    if (parts >= 0 && step->links.count && !rc_step_operand(step, parts) &&
-        !rc_step_operand(step, 1))
-        rc_step_link(arena, step, parts,
-                     rc_leaf_new(arena, rc_tensor_from_ints(arena, RC_I64, 0, NULL,
-                                                            &(int64_t){node->output_count})));
-    step->wants_all |= node->output_count > 1;
-    for (size_t i = 0; i < node->output_count && i < RC_SKETCH_OUTPUTS; i++)
-        if (node->outputs[i])
-            data[node->outputs[i]->id] = rc_step_output(arena, step, i);
-    return node->output_count <= RC_SKETCH_OUTPUTS;
+    int parts = rc_op_operand(built->op, "num_outputs");
+    if (parts >= 0 && node->links.count && !rc_case_operand(node, parts) &&
+        !rc_case_operand(node, 1))
+        rc_link_add(arena, node, parts, rc_leaf_of_int(arena, RC_I64, built->output_count));
+    node->has_all_outputs |= built->output_count > 1;
+    for (size_t i = 0; i < built->output_count && i < RC_CASE_MAX_OUTPUTS; i++)
+        if (built->outputs[i])
+            values[built->outputs[i]->id] = rc_case_output(arena, node, i);
+    return built->output_count <= RC_CASE_MAX_OUTPUTS;
 }
 
-rc_sketch *rc_sketch_of(rc_arena *arena, const rc_specimen *specimen, const rc_tensor *const *feed)
+rc_case *rc_case_of_model(rc_arena *arena, const rc_test_model *tm, const rc_tensor *const *feed)
 {
-    const rc_graph *graph = specimen->model->graph;
-    rc_case_value **data = RC_NEW_ARRAY(arena, rc_case_value *, specimen->model->value_count);
+    const rc_graph *graph = tm->model->graph;
+    rc_case_value **values = RC_NEW_ARRAY(arena, rc_case_value *, tm->model->value_count);
     for (size_t i = 0; i < graph->inputs.count; i++) {
-        if (!rc_fits_a_sketch(feed[i]))
+        if (!rc_fits_a_case(feed[i]))
             return NULL;
-        data[graph->inputs.items[i]->id] = leaf_of_input(arena, graph->inputs.items[i], feed[i]);
+        values[graph->inputs.items[i]->id] = leaf_of_input(arena, graph->inputs.items[i], feed[i]);
     }
     for (size_t i = 0; i < graph->initializers.count; i++) {
         const rc_value *constant = graph->initializers.items[i];
-        if (!rc_fits_a_sketch(constant->initializer))
+        if (!rc_fits_a_case(constant->initializer))
             return NULL;
-        data[constant->id] = rc_leaf_new(arena, constant->initializer);
+        values[constant->id] = rc_leaf_new(arena, constant->initializer);
     }
     RC_EACH_NODE (node, graph)
-        if (!add_step(arena, specimen->m, node, data))
+        if (!add_node(arena, tm->m, node, values))
             return NULL;
 
-    rc_sketch *sketch = rc_sketch_new(arena, specimen->platform);
+    rc_case *test_case = rc_case_new(arena, tm->platform);
     for (size_t i = 0; i < graph->results->input_count; i++)
-        RC_PUSH(arena, &sketch->outputs, data[rc_node_input(graph->results, i)->id]);
-    rc_sketch_list(sketch);
-    return sketch;
+        RC_PUSH(arena, &test_case->outputs, values[rc_node_input(graph->results, i)->id]);
+    rc_case_update_lists(test_case);
+    return test_case;
 }

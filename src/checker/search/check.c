@@ -3,21 +3,14 @@
 #include "checker/print.h"
 #include "checker/search/search.h"
 
-enum { SKETCHES_PER_EFFORT = 100, MAX_SHARES = 4 };
+enum { CASES_PER_EFFORT = 100, MAX_SHARES = 4 };
 
-/* Variants are much alike, so they share the effort, up to a point. */
+/* A rule's variants are much alike, so the effort is divided among them, by MAX_SHARES at most. */
 static rc_search_settings search_settings(const rc_check_settings *settings, size_t variants)
 {
     return (rc_search_settings){.seed = settings->seed,
-                                .budget = settings->effort * SKETCHES_PER_EFFORT /
+                                .budget = settings->effort * CASES_PER_EFFORT /
                                           (variants < MAX_SHARES ? variants : MAX_SHARES)};
-}
-
-static void begin_report(rc_text *text, const rc_rule_def *rule, const char *severity)
-{
-    rc_text_printf(text, "%s: %s: ", rc_place_name(text->arena, rule->place), severity);
-    if (rule->variant[0])
-        rc_text_printf(text, "with %s, ", rule->variant);
 }
 
 static void add_opset_filter(rc_text *text, const rc_pass_def *pass, rc_range opsets)
@@ -35,8 +28,8 @@ static void report_counterexample(rc_text *text, const rc_rule_def *rule,
     rc_arena *arena = text->arena;
     const rc_verdict *verdict = &found->verdict;
     bool is_of_values = verdict->finding == RC_CHANGES_VALUE;
-    begin_report(text, rule, "error");
-    rc_values graph = rc_specimen_outputs(arena, verdict->original);
+    rc_text_printf(text, "%s", rc_report_start(text->arena, rule->place, "error", rule->variant));
+    rc_values graph = rc_test_model_outputs(arena, verdict->original);
     rc_text_printf(text, "%s\n    test %s",
                    is_of_values ? "this rule changes what a graph computes" : verdict->reason,
                    rc_graph_source(arena, &graph, true));
@@ -45,18 +38,19 @@ static void report_counterexample(rc_text *text, const rc_rule_def *rule,
     if (!is_of_values)
         return;
 
-    rc_values result = rc_specimen_outputs(arena, verdict->rewritten);
+    rc_values result = rc_test_model_outputs(arena, verdict->rewritten);
     const char *feed = rc_feed_source(arena, verdict->original->model->graph, verdict->feed);
-    rc_text_printf(text, "  %s, it becomes %s\n  %s%s%s%s\n",
+    rc_text_printf(text, "  %s, it becomes %s\n  %s%s\n",
                    rc_platform_name(arena, verdict->original->platform),
-                   rc_graph_source(arena, &result, false), feed ? "with " : "", feed ? feed : "",
-                   feed ? ", " : "", verdict->reason);
+                   rc_graph_source(arena, &result, false), feed, verdict->reason);
 }
 
 static void report_unchecked(rc_text *text, const rc_rule_def *rule, const rc_search_result *found,
                              bool fails)
 {
-    begin_report(text, rule, fails ? "error" : "warning");
+    rc_text_printf(
+        text, "%s",
+        rc_report_start(text->arena, rule->place, fails ? "error" : "warning", rule->variant));
     if (!fails)
         rc_text_printf(text, "this rule never fired with %s at its root\n", rule->root->name);
     else if (found->unsupported)
@@ -95,10 +89,10 @@ rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
     /* A `for` may well make some variants that no valid graph matches. */
     for (size_t i = 0; i < count; i++) {
         bool fails = !found[i].compared && (!result.compared || found[i].unsupported);
-        if (!found[i].compared && result.standing == RC_PASSED)
+        if (!found[i].compared && result.status == RC_PASSED)
             report_unchecked(&text, variants[i], &found[i], fails);
         if (fails)
-            result.standing = RC_UNCHECKED;
+            result.status = RC_UNCHECKED;
     }
     result.report = text.length ? rc_text_string(&text) : "";
     return result;

@@ -1,4 +1,4 @@
-/* Checking a rule with all its variants, and saying what came of it. */
+/* Checking a rule with all its variants, and reporting the result. */
 #ifndef RC_CHECKER_SEARCH_CHECK_H
 #define RC_CHECKER_SEARCH_CHECK_H
 
@@ -9,10 +9,10 @@ typedef struct rc_check_settings {
     size_t effort; /* hundreds of graphs to try */
 } rc_check_settings;
 
-typedef enum rc_standing { RC_PASSED, RC_REFUTED, RC_UNCHECKED } rc_standing;
+typedef enum rc_check_status { RC_PASSED, RC_REFUTED, RC_UNCHECKED } rc_check_status;
 
 typedef struct rc_check_result {
-    rc_standing standing;
+    rc_check_status status;
     const char *report; /* whole lines; empty if there is nothing to say */
     size_t compared;    /* graphs on which it fired and was evaluated */
     rc_model *counterexample;
@@ -24,8 +24,8 @@ rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
 
 typedef struct rc_guard_tally {
     size_t needed;    /* without one of these, the search refutes its rule */
-    size_t explained; /* it does not, and a comment says why */
-    size_t idle;
+    size_t explained; /* the search does not, and a comment gives the guard's reason */
+    size_t idle;      /* neither needed nor explained */
 } rc_guard_tally;
 
 /* Drops each guard of the rule in turn. Reports those that are idle, in whole lines. */

@@ -1,14 +1,14 @@
 #include "checker/search/example.h"
 
-bool rc_example_applies(rc_specimen *specimen, const rc_test_def *test)
+bool rc_example_applies(rc_test_model *tm, const rc_test_def *test)
 {
-    return !rc_run_clauses(specimen->harness, specimen->m, &test->filters);
+    return !rc_run_clauses(tm->harness, tm->m, &test->filters);
 }
 
-static bool read_shape(rc_specimen *specimen, const rc_expr *expr, rc_fact *fact)
+static bool read_shape(rc_test_model *tm, const rc_expr *expr, rc_fact *fact)
 {
-    rc_match *m = specimen->m;
-    rc_term shape = rc_compute(specimen->harness, m, expr);
+    rc_match *m = tm->m;
+    rc_term shape = rc_compute(tm->harness, m, expr);
     size_t rank;
     if (!rc_length(m, shape, &rank))
         return false;
@@ -25,10 +25,10 @@ static bool read_shape(rc_specimen *specimen, const rc_expr *expr, rc_fact *fact
 }
 
 /* One number fills the shape, and a flat list is laid out in it. */
-static rc_value *make_constant(rc_specimen *specimen, const rc_expr *expr, const rc_fact *type)
+static rc_value *make_constant(rc_test_model *tm, const rc_expr *expr, const rc_fact *type)
 {
-    rc_match *m = specimen->m;
-    rc_term contents = rc_compute(specimen->harness, m, expr);
+    rc_match *m = tm->m;
+    rc_term contents = rc_compute(tm->harness, m, expr);
     const int64_t *dims = rc_fact_shape(m->arena, type);
     if (dims && rc_fact_count(type) == 0) {
         void *bytes;
@@ -43,16 +43,16 @@ static rc_value *make_constant(rc_specimen *specimen, const rc_expr *expr, const
     return constant && !rc_facts_conflict(m->symbols, &constant->fact, type) ? constant : NULL;
 }
 
-static rc_value *make_input(rc_specimen *specimen, const rc_input_def *input)
+static rc_value *make_input(rc_test_model *tm, const rc_input_def *input)
 {
     rc_fact type = {.dtype = input->dtype,
                     .rank = RC_NO_RANK,
                     .format = input->format ? RC_FORMAT_NZ : RC_FORMAT_ND};
-    if (input->shape && !read_shape(specimen, input->shape, &type))
+    if (input->shape && !read_shape(tm, input->shape, &type))
         return NULL;
     if (!input->value)
-        return rc_specimen_input(specimen, input->variable->name, &type);
-    rc_value *constant = make_constant(specimen, input->value, &type);
+        return rc_test_model_input(tm, input->variable->name, &type);
+    rc_value *constant = make_constant(tm, input->value, &type);
     if (constant)
         constant->fact.format = type.format;
     return constant;
@@ -66,20 +66,20 @@ static bool has_a_value(rc_term list)
     return false;
 }
 
-/* A bare number takes the dtype of the value in its place among `models`. */
-static const char *build(rc_specimen *specimen, const rc_test_def *test, const rc_expr *expr,
-                         const rc_values *models, rc_values *outputs)
+/* A bare number takes the dtype of the value at its index in `originals`. */
+static const char *build(rc_test_model *tm, const rc_test_def *test, const rc_expr *expr,
+                         const rc_values *originals, rc_values *outputs)
 {
-    rc_match *m = specimen->m;
-    const rc_clause *unmet = rc_run_clauses(specimen->harness, m, &test->lets);
+    rc_match *m = tm->m;
+    const rc_clause *unmet = rc_run_clauses(tm->harness, m, &test->lets);
     if (unmet)
         return rc_format(m->arena, "`%s` does not match",
                          rc_place_quote(m->arena, unmet->place, " "));
 
-    rc_term graph = rc_compute(specimen->harness, m, expr);
-    bool is_list = has_a_value(graph) || (graph->kind == RC_TERM_LIST && models->count > 1);
+    rc_term graph = rc_compute(tm->harness, m, expr);
+    bool is_list = has_a_value(graph) || (graph->kind == RC_TERM_LIST && originals->count > 1);
     for (size_t i = 0; i < (is_list ? graph->list.count : 1); i++) {
-        rc_dtype dtype = i < models->count ? models->items[i]->fact.dtype : RC_NO_DTYPE;
+        rc_dtype dtype = i < originals->count ? originals->items[i]->fact.dtype : RC_NO_DTYPE;
         rc_value *output = rc_commit_term(m, is_list ? graph->list.items[i] : graph, dtype);
         if (!output)
             return rc_attempt_refusal(m) ? rc_attempt_refusal(m)->message
@@ -89,10 +89,10 @@ static const char *build(rc_specimen *specimen, const rc_test_def *test, const r
     return NULL;
 }
 
-const char *rc_build_example(rc_specimen *specimen, const rc_test_def *test)
+const char *rc_build_example(rc_test_model *tm, const rc_test_def *test)
 {
-    rc_match *m = specimen->m;
-    rc_term *variables = specimen->harness->variables;
+    rc_match *m = tm->m;
+    rc_term *variables = tm->harness->variables;
     for (size_t i = 0; i < test->symbols.count; i++) {
         const rc_variable *symbol = test->symbols.items[i];
         variables[symbol->index] =
@@ -100,7 +100,7 @@ const char *rc_build_example(rc_specimen *specimen, const rc_test_def *test)
     }
     for (size_t i = 0; i < test->inputs.count; i++) {
         const rc_input_def *input = &test->inputs.items[i];
-        rc_value *value = make_input(specimen, input);
+        rc_value *value = make_input(tm, input);
         if (!value)
             return rc_format(m->arena, "'%s' cannot have that %s", input->variable->name,
                              input->value ? "value and that type" : "shape");
@@ -108,16 +108,15 @@ const char *rc_build_example(rc_specimen *specimen, const rc_test_def *test)
     }
 
     rc_values outputs = {0};
-    const char *obstacle = build(specimen, test, test->graph, &(rc_values){0}, &outputs);
+    const char *obstacle = build(tm, test, test->graph, &(rc_values){0}, &outputs);
     if (!obstacle)
-        rc_specimen_set_outputs(specimen, &outputs);
+        rc_test_model_set_outputs(tm, &outputs);
     return obstacle;
 }
 
-const char *rc_build_expectation(rc_specimen *specimen, const rc_test_def *test,
-                                 rc_values *expected)
+const char *rc_build_expectation(rc_test_model *tm, const rc_test_def *test, rc_values *expected)
 {
-    rc_values outputs = rc_specimen_outputs(specimen->m->arena, specimen);
-    rc_attempt_set_opset(specimen->m, rc_built_opset(test->pass, specimen->platform.opset));
-    return build(specimen, test, test->expected, &outputs, expected);
+    rc_values outputs = rc_test_model_outputs(tm->m->arena, tm);
+    rc_attempt_set_opset(tm->m, rc_built_opset(test->pass, tm->platform.opset));
+    return build(tm, test, test->expected, &outputs, expected);
 }

@@ -4,13 +4,12 @@
 
 #include "checker/test_model.h"
 
-/* Whether the test's `if`s on `opset` and `chip` hold for the specimen. */
-bool rc_example_applies(rc_specimen *specimen, const rc_test_def *test);
-/* These return NULL, or why the specimen's opset cannot express the graph. */
-/* Fills an empty specimen, and binds the test's variables to its values. */
-const char *rc_build_example(rc_specimen *specimen, const rc_test_def *test);
-/* Adds the graph after the arrow to the specimen that was built last. */
-const char *rc_build_expectation(rc_specimen *specimen, const rc_test_def *test,
-                                 rc_values *expected);
+/* Whether the test's `if`s on `opset` and `chip` hold for the model. */
+bool rc_example_applies(rc_test_model *tm, const rc_test_def *test);
+/* These return NULL, or why the model's opset cannot express the graph. */
+/* Fills an empty model, and binds the test's variables to its values. */
+const char *rc_build_example(rc_test_model *tm, const rc_test_def *test);
+/* Adds the graph after the arrow to the model that was built last. */
+const char *rc_build_expectation(rc_test_model *tm, const rc_test_def *test, rc_values *expected);
 
 #endif

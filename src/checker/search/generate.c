@@ -1,37 +1,37 @@
-/* Building a sketch in the shape of a rule's pattern, from the leaves up. Each step is evaluated as
+/* Building a case in the shape of a rule's pattern, from the leaves up. Each node is evaluated as
  * it is made, so that the operands of the next can suit it. */
 #include "checker/search/generator.h"
 
 enum { TRIES = 5, BUDGET = 120, LIST_TRIES = 8 };
 
-/* What a variable stands for: one datum, a run of them, or none for an absent operand. */
-typedef struct binding {
+/* What a variable stands for: one value, a run of them, or none for an absent operand. */
+typedef struct bound_variable {
     const rc_variable *variable;
-    rc_data data;
-} binding;
+    rc_case_values values;
+} bound_variable;
 
-typedef struct inventor {
-    rc_studio *studio;
+typedef struct pattern_walk {
+    rc_generator *gen;
     rc_arena *arena;
     const rc_rule_def *rule;
-    RC_VECTOR(binding) bindings;
-    size_t budget; /* of steps, since each try at one invents those below it anew */
-} inventor;
+    RC_VECTOR(bound_variable) bindings;
+    size_t budget; /* of nodes, since each try at one generates its producers again */
+} pattern_walk;
 
 /* An operand that is being filled. */
 typedef struct slot {
-    rc_case_node *step;
+    rc_case_node *node;
     int operand;
-    const rc_wanted_type *wish; /* for the step */
+    const rc_wanted_type *wanted; /* for the node */
 } slot;
 
 /* ---- Variables ---- */
 
-static const rc_data *bound(const inventor *in, const rc_variable *variable)
+static const rc_case_values *bound(const pattern_walk *w, const rc_variable *variable)
 {
-    for (size_t i = 0; i < in->bindings.count; i++)
-        if (in->bindings.items[i].variable == variable)
-            return &in->bindings.items[i].data;
+    for (size_t i = 0; i < w->bindings.count; i++)
+        if (w->bindings.items[i].variable == variable)
+            return &w->bindings.items[i].values;
     return NULL;
 }
 
@@ -46,16 +46,16 @@ static bool is_computed(const rc_expr *pattern)
 }
 
 /* The pattern that an `if v is ...`, or with `kind` a `for ... in v`, asks of the variable. */
-static const rc_expr *later_pattern(const inventor *in, const rc_variable *variable,
+static const rc_expr *later_pattern(const pattern_walk *w, const rc_variable *variable,
                                     rc_clause_kind kind)
 {
-    for (size_t i = 0; i < in->rule->clauses.count; i++) {
-        const rc_clause *clause = &in->rule->clauses.items[i];
+    for (size_t i = 0; i < w->rule->clauses.count; i++) {
+        const rc_clause *clause = &w->rule->clauses.items[i];
         if (!rc_expr_is_variable(clause->value, variable))
             continue;
         const rc_expr *found = clause->kind == kind ? clause->pattern
                                : clause->kind == RC_CLAUSE_LET
-                                   ? later_pattern(in, clause->variable, kind)
+                                   ? later_pattern(w, clause->variable, kind)
                                    : NULL;
         if (found)
             return found;
@@ -63,101 +63,101 @@ static const rc_expr *later_pattern(const inventor *in, const rc_variable *varia
     return NULL;
 }
 
-static bool export_variable(const rc_expr *expr, void *data)
+static bool export_variable(const rc_expr *expr, void *walk)
 {
-    const inventor *in = data;
+    const pattern_walk *w = walk;
     if (expr->kind != RC_EXPR_VARIABLE)
         return false;
-    rc_match *m = in->studio->bench->m;
-    const rc_data *found = bound(in, expr->variable);
+    rc_match *m = w->gen->scratch->m;
+    const rc_case_values *found = bound(w, expr->variable);
     const rc_tensor *tensor = found && found->count == 1 ? found->items[0]->fact.tensor : NULL;
-    in->studio->harness->variables[expr->variable->index] =
+    w->gen->harness->variables[expr->variable->index] =
         tensor ? rc_term_of_tensor(m, tensor) : rc_unknown(m);
     return false;
 }
 
-static rc_term compute(inventor *in, const rc_expr *expr)
+static rc_term compute(pattern_walk *w, const rc_expr *expr)
 {
-    rc_expr_find(expr, export_variable, in);
-    return rc_compute(in->studio->harness, in->studio->bench->m, expr);
+    rc_expr_find(expr, export_variable, w);
+    return rc_compute(w->gen->harness, w->gen->scratch->m, expr);
 }
 
-/* ---- Operands. Each function appends to `data`, and is false if this try has failed. ---- */
+/* ---- Operands. Each function appends to `values`, and is false if this try has failed. ---- */
 
-static bool invent_step(inventor *in, const rc_expr *node, const rc_wanted_type *wish,
-                        rc_data *data);
-static bool invent_value(inventor *in, slot at, const rc_expr *pattern, rc_data *data);
+static bool generate_node(pattern_walk *w, const rc_expr *pattern, const rc_wanted_type *wanted,
+                          rc_case_values *values);
+static bool generate_value(pattern_walk *w, slot at, const rc_expr *pattern,
+                           rc_case_values *values);
 
-static rc_case_value *draw(const inventor *in, slot at)
+static rc_case_value *draw(const pattern_walk *w, slot at)
 {
-    return rc_draw_operand(in->studio, at.step, at.operand, at.wish);
+    return rc_draw_operand(w->gen, at.node, at.operand, at.wanted);
 }
 
-static bool invent_anything(const inventor *in, slot at, rc_data *data)
+static bool generate_anything(const pattern_walk *w, slot at, rc_case_values *values)
 {
-    const rc_schema *schema = rc_schema_at(at.step->op, in->studio->bench->platform.opset);
+    const rc_schema *schema = rc_generator_schema(w->gen, at.node->op);
     bool may_go =
-        !schema->operands[at.operand].is_required && !at.step->op->operands[at.operand].is_variadic;
-    rc_case_value *leaf = may_go && rc_one_in(in->studio->random, 4) ? NULL : draw(in, at);
+        !schema->operands[at.operand].is_required && !at.node->op->operands[at.operand].is_variadic;
+    rc_case_value *leaf = may_go && rc_one_in(w->gen->random, 4) ? NULL : draw(w, at);
     if (leaf)
-        RC_PUSH(in->arena, data, leaf);
+        RC_PUSH(w->arena, values, leaf);
     return true;
 }
 
-static bool invent_literal(inventor *in, slot at, const rc_expr *expr, rc_data *data)
+static bool generate_literal(pattern_walk *w, slot at, const rc_expr *expr, rc_case_values *values)
 {
-    rc_match *m = in->studio->bench->m;
-    rc_term term = compute(in, expr);
+    rc_match *m = w->gen->scratch->m;
+    rc_term term = compute(w, expr);
     if (term->kind == RC_TERM_NONE)
         return true;
     if (term->kind == RC_TERM_UNKNOWN)
-        return invent_anything(in, at, data);
+        return generate_anything(w, at, values);
     if (term->kind == RC_TERM_DTYPE)
         term = rc_int(m, term->element_type);
-    rc_dtype dtype = rc_operand_dtype(in->studio, at.step, at.operand, at.wish);
+    rc_dtype dtype = rc_operand_dtype(w->gen, at.node, at.operand, at.wanted);
     const rc_tensor *tensor = dtype ? rc_term_to_tensor(m, term, dtype) : NULL;
-    if (!tensor || !rc_fits_a_sketch(tensor))
+    if (!tensor || !rc_fits_a_case(tensor))
         return false;
-    rc_case_value *leaf = rc_leaf_new(in->arena, rc_tensor_store(in->arena, tensor));
-    leaf->is_free = rc_operand_is_free(at.step->op, at.operand);
-    RC_PUSH(in->arena, data, leaf);
+    rc_case_value *leaf = rc_leaf_new(w->arena, rc_tensor_store(w->arena, tensor));
+    leaf->is_free = rc_operand_is_free(at.node->op, at.operand);
+    RC_PUSH(w->arena, values, leaf);
     return true;
 }
 
-static void match_element(inventor *in, rc_case_value *leaf, int64_t index, const rc_expr *pattern)
+static void match_element(pattern_walk *w, rc_case_value *leaf, int64_t index,
+                          const rc_expr *pattern)
 {
     double number;
-    if (names_a_variable(pattern) && !bound(in, pattern->variable)) {
+    if (names_a_variable(pattern) && !bound(w, pattern->variable)) {
         const rc_tensor *tensor = leaf->fact.tensor;
         int64_t element;
-        rc_tensor_read_ints(in->arena, tensor, index, 1, &element);
-        binding item = {.variable = pattern->variable};
-        RC_PUSH(in->arena, &item.data,
-                rc_leaf_new(in->arena,
-                            rc_tensor_from_ints(in->arena, tensor->dtype, 0, NULL, &element)));
-        RC_PUSH(in->arena, &in->bindings, item);
+        rc_tensor_read_ints(w->arena, tensor, index, 1, &element);
+        bound_variable item = {.variable = pattern->variable};
+        RC_PUSH(w->arena, &item.values, rc_leaf_of_int(w->arena, tensor->dtype, element));
+        RC_PUSH(w->arena, &w->bindings, item);
     } else if (names_a_variable(pattern)) {
-        const rc_data *found = bound(in, pattern->variable);
-        rc_match *m = in->studio->bench->m;
+        const rc_case_values *found = bound(w, pattern->variable);
+        rc_match *m = w->gen->scratch->m;
         if (found->count && found->items[0]->fact.tensor &&
             rc_term_real(m, rc_term_of_tensor(m, found->items[0]->fact.tensor), &number))
-            rc_set_element(in->studio, leaf, index, number);
+            rc_set_element(w->gen, leaf, index, number);
     } else if (is_computed(pattern) &&
-               rc_term_real(in->studio->bench->m, compute(in, pattern), &number)) {
-        rc_set_element(in->studio, leaf, index, number);
+               rc_term_real(w->gen->scratch->m, compute(w, pattern), &number)) {
+        rc_set_element(w->gen, leaf, index, number);
     }
 }
 
 /* For `starts = [a]`. */
-static bool invent_list(inventor *in, slot at, const rc_expr *list, rc_data *data)
+static bool generate_list(pattern_walk *w, slot at, const rc_expr *list, rc_case_values *values)
 {
     size_t fixed = 0;
     while (fixed < list->count && list->items[fixed]->kind != RC_EXPR_SPLICE)
         fixed++;
     rc_case_value *leaf = NULL;
     for (int i = 0; i < LIST_TRIES && (!leaf || leaf->fact.tensor->count != (int64_t)fixed); i++) {
-        leaf = draw(in, at);
-        if (!leaf || leaf->step)
+        leaf = draw(w, at);
+        if (!leaf || leaf->producer)
             return false;
         if (fixed < list->count && leaf->fact.tensor->count >= (int64_t)fixed)
             break;
@@ -165,160 +165,172 @@ static bool invent_list(inventor *in, slot at, const rc_expr *list, rc_data *dat
     int64_t length = leaf->fact.tensor->count;
     if (fixed == list->count || length < (int64_t)fixed)
         length = (int64_t)fixed;
-    if (!rc_leaf_convert(in->arena, leaf, leaf->fact.dtype, (rc_case_shape){1, {length}}))
+    if (!rc_leaf_reshape(w->arena, leaf, (rc_case_shape){1, {length}}))
         return false;
     leaf->is_constant = true;
     for (size_t i = 0; i < fixed; i++)
-        match_element(in, leaf, (int64_t)i, list->items[i]);
-    RC_PUSH(in->arena, data, leaf);
+        match_element(w, leaf, (int64_t)i, list->items[i]);
+    RC_PUSH(w->arena, values, leaf);
     return true;
 }
 
-/* A node is asked for what a leaf in its place would have been. */
-static bool invent_producer(inventor *in, slot at, const rc_expr *node, rc_data *data)
+/* The producer is asked for the type of a leaf that would suit this operand. */
+static bool generate_producer(pattern_walk *w, slot at, const rc_expr *pattern,
+                              rc_case_values *values)
 {
-    const rc_case_value *model = draw(in, at);
-    if (!model || !model->fact.tensor)
-        return invent_step(in, node, NULL, data);
-    return invent_step(in, node,
-                       &(rc_wanted_type){model->fact.dtype, rc_box_of(model->fact.tensor)}, data);
+    const rc_case_value *leaf = draw(w, at);
+    if (!leaf || !leaf->fact.tensor)
+        return generate_node(w, pattern, NULL, values);
+    return generate_node(
+        w, pattern, &(rc_wanted_type){leaf->fact.dtype, rc_shape_of(leaf->fact.tensor)}, values);
 }
 
-static bool invent_variable(inventor *in, slot at, const rc_expr *pattern, rc_data *data)
+static bool generate_variable(pattern_walk *w, slot at, const rc_expr *pattern,
+                              rc_case_values *values)
 {
-    const rc_data *found = bound(in, pattern->variable);
-    binding fresh = {.variable = pattern->variable};
+    const rc_case_values *found = bound(w, pattern->variable);
+    bound_variable fresh = {.variable = pattern->variable};
     if (!found) {
         const rc_expr *inner =
-            pattern->count ? pattern->items[0] : later_pattern(in, pattern->variable, RC_CLAUSE_IS);
-        if (!(inner ? invent_value(in, at, inner, &fresh.data)
-                    : invent_anything(in, at, &fresh.data)))
+            pattern->count ? pattern->items[0] : later_pattern(w, pattern->variable, RC_CLAUSE_IS);
+        if (!(inner ? generate_value(w, at, inner, &fresh.values)
+                    : generate_anything(w, at, &fresh.values)))
             return false;
-        RC_PUSH(in->arena, &in->bindings, fresh);
-        found = &fresh.data;
+        RC_PUSH(w->arena, &w->bindings, fresh);
+        found = &fresh.values;
     }
     for (size_t i = 0; i < found->count; i++)
-        RC_PUSH(in->arena, data, found->items[i]);
+        RC_PUSH(w->arena, values, found->items[i]);
     return true;
 }
 
-static bool invent_value(inventor *in, slot at, const rc_expr *pattern, rc_data *data)
+static bool generate_value(pattern_walk *w, slot at, const rc_expr *pattern, rc_case_values *values)
 {
     if (names_a_variable(pattern))
-        return invent_variable(in, at, pattern, data);
+        return generate_variable(w, at, pattern, values);
     if (is_computed(pattern))
-        return invent_literal(in, at, pattern, data);
+        return generate_literal(w, at, pattern, values);
     switch (pattern->kind) {
     case RC_EXPR_ALTERNATIVES:
-        return invent_value(in, at, pattern->items[rc_below(in->studio->random, pattern->count)],
-                            data);
+        return generate_value(w, at, pattern->items[rc_below(w->gen->random, pattern->count)],
+                              values);
     case RC_EXPR_NODE:
-        return invent_producer(in, at, pattern, data);
+        return generate_producer(w, at, pattern, values);
     case RC_EXPR_LIST:
-        return invent_list(in, at, pattern, data);
+        return generate_list(w, at, pattern, values);
     default:
-        return invent_anything(in, at, data);
+        return generate_anything(w, at, values);
     }
 }
 
-static bool link_value(inventor *in, slot at, const rc_expr *pattern, rc_data *data)
+static bool link_value(pattern_walk *w, slot at, const rc_expr *pattern, rc_case_values *values)
 {
-    size_t first = data->count;
-    if (!invent_value(in, at, pattern, data))
+    size_t first = values->count;
+    if (!generate_value(w, at, pattern, values))
         return false;
-    for (size_t i = first; i < data->count; i++)
-        rc_step_link(in->arena, at.step, at.operand, data->items[i]);
+    for (size_t i = first; i < values->count; i++)
+        rc_link_add(w->arena, at.node, at.operand, values->items[i]);
     return true;
 }
 
-/* ---- Steps ---- */
+/* ---- Nodes ---- */
 
-typedef struct plan {
-    rc_case_node *step;
-    const rc_wanted_type *wish;
+typedef struct node_plan {
+    rc_case_node *node;
+    const rc_wanted_type *wanted;
     const rc_expr **patterns; /* by operand; NULL for one that is not mentioned */
     bool *is_filled;
-    size_t hostility; /* out of 4: how many of those under `...` are given */
-} plan;
+    size_t optional_odds; /* out of 4: how many of the operands under `...` are given */
+} node_plan;
 
-static bool fill_operand(inventor *in, plan *p, int operand);
+static bool fill_operand(pattern_walk *w, node_plan *p, int operand);
 
 /* Later items suit the first better once the axis is known. */
-static bool link_item(inventor *in, plan *p, int operand, const rc_expr *pattern, rc_data *data)
+static bool link_item(pattern_walk *w, node_plan *p, int operand, const rc_expr *pattern,
+                      rc_case_values *values)
 {
-    if (!link_value(in, (slot){p->step, operand, p->wish}, pattern, data))
+    if (!link_value(w, (slot){p->node, operand, p->wanted}, pattern, values))
         return false;
-    int axis = rc_op_operand(p->step->op, "axis");
-    return axis < 0 || !rc_step_operand(p->step, operand) || fill_operand(in, p, axis);
+    int axis = rc_op_operand(p->node->op, "axis");
+    return axis < 0 || !rc_case_operand(p->node, operand) || fill_operand(w, p, axis);
 }
 
-static bool link_run(inventor *in, plan *p, int operand, const rc_expr *run, bool is_alone)
+static bool link_run(pattern_walk *w, node_plan *p, int operand, const rc_expr *run, bool is_alone)
 {
     static const rc_expr wildcard = {.kind = RC_EXPR_WILDCARD, .is_pattern = true};
-    binding fresh = {.variable = names_a_variable(run) ? run->variable : NULL};
-    if (run->kind == RC_EXPR_NODE || (fresh.variable && bound(in, fresh.variable)))
-        return link_item(in, p, operand, run, &fresh.data);
+    bound_variable fresh = {.variable = names_a_variable(run) ? run->variable : NULL};
+    if (run->kind == RC_EXPR_NODE || (fresh.variable && bound(w, fresh.variable)))
+        return link_item(w, p, operand, run, &fresh.values);
 
-    rc_random *random = in->studio->random;
-    const rc_expr *wanted =
-        fresh.variable ? later_pattern(in, fresh.variable, RC_CLAUSE_FOR) : NULL;
+    rc_random *random = w->gen->random;
+    const rc_expr *wanted = fresh.variable ? later_pattern(w, fresh.variable, RC_CLAUSE_FOR) : NULL;
     size_t length = rc_below(random, 3) + (is_alone || wanted);
     size_t special = wanted ? rc_below(random, length) : length;
     for (size_t i = 0; i < length; i++)
-        if (!link_item(in, p, operand, i == special ? wanted : &wildcard, &fresh.data))
+        if (!link_item(w, p, operand, i == special ? wanted : &wildcard, &fresh.values))
             return false;
-    RC_PUSH(in->arena, &in->bindings, fresh);
+    RC_PUSH(w->arena, &w->bindings, fresh);
     return true;
 }
 
-static bool link_items(inventor *in, plan *p, int operand, const rc_expr *list)
+static bool link_items(pattern_walk *w, node_plan *p, int operand, const rc_expr *list)
 {
     if (list->kind != RC_EXPR_LIST)
-        return link_run(in, p, operand, list, true);
+        return link_run(w, p, operand, list, true);
     for (size_t i = 0; i < list->count; i++) {
         const rc_expr *item = list->items[i];
         if (item->kind == RC_EXPR_SPLICE
-                ? !link_run(in, p, operand, item->items[0], list->count == 1)
-                : !link_item(in, p, operand, item, &(rc_data){0}))
+                ? !link_run(w, p, operand, item->items[0], list->count == 1)
+                : !link_item(w, p, operand, item, &(rc_case_values){0}))
             return false;
     }
     return true;
 }
 
-static bool fill_operand(inventor *in, plan *p, int operand)
+static bool fill_operand(pattern_walk *w, node_plan *p, int operand)
 {
     if (p->is_filled[operand])
         return true;
     p->is_filled[operand] = true;
-    slot at = {p->step, operand, p->wish};
+    slot at = {p->node, operand, p->wanted};
     const rc_expr *pattern = p->patterns[operand];
-    if (pattern && p->step->op->operands[operand].is_variadic)
-        return link_items(in, p, operand, pattern);
+    if (pattern && p->node->op->operands[operand].is_variadic)
+        return link_items(w, p, operand, pattern);
     if (pattern)
-        return link_value(in, at, pattern, &(rc_data){0});
+        return link_value(w, at, pattern, &(rc_case_values){0});
 
-    const rc_schema *schema = rc_schema_at(p->step->op, in->studio->bench->platform.opset);
-    if (schema->operands[operand].is_required || rc_below(in->studio->random, 4) < p->hostility)
-        rc_step_link(in->arena, p->step, operand, draw(in, at));
+    const rc_schema *schema = rc_generator_schema(w->gen, p->node->op);
+    if (schema->operands[operand].is_required || rc_below(w->gen->random, 4) < p->optional_odds)
+        rc_link_add(w->arena, p->node, operand, draw(w, at));
     return true;
 }
 
-typedef enum turn { GIVEN, EARLY_NODES, FIRST, SETTINGS, LISTS, TENSORS, DERIVED, TURNS } turn;
+typedef enum fill_order {
+    GIVEN,
+    EARLY_NODES,
+    FIRST,
+    SETTINGS,
+    LISTS,
+    TENSORS,
+    DERIVED,
+    FILL_ORDERS
+} fill_order;
 
-/* What is fixed comes first, and then what the advice for other operands depends on. */
-static turn turn_of(const inventor *in, const plan *p, int operand, bool nodes_go_first)
+/* What is fixed comes first, and then the operands that others are drawn to suit. */
+static fill_order fill_order_of(const pattern_walk *w, const node_plan *p, int operand,
+                                bool nodes_go_first)
 {
     const rc_expr *pattern = p->patterns[operand];
-    rc_operand_type type = p->step->op->operands[operand].type;
+    rc_operand_type type = p->node->op->operands[operand].type;
     while (pattern && pattern->kind == RC_EXPR_ALTERNATIVES)
         pattern = pattern->items[0];
-    if (pattern && names_a_variable(pattern) && bound(in, pattern->variable))
+    if (pattern && names_a_variable(pattern) && bound(w, pattern->variable))
         return GIVEN;
-    if (pattern && is_computed(pattern) && !p->step->op->operands[operand].is_variadic)
+    if (pattern && is_computed(pattern) && !p->node->op->operands[operand].is_variadic)
         return type == RC_OPERAND_TENSOR || pattern->needs & RC_NEEDS_GRAPH ? DERIVED : GIVEN;
     if (pattern && nodes_go_first &&
         (pattern->kind == RC_EXPR_NODE ||
-         (names_a_variable(pattern) && later_pattern(in, pattern->variable, RC_CLAUSE_IS))))
+         (names_a_variable(pattern) && later_pattern(w, pattern->variable, RC_CLAUSE_IS))))
         return EARLY_NODES;
     if (operand == 0)
         return FIRST;
@@ -326,86 +338,85 @@ static turn turn_of(const inventor *in, const plan *p, int operand, bool nodes_g
 }
 
 /* A Split has to say how many parts it makes, and gets that from its outputs in older opsets. */
-static void count_parts(const inventor *in, rc_case_node *step)
+static void count_parts(const pattern_walk *w, rc_case_node *node)
 {
-    int parts = rc_op_operand(step->op, "num_outputs");
-    if (step->op->id == RC_OP_Split && !rc_step_operand(step, 1) && !rc_step_operand(step, parts))
-        rc_step_link(in->arena, step, parts,
-                     rc_leaf_new(in->arena, rc_tensor_from_ints(
-                                                in->arena, RC_I64, 0, NULL,
-                                                &(int64_t){rc_between(in->studio->random, 1, 3)})));
+    int parts = rc_op_operand(node->op, "num_outputs");
+    if (node->op->id == RC_OP_Split && !rc_case_operand(node, 1) && !rc_case_operand(node, parts))
+        rc_link_add(w->arena, node, parts,
+                    rc_leaf_of_int(w->arena, RC_I64, rc_between(w->gen->random, 1, 3)));
 }
 
-static rc_case_node *try_step(inventor *in, const rc_expr *node, const rc_op *op,
-                              const rc_wanted_type *wish)
+static rc_case_node *try_node(pattern_walk *w, const rc_expr *pattern, const rc_op *op,
+                              const rc_wanted_type *wanted)
 {
-    rc_random *random = in->studio->random;
-    plan p = {.step = rc_step_new(in->arena, op),
-              .wish = wish,
-              .patterns = RC_NEW_ARRAY(in->arena, const rc_expr *, (size_t)op->operand_count),
-              .is_filled = RC_NEW_ARRAY(in->arena, bool, (size_t)op->operand_count)};
-    for (size_t i = 0; i < node->count; i++) {
-        if (node->items[i]->operand < 0)
-            p.hostility = rc_below(random, 4);
+    rc_random *random = w->gen->random;
+    node_plan p = {.node = rc_case_node_new(w->arena, op),
+                   .wanted = wanted,
+                   .patterns = RC_NEW_ARRAY(w->arena, const rc_expr *, (size_t)op->operand_count),
+                   .is_filled = RC_NEW_ARRAY(w->arena, bool, (size_t)op->operand_count)};
+    for (size_t i = 0; i < pattern->count; i++) {
+        if (pattern->items[i]->operand < 0)
+            p.optional_odds = rc_below(random, 4);
         else
-            p.patterns[node->items[i]->operand] = node->items[i]->items[0];
+            p.patterns[pattern->items[i]->operand] = pattern->items[i]->items[0];
     }
     bool nodes_go_first = rc_one_in(random, 2);
-    for (turn now = GIVEN; now < TURNS; now++)
+    for (fill_order now = GIVEN; now < FILL_ORDERS; now++)
         for (int i = 0; i < op->operand_count; i++)
-            if (turn_of(in, &p, i, nodes_go_first) <= now && !fill_operand(in, &p, i))
+            if (fill_order_of(w, &p, i, nodes_go_first) <= now && !fill_operand(w, &p, i))
                 return NULL;
-    count_parts(in, p.step);
-    p.step->wants_all |= node->output != 0 || (op->output_count > 1 && rc_one_in(random, 6));
-    return rc_settle_step(in->studio, p.step) ? p.step : NULL;
+    count_parts(w, p.node);
+    p.node->has_all_outputs |=
+        pattern->output != 0 || (op->output_count > 1 && rc_one_in(random, 6));
+    return rc_validate_node(w->gen, p.node) ? p.node : NULL;
 }
 
-static bool invent_step(inventor *in, const rc_expr *node, const rc_wanted_type *wish,
-                        rc_data *data)
+static bool generate_node(pattern_walk *w, const rc_expr *pattern, const rc_wanted_type *wanted,
+                          rc_case_values *values)
 {
-    const rc_op *op = rc_harness_op(in->studio->harness, node->op);
-    const rc_schema *schema = rc_schema_at(op, in->studio->bench->platform.opset);
+    const rc_op *op = rc_harness_op(w->gen->harness, pattern->op);
+    const rc_schema *schema = rc_generator_schema(w->gen, op);
     if (!schema)
-        in->budget = 0;
-    size_t binding_count = in->bindings.count;
-    rc_case_node *step = NULL;
-    for (int i = 0; i < TRIES && !step && in->budget; i++) {
-        in->budget--;
-        in->bindings.count = binding_count;
-        step = try_step(in, node, op, wish);
+        w->budget = 0;
+    size_t binding_count = w->bindings.count;
+    rc_case_node *node = NULL;
+    for (int i = 0; i < TRIES && !node && w->budget; i++) {
+        w->budget--;
+        w->bindings.count = binding_count;
+        node = try_node(w, pattern, op, wanted);
     }
-    if (!step)
+    if (!node)
         return false;
-    size_t count = data->count;
-    for (size_t i = 0; i < step->output_count; i++)
-        if (node->output == RC_ALL_OUTPUTS || rc_schema_output(op, schema, i) == node->output) {
-            RC_PUSH(in->arena, data, step->outputs[i]);
-            if (node->output != RC_ALL_OUTPUTS)
+    size_t count = values->count;
+    for (size_t i = 0; i < node->output_count; i++)
+        if (pattern->output == RC_ALL_OUTPUTS ||
+            rc_schema_output(op, schema, i) == pattern->output) {
+            RC_PUSH(w->arena, values, node->outputs[i]);
+            if (pattern->output != RC_ALL_OUTPUTS)
                 break;
         }
-    return data->count > count;
+    return values->count > count;
 }
 
-static bool invent_roots(inventor *in, const rc_expr *pattern, rc_data *roots)
+static bool generate_roots(pattern_walk *w, const rc_expr *pattern, rc_case_values *roots)
 {
     if (pattern->kind == RC_EXPR_NODE)
-        return invent_step(in, pattern, NULL, roots);
+        return generate_node(w, pattern, NULL, roots);
     if (pattern->kind == RC_EXPR_ALTERNATIVES)
-        return invent_roots(in, pattern->items[rc_below(in->studio->random, pattern->count)],
-                            roots);
+        return generate_roots(w, pattern->items[rc_below(w->gen->random, pattern->count)], roots);
     for (size_t i = 0; i < pattern->count; i++)
-        if (!invent_roots(in, pattern->items[i], roots))
+        if (!generate_roots(w, pattern->items[i], roots))
             return false;
     return roots->count;
 }
 
-rc_sketch *rc_invent(rc_studio *studio, const rc_rule_def *rule)
+rc_case *rc_generate(rc_generator *gen, const rc_rule_def *rule)
 {
-    inventor in = {.studio = studio, .arena = studio->arena, .rule = rule, .budget = BUDGET};
-    rc_sketch *sketch = rc_sketch_new(studio->arena, rc_draw_platform(studio));
-    rc_studio_move(studio, sketch->platform);
-    if (!invent_roots(&in, rule->pattern, &sketch->outputs))
+    pattern_walk w = {.gen = gen, .arena = gen->arena, .rule = rule, .budget = BUDGET};
+    rc_case *test_case = rc_case_new(gen->arena, rc_draw_platform(gen));
+    rc_generator_set_platform(gen, test_case->platform);
+    if (!generate_roots(&w, rule->pattern, &test_case->outputs))
         return NULL;
-    rc_sketch_list(sketch);
-    return sketch;
+    rc_case_update_lists(test_case);
+    return test_case;
 }

@@ -3,155 +3,162 @@
 enum { MAX_DRAWN_ELEMENTS = 96, REPAIRS = 8 };
 
 /* The other dtypes come up where a rule or its tests name them. */
-static const rc_dtype everyday[] = {RC_F32, RC_F32, RC_F32, RC_F32, RC_F32,  RC_F32, RC_F32, RC_F16,
-                                    RC_F16, RC_F64, RC_I64, RC_I64, RC_I32,  RC_I32, RC_I8,  RC_U8,
-                                    RC_I16, RC_U16, RC_U32, RC_U64, RC_BOOL, RC_BF16};
+static const rc_dtype common_dtypes[] = {
+    RC_F32, RC_F32, RC_F32, RC_F32, RC_F32, RC_F32, RC_F32, RC_F16, RC_F16, RC_F64,  RC_I64,
+    RC_I64, RC_I32, RC_I32, RC_I8,  RC_U8,  RC_I16, RC_U16, RC_U32, RC_U64, RC_BOOL, RC_BF16};
 
-rc_studio *rc_studio_new(rc_arena *arena, rc_random *random, rc_harness *harness,
-                         const rc_pass_def *pass, rc_operator_log *log)
+rc_generator *rc_generator_new(rc_arena *arena, rc_random *random, rc_harness *harness,
+                               const rc_pass_def *pass, rc_operator_log *log)
 {
-    rc_studio *studio = RC_NEW(arena, rc_studio);
-    *studio =
-        (rc_studio){.arena = arena, .random = random, .harness = harness, .pass = pass, .log = log};
-    studio->usual_dtype = RC_PICK(random, everyday);
-    studio->usual_size = rc_one_in(random, 2) ? 2 : rc_between(random, 1, 4);
-    studio->conformity = rc_below(random, 5);
-    studio->constancy = rc_one_in(random, 2) ? 4 : rc_below(random, 4);
-    studio->allows_empty = rc_one_in(random, 8);
-    return studio;
+    rc_generator *gen = RC_NEW(arena, rc_generator);
+    *gen = (rc_generator){arena, random, harness, pass, .log = log};
+    gen->usual_dtype = RC_PICK(random, common_dtypes);
+    gen->usual_size = rc_one_in(random, 2) ? 2 : rc_between(random, 1, 4);
+    gen->usual_size_odds = rc_below(random, 5);
+    gen->constant_odds = rc_one_in(random, 2) ? 4 : rc_below(random, 4);
+    gen->allows_empty = rc_one_in(random, 8);
+    return gen;
 }
 
-rc_platform rc_draw_platform(rc_studio *studio)
+rc_platform rc_draw_platform(rc_generator *gen)
 {
-    rc_random *random = studio->random;
-    rc_range opsets = rc_opsets_for(studio->pass);
-    size_t chips =
-        studio->pass->stage == RC_STAGE_LOWER ? studio->harness->program->chips.count : 0;
+    rc_random *random = gen->random;
+    rc_range opsets = rc_opsets_for(gen->pass);
+    size_t chips = gen->pass->stage == RC_STAGE_LOWER ? gen->harness->program->chips.count : 0;
     rc_platform platform = {opsets.high, NULL};
     if (!rc_one_in(random, 4))
         platform.opset = rc_between(random, opsets.low, opsets.high);
     if (chips)
-        platform.chip = rc_rulebook_chip(studio->harness->book, rc_below(random, chips));
+        platform.chip = rc_rulebook_chip(gen->harness->book, rc_below(random, chips));
     return platform;
 }
 
-void rc_studio_move(rc_studio *studio, rc_platform platform)
+void rc_generator_set_platform(rc_generator *gen, rc_platform platform)
 {
-    const rc_specimen *bench = studio->bench;
-    if (!bench || bench->platform.opset != platform.opset || bench->platform.chip != platform.chip)
-        studio->bench = rc_specimen_new(studio->arena, studio->harness, platform);
+    const rc_test_model *scratch = gen->scratch;
+    gen->opset = platform.opset;
+    if (!scratch || scratch->platform.opset != platform.opset ||
+        scratch->platform.chip != platform.chip)
+        gen->scratch = rc_test_model_new(gen->arena, gen->harness, platform);
 }
 
-int64_t rc_draw_size(rc_studio *studio)
+const rc_schema *rc_generator_schema(const rc_generator *gen, const rc_op *op)
+{
+    return rc_schema_at(op, gen->opset);
+}
+
+int64_t rc_draw_size(rc_generator *gen)
 {
     static const int64_t sizes[] = {1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 6};
-    if (studio->allows_empty && rc_one_in(studio->random, 4))
+    if (gen->allows_empty && rc_one_in(gen->random, 4))
         return 0;
-    return rc_below(studio->random, 4) < studio->conformity ? studio->usual_size
-                                                            : RC_PICK(studio->random, sizes);
+    return rc_below(gen->random, 4) < gen->usual_size_odds ? gen->usual_size
+                                                           : RC_PICK(gen->random, sizes);
 }
 
-rc_case_shape rc_draw_box(rc_studio *studio, int lowest_rank, int highest_rank)
+rc_case_shape rc_draw_shape(rc_generator *gen, int lowest_rank, int highest_rank)
 {
     static const int ranks[] = {0, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5};
-    rc_case_shape box = {.rank = RC_PICK(studio->random, ranks)};
-    if (box.rank < lowest_rank || box.rank > highest_rank)
-        box.rank = (int)rc_between(studio->random, lowest_rank, highest_rank);
-    for (int i = 0; i < box.rank; i++)
-        box.dims[i] = rc_draw_size(studio);
-    while (rc_box_count(box) > MAX_DRAWN_ELEMENTS) {
-        int64_t *size = &box.dims[rc_below(studio->random, (size_t)box.rank)];
+    rc_case_shape shape = {.rank = RC_PICK(gen->random, ranks)};
+    if (shape.rank < lowest_rank || shape.rank > highest_rank)
+        shape.rank = (int)rc_between(gen->random, lowest_rank, highest_rank);
+    for (int i = 0; i < shape.rank; i++)
+        shape.dims[i] = rc_draw_size(gen);
+    while (rc_shape_count(shape) > MAX_DRAWN_ELEMENTS) {
+        int64_t *size = &shape.dims[rc_below(gen->random, (size_t)shape.rank)];
         *size = (*size + 1) / 2;
     }
-    return box;
+    return shape;
 }
 
-rc_dtype rc_draw_dtype(rc_studio *studio, rc_dtype_set allowed)
+rc_dtype rc_draw_dtype(rc_generator *gen, rc_dtype_set allowed)
 {
-    rc_dtype candidates[RC_COUNT(everyday)];
+    rc_dtype candidates[RC_COUNT(common_dtypes)];
     size_t count = 0;
-    for (size_t i = 0; i < RC_COUNT(everyday); i++)
-        if (rc_dtype_in(everyday[i], allowed))
-            candidates[count++] = everyday[i];
+    for (size_t i = 0; i < RC_COUNT(common_dtypes); i++)
+        if (rc_dtype_in(common_dtypes[i], allowed))
+            candidates[count++] = common_dtypes[i];
     if (count)
-        return candidates[rc_below(studio->random, count)];
+        return candidates[rc_below(gen->random, count)];
     allowed &= ~(rc_dtype_set)1;
     return allowed ? (rc_dtype)__builtin_ctzll(allowed) : RC_NO_DTYPE;
 }
 
-/* ---- Keeping a sketch valid ---- */
+/* ---- Keeping a case valid ---- */
 
-bool rc_settle_step(rc_studio *studio, rc_case_node *step)
+bool rc_validate_node(rc_generator *gen, rc_case_node *node)
 {
-    rc_outcome outcome = rc_step_evaluate(studio->arena, studio->bench, step);
-    rc_operator_log *log = studio->log;
-    log->has_run[step->op->id] |= outcome == RC_EVALUATED;
-    if (outcome == RC_UNSUPPORTED && !log->has_run[step->op->id])
-        log->unsupported = step->op;
+    rc_outcome outcome = rc_case_node_evaluate(gen->arena, gen->scratch, node);
+    rc_operator_log *log = gen->log;
+    log->has_run[node->op->id] |= outcome == RC_EVALUATED;
+    if (outcome == RC_UNSUPPORTED && !log->has_run[node->op->id])
+        log->unsupported = node->op;
     return outcome == RC_EVALUATED;
 }
 
-/* A leaf keeps as much as it can, since that may be what the rule needs. */
-static rc_case_value *redrawn(rc_studio *studio, const rc_case_node *step, rc_link link)
+/* A free leaf keeps its elements if it can, since the rule's guards may depend on them. */
+static rc_case_value *redrawn(rc_generator *gen, const rc_case_node *node, rc_link link)
 {
-    rc_case_value *old = link.datum, *fresh = rc_draw_operand(studio, step, link.operand, NULL);
-    if (!fresh || fresh->step)
+    rc_case_value *old = link.value, *fresh = rc_draw_operand(gen, node, link.operand, NULL);
+    if (!fresh || fresh->producer)
         return fresh;
-    const rc_tensor *model = fresh->fact.tensor;
+    const rc_tensor *drawn = fresh->fact.tensor;
     fresh->is_constant = old->is_constant;
-    rc_case_value *converted = RC_COPY(studio->arena, rc_case_value, old, 1);
-    rc_case_shape box = rc_box_of(model->dtype != old->fact.dtype ? old->fact.tensor : model);
-    return old->is_free && rc_leaf_convert(studio->arena, converted, model->dtype, box) ? converted
-                                                                                        : fresh;
+    rc_case_value *converted = RC_COPY(gen->arena, rc_case_value, old, 1);
+    rc_case_shape shape = rc_shape_of(drawn->dtype != old->fact.dtype ? old->fact.tensor : drawn);
+    return old->is_free && rc_leaf_convert(gen->arena, converted, drawn->dtype, shape) ? converted
+                                                                                       : fresh;
 }
 
-/* Each try replaces more of the step's own leaves, and its first operand last of all. */
-static bool repair(rc_studio *studio, rc_case_node *step, const rc_case_value *kept)
+/* Each try replaces more of the node's own leaves, and its first operand last of all. */
+static bool repair(rc_generator *gen, rc_case_node *node, const rc_case_value *kept)
 {
-    const rc_schema *schema = rc_schema_at(step->op, studio->bench->platform.opset);
-    size_t count = step->links.count;
-    const rc_link *links = RC_COPY(studio->arena, rc_link, step->links.items, count);
+    const rc_schema *schema = rc_generator_schema(gen, node->op);
+    size_t count = node->links.count;
+    const rc_link *links = RC_COPY(gen->arena, rc_link, node->links.items, count);
     for (size_t tries = 0; schema && count && tries < REPAIRS; tries++) {
-        size_t chosen = rc_below(studio->random, count);
-        bool *goes = RC_NEW_ARRAY(studio->arena, bool, count);
-        step->links.count = 0;
+        size_t chosen = rc_below(gen->random, count);
+        bool *is_redrawn = RC_NEW_ARRAY(gen->arena, bool, count);
+        node->links.count = 0;
         for (size_t i = 0; i < count; i++) {
-            const rc_case_value *datum = links[i].datum;
-            goes[i] = !datum->step && datum != kept && datum->use_count < 2 &&
-                      (i > 0 || tries >= REPAIRS / 2) &&
-                      (i == chosen || rc_below(studio->random, REPAIRS) < tries);
-            if (!goes[i])
-                rc_step_link(studio->arena, step, links[i].operand, links[i].datum);
+            const rc_case_value *value = links[i].value;
+            is_redrawn[i] = !value->producer && value != kept && value->use_count < 2 &&
+                            (i > 0 || tries >= REPAIRS / 2) &&
+                            (i == chosen || rc_below(gen->random, REPAIRS) < tries);
+            if (!is_redrawn[i])
+                rc_link_add(gen->arena, node, links[i].operand, links[i].value);
         }
-        if (step->links.count == count)
+        if (node->links.count == count)
             continue;
-        rc_link *mended = RC_COPY(studio->arena, rc_link, links, count);
+        rc_link *mended = RC_COPY(gen->arena, rc_link, links, count);
         for (size_t i = 0; i < count; i++) {
-            if (goes[i])
-                rc_step_link(studio->arena, step, links[i].operand,
-                             mended[i].datum = redrawn(studio, step, links[i]));
+            if (is_redrawn[i])
+                rc_link_add(gen->arena, node, links[i].operand,
+                            mended[i].value = redrawn(gen, node, links[i]));
         }
-        step->links.count = 0; /* back into their order, which matters in a variadic operand */
+        node->links.count = 0; /* back into their order, which matters in a variadic operand */
         for (size_t i = 0; i < count; i++)
-            rc_step_link(studio->arena, step, mended[i].operand, mended[i].datum);
-        if (rc_settle_step(studio, step))
+            rc_link_add(gen->arena, node, mended[i].operand, mended[i].value);
+        if (rc_validate_node(gen, node))
             return true;
     }
     return false;
 }
 
-bool rc_settle(rc_studio *studio, rc_sketch *sketch, bool repairs, const rc_case_value *kept)
+bool rc_validate_case(rc_generator *gen, rc_case *test_case, bool repairs,
+                      const rc_case_value *kept)
 {
-    rc_studio_move(studio, sketch->platform);
-    rc_sketch_list(sketch);
-    for (size_t i = 0; i < sketch->steps.count; i++) {
-        rc_case_node *step = sketch->steps.items[i];
-        if (!rc_settle_step(studio, step) && !(repairs && repair(studio, step, kept)))
+    rc_generator_set_platform(gen, test_case->platform);
+    rc_case_update_lists(test_case);
+    for (size_t i = 0; i < test_case->nodes.count; i++) {
+        rc_case_node *node = test_case->nodes.items[i];
+        if (!rc_validate_node(gen, node) && !(repairs && repair(gen, node, kept)))
             return false;
     }
-    for (size_t i = 0; i < sketch->outputs.count; i++)
-        if (!sketch->outputs.items[i]->fact.tensor && !sketch->outputs.items[i]->fact.sequence)
+    for (size_t i = 0; i < test_case->outputs.count; i++)
+        if (!test_case->outputs.items[i]->fact.tensor &&
+            !test_case->outputs.items[i]->fact.sequence)
             return false;
-    rc_sketch_list(sketch);
+    rc_case_update_lists(test_case);
     return true;
 }

@@ -4,10 +4,12 @@
 
 #include "engine/rewrite.h"
 
+/* Whether `word` is one of `words`, which are separated by spaces. NULL stands for all words. */
+bool rc_is_among(const char *words, const char *word);
 /* ONNX does not say what the node means, so no rule is wrong for ignoring it. Its inputs are
  * constants. */
 bool rc_is_ill_defined(rc_match *m, rc_node *node);
 /* Why ONNX Runtime would refuse a node that ONNX allows, or NULL. No rule should build one. */
-const char *rc_runtime_objection(rc_match *m, rc_node *node);
+const char *rc_runtime_refusal(rc_match *m, rc_node *node);
 
 #endif

@@ -1,22 +1,23 @@
-/* Drawing one operand: by the advice for it if there is any, and else by its type. */
+/* Drawing one operand: by its entry in the tables if it has one, and else by its type. */
+#include "checker/search/ill_defined.h"
 #include "checker/search/operands.h"
 
-/* ---- For the advice ---- */
+/* ---- Helpers for the tables ---- */
 
-static const rc_tensor *tensor_of(const rc_case_value *datum)
+static const rc_tensor *tensor_of(const rc_case_value *value)
 {
-    const rc_sequence *sequence = datum ? datum->fact.sequence : NULL;
+    const rc_sequence *sequence = value ? value->fact.sequence : NULL;
     if (sequence)
         return sequence->count ? sequence->items[0].tensor : NULL;
-    return datum ? datum->fact.tensor : NULL;
+    return value ? value->fact.tensor : NULL;
 }
 
-const rc_tensor *rc_sibling(const rc_question *q, const char *name)
+const rc_tensor *rc_sibling(const rc_operand_query *q, const char *name)
 {
-    return tensor_of(rc_step_operand(q->step, rc_op_operand(q->step->op, name)));
+    return tensor_of(rc_case_operand(q->node, rc_op_operand(q->node->op, name)));
 }
 
-int64_t rc_sibling_int(const rc_question *q, const char *name, int64_t index, int64_t fallback)
+int64_t rc_sibling_int(const rc_operand_query *q, const char *name, int64_t index, int64_t fallback)
 {
     const rc_tensor *tensor = rc_sibling(q, name);
     if (tensor && index < tensor->count && rc_dtype_is_arithmetic(tensor->dtype))
@@ -24,18 +25,20 @@ int64_t rc_sibling_int(const rc_question *q, const char *name, int64_t index, in
     return fallback;
 }
 
-int64_t rc_sibling_count(const rc_question *q, const char *name, int64_t fallback)
+int64_t rc_sibling_count(const rc_operand_query *q, const char *name, int64_t fallback)
 {
     const rc_tensor *tensor = rc_sibling(q, name);
-    return tensor && tensor->count <= 2 * RC_SKETCH_RANK ? tensor->count : fallback;
+    return tensor && tensor->count <= 2 * RC_CASE_MAX_RANK ? tensor->count : fallback;
 }
 
-int64_t rc_length_along(rc_case_shape box, int64_t axis)
+int64_t rc_length_along(rc_case_shape shape, int64_t axis)
 {
-    return axis < -box.rank || axis >= box.rank ? 1 : box.dims[axis < 0 ? axis + box.rank : axis];
+    return axis < -shape.rank || axis >= shape.rank
+               ? 1
+               : shape.dims[axis < 0 ? axis + shape.rank : axis];
 }
 
-int64_t rc_draw_divisor(const rc_question *q, int64_t number)
+int64_t rc_draw_divisor(const rc_operand_query *q, int64_t number)
 {
     int64_t divisor = rc_between(q->random, 1, number);
     while (number % divisor)
@@ -43,40 +46,45 @@ int64_t rc_draw_divisor(const rc_question *q, int64_t number)
     return divisor;
 }
 
-rc_case_shape rc_draw_alike(const rc_question *q, rc_case_shape box)
+rc_case_shape rc_draw_alike(const rc_operand_query *q, rc_case_shape shape)
 {
     enum { SAME, SAME_AGAIN, SCALAR, ONES, SUFFIX, SOME_ONES, ONE_AXIS, WIDER, STYLES };
     rc_random *random = q->random;
-    size_t style = rc_below(random, STYLES), kept = rc_below(random, (size_t)box.rank + 1);
-    for (int i = 0; i < box.rank; i++) {
+    size_t style = rc_below(random, STYLES), kept = rc_below(random, (size_t)shape.rank + 1);
+    for (int i = 0; i < shape.rank; i++) {
         if (style == ONES || (style == SOME_ONES && rc_one_in(random, 2)) ||
             (style == ONE_AXIS && i != (int)kept))
-            box.dims[i] = 1;
-        else if (style == WIDER && box.dims[i] == 1)
-            box.dims[i] = rc_draw_size(q->studio);
+            shape.dims[i] = 1;
+        else if (style == WIDER && shape.dims[i] == 1)
+            shape.dims[i] = rc_draw_size(q->gen);
     }
     if ((style == ONES || style == WIDER) && rc_one_in(random, 3))
-        return rc_box_splice(box, 0, 0, &(int64_t){style == ONES ? 1 : rc_draw_size(q->studio)}, 1);
+        return rc_shape_splice(shape, 0, 0, &(int64_t){style == ONES ? 1 : rc_draw_size(q->gen)},
+                               1);
     bool is_cut = style == SUFFIX || (style >= ONES && rc_one_in(random, 2));
-    return rc_box_splice(box, 0, style == SCALAR ? box.rank : is_cut ? (int)kept : 0, NULL, 0);
+    return rc_shape_splice(shape, 0,
+                           style == SCALAR ? shape.rank
+                           : is_cut        ? (int)kept
+                                           : 0,
+                           NULL, 0);
 }
 
-const rc_tensor *rc_answer_int(const rc_question *q, int64_t number)
+const rc_tensor *rc_int_operand(const rc_operand_query *q, int64_t number)
 {
     return rc_tensor_from_ints(q->arena, q->dtype, 0, NULL, &number);
 }
 
-const rc_tensor *rc_answer_ints(const rc_question *q, const int64_t *numbers, int64_t count)
+const rc_tensor *rc_ints_operand(const rc_operand_query *q, const int64_t *numbers, int64_t count)
 {
     return rc_tensor_from_ints(q->arena, q->dtype, 1, &count, numbers);
 }
 
-const rc_tensor *rc_answer_real(const rc_question *q, double number)
+const rc_tensor *rc_real_operand(const rc_operand_query *q, double number)
 {
     return rc_tensor_from_reals(q->arena, q->dtype, 0, NULL, &number);
 }
 
-const rc_tensor *rc_answer_word(const rc_question *q, const char *words)
+const rc_tensor *rc_word_operand(const rc_operand_query *q, const char *words)
 {
     void *bytes;
     const rc_tensor *tensor = rc_tensor_new(q->arena, RC_STRING, 0, NULL, &bytes);
@@ -91,21 +99,21 @@ const rc_tensor *rc_answer_word(const rc_question *q, const char *words)
 
 /* ---- By type ---- */
 
-static int64_t either_sign(const rc_question *q, int64_t axis, int64_t range)
+static int64_t either_sign(const rc_operand_query *q, int64_t axis, int64_t range)
 {
     return rc_one_in(q->random, 3) ? axis - range : axis;
 }
 
-static const rc_tensor *any_axis(const rc_question *q)
+static const rc_tensor *any_axis(const rc_operand_query *q)
 {
     int64_t range = q->x.rank + (q->op == RC_OP_OneHot || rc_sibling_int(q, "new_axis", 0, 0));
     if (q->op == RC_OP_Flatten && rc_one_in(q->random, (size_t)range + 1))
-        return rc_answer_int(q, range);
+        return rc_int_operand(q, range);
     int64_t axis = rc_one_in(q->random, 4) ? range - 1 : rc_between(q->random, 0, range - 1);
-    return rc_answer_int(q, either_sign(q, axis, range));
+    return rc_int_operand(q, either_sign(q, axis, range));
 }
 
-static const rc_tensor *any_axes(const rc_question *q)
+static const rc_tensor *any_axes(const rc_operand_query *q)
 {
     rc_random *random = q->random;
     int64_t count = rc_one_in(random, 2) ? 1 : rc_between(random, !rc_one_in(random, 4), 3);
@@ -118,37 +126,36 @@ static const rc_tensor *any_axes(const rc_question *q)
         if (q->op != RC_OP_Squeeze || q->x.dims[axis] == 1)
             axes[found++] = either_sign(q, axis, range);
     }
-    return rc_answer_ints(q, axes, found);
+    return rc_ints_operand(q, axes, found);
 }
 
-static const rc_tensor *any_float(const rc_question *q)
+static const rc_tensor *any_float(const rc_operand_query *q)
 {
     static const double numbers[] = {0, 1, 1, 0.5, 2, -1, -0.5, 0.25, 1.5, 0.1, 3};
     if (rc_one_in(q->random, 4))
         return rc_draw_tensor(q->arena, q->random, RC_NOTABLE, q->dtype, 0, NULL);
-    return rc_answer_real(q, RC_PICK(q->random, numbers));
+    return rc_real_operand(q, RC_PICK(q->random, numbers));
 }
 
-static const rc_tensor *any_dtype(const rc_question *q)
+static const rc_tensor *any_dtype(const rc_operand_query *q)
 {
-    const rc_schema *schema = rc_schema_at(q->step->op, q->studio->bench->platform.opset);
-    if (q->wish && rc_one_in(q->random, 2))
-        return rc_answer_int(q, q->wish->dtype);
+    const rc_schema *schema = rc_generator_schema(q->gen, q->node->op);
+    if (q->wanted && rc_one_in(q->random, 2))
+        return rc_int_operand(q, q->wanted->dtype);
     if (rc_one_in(q->random, 3))
-        return rc_answer_int(q, q->studio->usual_dtype);
-    return rc_answer_int(q,
-                         rc_draw_dtype(q->studio, schema->dtypes[schema->outputs->type_variable]));
+        return rc_int_operand(q, q->gen->usual_dtype);
+    return rc_int_operand(q, rc_draw_dtype(q->gen, schema->dtypes[schema->outputs->type_variable]));
 }
 
-static const rc_tensor *by_type(const rc_question *q)
+static const rc_tensor *by_type(const rc_operand_query *q)
 {
-    switch (q->step->op->operands[q->operand].type) {
+    switch (q->node->op->operands[q->operand].type) {
     case RC_OPERAND_INT: /* ONNX's are nearly all flags */
-        return rc_answer_int(q, rc_between(q->random, 0, q->op < RC_OP_COUNT ? 1 : 3));
+        return rc_int_operand(q, rc_between(q->random, 0, q->op < RC_OP_COUNT ? 1 : 3));
     case RC_OPERAND_INTS: {
-        rc_case_shape box =
-            rc_one_in(q->random, 2) ? rc_draw_alike(q, q->x) : rc_draw_box(q->studio, 0, 4);
-        return rc_answer_ints(q, box.dims, box.rank);
+        rc_case_shape shape =
+            rc_one_in(q->random, 2) ? rc_draw_alike(q, q->x) : rc_draw_shape(q->gen, 0, 4);
+        return rc_ints_operand(q, shape.dims, shape.rank);
     }
     case RC_OPERAND_AXIS:
         return any_axis(q);
@@ -166,37 +173,30 @@ static const rc_tensor *by_type(const rc_question *q)
     }
 }
 
-/* ---- The answer ---- */
+/* ---- Choosing among the tables and the types ---- */
 
-static bool lists(const char *words, const char *word)
+/* A declared operator's operands have names of their own, so only entries for any operator apply.
+ */
+static const rc_operand_entry *find_entry(const rc_op *op, int operand)
 {
-    size_t length = strlen(word);
-    for (const char *found = words; words && (found = strstr(found, word)); found++)
-        if ((found == words || found[-1] == ' ') && (!found[length] || found[length] == ' '))
-            return true;
-    return !words;
-}
-
-/* A declared operator's operands have names of their own, so it gets the advice for any. */
-static const rc_advice *find_advice(const rc_op *op, int operand)
-{
-    const rc_advice *const tables[] = {rc_layout_advice, rc_numeric_advice};
+    const rc_operand_entry *const tables[] = {rc_layout_operands, rc_numeric_operands};
     for (size_t i = 0; i < RC_COUNT(tables); i++)
-        for (const rc_advice *advice = tables[i]; advice->operands; advice++)
-            if (lists(advice->operands, op->operands[operand].name) && lists(advice->ops, op->name))
-                return advice;
+        for (const rc_operand_entry *entry = tables[i]; entry->operands; entry++)
+            if (rc_is_among(entry->operands, op->operands[operand].name) &&
+                rc_is_among(entry->ops, op->name))
+                return entry;
     return NULL;
 }
 
 bool rc_operand_is_free(const rc_op *op, int operand)
 {
-    const rc_advice *advice = find_advice(op, operand);
-    return op->operands[operand].type == RC_OPERAND_TENSOR && (!advice || advice->shape);
+    const rc_operand_entry *entry = find_entry(op, operand);
+    return op->operands[operand].type == RC_OPERAND_TENSOR && (!entry || entry->shape);
 }
 
-static rc_dtype attribute_dtype(const rc_case_node *step, int operand)
+static rc_dtype attribute_dtype(const rc_case_node *node, int operand)
 {
-    switch (step->op->operands[operand].type) {
+    switch (node->op->operands[operand].type) {
     case RC_OPERAND_TENSOR:
     case RC_OPERAND_FLOAT:
     case RC_OPERAND_FLOATS:
@@ -209,89 +209,89 @@ static rc_dtype attribute_dtype(const rc_case_node *step, int operand)
     }
 }
 
-rc_dtype rc_operand_dtype(rc_studio *studio, const rc_case_node *step, int operand,
-                          const rc_wanted_type *wish)
+rc_dtype rc_operand_dtype(rc_generator *gen, const rc_case_node *node, int operand,
+                          const rc_wanted_type *wanted)
 {
-    const rc_schema *schema = rc_schema_at(step->op, studio->bench->platform.opset);
+    const rc_schema *schema = rc_generator_schema(gen, node->op);
     const rc_form *form = &schema->operands[operand];
-    if (step->op->id == RC_OP_ConstantOfShape && form->spelling == RC_AS_ATTRIBUTE)
-        return wish ? wish->dtype : studio->usual_dtype;
+    if (node->op->id == RC_OP_ConstantOfShape && form->spelling == RC_AS_ATTRIBUTE)
+        return wanted ? wanted->dtype : gen->usual_dtype;
     if (form->spelling != RC_AS_INPUT)
-        return attribute_dtype(step, operand);
+        return attribute_dtype(node, operand);
 
     rc_dtype_set allowed = schema->dtypes[form->type_variable];
-    bool is_tensor = step->op->operands[operand].type == RC_OPERAND_TENSOR;
-    rc_dtype liked = is_tensor ? studio->usual_dtype : RC_I64;
-    if (wish && (form->is_mixed || form->type_variable == schema->outputs->type_variable))
-        liked = wish->dtype;
-    for (size_t i = 0; i < step->links.count; i++) {
-        rc_link link = step->links.items[i];
+    bool is_tensor = node->op->operands[operand].type == RC_OPERAND_TENSOR;
+    rc_dtype liked = is_tensor ? gen->usual_dtype : RC_I64;
+    if (wanted && (form->is_mixed || form->type_variable == schema->outputs->type_variable))
+        liked = wanted->dtype;
+    for (size_t i = 0; i < node->links.count; i++) {
+        rc_link link = node->links.items[i];
         const rc_form *other = &schema->operands[link.operand];
-        if (other->spelling != RC_AS_INPUT || !tensor_of(link.datum))
+        if (other->spelling != RC_AS_INPUT || !tensor_of(link.value))
             continue;
         if (other->type_variable == form->type_variable && !form->is_mixed)
-            return tensor_of(link.datum)->dtype;
-        if (link.operand == 0 && rc_operand_is_free(step->op, operand) &&
-            step->op->id != RC_OP_Where)
-            liked = tensor_of(link.datum)->dtype;
+            return tensor_of(link.value)->dtype;
+        if (link.operand == 0 && rc_operand_is_free(node->op, operand) &&
+            node->op->id != RC_OP_Where)
+            liked = tensor_of(link.value)->dtype;
     }
-    bool is_tied = wish && liked == wish->dtype;
-    return rc_dtype_in(liked, allowed) && (is_tied || !rc_one_in(studio->random, 6))
+    bool is_tied = wanted && liked == wanted->dtype;
+    return rc_dtype_in(liked, allowed) && (is_tied || !rc_one_in(gen->random, 6))
                ? liked
-               : rc_draw_dtype(studio, allowed);
+               : rc_draw_dtype(gen, allowed);
 }
 
 /* The first operand; or for an operator that broadcasts, whichever came first. */
-static const rc_tensor *leading_tensor(const rc_case_node *step)
+static const rc_tensor *leading_tensor(const rc_case_node *node)
 {
-    const rc_tensor *first = tensor_of(rc_step_operand(step, 0));
-    for (size_t i = 0; i < step->links.count && !first; i++) {
-        rc_link link = step->links.items[i];
-        if (step->op->operands[link.operand].type == RC_OPERAND_TENSOR)
-            first = tensor_of(link.datum);
+    const rc_tensor *first = tensor_of(rc_case_operand(node, 0));
+    for (size_t i = 0; i < node->links.count && !first; i++) {
+        rc_link link = node->links.items[i];
+        if (node->op->operands[link.operand].type == RC_OPERAND_TENSOR)
+            first = tensor_of(link.value);
     }
     return first;
 }
 
-static rc_case_value *draw_sequence(rc_studio *studio, const rc_wanted_type *wish)
+static rc_case_value *draw_sequence(rc_generator *gen, const rc_wanted_type *wanted)
 {
-    rc_case_node *step = rc_step_new(studio->arena, &rc_ops[RC_OP_SequenceConstruct]);
-    for (size_t i = rc_below(studio->random, 3); i < 3; i++)
-        rc_step_link(studio->arena, step, 0, rc_draw_operand(studio, step, 0, wish));
-    return rc_settle_step(studio, step) ? step->outputs[0] : NULL;
+    rc_case_node *node = rc_case_node_new(gen->arena, &rc_ops[RC_OP_SequenceConstruct]);
+    for (size_t i = rc_below(gen->random, 3); i < 3; i++)
+        rc_link_add(gen->arena, node, 0, rc_draw_operand(gen, node, 0, wanted));
+    return rc_validate_node(gen, node) ? node->outputs[0] : NULL;
 }
 
-rc_case_value *rc_draw_operand(rc_studio *studio, const rc_case_node *step, int operand,
-                               const rc_wanted_type *wish)
+rc_case_value *rc_draw_operand(rc_generator *gen, const rc_case_node *node, int operand,
+                               const rc_wanted_type *wanted)
 {
-    rc_random *random = studio->random;
-    const rc_schema *schema = rc_schema_at(step->op, studio->bench->platform.opset);
+    rc_random *random = gen->random;
+    const rc_schema *schema = rc_generator_schema(gen, node->op);
     if (!schema || schema->operands[operand].spelling == RC_NOT_IN_VERSION)
         return NULL;
-    const rc_tensor *first = leading_tensor(step);
-    rc_question q = {studio,       studio->arena,
-                     random,       step,
-                     step->op->id, operand,
-                     wish,         .dtype = rc_operand_dtype(studio, step, operand, wish)};
+    const rc_tensor *first = leading_tensor(node);
+    rc_operand_query q = {gen, gen->arena, random, node, node->op->id, operand, .wanted = wanted};
+    q.dtype = rc_operand_dtype(gen, node, operand, wanted);
     if (!q.dtype)
-        return draw_sequence(studio, wish);
-    q.x = first                           ? rc_box_of(first)
-          : wish && !rc_one_in(random, 8) ? wish->box
-                                          : rc_draw_box(studio, 0, 5);
+        return draw_sequence(gen, wanted);
+    q.x = first                             ? rc_shape_of(first)
+          : wanted && !rc_one_in(random, 8) ? wanted->shape
+                                            : rc_draw_shape(gen, 0, 5);
 
-    const rc_advice *advice = find_advice(step->op, operand);
-    bool is_free = rc_operand_is_free(step->op, operand);
+    const rc_operand_entry *entry = find_entry(node->op, operand);
+    bool is_free = rc_operand_is_free(node->op, operand);
     const rc_tensor *tensor = NULL;
     if (is_free) {
-        rc_case_shape box = advice ? advice->shape(&q) : first ? rc_draw_alike(&q, q.x) : q.x;
-        if (rc_box_count(box) <= RC_SKETCH_ELEMENTS)
-            tensor =
-                rc_draw_tensor(q.arena, random, rc_one_in(random, 4) ? RC_UNIFORM : RC_ANY_FLAVOR,
-                               q.dtype, box.rank, box.dims);
+        rc_case_shape shape = entry ? entry->shape(&q) : first ? rc_draw_alike(&q, q.x) : q.x;
+        if (rc_shape_count(shape) <= RC_CASE_MAX_ELEMENTS)
+            tensor = rc_draw_tensor(q.arena, random,
+                                    rc_one_in(random, 4) ? RC_UNIFORM : RC_ANY_DISTRIBUTION,
+                                    q.dtype, shape.rank, shape.dims);
     } else {
-        tensor = advice && advice->contents ? advice->contents(&q) : by_type(&q);
+        tensor = !entry || entry->shape ? by_type(&q)
+                 : entry->words         ? rc_word_operand(&q, entry->words)
+                                        : entry->contents(&q);
     }
-    if (!tensor || !rc_fits_a_sketch(tensor))
+    if (!tensor || !rc_fits_a_case(tensor))
         return NULL;
 
     rc_case_value *leaf = rc_leaf_new(q.arena, tensor);
@@ -301,6 +301,6 @@ rc_case_value *rc_draw_operand(rc_studio *studio, const rc_case_node *step, int 
     else if (operand == 0 && !first)
         leaf->is_constant = rc_one_in(random, 8);
     else
-        leaf->is_constant = rc_below(random, 4) < studio->constancy;
+        leaf->is_constant = rc_below(random, 4) < gen->constant_odds;
     return leaf;
 }

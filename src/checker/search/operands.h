@@ -1,48 +1,50 @@
-/* Advice on one operand, given the others that its step has so far. Private to operand.c and the
+/* How to draw one operand, given those that its node has so far. Private to operand.c and the
  * tables that it reads. */
 #ifndef RC_CHECKER_SEARCH_OPERANDS_H
 #define RC_CHECKER_SEARCH_OPERANDS_H
 
 #include "checker/search/generator.h"
 
-typedef struct rc_question {
-    rc_studio *studio;
+typedef struct rc_operand_query {
+    rc_generator *gen;
     rc_arena *arena;
     rc_random *random;
-    const rc_case_node *step;
+    const rc_case_node *node;
     rc_op_id op;
     int operand;
-    const rc_wanted_type *wish; /* may be NULL */
-    rc_dtype dtype;             /* that the answer should have */
-    rc_case_shape x;            /* the shape of the first operand, or else a made-up one */
-} rc_question;
+    const rc_wanted_type *wanted; /* may be NULL */
+    rc_dtype dtype;               /* that the operand should have */
+    rc_case_shape x;              /* the shape of the first operand, or else a random one */
+} rc_operand_query;
 
-/* One of the two functions is set. */
-typedef struct rc_advice {
-    const char *ops;                              /* names between spaces; NULL for any operator */
-    const char *operands;                         /* likewise */
-    rc_case_shape (*shape)(const rc_question *q); /* if any contents would do */
-    const rc_tensor *(*contents)(const rc_question *q); /* NULL to leave the operand out */
-} rc_advice;
+/* Exactly one of `shape`, `contents` and `words` is set. */
+typedef struct rc_operand_entry {
+    const char *ops;                                   /* names separated by spaces; NULL for any */
+    const char *operands;                              /* likewise */
+    rc_case_shape (*shape)(const rc_operand_query *q); /* for a free operand */
+    const rc_tensor *(*contents)(const rc_operand_query *q); /* NULL to leave the operand out */
+    const char *words; /* for a string, as in rc_word_operand */
+} rc_operand_entry;
 
 /* The first entry that applies is used. Each table ends with an empty one. */
-extern const rc_advice rc_layout_advice[], rc_numeric_advice[];
+extern const rc_operand_entry rc_layout_operands[], rc_numeric_operands[];
 
-/* NULL if the step has no such operand yet. */
-const rc_tensor *rc_sibling(const rc_question *q, const char *name);
+/* Another operand of the node, or NULL if it has none of that name yet. */
+const rc_tensor *rc_sibling(const rc_operand_query *q, const char *name);
 /* An element of it, or `fallback`. */
-int64_t rc_sibling_int(const rc_question *q, const char *name, int64_t index, int64_t fallback);
-int64_t rc_sibling_count(const rc_question *q, const char *name, int64_t fallback);
+int64_t rc_sibling_int(const rc_operand_query *q, const char *name, int64_t index,
+                       int64_t fallback);
+int64_t rc_sibling_count(const rc_operand_query *q, const char *name, int64_t fallback);
 /* Axes count from the end when negative. One that is out of range has length 1. */
-int64_t rc_length_along(rc_case_shape box, int64_t axis);
-int64_t rc_draw_divisor(const rc_question *q, int64_t number);
-/* A shape that broadcasts with `box`. */
-rc_case_shape rc_draw_alike(const rc_question *q, rc_case_shape box);
+int64_t rc_length_along(rc_case_shape shape, int64_t axis);
+int64_t rc_draw_divisor(const rc_operand_query *q, int64_t number);
+/* A shape that broadcasts with `shape`. */
+rc_case_shape rc_draw_alike(const rc_operand_query *q, rc_case_shape shape);
 
-const rc_tensor *rc_answer_int(const rc_question *q, int64_t number);
-const rc_tensor *rc_answer_ints(const rc_question *q, const int64_t *numbers, int64_t count);
-const rc_tensor *rc_answer_real(const rc_question *q, double number);
-/* One of the words between spaces. */
-const rc_tensor *rc_answer_word(const rc_question *q, const char *words);
+const rc_tensor *rc_int_operand(const rc_operand_query *q, int64_t number);
+const rc_tensor *rc_ints_operand(const rc_operand_query *q, const int64_t *numbers, int64_t count);
+const rc_tensor *rc_real_operand(const rc_operand_query *q, double number);
+/* One of the words, which are separated by spaces. */
+const rc_tensor *rc_word_operand(const rc_operand_query *q, const char *words);
 
 #endif

@@ -1,6 +1,6 @@
-/* Sketches come from the pattern and from the inline tests. One on which the rule declines is
- * changed for as long as that gets the rule further. Those on which it fires are kept, to be
- * changed in turn. */
+/* The search works like a fuzzer. Cases are generated from the rule's pattern, or seeded from
+ * inline tests. A case on which the rule declines is mutated for as long as the match gets further.
+ * A case on which it fires joins the corpus, to be mutated in later rounds. */
 #include "checker/search/search.h"
 
 #include <math.h>
@@ -9,64 +9,64 @@
 #include "checker/search/example.h"
 
 enum {
-    POOL_SIZE = 48,
+    CORPUS_SIZE = 48,
     LARGEST_LEARNT = 16,
-    HEAVY = 1024,      /* elements, which take as long as a whole small sketch */
+    HEAVY = 1024,      /* elements, which take as long as a whole small case */
     PATIENCE = 6,      /* changes in a row that get no further */
-    FEEDS = 2,         /* for each sketch */
+    FEEDS = 2,         /* for each case */
     SEED_TRIES = 6,    /* to find inputs that suit a test */
     FEW_FIRINGS = 16,  /* with fewer, the search goes on */
     MAX_STRETCH = 8,   /* for up to this many budgets */
-    SHRINK_TRIES = 600 /* in a row that fail to simplify */
+    SHRINK_TRIES = 600 /* in a row that fail to shrink */
 };
 
-typedef RC_VECTOR(rc_sketch *) sketches;
+typedef RC_VECTOR(rc_case *) case_list;
 
 typedef struct searcher {
     rc_arena *arena;
     rc_arena *scratch; /* for one round */
     const rc_rule_def *rule;
-    rc_trial trial;
+    rc_run_settings run;
     rc_random random;
-    sketches seeds, pool; /* each in an arena of its own */
+    case_list seeds, corpus; /* each in an arena of its own */
     rc_operator_log log;
     size_t spent;
     rc_search_result result;
 } searcher;
 
-static rc_studio *new_studio(searcher *s)
+static rc_generator *new_generator(searcher *s)
 {
-    return rc_studio_new(s->scratch, &s->random, s->trial.harness, s->rule->pass, &s->log);
+    return rc_generator_new(s->scratch, &s->random, s->run.harness, s->rule->pass, &s->log);
 }
 
-static rc_sketch *keep(const searcher *s, const rc_sketch *sketch)
+static rc_case *keep(const searcher *s, const rc_case *test_case)
 {
-    return rc_sketch_copy(rc_arena_new(s->arena), sketch, true);
+    return rc_case_copy(rc_arena_new(s->arena), test_case, true);
 }
 
-static rc_sketch *pick(searcher *s, const sketches *from)
+static rc_case *pick(searcher *s, const case_list *from)
 {
     return from->items[rc_below(&s->random, from->count)];
 }
 
 /* ---- Starting from the tests ---- */
 
-static void mark_free_leaves(rc_sketch *sketch)
+static void mark_free_leaves(rc_case *test_case)
 {
-    for (size_t i = 0; i < sketch->leaves.count; i++)
-        sketch->leaves.items[i]->is_free = true;
-    for (size_t i = 0; i < sketch->steps.count; i++) {
-        const rc_case_node *step = sketch->steps.items[i];
-        for (size_t j = 0; j < step->links.count; j++)
-            step->links.items[j].datum->is_free &=
-                rc_operand_is_free(step->op, step->links.items[j].operand);
+    for (size_t i = 0; i < test_case->leaves.count; i++)
+        test_case->leaves.items[i]->is_free = true;
+    for (size_t i = 0; i < test_case->nodes.count; i++) {
+        const rc_case_node *node = test_case->nodes.items[i];
+        for (size_t j = 0; j < node->links.count; j++)
+            node->links.items[j].value->is_free &=
+                rc_operand_is_free(node->op, node->links.items[j].operand);
     }
 }
 
-static bool has_root(const searcher *s, const rc_specimen *specimen)
+static bool has_root(const searcher *s, const rc_test_model *tm)
 {
-    const rc_op *root = rc_harness_op(s->trial.harness, s->rule->root);
-    RC_EACH_NODE (node, specimen->model->graph)
+    const rc_op *root = rc_harness_op(s->run.harness, s->rule->root);
+    RC_EACH_NODE (node, tm->model->graph)
         if (node->op == root)
             return true;
     return false;
@@ -74,25 +74,24 @@ static bool has_root(const searcher *s, const rc_specimen *specimen)
 
 static void add_seed(searcher *s, const rc_test_def *test)
 {
-    rc_studio *studio = new_studio(s);
-    rc_platform platform = rc_draw_platform(studio);
+    rc_generator *gen = new_generator(s);
+    rc_platform platform = rc_draw_platform(gen);
     rc_range opsets = rc_opsets_for(s->rule->pass);
-    rc_specimen *specimen = NULL;
-    for (platform.opset = opsets.high; platform.opset >= opsets.low && !specimen;
-         platform.opset--) {
-        specimen = rc_specimen_new(s->scratch, s->trial.harness, platform);
-        if (!rc_example_applies(specimen, test) || rc_build_example(specimen, test))
-            specimen = NULL;
+    rc_test_model *tm = NULL;
+    for (platform.opset = opsets.high; platform.opset >= opsets.low && !tm; platform.opset--) {
+        tm = rc_test_model_new(s->scratch, s->run.harness, platform);
+        if (!rc_example_applies(tm, test) || rc_build_example(tm, test))
+            tm = NULL;
     }
-    for (int i = 0; i < SEED_TRIES && specimen && has_root(s, specimen); i++) {
+    for (int i = 0; i < SEED_TRIES && tm && has_root(s, tm); i++) {
         const rc_tensor **feed =
-            rc_draw_feed(s->scratch, &s->random, RC_DISTINCT, specimen, test, RC_SKETCH_ELEMENTS);
-        rc_sketch *sketch = feed ? rc_sketch_of(s->scratch, specimen, feed) : NULL;
-        if (!sketch)
+            rc_draw_feed(s->scratch, &s->random, RC_DISTINCT, tm, test, RC_CASE_MAX_ELEMENTS);
+        rc_case *test_case = feed ? rc_case_of_model(s->scratch, tm, feed) : NULL;
+        if (!test_case)
             continue;
-        mark_free_leaves(sketch);
-        if (rc_settle(studio, sketch, i >= SEED_TRIES / 2, NULL)) {
-            RC_PUSH(s->arena, &s->seeds, keep(s, sketch));
+        mark_free_leaves(test_case);
+        if (rc_validate_case(gen, test_case, i >= SEED_TRIES / 2, NULL)) {
+            RC_PUSH(s->arena, &s->seeds, keep(s, test_case));
             return;
         }
     }
@@ -100,7 +99,7 @@ static void add_seed(searcher *s, const rc_test_def *test)
 
 static void find_seeds(searcher *s)
 {
-    const rc_program *program = s->trial.harness->program;
+    const rc_program *program = s->run.harness->program;
     for (size_t i = 0; i < program->tests.count; i++) {
         if (rc_pass_contains(program->tests.items[i]->pass, s->rule->pass)) {
             add_seed(s, program->tests.items[i]);
@@ -111,24 +110,24 @@ static void find_seeds(searcher *s)
 
 /* ---- The search ---- */
 
-static bool is_empty(const rc_sketch *sketch)
+static bool is_empty(const rc_case *test_case)
 {
-    const rc_tensor *output = sketch->outputs.items[0]->fact.tensor;
+    const rc_tensor *output = test_case->outputs.items[0]->fact.tensor;
     return output && !output->count;
 }
 
-/* Anything is true of an empty tensor, so those would crowd out the rest. */
-static void admit(searcher *s, const rc_sketch *sketch)
+/* Most guards hold for an empty tensor, so such cases would crowd the others out of the corpus. */
+static void admit(searcher *s, const rc_case *test_case)
 {
-    if ((is_empty(sketch) || rc_sketch_weight(sketch) > HEAVY) && s->pool.count &&
+    if ((is_empty(test_case) || rc_case_element_count(test_case) > HEAVY) && s->corpus.count &&
         !rc_one_in(&s->random, 8))
         return;
-    if (s->pool.count < POOL_SIZE) {
-        RC_PUSH(s->arena, &s->pool, keep(s, sketch));
+    if (s->corpus.count < CORPUS_SIZE) {
+        RC_PUSH(s->arena, &s->corpus, keep(s, test_case));
     } else if (rc_one_in(&s->random, 2)) {
-        rc_sketch **place = &s->pool.items[rc_below(&s->random, POOL_SIZE)];
-        rc_sketch *old = *place;
-        *place = keep(s, sketch);
+        rc_case **place = &s->corpus.items[rc_below(&s->random, CORPUS_SIZE)];
+        rc_case *old = *place;
+        *place = keep(s, test_case);
         rc_arena_free(old->arena);
     }
 }
@@ -141,101 +140,102 @@ static void learn_numbers(searcher *s, const rc_verdict *verdict)
     const rc_tensor *side = hint->sides[rc_below(&s->random, 2)];
     if (hint->is_of_dtypes || side->dtype != RC_F64 || side->rank)
         return;
-    /* A larger one is likely to be a limit on a size, and would only make an Exp overflow. */
+    /* A large number is likely to be a limit on a size, and would only make an Exp overflow. */
     double number = *(const double *)side->bytes;
-    if (!s->random.is_tame || fabs(number) <= LARGEST_LEARNT)
+    if (!s->random.is_moderate || fabs(number) <= LARGEST_LEARNT)
         rc_note_number(&s->random, number);
 }
 
-static rc_verdict try_sketch(searcher *s, rc_sketch *sketch)
+static rc_verdict run_case(searcher *s, rc_case *test_case)
 {
     s->random.has_casts = false;
-    for (size_t i = 0; i < sketch->steps.count; i++)
-        s->random.has_casts |= sketch->steps.items[i]->op->id == RC_OP_Cast;
-    rc_verdict verdict = rc_try_sketch(s->scratch, &s->random, &s->trial, sketch);
+    for (size_t i = 0; i < test_case->nodes.count; i++)
+        s->random.has_casts |= test_case->nodes.items[i]->op->id == RC_OP_Cast;
+    rc_verdict verdict = rc_run_case(s->scratch, &s->random, &s->run, test_case);
     learn_numbers(s, &verdict);
     return verdict;
 }
 
 /* The clause that failed made the last comparisons. */
-static rc_sketch *vary(searcher *s, rc_studio *studio, const rc_sketch *sketch,
-                       const rc_verdict *verdict)
+static rc_case *vary(searcher *s, rc_generator *gen, const rc_case *test_case,
+                     const rc_verdict *verdict)
 {
     size_t count = verdict->hint_count;
-    rc_sketch *varied = NULL;
+    rc_case *varied = NULL;
     if (count && !rc_one_in(&s->random, 3))
         varied = rc_follow_hint(
-            studio, sketch, &verdict->hints[rc_below(&s->random, 1 + rc_below(&s->random, count))]);
-    return varied ? varied : rc_mutate(studio, sketch);
+            gen, test_case, &verdict->hints[rc_below(&s->random, 1 + rc_below(&s->random, count))]);
+    return varied ? varied : rc_mutate(gen, test_case);
 }
 
-static rc_sketch *starting_point(searcher *s, rc_studio *studio, size_t round)
+static rc_case *starting_point(searcher *s, rc_generator *gen, size_t round)
 {
     if (round < s->seeds.count)
-        return rc_sketch_copy(s->scratch, s->seeds.items[round], false);
+        return rc_case_copy(s->scratch, s->seeds.items[round], false);
     size_t choice = rc_below(&s->random, 8);
-    const sketches *source = choice == 0 ? &s->seeds : choice < 5 ? &s->pool : NULL;
+    const case_list *source = choice == 0 ? &s->seeds : choice < 5 ? &s->corpus : NULL;
     if (!source || !source->count)
-        return rc_invent(studio, s->rule);
-    /* A deep copy, since the round may push its source out of the pool. */
-    rc_sketch *sketch = rc_mutate(studio, rc_sketch_copy(s->scratch, pick(s, source), true));
-    return sketch && rc_one_in(&s->random, 3) ? rc_mutate(studio, sketch) : sketch;
+        return rc_generate(gen, s->rule);
+    /* A deep copy, since the round may push its source out of the corpus. */
+    rc_case *test_case = rc_mutate(gen, rc_case_copy(s->scratch, pick(s, source), true));
+    return test_case && rc_one_in(&s->random, 3) ? rc_mutate(gen, test_case) : test_case;
 }
 
 static void run_round(searcher *s, size_t round)
 {
-    rc_studio *studio = new_studio(s);
-    rc_sketch *sketch = starting_point(s, studio, round), *best = NULL;
-    rc_verdict standing = {0};
-    for (int failures = 0;; sketch = vary(s, studio, best, &standing)) {
-        s->spent += 1 + (sketch ? (size_t)rc_sketch_weight(sketch) / HEAVY * 4 : 0);
-        s->trial.runs_pass = s->result.compared % 16 == 0 && !s->trial.waived_guard;
-        rc_verdict verdict = sketch ? try_sketch(s, sketch) : (rc_verdict){0};
+    rc_generator *gen = new_generator(s);
+    rc_case *test_case = starting_point(s, gen, round), *best = NULL;
+    rc_verdict best_verdict = {0};
+    for (int failures = 0;; test_case = vary(s, gen, best, &best_verdict)) {
+        s->spent += 1 + (test_case ? (size_t)rc_case_element_count(test_case) / HEAVY * 4 : 0);
+        s->run.runs_pass = s->result.compared % 16 == 0 && !s->run.waived_guard;
+        rc_verdict verdict = test_case ? run_case(s, test_case) : (rc_verdict){0};
         s->result.fired += verdict.finding != RC_DECLINED;
         s->result.compared += verdict.finding >= RC_SOUND;
-        if (verdict.finding == RC_UNJUDGED && verdict.reason)
+        if (verdict.finding == RC_NOT_COMPARED && verdict.reason)
             s->result.unsupported = rc_format(s->arena, "%s", verdict.reason);
         if (rc_refutes(verdict.finding)) {
-            s->result.counterexample = keep(s, sketch);
+            s->result.counterexample = keep(s, test_case);
             return;
         }
         if (verdict.finding == RC_SOUND)
-            admit(s, sketch);
-        /* After it has fired, one look at the edge of a guard. */
-        if (standing.finding != RC_DECLINED ||
+            admit(s, test_case);
+        /* Once the rule has fired, at most one more mutation probes the edge of a guard. */
+        if (best_verdict.finding != RC_DECLINED ||
             (verdict.finding != RC_DECLINED && (!verdict.hint_count || rc_one_in(&s->random, 2))))
             break;
-        failures = verdict.progress > standing.progress ? 0 : failures + 1;
-        if (sketch && (verdict.finding != RC_DECLINED || verdict.progress >= standing.progress)) {
-            best = sketch;
-            standing = verdict;
+        failures = verdict.progress > best_verdict.progress ? 0 : failures + 1;
+        if (test_case &&
+            (verdict.finding != RC_DECLINED || verdict.progress >= best_verdict.progress)) {
+            best = test_case;
+            best_verdict = verdict;
         }
         if (!best || failures == PATIENCE)
             break;
     }
 }
 
-/* ---- After it has succeeded ---- */
+/* ---- Presenting a counterexample ---- */
 
 static void shrink(searcher *s)
 {
-    const rc_sketch *best = s->result.counterexample;
-    size_t cost = rc_sketch_cost(s->scratch, best);
-    s->trial.feeds = 2 * FEEDS;
+    const rc_case *best = s->result.counterexample;
+    size_t cost = rc_case_cost(s->scratch, best);
+    s->run.feeds = 2 * FEEDS;
     for (size_t failures = 0; failures < SHRINK_TRIES; failures++) {
         rc_arena_clear(s->scratch);
-        rc_sketch *sketch = rc_simplify(new_studio(s), best);
-        if (!sketch || rc_sketch_cost(s->scratch, sketch) > cost ||
-            !rc_refutes(try_sketch(s, sketch).finding))
+        rc_case *test_case = rc_shrink(new_generator(s), best);
+        if (!test_case || rc_case_cost(s->scratch, test_case) > cost ||
+            !rc_refutes(run_case(s, test_case).finding))
             continue;
-        size_t new_cost = rc_sketch_cost(s->scratch, sketch);
+        size_t new_cost = rc_case_cost(s->scratch, test_case);
         if (new_cost > cost)
             continue;
         if (new_cost < cost)
             failures = 0;
         cost = new_cost;
         rc_arena *old = best->arena;
-        best = keep(s, sketch);
+        best = keep(s, test_case);
         rc_arena_free(old);
     }
     s->result.counterexample = best;
@@ -243,19 +243,19 @@ static void shrink(searcher *s)
 
 static rc_verdict try_at(searcher *s, rc_arena *arena, int64_t opset)
 {
-    rc_sketch *sketch = rc_sketch_copy(arena, s->result.counterexample, false);
-    sketch->platform.opset = opset;
+    rc_case *test_case = rc_case_copy(arena, s->result.counterexample, false);
+    test_case->platform.opset = opset;
     bool is_valid = opset == s->result.counterexample->platform.opset ||
-                    rc_settle(new_studio(s), sketch, false, NULL);
-    return is_valid ? rc_try_sketch(arena, &s->random, &s->trial, sketch) : (rc_verdict){0};
+                    rc_validate_case(new_generator(s), test_case, false, NULL);
+    return is_valid ? rc_run_case(arena, &s->random, &s->run, test_case) : (rc_verdict){0};
 }
 
-/* Shows it at the newest opset nearby at which it fails. */
+/* Finds the range of opsets at which the counterexample holds, and reruns it at the newest. */
 static void describe(searcher *s)
 {
     rc_range all = rc_opsets_for(s->rule->pass), *opsets = &s->result.opsets;
     int64_t shown = opsets->low = opsets->high = s->result.counterexample->platform.opset;
-    s->trial.feeds = 0;
+    s->run.feeds = 0;
     while (opsets->low > all.low && try_at(s, s->scratch, opsets->low - 1).finding != RC_SOUND)
         opsets->low--;
     for (; opsets->high < all.high; opsets->high++) {
@@ -276,9 +276,9 @@ rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
     searcher s = {.arena = arena,
                   .scratch = rc_arena_new(arena),
                   .rule = def,
-                  .trial = {harness, rule, settings->waived_guard, FEEDS, false},
+                  .run = {harness, rule, settings->waived_guard, FEEDS, false},
                   .random = {.state = rc_hash_bytes(settings->seed, text, strlen(text)),
-                             .is_tame = def->flags & RC_RULE_INEXACT}};
+                             .is_moderate = def->flags & RC_RULE_INEXACT}};
     s.log.has_run = RC_NEW_ARRAY(arena, bool, RC_OP_COUNT + harness->program->operators.count);
     find_seeds(&s);
     for (size_t round = 0; !s.result.counterexample; round++) {

@@ -6,18 +6,18 @@
 
 typedef struct rc_search_settings {
     uint64_t seed;
-    size_t budget;       /* of sketches. It is stretched while the rule has hardly fired. */
-    size_t waived_guard; /* as in rc_trial */
+    size_t budget;       /* of cases; it grows while the rule has seldom fired */
+    size_t waived_guard; /* as in rc_run_settings */
     bool shrinks;
 } rc_search_settings;
 
 typedef struct rc_search_result {
     size_t fired, compared;
-    const char *unsupported; /* an operator that the evaluator turned down, or NULL */
+    const char *unsupported; /* an operator that the evaluator refused, or NULL */
     /* If the rule is refuted: */
-    const rc_sketch *counterexample;
+    const rc_case *counterexample;
     rc_verdict verdict;
-    rc_range opsets; /* around its own, at which the rule does not rightly fire on it */
+    rc_range opsets; /* around the counterexample's, at none of which the rule is sound on it */
 } rc_search_result;
 
 /* `rule` is an index into the program's, so one variant. The result depends on its text and on the

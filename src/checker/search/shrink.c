@@ -23,7 +23,7 @@ static size_t leaf_cost(rc_arena *scratch, const rc_case_value *leaf)
                                                                      : 16;
     cost += leaf->is_free == leaf->is_constant ? 10 : 0;
     for (int i = 0; i < tensor->rank; i++)
-        cost += (size_t)tensor->dims[i] + (leaf->veils[i] == RC_SHOWN ? 0 : 20);
+        cost += (size_t)tensor->dims[i] + (leaf->visibility[i] == RC_SHOWN ? 0 : 20);
     const double *numbers =
         rc_dtype_is_arithmetic(tensor->dtype) ? rc_tensor_reals(scratch, tensor) : NULL;
     for (int64_t i = 0; numbers && i < tensor->count; i++)
@@ -31,106 +31,101 @@ static size_t leaf_cost(rc_arena *scratch, const rc_case_value *leaf)
     return cost + (leaf->hides_rank ? 60 : 0);
 }
 
-size_t rc_sketch_cost(rc_arena *scratch, const rc_sketch *sketch)
+size_t rc_case_cost(rc_arena *scratch, const rc_case *test_case)
 {
-    size_t cost = 100 * sketch->outputs.count;
-    for (size_t i = 0; i < sketch->steps.count; i++)
-        cost += 200 + 20 * sketch->steps.items[i]->links.count + sketch->steps.items[i]->wants_all;
+    size_t cost = 100 * test_case->outputs.count;
+    for (size_t i = 0; i < test_case->nodes.count; i++)
+        cost += 200 + 20 * test_case->nodes.items[i]->links.count +
+                test_case->nodes.items[i]->has_all_outputs;
     /* A leaf that is shared without need would suggest that the sharing matters. */
-    for (size_t i = 0; i < sketch->leaves.count; i++) {
-        const rc_case_value *leaf = sketch->leaves.items[i];
+    for (size_t i = 0; i < test_case->leaves.count; i++) {
+        const rc_case_value *leaf = test_case->leaves.items[i];
         cost += (leaf_cost(scratch, leaf) + (leaf->use_count > 1)) * leaf->use_count;
     }
     return cost;
 }
 
-static bool drop_output(rc_studio *studio, rc_sketch *sketch)
+static bool drop_output(rc_generator *gen, rc_case *test_case)
 {
-    rc_data *outputs = &sketch->outputs;
+    rc_case_values *outputs = &test_case->outputs;
     if (outputs->count < 2)
         return false;
-    size_t index = rc_below(studio->random, outputs->count--);
+    size_t index = rc_below(gen->random, outputs->count--);
     memmove(outputs->items + index, outputs->items + index + 1,
             (outputs->count - index) * sizeof(rc_case_value *));
     return true;
 }
 
-static bool drop_step(rc_studio *studio, rc_sketch *sketch)
+static bool drop_node(rc_generator *gen, rc_case *test_case)
 {
-    rc_case_node *step = sketch->steps.items[rc_below(studio->random, sketch->steps.count)];
-    if (!step->links.count)
+    rc_case_node *node = rc_pick_node(gen, test_case);
+    rc_link *link = rc_pick_link(gen, node);
+    if (!link || !link->value->producer || !link->value->fact.tensor)
         return false;
-    rc_link *link = &step->links.items[rc_below(studio->random, step->links.count)];
-    if (!link->datum->step || !link->datum->fact.tensor)
-        return false;
-    link->datum = rc_leaf_new(studio->arena, link->datum->fact.tensor);
-    link->datum->is_free = rc_operand_is_free(step->op, link->operand);
-    link->datum->is_constant = !link->datum->is_free;
+    link->value = rc_leaf_new(gen->arena, link->value->fact.tensor);
+    link->value->is_free = rc_operand_is_free(node->op, link->operand);
+    link->value->is_constant = !link->value->is_free;
     return true;
 }
 
-static bool unshare(rc_studio *studio, rc_sketch *sketch)
+static bool unshare(rc_generator *gen, rc_case *test_case)
 {
-    rc_case_node *step = sketch->steps.items[rc_below(studio->random, sketch->steps.count)];
-    rc_link *link =
-        step->links.count ? &step->links.items[rc_below(studio->random, step->links.count)] : NULL;
-    if (!link || link->datum->step || link->datum->use_count < 2)
+    rc_link *link = rc_pick_link(gen, rc_pick_node(gen, test_case));
+    if (!link || link->value->producer || link->value->use_count < 2)
         return false;
-    link->datum = RC_COPY(studio->arena, rc_case_value, link->datum, 1);
+    link->value = RC_COPY(gen->arena, rc_case_value, link->value, 1);
     return true;
 }
 
-static bool unveil(rc_studio *studio, rc_sketch *sketch)
+static bool show_dims(rc_generator *gen, rc_case *test_case)
 {
-    const rc_case_value *chosen =
-        rc_one_in(studio->random, 2) ? rc_pick_leaf(studio, sketch) : NULL;
-    for (size_t i = 0; i < sketch->leaves.count; i++) {
-        rc_case_value *leaf = sketch->leaves.items[i];
+    const rc_case_value *chosen = rc_one_in(gen->random, 2) ? rc_pick_leaf(gen, test_case) : NULL;
+    for (size_t i = 0; i < test_case->leaves.count; i++) {
+        rc_case_value *leaf = test_case->leaves.items[i];
         if (!chosen || leaf == chosen) {
             leaf->hides_rank = false;
-            memset(leaf->veils, 0, sizeof leaf->veils);
+            memset(leaf->visibility, 0, sizeof leaf->visibility);
         }
     }
     return true;
 }
 
-static bool use_f32(rc_studio *studio, rc_sketch *sketch)
+static bool use_f32(rc_generator *gen, rc_case *test_case)
 {
-    return rc_retype_all(studio, sketch, rc_pick_leaf(studio, sketch)->fact.dtype,
-                         rc_one_in(studio->random, 4) ? RC_I32 : RC_F32);
+    return rc_retype_all(gen, test_case, rc_pick_leaf(gen, test_case)->fact.dtype,
+                         rc_one_in(gen->random, 4) ? RC_I32 : RC_F32);
 }
 
-static bool shorten(rc_studio *studio, rc_sketch *sketch)
+static bool shorten(rc_generator *gen, rc_case *test_case)
 {
-    const rc_tensor *tensor = rc_pick_leaf(studio, sketch)->fact.tensor;
-    int64_t size = tensor->rank ? tensor->dims[rc_below(studio->random, (size_t)tensor->rank)] : 1;
-    return rc_resize_all(studio, sketch, size, rc_between(studio->random, 1, size - 1));
+    const rc_tensor *tensor = rc_pick_leaf(gen, test_case)->fact.tensor;
+    int64_t size = tensor->rank ? tensor->dims[rc_below(gen->random, (size_t)tensor->rank)] : 1;
+    return rc_resize_all(gen, test_case, size, rc_between(gen->random, 1, size - 1));
 }
 
-static bool round_numbers(rc_studio *studio, rc_sketch *sketch)
+static bool round_numbers(rc_generator *gen, rc_case *test_case)
 {
-    rc_case_value *leaf = rc_pick_leaf(studio, sketch);
+    rc_case_value *leaf = rc_pick_leaf(gen, test_case);
     int64_t count = leaf->fact.tensor->count;
-    int64_t chosen = rc_one_in(studio->random, 4) ? -1 : rc_between(studio->random, 0, count - 1);
+    int64_t chosen = rc_one_in(gen->random, 4) ? -1 : rc_between(gen->random, 0, count - 1);
     bool has_changed = false;
     if (!leaf->is_free && !leaf->fact.rank && !rc_dtype_is_float(leaf->fact.dtype))
         return false;
     for (int64_t i = 0; i < count; i++)
         if (i == chosen || chosen < 0)
-            has_changed |=
-                rc_set_element(studio, leaf, i, (double)rc_between(studio->random, -1, 2));
+            has_changed |= rc_set_element(gen, leaf, i, (double)rc_between(gen->random, -1, 2));
     return has_changed;
 }
 
-/* Any other mutation may happen to simplify too. */
-rc_sketch *rc_simplify(rc_studio *studio, const rc_sketch *sketch)
+/* Any other mutation may happen to lower the cost too. */
+rc_case *rc_shrink(rc_generator *gen, const rc_case *test_case)
 {
-    static bool (*const changes[])(rc_studio *, rc_sketch *) = {
-        drop_output, drop_step, unshare,       unveil,       use_f32,
+    static bool (*const changes[])(rc_generator *, rc_case *) = {
+        drop_output, drop_node, unshare,       show_dims,    use_f32,
         shorten,     shorten,   round_numbers, round_numbers};
-    rc_sketch *copy = rc_sketch_copy(studio->arena, sketch, false);
-    if (!sketch->leaves.count || rc_one_in(studio->random, 2) ||
-        !RC_PICK(studio->random, changes)(studio, copy))
-        return rc_mutate(studio, sketch);
-    return rc_settle(studio, copy, true, NULL) ? copy : NULL;
+    rc_case *copy = rc_case_copy(gen->arena, test_case, false);
+    if (!test_case->leaves.count || rc_one_in(gen->random, 2) ||
+        !RC_PICK(gen->random, changes)(gen, copy))
+        return rc_mutate(gen, test_case);
+    return rc_validate_case(gen, copy, true, NULL) ? copy : NULL;
 }

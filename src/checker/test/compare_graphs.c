@@ -4,11 +4,11 @@
 
 #include "model/tensor/convert.h"
 
-typedef struct comparison {
+typedef struct graph_comparer {
     rc_match *m;
     bool commutes;
     RC_VECTOR(const rc_node *) equal; /* in pairs, so that a shared node is compared once */
-} comparison;
+} graph_comparer;
 
 static bool close_floats(rc_arena *arena, const rc_tensor *a, const rc_tensor *b)
 {
@@ -36,14 +36,14 @@ static bool same_constants(rc_match *m, rc_term a, rc_term b)
                 : rc_tensor_identical(m->arena, x, y));
 }
 
-static bool same_nodes(comparison *c, rc_node *a, rc_node *b);
+static bool same_nodes(graph_comparer *c, rc_node *a, rc_node *b);
 
 static bool is_constant(rc_term term)
 {
     return term->kind != RC_TERM_VALUE || term->value->initializer;
 }
 
-static bool same_terms(comparison *c, rc_term a, rc_term b)
+static bool same_terms(graph_comparer *c, rc_term a, rc_term b)
 {
     if (a->kind == RC_TERM_LIST && b->kind == RC_TERM_LIST) {
         bool same = a->list.count == b->list.count;
@@ -70,7 +70,7 @@ static rc_term operand_of(rc_match *m, rc_node *node, int operand)
     return rc_operand_of(m, rc_site_of(m, node), node->op->operands[operand].name);
 }
 
-static bool same_operands(comparison *c, rc_node *a, rc_node *b, bool is_swapped)
+static bool same_operands(graph_comparer *c, rc_node *a, rc_node *b, bool is_swapped)
 {
     for (int i = 0; i < a->op->operand_count; i++)
         if (!same_terms(c, operand_of(c->m, a, i), operand_of(c->m, b, i < 2 ? i ^ is_swapped : i)))
@@ -78,7 +78,7 @@ static bool same_operands(comparison *c, rc_node *a, rc_node *b, bool is_swapped
     return true;
 }
 
-static bool same_nodes(comparison *c, rc_node *a, rc_node *b)
+static bool same_nodes(graph_comparer *c, rc_node *a, rc_node *b)
 {
     for (size_t i = 0; i < c->equal.count; i += 2)
         if (c->equal.items[i] == a && c->equal.items[i + 1] == b)
@@ -93,7 +93,7 @@ static bool same_nodes(comparison *c, rc_node *a, rc_node *b)
 
 bool rc_same_graphs(rc_match *m, const rc_values *a, const rc_values *b, bool commutes)
 {
-    comparison c = {.m = m, .commutes = commutes};
+    graph_comparer c = {.m = m, .commutes = commutes};
     bool same = a->count == b->count;
     for (size_t i = 0; i < a->count && same; i++)
         same = same_terms(&c, rc_term_of_value(m, a->items[i]), rc_term_of_value(m, b->items[i]));

@@ -1,4 +1,4 @@
-/* Whether two graphs over the same inputs say the same, however they spell their operands. */
+/* Whether two graphs over the same inputs are equal, whether operands are inputs or attributes. */
 #ifndef RC_CHECKER_TEST_COMPARE_GRAPHS_H
 #define RC_CHECKER_TEST_COMPARE_GRAPHS_H
 

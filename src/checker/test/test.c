@@ -8,7 +8,7 @@
 
 enum { FEEDS = 3, FEED_TRIES = 12, MAX_FED_ELEMENTS = 1 << 16 };
 
-/* One test, on one platform after another. */
+/* The state of one test, which runs on each platform in turn. */
 typedef struct tester {
     rc_observer observer;
     rc_arena *arena; /* cleared for each platform */
@@ -18,7 +18,7 @@ typedef struct tester {
     bool *tried, *fired; /* by rule */
     bool has_compared;
 
-    rc_specimen *original, *rewritten;
+    rc_test_model *original, *rewritten;
     bool has_fired, is_exact;
     const char *obstacle; /* why the platform cannot express the test, or NULL */
 } tester;
@@ -28,7 +28,7 @@ static void note_attempt(rc_observer *observer, const rc_rule *rule, size_t step
     (void)steps;
     tester *t = (tester *)observer;
     if (!rule->line)
-        return; /* the engine's own, which respells a node for a newer opset */
+        return; /* the engine's built-in rule, which converts a node to a newer opset */
     size_t index = (size_t)(rule - t->harness->rules->rules);
     t->tried[index] = true;
     t->fired[index] |= has_fired;
@@ -36,9 +36,9 @@ static void note_attempt(rc_observer *observer, const rc_rule *rule, size_t step
     t->is_exact &= !has_fired || !(rule->flags & RC_RULE_INEXACT);
 }
 
-static const char *source_of(const tester *t, const rc_specimen *specimen)
+static const char *source_of(const tester *t, const rc_test_model *tm)
 {
-    rc_values outputs = rc_specimen_outputs(t->arena, specimen);
+    rc_values outputs = rc_test_model_outputs(t->arena, tm);
     return rc_graph_source(t->arena, &outputs, false);
 }
 
@@ -52,27 +52,26 @@ static const char *contrast(const tester *t, const char *problem, const char *ex
 
 static const char *compare_values(tester *t)
 {
-    static const rc_flavor flavors[] = {RC_DISTINCT, RC_EXTREME, RC_ANY_FLAVOR};
-    t->random.is_tame = !t->is_exact;
+    static const rc_distribution distributions[] = {RC_DISTINCT, RC_EXTREME, RC_ANY_DISTRIBUTION};
+    t->random.is_moderate = !t->is_exact;
     for (size_t tries = 0, compared = 0; tries < FEED_TRIES && compared < FEEDS; tries++) {
         const rc_tensor **feed =
-            rc_draw_feed(t->arena, &t->random, flavors[tries % RC_COUNT(flavors)], t->original,
-                         t->test, MAX_FED_ELEMENTS);
+            rc_draw_feed(t->arena, &t->random, distributions[tries % RC_COUNT(distributions)],
+                         t->original, t->test, MAX_FED_ELEMENTS);
         if (!feed)
             continue;
-        rc_judgment judgment =
-            rc_judge(t->arena, t->original->model, t->rewritten->model, t->is_exact, feed);
-        if (judgment.ruling == RC_DIFFERS) {
+        rc_value_comparison comparison =
+            rc_compare_values(t->arena, t->original->model, t->rewritten->model, t->is_exact, feed);
+        if (comparison.agreement == RC_DIFFERS) {
             const char *given = rc_feed_source(t->arena, t->original->model->graph, feed);
             return rc_format(t->arena,
                              "the rewrite changes what the graph computes\n    before: %s\n"
-                             "    after:  %s\n    %s%s%s%s",
-                             source_of(t, t->original), source_of(t, t->rewritten),
-                             given ? "with " : "", given ? given : "", given ? ", " : "",
-                             judgment.reason);
+                             "    after:  %s\n    %s%s",
+                             source_of(t, t->original), source_of(t, t->rewritten), given,
+                             comparison.reason);
         }
-        compared += judgment.ruling == RC_AGREES;
-        t->has_compared |= judgment.ruling == RC_AGREES;
+        compared += comparison.agreement == RC_AGREES;
+        t->has_compared |= comparison.agreement == RC_AGREES;
     }
     return NULL;
 }
@@ -83,23 +82,24 @@ static void add_refusal(rc_text *refusals, const rc_refusal *refusal)
         rc_text_printf(refusals, "%s%s", refusals->length ? "; " : "", refusal->message);
 }
 
-/* What the primitives in the graph fail to meet. The test's tile is for its results. */
+/* Collects the requirements that primitives fail. The test's tile applies to the graph's outputs.
+ */
 static void check_primitives(const tester *t, rc_text *refusals)
 {
-    const rc_specimen *specimen = t->rewritten;
-    rc_match *m = specimen->m;
+    const rc_test_model *tm = t->rewritten;
+    rc_match *m = tm->m;
     const int64_t *tile = NULL;
     size_t rank = 0;
     if (t->test->tile && !rc_term_ints(m, rc_compute(t->harness, m, t->test->tile), &tile, &rank))
         add_refusal(refusals, &(rc_refusal){.message = "the tile is not a list of numbers"});
-    RC_EACH_NODE (node, specimen->model->graph)
+    RC_EACH_NODE (node, tm->model->graph)
         if (rc_rulebook_declaration(t->harness->book, node->op))
-            add_refusal(refusals, rc_specimen_refusal(
-                                      specimen, node,
-                                      rc_value_is_output(node->outputs[0]) ? tile : NULL, rank));
+            add_refusal(refusals,
+                        rc_test_model_refusal(
+                            tm, node, rc_value_is_output(node->outputs[0]) ? tile : NULL, rank));
 }
 
-static void explain_survivors(const tester *t, rc_text *refusals)
+static void explain_unlowered(const tester *t, rc_text *refusals)
 {
     const rc_pass_def *pass = t->test->pass;
     if (!pass || pass->stage != RC_STAGE_LOWER)
@@ -128,7 +128,7 @@ static const char *check_failure(const tester *t, const char *failure)
 static const char *check_assertions(const tester *t)
 {
     rc_match *m = t->rewritten->m;
-    rc_values outputs = rc_specimen_outputs(t->arena, t->rewritten);
+    rc_values outputs = rc_test_model_outputs(t->arena, t->rewritten);
     rc_term *items = RC_NEW_ARRAY(t->arena, rc_term, outputs.count);
     for (size_t i = 0; i < outputs.count; i++)
         items[i] = rc_term_of_value(m, outputs.items[i]);
@@ -149,7 +149,7 @@ static const char *check_graph(tester *t)
     if (t->test->outcome == RC_TEST_STAYS)
         return t->has_fired ? contrast(t, "the graph does not stay", source_of(t, t->original))
                             : NULL;
-    rc_values expected = {0}, actual = rc_specimen_outputs(t->arena, t->rewritten);
+    rc_values expected = {0}, actual = rc_test_model_outputs(t->arena, t->rewritten);
     t->obstacle = rc_build_expectation(t->rewritten, t->test, &expected);
     if (t->obstacle || rc_same_graphs(t->rewritten->m, &expected, &actual, t->has_fired))
         return NULL;
@@ -157,13 +157,13 @@ static const char *check_graph(tester *t)
                     rc_graph_source(t->arena, &expected, false));
 }
 
-static const char *check_mishap(const tester *t, rc_failure mishap)
+static const char *check_stage_failure(const tester *t, rc_failure failure)
 {
     if (t->test->outcome == RC_TEST_FAILS)
-        return check_failure(t, mishap.message);
+        return check_failure(t, failure.message);
     /* Where no rule converts a node, raising the opset fails. */
-    bool stays = t->test->outcome == RC_TEST_STAYS && mishap.status == RC_ERROR_UNSUPPORTED;
-    return stays && !t->has_fired ? NULL : mishap.message;
+    bool stays = t->test->outcome == RC_TEST_STAYS && failure.status == RC_ERROR_UNSUPPORTED;
+    return stays && !t->has_fired ? NULL : failure.message;
 }
 
 static const char *run(tester *t)
@@ -172,12 +172,12 @@ static const char *run(tester *t)
     t->has_fired = false;
     t->is_exact = true;
     if (test->pass) {
-        rc_rewrite_settings settings = rc_specimen_settings(t->rewritten);
+        rc_rewrite_settings settings = rc_test_model_settings(t->rewritten);
         settings.only_pass = test->pass->name;
         settings.observer = &t->observer;
-        rc_failure mishap = rc_specimen_rewrite(t->rewritten, test->pass, &settings);
-        if (mishap.status != RC_OK)
-            return check_mishap(t, mishap);
+        rc_failure failure = rc_test_model_rewrite(t->rewritten, test->pass, &settings);
+        if (failure.status != RC_OK)
+            return check_stage_failure(t, failure);
     }
     const char *problem = t->has_fired ? compare_values(t) : NULL;
     if (problem || (problem = check_assertions(t)))
@@ -186,7 +186,7 @@ static const char *run(tester *t)
     rc_text refusals = {.arena = t->arena};
     check_primitives(t, &refusals);
     if (test->outcome == RC_TEST_FAILS) {
-        explain_survivors(t, &refusals);
+        explain_unlowered(t, &refusals);
         return check_failure(t, refusals.length ? rc_text_string(&refusals) : "");
     }
     return refusals.length
@@ -216,23 +216,23 @@ static bool needs_a_chip(const rc_test_def *test)
 static bool prepare(tester *t, rc_platform platform)
 {
     rc_arena_clear(t->arena);
-    t->original = rc_specimen_new(t->arena, t->harness, platform);
+    t->original = rc_test_model_new(t->arena, t->harness, platform);
     if (!rc_example_applies(t->original, t->test))
         return false;
     t->obstacle = rc_build_example(t->original, t->test);
     if (!t->obstacle) {
-        t->rewritten = rc_specimen_new(t->arena, t->harness, platform);
+        t->rewritten = rc_test_model_new(t->arena, t->harness, platform);
         rc_build_example(t->rewritten, t->test);
     }
     return true;
 }
 
 static const char *report(rc_arena *arena, const rc_test_def *test, const char *where,
-                          const char *problem)
+                          const char *separator, const char *problem)
 {
-    return rc_format(arena, "%s: error: %s%s%s%s%s\n", rc_place_name(arena, test->place),
-                     test->variant[0] ? "with " : "", test->variant, test->variant[0] ? ", " : "",
-                     where, problem);
+    return rc_format(arena, "%s%s%s %s\n",
+                     rc_report_start(arena, test->place, "error", test->variant), where, separator,
+                     problem);
 }
 
 static void add_coverage(const tester *t, rc_tally *tally)
@@ -264,8 +264,7 @@ const char *rc_run_test(rc_arena *arena, rc_harness *harness, const rc_test_def 
                 continue;
             const char *problem = t.obstacle ? NULL : run(&t);
             if (problem)
-                return report(arena, test,
-                              rc_format(arena, "%s, ", rc_platform_name(arena, platform)), problem);
+                return report(arena, test, rc_platform_name(arena, platform), ",", problem);
             if (t.obstacle && !obstacle)
                 obstacle =
                     rc_format(arena, "%s, %s", rc_platform_name(arena, platform), t.obstacle);
@@ -277,7 +276,7 @@ const char *rc_run_test(rc_arena *arena, rc_harness *harness, const rc_test_def 
     tally->unevaluated += has_ever_fired && !t.has_compared;
     add_coverage(&t, tally);
     return runs ? NULL
-                : report(arena, test, "the test never runs: ",
+                : report(arena, test, "the test never runs", ":",
                          obstacle ? obstacle : "its conditions hold for no opset and chip");
 }
 

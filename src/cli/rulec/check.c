@@ -101,9 +101,9 @@ static bool check_rules(rc_arena *arena, rc_harness *harness, const check_reques
         (void)fputs(result.report, stderr);
         if (result.counterexample && wanted->folder)
             save(scratch, program, i, result.counterexample, wanted->folder);
-        if (result.standing == RC_PASSED && wanted->drops_guards)
+        if (result.status == RC_PASSED && wanted->drops_guards)
             (void)fputs(rc_check_guards(scratch, harness, i, &wanted->settings, &guards), stderr);
-        standings[result.standing]++;
+        standings[result.status]++;
         count++;
         compared += result.compared;
         rc_arena_clear(scratch);
