@@ -1,5 +1,5 @@
 /* Counting and tracing rewrites, and stopping rules that loop. */
-#include "engine/match/attempt.h"
+#include "engine/rewriter.h"
 
 /* Past the budget, rules run for this much longer, to see which of them keep firing. */
 enum { GRACE = 1000 };
@@ -23,6 +23,17 @@ const char *rc_last_rewrite(rc_arena *arena, const rc_rewriter *rewriter)
                     .outputs = &(rc_value *){&output},
                     .output_count = 1};
     return rc_format(arena, "%s on %s", rule, rc_node_describe(arena, &node));
+}
+
+bool rc_is_explained(const rc_rewriter *rewriter, const rc_node *node)
+{
+    rc_str name = rewriter->settings.explain;
+    if (!name.length)
+        return false;
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i] && rc_str_equal(node->outputs[i]->name, name))
+            return true;
+    return rc_str_equal(node->name, name);
 }
 
 static void record(rc_rewriter *rewriter, rc_pass_entry *pass, const rc_rule_entry *rule,

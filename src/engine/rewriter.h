@@ -85,6 +85,7 @@ bool rc_engine_pass_runs(const rc_rewriter *rewriter, rc_engine_pass pass);
 
 /* ---- record.c: each rewrite is recorded just before it is made ---- */
 
+bool rc_is_explained(const rc_rewriter *rewriter, const rc_node *node);
 void rc_record_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node);
 void rc_record_assumption(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_str assumption);
 void rc_record_on_node(rc_rewriter *rewriter, rc_engine_pass pass, const rc_node *node);

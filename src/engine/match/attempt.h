@@ -163,7 +163,6 @@ bool rc_admit_declared(rc_match *m, rc_draft_node *draft);
 
 /* ---- explain.c ---- */
 
-bool rc_is_explained(const rc_rewriter *rewriter, const rc_node *node);
 /* Logs why each rule of those stages declines the node that --explain names. */
 void rc_explain(rc_rewriter *rewriter, rc_stage first, rc_stage last);
 

@@ -1,17 +1,6 @@
 /* Saying why rules do not take a node. */
 #include "engine/match/attempt.h"
 
-bool rc_is_explained(const rc_rewriter *rewriter, const rc_node *node)
-{
-    rc_str name = rewriter->settings.explain;
-    if (!name.length)
-        return false;
-    for (size_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i] && rc_str_equal(node->outputs[i]->name, name))
-            return true;
-    return rc_str_equal(node->name, name);
-}
-
 static rc_node *find_explained(rc_rewriter *rewriter, rc_arena *arena)
 {
     rc_nodes nodes = rc_graph_all_nodes(arena, rewriter->model->graph);
