@@ -136,8 +136,8 @@ RC_API rc_status rc_model_check_outputs(const rc_model *model, const char *folde
 /* A failure leaves what was at the path as it was. The path "-" is standard output. Only a model
  * may replace a model, and nothing may replace a model's data or a lowered folder's other files. */
 RC_API rc_status rc_model_save(rc_model *model, rc_output output, const char *path);
-/* These two keep the weights inside. The buffer lasts until the next is made, or the model freed.
- */
+/* These two keep the weights inside the model. The buffer is valid until the next call of
+ * rc_model_save_buffer, or until the model is freed. */
 RC_API rc_status rc_model_save_stream(rc_model *model, rc_output output, rc_write_fn *write,
                                       void *user);
 RC_API rc_status rc_model_save_buffer(rc_model *model, rc_output output, const void **bytes,
@@ -206,8 +206,8 @@ struct rc_graph_info {
     size_t input_count, output_count, node_count;
 };
 
-/* A picture of the graph as it is now, in which one value is one pointer. It lasts until the next
- * is made, or the model freed. */
+/* A snapshot of the graph, in which all uses of a value are the same pointer. It is valid until the
+ * next call of this function, or until the model is freed. */
 RC_API rc_status rc_model_describe(rc_model *model, const rc_graph_info **graph);
 /* Fills `data_size` bytes with an initializer or a tensor attribute, as in ONNX's raw_data. */
 RC_API rc_status rc_model_read_data(rc_model *model, const rc_value_info *value, void *bytes);

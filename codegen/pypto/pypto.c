@@ -1,7 +1,6 @@
 /* Writes the files into a folder of their own, and then moves them into place. */
 #include "codegen/pypto/pypto.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,36 +24,13 @@ static const char pending_manifest[] = ".rulec-manifest.json";
 typedef struct staging {
     rc_arena *arena;
     const char *folder;
-    const char *path;              /* NULL unless it is there to be cleaned up */
+    const char *path;              /* of the temporary folder */
     RC_VECTOR(const char *) files; /* their paths, in the order that they are put in place */
 } staging;
 
 static _Noreturn void fail_to_write(const staging *s)
 {
-    int error = errno;
-    rc_fail(rc_arena_context(s->arena), RC_ERROR_IO, "cannot write the folder '%s': %s",
-            rc_printable(s->arena, rc_str_of(s->folder)), strerror(error));
-}
-
-static void clean_up(void *data)
-{
-    const staging *s = data;
-    for (size_t i = 0; s->path && i < s->files.count; i++)
-        unlink(s->files.items[i]);
-    if (s->path)
-        rmdir(s->path);
-}
-
-static void begin(staging *s, const char *parent)
-{
-    rc_arena_defer(s->arena, clean_up, s);
-    for (unsigned attempt = 0; !s->path; attempt++) {
-        const char *path = rc_format(s->arena, "%s/.rulec-%ld-%u", parent, (long)getpid(), attempt);
-        if (mkdir(path, 0777) == 0)
-            s->path = path;
-        else if (errno != EEXIST)
-            fail_to_write(s);
-    }
+    rc_fail_on_path(s->arena, "write the folder", s->folder);
 }
 
 static const char *add_file(staging *s, const char *name)
@@ -92,8 +68,7 @@ static void write_host_model(staging *s, const rc_plan *plan, size_t launch)
 {
     rc_arena *arena = rc_arena_new(s->arena);
     rc_sink *sink = rc_sink_open(arena, add_file(s, rc_format(arena, "host_%zu.onnx", launch)));
-    rc_onnx_write_sink(rc_host_model(arena, plan, &plan->launches.items[launch]), sink,
-                       &(rc_write_settings){.weights = RC_WEIGHTS_INSIDE});
+    rc_onnx_write_sink(rc_host_model(arena, plan, &plan->launches.items[launch]), sink);
     rc_sink_commit(sink);
     rc_arena_free(arena);
 }
@@ -261,20 +236,20 @@ static void move_files_in(const staging *s, const rc_model *model)
 void rc_pypto_write(rc_arena *arena, const rc_plan *plan, const char *folder)
 {
     rc_arena *scratch = rc_arena_new(arena);
-    staging *s = RC_NEW(scratch, staging);
     size_t length = strlen(folder);
     while (length > 1 && folder[length - 1] == '/')
         length--;
-    *s =
-        (staging){.arena = scratch, .folder = rc_str_copy(scratch, (rc_str){folder, length}).bytes};
+    folder = rc_str_copy(scratch, (rc_str){folder, length}).bytes;
 
-    struct stat status;
-    bool exists = stat(s->folder, &status) == 0;
-    begin(s, exists ? s->folder : rc_path_folder(scratch, s->folder));
-    write_files(s, plan);
+    bool exists = access(folder, F_OK) == 0;
+    staging s = {.arena = scratch, .folder = folder};
+    s.path = rc_temporary_folder(scratch, exists ? folder : rc_path_folder(scratch, folder), 0777);
+    if (!s.path)
+        fail_to_write(&s);
+    write_files(&s, plan);
     if (exists)
-        move_files_in(s, plan->model);
+        move_files_in(&s, plan->model);
     else
-        move(s, s->path, s->folder);
+        move(&s, s.path, folder);
     rc_arena_free(scratch);
 }

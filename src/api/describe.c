@@ -1,8 +1,8 @@
-/* The graph as plain structs, so that the internal ones are free to change. */
+/* rc_model_describe copies the graph into public structs, so that the internal ones can change. */
 #include "api/history.h"
 
 typedef struct described_value {
-    rc_value_info info; /* first, so that the caller's pointer leads back here */
+    rc_value_info info; /* first, so that a pointer to it can be cast to this struct */
     const rc_tensor *tensor;
 } described_value;
 
@@ -152,7 +152,7 @@ static const rc_graph_info *describe_graph(describer *d, const rc_graph *graph)
 static void describe(void *data)
 {
     describer *d = data;
-    rc_require_whole(d->model);
+    rc_require_intact(d->model);
     rc_arena_clear(d->arena);
     d->by_id = RC_NEW_ARRAY(d->model->context->call, const rc_value_info *, d->model->value_count);
     d->result = describe_graph(d, d->model->graph);
@@ -177,7 +177,7 @@ static void read_data(void *data)
     const read_call *call = data;
     const rc_tensor *tensor = call->value->tensor;
     if (!tensor)
-        rc_fail(call->context, RC_ERROR_ARGUMENT, "'%s' has no data",
+        rc_fail(call->context, RC_ERROR_ARGUMENT, "'%s' has no data; check has_data first",
                 rc_printable(call->context->call, rc_str_of(call->value->info.name)));
     rc_tensor_read(call->context->call, tensor, 0, tensor->count, call->bytes);
 }

@@ -2,8 +2,6 @@
  * and the outputs of earlier runs are safe too. */
 #include "api/destination.h"
 
-#include <errno.h>
-
 #include "codegen/pypto/pypto.h"
 #include "model/onnx/onnx.h"
 #include "model/onnx/survey.h"
@@ -15,20 +13,21 @@ static _Noreturn void refuse(const rc_model *model, const char *path, const char
 }
 
 /* The model whose weights are in the file, or NULL. */
-static const char *find_weights_owner(rc_arena *arena, const char *path, const char *product)
+static const char *find_weights_owner(rc_arena *arena, const char *path, const char *output_path)
 {
     const char *target = rc_path_resolve(arena, path);
     const char *owner = rc_find_data_user(arena, path, NULL);
     if (!owner &&
         !rc_is_same_file(arena, rc_path_folder(arena, path), rc_path_folder(arena, target)))
         owner = rc_find_data_user(arena, target, NULL);
-    if (owner || !product)
+    if (owner || !output_path)
         return owner;
-    rc_file_survey saved = rc_survey_file(arena, product);
-    return rc_survey_names(arena, &saved, path) ? product : NULL;
+    rc_file_survey saved = rc_survey_file(arena, output_path);
+    return rc_survey_names(arena, &saved, path) ? output_path : NULL;
 }
 
-const char *rc_reason_to_keep(rc_arena *arena, const char *path, bool by_model, const char *product)
+const char *rc_reason_to_keep(rc_arena *arena, const char *path, bool by_model,
+                              const char *output_path)
 {
     if (rc_path_id(path).size == 0)
         return NULL;
@@ -36,15 +35,15 @@ const char *rc_reason_to_keep(rc_arena *arena, const char *path, bool by_model, 
     if (found.is_model)
         return by_model ? NULL : "it is a model";
     if (rc_pypto_wrote(arena, path) || rc_pypto_wrote(arena, rc_path_resolve(arena, path)) ||
-        (product && rc_pypto_may_write(arena, product, path)))
+        (output_path && rc_pypto_may_write(arena, output_path, path)))
         return "it is a file of a lowered folder";
-    const char *owner = found.is_text ? NULL : find_weights_owner(arena, path, product);
+    const char *owner = found.is_text ? NULL : find_weights_owner(arena, path, output_path);
     if (!owner)
         return NULL;
     return rc_format(arena, "it holds the weights of '%s'", rc_printable(arena, rc_str_of(owner)));
 }
 
-static void check_alone(const rc_model *model, rc_destination destination, const char *product)
+static void check_alone(const rc_model *model, rc_destination destination, const char *output_path)
 {
     const char *path = destination.path;
     bool is_onnx = rc_output_is_onnx(destination.output);
@@ -57,14 +56,14 @@ static void check_alone(const rc_model *model, rc_destination destination, const
     for (size_t i = 0; is_onnx && i < model->history->renderings.count; i++)
         if (rc_file_id_equal(id, model->history->renderings.items[i]))
             refuse(model, path, "it is also another output");
-    const char *reason = rc_reason_to_keep(model->context->call, path, is_onnx, product);
+    const char *reason = rc_reason_to_keep(model->context->call, path, is_onnx, output_path);
     if (reason)
         refuse(model, path, reason);
 }
 
 void rc_check_destination(const rc_model *model, rc_destination destination)
 {
-    check_alone(model, destination, model->history->product);
+    check_alone(model, destination, model->history->output_path);
 }
 
 /* ---- Outputs that are yet to be written ---- */
@@ -80,7 +79,8 @@ static void check_against_others(const check_call *call, const rc_destination *o
 {
     const rc_model *model = call->model;
     rc_arena *arena = model->context->call;
-    const char *path = own->path, *target = rc_path_resolve(arena, path), *product = call->folder;
+    const char *path = own->path, *target = rc_path_resolve(arena, path),
+               *output_path = call->folder;
     if (call->folder && rc_is_same_file(arena, path, call->folder))
         refuse(model, path, "it is also another output");
     if (call->folder && (rc_pypto_may_write(arena, call->folder, path) ||
@@ -95,25 +95,21 @@ static void check_against_others(const check_call *call, const rc_destination *o
             refuse(model, path, "it is also another output");
         if (!rc_output_is_onnx(other->output) || rc_path_is_stream(other->path))
             continue;
-        product = other->path;
-        if (rc_onnx_may_be_data_of(arena, path, product) ||
-            rc_onnx_may_be_data_of(arena, target, product))
+        output_path = other->path;
+        if (rc_onnx_may_be_data_of(arena, path, output_path) ||
+            rc_onnx_may_be_data_of(arena, target, output_path))
             refuse(model, path, "it is a name for the output's weights");
     }
-    check_alone(model, *own, product);
+    check_alone(model, *own, output_path);
 }
 
 static void check_writable(const check_call *call, const char *path)
 {
-    rc_context *context = call->model->context;
-    rc_arena *arena = context->call;
+    rc_arena *arena = call->model->context->call;
     bool awaits_folder = call->folder && !rc_path_exists(call->folder) &&
                          rc_is_same_file(arena, rc_path_folder(arena, path), call->folder);
-    if (awaits_folder || rc_path_is_writable(arena, path))
-        return;
-    const char *reason = strerror(errno);
-    rc_fail(context, RC_ERROR_IO, "cannot write '%s': %s", rc_printable(arena, rc_str_of(path)),
-            reason);
+    if (!awaits_folder && !rc_path_is_writable(arena, path))
+        rc_fail_on_path(arena, "write", path);
 }
 
 static void check_all(void *data)

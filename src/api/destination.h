@@ -11,10 +11,10 @@ static inline bool rc_output_is_onnx(rc_output output)
 }
 
 /* Why the file at `path` must not be replaced, by a model or by another kind of output; or NULL.
- * `product` is a model or a lowered folder that this run writes, or NULL. Knowing it finds the hard
- * links to its files from other folders. */
+ * `output_path` is a model or a lowered folder that this run writes, or NULL. Knowing it finds the
+ * hard links to its files from other folders. */
 const char *rc_reason_to_keep(rc_arena *arena, const char *path, bool by_model,
-                              const char *product);
+                              const char *output_path);
 
 /* Fails with RC_ERROR_ARGUMENT if saving there now would lose a model, its data, a file of a
  * lowered folder, or a report on this model. */

@@ -12,41 +12,41 @@ rc_model *rc_history_read(rc_arena *parent, const rc_history *history)
                          : rc_onnx_read_bytes(parent, history->bytes, history->data_folder);
 }
 
-typedef struct census {
+typedef struct counter {
     rc_model *model;
     rc_arena *scratch;
     rc_map by_name;
-    rc_operator_count *by_id[RC_OP_COUNT]; /* spares most nodes the lookup by name */
-} census;
+    rc_operator_count *by_id[RC_OP_COUNT]; /* a cache of `by_name` for standard operators */
+} counter;
 
-static rc_operator_count *count_named(census *census, const rc_node *node)
+static rc_operator_count *count_named(counter *counter, const rc_node *node)
 {
-    const char *name = rc_operator_name(census->scratch, node);
-    void **slot = rc_map_slot(&census->by_name, rc_str_of(name));
+    const char *name = rc_operator_name(counter->scratch, node);
+    void **slot = rc_map_slot(&counter->by_name, rc_str_of(name));
     if (!*slot) {
-        rc_arena *arena = census->model->arena;
+        rc_arena *arena = counter->model->arena;
         rc_operator_count *count = RC_NEW(arena, rc_operator_count);
         count->name = rc_str_copy(arena, rc_str_of(name)).bytes;
-        RC_PUSH(arena, &census->model->history->operators, count);
+        RC_PUSH(arena, &counter->model->history->operators, count);
         *slot = count;
     }
     return *slot;
 }
 
-static rc_operator_count *count_of(census *census, const rc_node *node)
+static rc_operator_count *count_of(counter *counter, const rc_node *node)
 {
     if (!node->op || node->op->id >= RC_OP_COUNT)
-        return count_named(census, node);
-    if (!census->by_id[node->op->id])
-        census->by_id[node->op->id] = count_named(census, node);
-    return census->by_id[node->op->id];
+        return count_named(counter, node);
+    if (!counter->by_id[node->op->id])
+        counter->by_id[node->op->id] = count_named(counter, node);
+    return counter->by_id[node->op->id];
 }
 
-static size_t count_graph(census *census, const rc_graph *graph)
+static size_t count_graph(counter *counter, const rc_graph *graph)
 {
-    rc_nodes nodes = rc_graph_all_nodes(census->scratch, graph);
+    rc_nodes nodes = rc_graph_all_nodes(counter->scratch, graph);
     for (size_t i = 0; i < nodes.count; i++)
-        count_of(census, nodes.items[i])->after++;
+        count_of(counter, nodes.items[i])->after++;
     return nodes.count;
 }
 
@@ -59,17 +59,17 @@ void rc_history_count_nodes(rc_model *model)
 {
     rc_history *history = model->history;
     rc_arena *scratch = rc_arena_new(model->context->call);
-    census census = {.model = model, .scratch = scratch, .by_name.table.arena = scratch};
+    counter counter = {.model = model, .scratch = scratch, .by_name.table.arena = scratch};
     for (size_t i = 0; i < history->operators.count; i++) {
         rc_operator_count *count = history->operators.items[i];
         count->after = 0;
-        *rc_map_slot(&census.by_name, rc_str_of(count->name)) = count;
+        *rc_map_slot(&counter.by_name, rc_str_of(count->name)) = count;
     }
 
-    size_t total = count_graph(&census, model->graph);
+    size_t total = count_graph(&counter, model->graph);
     for (size_t i = 0; i < model->functions.count; i++)
         if (!model->functions.items[i].is_removed)
-            total += count_graph(&census, model->functions.items[i].body);
+            total += count_graph(&counter, model->functions.items[i].body);
     rc_arena_free(scratch);
 
     if (history->operators.count)
@@ -109,7 +109,7 @@ double rc_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-void rc_require_whole(const rc_model *model)
+void rc_require_intact(const rc_model *model)
 {
     if (model->is_broken)
         rc_fail(model->context, RC_ERROR_ARGUMENT,
@@ -118,7 +118,7 @@ void rc_require_whole(const rc_model *model)
 
 void rc_require_onnx(const rc_model *model)
 {
-    rc_require_whole(model);
+    rc_require_intact(model);
     if (model->history->statistics.program)
         rc_fail(model->context, RC_ERROR_ARGUMENT,
                 "this model has been lowered, so it is no longer ONNX; load it again");

@@ -1,4 +1,12 @@
-/* What the public interface keeps beside a model: where it came from, and what was done to it. */
+/* This folder implements rulec.h. Each public function wraps its work in rc_protect.
+ *
+ *   rc_optimizer  Rule sets and parsed options. Running it does not change it (options.h).
+ *   rc_job        One run of an optimizer on one model (job.h).
+ *   rc_history    Where a model came from, and what has been done to it.
+ *
+ * Every model that a user holds has a history; the copies made inside the library have none. A
+ * model is marked `is_broken` while it is being rewritten, so after a failure later calls refuse
+ * it. */
 #ifndef RC_API_HISTORY_H
 #define RC_API_HISTORY_H
 
@@ -9,8 +17,8 @@ typedef struct rc_history {
     const char *path; /* NULL if the model was read from `bytes` */
     rc_str bytes;
     const char *data_folder;
-    const char *product; /* the path that it was last saved to as ONNX, or lowered to */
-    bool is_optimized;   /* so reading it again would not give the same model */
+    const char *output_path; /* the path that it was last saved to as ONNX, or lowered to */
+    bool is_optimized;       /* if so, the model no longer matches its source */
     RC_VECTOR(rc_file_id) renderings; /* the reports, drawings and depfiles saved of it */
 
     rc_statistics statistics;
@@ -21,18 +29,19 @@ typedef struct rc_history {
     rc_arena *description; /* of rc_model_describe */
 } rc_history;
 
-/* The model as it was loaded, in a new child of `parent`. The copy has no history. */
+/* Reads the original model again, into a new child of `parent`. The copy has no history. */
 rc_model *rc_history_read(rc_arena *parent, const rc_history *history);
 
 /* Counts the nodes as they are now, as the statistics' `after`. */
 void rc_history_count_nodes(rc_model *model);
 void rc_history_add_rewrites(rc_model *model, const rc_rulebook *book);
 
-/* For differences only. */
+/* A monotonic clock, for measuring how long something takes. */
 double rc_seconds(void);
 
-/* Fail with RC_ERROR_ARGUMENT if an earlier call failed midway, or, the second, lowered it. */
-void rc_require_whole(const rc_model *model);
+/* Fails with RC_ERROR_ARGUMENT if an earlier call failed and left the model half rewritten. */
+void rc_require_intact(const rc_model *model);
+/* The same, and also if the model has been lowered. */
 void rc_require_onnx(const rc_model *model);
 
 #endif

@@ -14,7 +14,8 @@ typedef struct rc_job {
     rc_rewriter *rewriter; /* set by rc_job_optimize */
 } rc_job;
 
-/* Chooses the passes and edits the ports. What the model then computes is what must not change. */
+/* Chooses the passes, and applies the options that change the model's inputs and outputs. Later
+ * steps must preserve what the model computes at this point. */
 void rc_job_begin(rc_job *job);
 void rc_job_optimize(rc_job *job);
 

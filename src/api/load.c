@@ -1,4 +1,4 @@
-/* The beginning and end of a model's life. */
+/* Loading and freeing a model. */
 #include "api/history.h"
 #include "model/onnx/onnx.h"
 

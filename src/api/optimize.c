@@ -53,7 +53,8 @@ static rc_lowering *lower(const rc_job *job)
         .override_count = options->tiles.count,
         .rewrite = options->rewrite,
     };
-    settings.rewrite.stop_after = UINT64_MAX; /* half a lowering cannot be written */
+    settings.rewrite.stop_after =
+        UINT64_MAX; /* a model that is only partly lowered cannot be emitted */
     return rc_lower(job->model->arena, job->model, job->book, &settings);
 }
 
@@ -62,7 +63,7 @@ static void write_kernels(rc_model *model, const rc_plan *plan, const char *fold
     rc_text summary = {.arena = model->arena};
     rc_plan_summary(plan, &summary);
     model->history->statistics.program = rc_text_string(&summary);
-    model->history->product = rc_str_copy(model->arena, rc_str_of(folder)).bytes;
+    model->history->output_path = rc_str_copy(model->arena, rc_str_of(folder)).bytes;
     rc_pypto_write(model->context->call, plan, folder);
 }
 

@@ -1,4 +1,4 @@
-/* Each kind of output, to a path, a callback or a buffer. */
+/* Saving a model, or a report on it, to a path, a callback or a buffer. */
 #include "api/destination.h"
 #include "api/render/render.h"
 #include "base/depfile.h"
@@ -15,21 +15,23 @@ typedef struct save_call {
 
 static void render_depfile(const rc_model *model, rc_text *text)
 {
-    const char *product = model->history->product;
-    if (!product || rc_path_is_stream(product))
-        rc_fail(model->context, RC_ERROR_ARGUMENT, "a depfile needs an output that is a file");
+    const char *output_path = model->history->output_path;
+    if (!output_path || rc_path_is_stream(output_path))
+        rc_fail(
+            model->context, RC_ERROR_ARGUMENT,
+            "a depfile needs an output that is a file; save or lower the model to a path first");
 
     RC_VECTOR(const char *) sources = {0};
     const rc_file *file;
     for (size_t i = 0; (file = rc_onnx_file(model, i)); i++)
         if (!rc_path_is_stream(file->path))
             RC_PUSH(text->arena, &sources, file->path);
-    rc_text_depfile(text, product, sources.items, sources.count);
+    rc_text_depfile(text, output_path, sources.items, sources.count);
 }
 
 static rc_str render(const rc_model *model, rc_output output)
 {
-    rc_require_whole(model);
+    rc_require_intact(model);
     rc_text text = {.arena = model->context->call};
     if (output == RC_OUTPUT_TEXT)
         rc_render_text(model, &text);
@@ -53,7 +55,7 @@ static void record_save(rc_model *model, uint64_t size, double start)
 static void save_rendering(rc_model *model, rc_output output, const char *path)
 {
     rc_history *history = model->history;
-    /* Room first, since nothing may fail once the file is in place. */
+    /* The list grows first, because nothing may fail once the file is in place. */
     RC_PUSH(model->arena, &history->renderings, (rc_file_id){0});
     rc_file_write(model->context->call, path, render(model, output));
     if (!rc_path_is_stream(path))
@@ -72,14 +74,14 @@ static void save_to_path(void *data)
 
     rc_require_onnx(model);
     double start = rc_seconds();
-    const char *product = rc_str_copy(model->arena, rc_str_of(call->path)).bytes;
+    const char *output_path = rc_str_copy(model->arena, rc_str_of(call->path)).bytes;
     rc_write_settings settings = {
         .weights = call->output == RC_OUTPUT_ONNX_SINGLE     ? RC_WEIGHTS_INSIDE
                    : call->output == RC_OUTPUT_ONNX_EXTERNAL ? RC_WEIGHTS_EXTERNAL
                                                              : RC_WEIGHTS_AS_READ,
     };
     record_save(model, rc_onnx_write(model, call->path, &settings), start);
-    model->history->product = product;
+    model->history->output_path = output_path;
 }
 
 rc_status rc_model_save(rc_model *model, rc_output output, const char *path)
@@ -92,13 +94,15 @@ static void save_through(save_call *call, rc_sink_fn *take)
 {
     rc_model *model = call->model;
     if (call->output == RC_OUTPUT_ONNX_EXTERNAL)
-        rc_fail(model->context, RC_ERROR_ARGUMENT, "external data needs a path to be saved beside");
+        rc_fail(model->context, RC_ERROR_ARGUMENT,
+                "external data needs a path to be saved beside; use rc_model_save");
 
     double start = rc_seconds();
     rc_sink *sink = rc_sink_new(model->context->call, take, call);
     if (rc_output_is_onnx(call->output)) {
         rc_require_onnx(model);
-        record_save(model, rc_onnx_write_sink(model, sink, &(rc_write_settings){0}), start);
+        rc_onnx_write_sink(model, sink);
+        record_save(model, rc_sink_size(sink), start);
     } else {
         rc_str text = render(model, call->output);
         rc_sink_write(sink, text.bytes, text.length);

@@ -5,16 +5,16 @@
 
 /* AddressSanitizer sees an overrun within a block only if we tell it what is in use. */
 #if defined(__SANITIZE_ADDRESS__)
-#define WATCHED 1
+#define HAS_ASAN 1
 #elif defined(__has_feature)
 #if __has_feature(address_sanitizer)
-#define WATCHED 1
+#define HAS_ASAN 1
 #endif
 #endif
 
-#ifdef WATCHED
+#ifdef HAS_ASAN
 #include <sanitizer/asan_interface.h>
-enum { GAP = 8 };
+enum { GAP = 8 }; /* poisoned bytes between allocations */
 #else
 #define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
@@ -44,7 +44,7 @@ struct rc_arena {
     char *free, *end; /* what is left of the current block */
     rc_context *context;
     block *blocks;
-    block *current; /* NULL while `first` serves */
+    block *current; /* NULL while allocations come from `first` */
     deferred *deferred;
     rc_arena *parent, *children, *next, *previous;
     alignas(ALIGNMENT) char first[FIRST_BLOCK];
@@ -99,10 +99,10 @@ void rc_arena_clear(rc_arena *arena)
         arena->deferred->cleanup(arena->deferred->data);
 
     block *kept = arena->current;
-    for (block *doomed = arena->blocks, *next; doomed; doomed = next) {
-        next = doomed->next;
-        if (doomed != kept)
-            release(arena->context, doomed);
+    for (block *each = arena->blocks, *next; each; each = next) {
+        next = each->next;
+        if (each != kept)
+            release(arena->context, each);
     }
     arena->blocks = kept;
     if (kept) {
@@ -190,7 +190,7 @@ static void *take(rc_arena *arena, size_t total)
     return memory;
 }
 
-/* Apart, so that the usual case has no registers to save. */
+/* Not inlined, so that the usual case in allocate() has no registers to save. */
 __attribute__((noinline)) static void *take_from_new_block(rc_arena *arena, size_t count,
                                                            size_t size)
 {

@@ -95,7 +95,7 @@ void rc_fail(rc_context *context, rc_status status, const char *format, ...)
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
 
-    /* The old message goes last, because the new one may quote it. */
+    /* The old message is freed last, because the new one may quote it. */
     char *message = size ? context->allocate(context->allocate_user, NULL, size) : NULL;
     if (message) {
         va_start(arguments, format);

@@ -1,4 +1,11 @@
-/* Errors, logging and progress.
+/* The foundation: memory, errors, text and files. Nothing in this folder knows about models.
+ *
+ *   rc_context  All the state of one user of the library. It serves one thread at a time.
+ *   rc_arena    Memory that is freed all at once. Arenas form a tree under the context (arena.h).
+ *   rc_str      Borrowed bytes, which may hold NUL and need not end with one (str.h).
+ *   rc_text     A string that grows in an arena (text.h).
+ *   rc_table    A hash table. It cannot be iterated, so no output depends on its order (table.h).
+ *   rc_sink     An output file, which appears whole or not at all (file.h).
  *
  * A failure, running out of memory included, jumps back to the nearest rc_protect. Nothing leaks on
  * the way, because all memory and every open file belongs to an arena. So no function returns an

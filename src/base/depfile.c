@@ -2,11 +2,11 @@
 
 static void add_path(rc_text *text, const char *path)
 {
-    /* Make and ninja have no common escape for these, and after a semicolon comes a command. */
+    /* Make and ninja share no escape for these, and make would run what follows a semicolon. */
     const char *unwritable = strpbrk(path, "\t\n\r;|=\\");
     if (unwritable)
         rc_fail(rc_arena_context(text->arena), RC_ERROR_ARGUMENT,
-                "a depfile cannot name '%s', because of the '%s' in it",
+                "a depfile cannot name '%s', because of the '%s' in it; rename the file",
                 rc_printable(text->arena, rc_str_of(path)),
                 rc_printable(text->arena, (rc_str){unwritable, 1}));
 

@@ -11,15 +11,15 @@
 
 enum {
     SMALLEST_MAPPED = 64 * 1024,
-    /* A model may keep each tensor in a file of its own, and the host needs descriptors too. */
+    /* A model may have a data file for each tensor, which must not use up the descriptors. */
     HIGHEST_KEPT_DESCRIPTOR = 128
 };
 
-static _Noreturn void fail_to_read(rc_arena *arena, const rc_file *file)
+void rc_fail_on_path(rc_arena *arena, const char *action, const char *path)
 {
     int error = errno;
     rc_fail(rc_arena_context(arena), error == ENOMEM ? RC_ERROR_MEMORY : RC_ERROR_IO,
-            "cannot read '%s': %s", rc_printable(arena, rc_str_of(file->path)), strerror(error));
+            "cannot %s '%s': %s", action, rc_printable(arena, rc_str_of(path)), strerror(error));
 }
 
 static void close_descriptor(rc_file *file)
@@ -64,7 +64,7 @@ static void read_whole(rc_arena *arena, rc_file *file, size_t expected)
         if (count > 0)
             file->size += (size_t)count;
         else if (errno != EINTR)
-            fail_to_read(arena, file);
+            rc_fail_on_path(arena, "read", file->path);
     }
     file->bytes = bytes;
 }
@@ -80,7 +80,7 @@ const rc_file *rc_file_open(rc_arena *arena, const char *path)
                                               : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
-        fail_to_read(arena, file);
+        rc_fail_on_path(arena, "read", file->path);
     file->id = rc_file_id_of(&status);
     if (!map_whole(file, &status))
         read_whole(arena, file, S_ISREG(status.st_mode) ? (size_t)status.st_size : SMALLEST_MAPPED);
@@ -127,4 +127,39 @@ rc_listing rc_list_folder(rc_arena *arena, const char *folder)
             RC_PUSH(arena, &paths, rc_format(arena, "%s/%s", folder, entry->d_name));
     rc_arena_free(scratch);
     return paths;
+}
+
+typedef struct temporary_folder {
+    const char *path;
+    rc_file_id id;
+} temporary_folder;
+
+static void remove_folder(void *data)
+{
+    const temporary_folder *folder = data;
+    /* If it was renamed, another thread may have taken its old name. */
+    bool is_there = rc_file_id_equal(folder->id, rc_path_id(folder->path));
+    DIR *listing = is_there ? opendir(folder->path) : NULL;
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
+    rmdir(folder->path);
+}
+
+const char *rc_temporary_folder(rc_arena *arena, const char *parent, mode_t mode)
+{
+    temporary_folder *folder = RC_NEW(arena, temporary_folder);
+    folder->path = "";
+    rc_arena_defer(arena, remove_folder, folder);
+    for (unsigned attempt = 0; attempt == 0 || errno == EEXIST; attempt++) {
+        folder->path = rc_format(arena, "%s%s/.rulec-%ld-%u", *parent == '/' ? "" : "./", parent,
+                                 (long)getpid(), attempt);
+        if (mkdir(folder->path, mode) == 0) {
+            folder->id = rc_path_id(folder->path);
+            return folder->path;
+        }
+    }
+    return NULL;
 }

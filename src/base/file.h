@@ -1,8 +1,13 @@
-/* Reading files in place, and writing them so that a failure or a kill leaves the old one whole. */
+/* Reading files, and writing them so that a failure leaves the old file as it was. */
 #ifndef RC_BASE_FILE_H
 #define RC_BASE_FILE_H
 
 #include "base/path.h"
+
+/* Fails with "cannot ACTION 'PATH'", and the reason that errno gives. */
+_Noreturn void rc_fail_on_path(rc_arena *arena, const char *action, const char *path);
+
+/* ---- Reading ---- */
 
 typedef struct rc_file {
     const char *path;
@@ -10,29 +15,37 @@ typedef struct rc_file {
     const unsigned char *bytes; /* mapped, or read into memory if the file is small or a pipe */
     size_t size;
     bool is_mapped;
-    int descriptor; /* -1 unless the bytes are mapped and descriptors are plentiful */
+    int descriptor; /* or -1; kept open so that a sink can copy without touching the mapping */
 } rc_file;
 
-/* Open as long as the arena lives. "-" is standard input. */
+/* The file stays open until the arena is freed. "-" is standard input. */
 const rc_file *rc_file_open(rc_arena *arena, const char *path);
-/* Lets the system take back pages that were read. They stay readable. */
+/* Lets the system drop these mapped bytes from memory. They can still be read. */
 void rc_file_release(const rc_file *file, const void *bytes, size_t size);
 /* Whether the path leads to the file that was opened, or to one that has since replaced it. */
 bool rc_file_is_at(rc_arena *arena, const rc_file *file, const char *path);
+
+/* ---- Folders ---- */
 
 typedef RC_VECTOR(const char *) rc_listing;
 
 /* The paths of a folder's entries, in no order. Empty if the folder cannot be read. */
 rc_listing rc_list_folder(rc_arena *arena, const char *folder);
+/* Makes a hidden folder in `parent`, or returns NULL and sets errno. Freeing the arena removes the
+ * folder and its files, unless it has been renamed. */
+const char *rc_temporary_folder(rc_arena *arena, const char *parent, mode_t mode);
 
-/* A buffered output, kept under a temporary name until it is committed. If the arena is freed
- * first, nothing remains. "-" is standard output. A symbolic link is replaced, not followed.
- * A file that is replaced keeps its permissions. */
+/* ---- Writing ---- */
+
+/* A buffered output. A file takes its name only when the sink is committed, and nothing remains if
+ * the arena is freed first. It keeps the permissions of the file that it replaces. A symbolic link
+ * is replaced, not followed. */
 typedef struct rc_sink rc_sink;
 
 /* Takes the next bytes, or fails with rc_fail. */
 typedef void rc_sink_fn(void *user, const void *bytes, size_t size);
 
+/* "-" is standard output. */
 rc_sink *rc_sink_open(rc_arena *arena, const char *path);
 /* A sink that hands its bytes to a function. It too must be committed. */
 rc_sink *rc_sink_new(rc_arena *arena, rc_sink_fn *take, void *user);

@@ -20,17 +20,15 @@ struct rc_sink {
 
     const char *path;
     int descriptor;
-    bool replaces; /* `path`, when it is committed */
+    bool replaces; /* the commit renames the file to `path`; false for a stream */
     bool is_durable;
-    bool cannot_copy;      /* the kernel has declined to copy for us */
-    const char *temporary; /* the file's name so far, if it has one */
+    bool cannot_copy;      /* copy_file_range has failed, so it is not tried again */
+    const char *temporary; /* the file's name until the commit; NULL while it has none */
 };
 
 static _Noreturn void fail_to_write(const rc_sink *sink)
 {
-    int error = errno;
-    rc_fail(rc_arena_context(sink->arena), RC_ERROR_IO, "cannot write '%s': %s",
-            rc_printable(sink->arena, rc_str_of(sink->path)), strerror(error));
+    rc_fail_on_path(sink->arena, "write", sink->path);
 }
 
 static void write_descriptor(void *user, const void *bytes, size_t size)
@@ -202,8 +200,8 @@ void rc_sink_write(rc_sink *sink, const void *bytes, size_t size)
     }
 }
 
-/* Each of these moves some of the bytes and says how many. An error counts as none: the last
- * resort, an ordinary write, will meet it again and report it. */
+/* The next two functions copy some of the bytes and return how many. They return 0 on an error,
+ * which the ordinary write that follows will meet again and report. */
 
 static size_t copy_in_kernel(rc_sink *sink, const rc_file *file, off_t offset, size_t size)
 {
@@ -255,7 +253,7 @@ void rc_sink_copy(rc_sink *sink, const rc_file *file, const void *bytes, size_t 
     }
 }
 
-/* The file is in place by now, so it is too late to fail. */
+/* Makes a rename durable. Errors are ignored, because the new file is already in place. */
 static void sync_folder(const char *folder)
 {
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

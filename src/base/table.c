@@ -6,12 +6,12 @@ typedef struct rc_table_slot {
     void *item; /* NULL if the slot is free */
 } slot;
 
-static size_t home(const rc_table *table, uint64_t hash)
+static size_t first_slot(const rc_table *table, uint64_t hash)
 {
     return (size_t)(hash ^ hash >> 32) & (table->capacity - 1);
 }
 
-static size_t after(const rc_table *table, size_t index)
+static size_t next_slot(const rc_table *table, size_t index)
 {
     return (index + 1) & (table->capacity - 1);
 }
@@ -20,17 +20,17 @@ void *rc_table_find(const rc_table *table, uint64_t hash, rc_table_equal_fn *equ
 {
     if (!table->count)
         return NULL;
-    for (size_t i = home(table, hash); table->slots[i].item; i = after(table, i))
+    for (size_t i = first_slot(table, hash); table->slots[i].item; i = next_slot(table, i))
         if (table->slots[i].hash == hash && equal(table->slots[i].item, key))
             return table->slots[i].item;
     return NULL;
 }
 
-static void place(rc_table *table, slot entry)
+static void insert(rc_table *table, slot entry)
 {
-    size_t i = home(table, entry.hash);
+    size_t i = first_slot(table, entry.hash);
     while (table->slots[i].item)
-        i = after(table, i);
+        i = next_slot(table, i);
     table->slots[i] = entry;
 }
 
@@ -43,7 +43,7 @@ static void grow(rc_table *table)
     table->capacity = capacity;
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].item)
-            place(table, old.slots[i]);
+            insert(table, old.slots[i]);
     rc_arena_free(old.storage);
 }
 
@@ -51,7 +51,7 @@ void rc_table_add(rc_table *table, uint64_t hash, void *item)
 {
     if (2 * table->count >= table->capacity)
         grow(table);
-    place(table, (slot){hash, item});
+    insert(table, (slot){hash, item});
     table->count++;
 }
 
@@ -59,15 +59,15 @@ void rc_table_remove(rc_table *table, uint64_t hash, const void *item)
 {
     if (!table->count)
         return;
-    size_t hole = home(table, hash);
-    for (; table->slots[hole].item != item; hole = after(table, hole))
+    size_t hole = first_slot(table, hash);
+    for (; table->slots[hole].item != item; hole = next_slot(table, hole))
         if (!table->slots[hole].item)
             return;
 
-    /* Pull back each later entry whose search would otherwise stop at the hole. */
+    /* Backward-shift deletion: move up each later entry whose probe would stop at the hole. */
     size_t mask = table->capacity - 1;
-    for (size_t i = after(table, hole); table->slots[i].item; i = after(table, i)) {
-        if (((i - home(table, table->slots[i].hash)) & mask) >= ((i - hole) & mask)) {
+    for (size_t i = next_slot(table, hole); table->slots[i].item; i = next_slot(table, i)) {
+        if (((i - first_slot(table, table->slots[i].hash)) & mask) >= ((i - hole) & mask)) {
             table->slots[hole] = table->slots[i];
             hole = i;
         }

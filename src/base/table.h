@@ -7,7 +7,7 @@
 /* A set of items that carry their own keys. Start with {.arena = ...}. */
 typedef struct rc_table {
     rc_arena *arena;
-    rc_arena *storage; /* of the slots, so that growing frees the old ones */
+    rc_arena *storage; /* holds only the slots, so that growing can free the old ones */
     struct rc_table_slot *slots;
     size_t count;
     size_t capacity;
@@ -19,7 +19,7 @@ void *rc_table_find(const rc_table *table, uint64_t hash, rc_table_equal_fn *equ
                     const void *key);
 /* Does not look for an equal item first. */
 void rc_table_add(rc_table *table, uint64_t hash, void *item);
-/* Removes that very item, if it is there. */
+/* Removes the item with that address, if it is there. */
 void rc_table_remove(rc_table *table, uint64_t hash, const void *item);
 
 /* A map from borrowed names to pointers. Start with {.table.arena = ...}. */
@@ -28,7 +28,7 @@ typedef struct rc_map {
 } rc_map;
 
 void *rc_map_get(const rc_map *map, rc_str name);
-/* Where the name's pointer is kept: NULL at first, and at the same address for good. */
+/* Returns the address of the name's pointer, adding a NULL one if needed. It never moves. */
 void **rc_map_slot(rc_map *map, rc_str name);
 
 #endif

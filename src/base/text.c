@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Where `extra` more bytes and a NUL can go. */
+/* Makes room for `extra` more bytes and a NUL, and returns the end of the text. */
 static char *room(rc_text *text, size_t extra)
 {
     size_t wanted = text->length + extra + 1;

@@ -9,7 +9,7 @@ typedef struct drawing {
     rc_arena *scratch;
 } drawing;
 
-/* One line of a quoted label. Graphviz reads backslashes and entities in those. */
+/* One line of a quoted label. Graphviz would interpret backslashes and entities in it. */
 static void put_line(drawing *d, const char *line)
 {
     for (; *line; line++) {
@@ -28,7 +28,7 @@ static const char *type_of(drawing *d, const rc_value *value)
     return rc_printable(d->scratch, rc_text_str(&type));
 }
 
-static bool is_drawn_apart(const rc_value *value)
+static bool has_own_vertex(const rc_value *value)
 {
     return value->producer || (value->is_input && !value->fact.tensor);
 }
@@ -49,7 +49,7 @@ static void put_node(drawing *d, const rc_node *node)
         put_line(d, rc_printable(d->scratch, node->name));
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *input = rc_node_input(node, i);
-        if (input && !is_drawn_apart(input)) {
+        if (input && !has_own_vertex(input)) {
             const char *contents = rc_small_contents(d->scratch, input->initializer);
             put_line(d, contents ? contents : type_of(d, input));
         }
@@ -60,7 +60,7 @@ static void put_node(drawing *d, const rc_node *node)
 static void put_vertices(drawing *d, const rc_graph *graph)
 {
     for (size_t i = 0; i < graph->inputs.count; i++)
-        if (is_drawn_apart(graph->inputs.items[i]))
+        if (has_own_vertex(graph->inputs.items[i]))
             put_port(d, 'i', graph->inputs.items[i]);
     RC_EACH_NODE (node, graph) {
         put_node(d, node);
@@ -76,7 +76,7 @@ static void put_vertices(drawing *d, const rc_graph *graph)
 
 static void put_edge(drawing *d, const rc_value *value, char kind, uint32_t target)
 {
-    if (!value || !is_drawn_apart(value))
+    if (!value || !has_own_vertex(value))
         return;
     rc_text_printf(d->text, "  %c%" PRIu32 " -> %c%" PRIu32 " [label=\"",
                    value->producer ? 'n' : 'i', value->producer ? value->producer->id : value->id,

@@ -87,7 +87,7 @@ static uint64_t change_of(const rc_operator_count *count)
                                         : count->after - count->before;
 }
 
-/* Fills `rows` with those that changed most, and returns how many changed at all. */
+/* Fills `rows` with the operators whose counts changed most. Returns how many changed at all. */
 static size_t choose_rows(const rc_statistics *statistics, const rc_operator_count **rows)
 {
     size_t changed = 0;

@@ -29,7 +29,8 @@ static int write_to_stream(void *stream, const void *bytes, size_t size)
 static rc_status transform(const rc_arguments *a, const rc_optimizer *optimizer, rc_model *model)
 {
     rc_destination outputs[] = {
-        /* The model goes as late as it can, so that it is not written by a run that then fails. */
+        /* The model is saved as late as possible, so that an earlier failure leaves it unwritten.
+         * The depfile and the report describe the saved model, so they follow it. */
         {RC_OUTPUT_TEXT, a->print ? "-" : NULL},
         {RC_OUTPUT_DOT, a->dot},
         {a->external_data ? RC_OUTPUT_ONNX_EXTERNAL

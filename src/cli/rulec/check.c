@@ -29,14 +29,14 @@ static int64_t read_number(rc_command *command, const char *option, int64_t low,
 
 static check_request read_request(rc_command *command)
 {
-    static const struct option words[] = {{"pass", required_argument, NULL, 'p'},
-                                          {"seed", required_argument, NULL, OPTION_SEED},
-                                          {"effort", required_argument, NULL, OPTION_EFFORT},
-                                          {"save", required_argument, NULL, OPTION_SAVE},
-                                          {"guards", no_argument, NULL, OPTION_GUARDS},
-                                          {0}};
+    static const struct option long_options[] = {{"pass", required_argument, NULL, 'p'},
+                                                 {"seed", required_argument, NULL, OPTION_SEED},
+                                                 {"effort", required_argument, NULL, OPTION_EFFORT},
+                                                 {"save", required_argument, NULL, OPTION_SAVE},
+                                                 {"guards", no_argument, NULL, OPTION_GUARDS},
+                                                 {0}};
     check_request wanted = {.settings.effort = DEFAULT_EFFORT};
-    for (int option; (option = rc_next_option(command, "p:", words)) != -1;) {
+    for (int option; (option = rc_next_option(command, "p:", long_options)) != -1;) {
         if (option == 'p')
             wanted.pass = optarg;
         else if (option == OPTION_SEED)
@@ -59,7 +59,7 @@ static bool has_primitives(const rc_model *model)
     return false;
 }
 
-/* Named after the pass, and the rule's place among its rules. */
+/* Writes FOLDER/PASS_N.onnx, for the pass's Nth rule. */
 static void save(rc_arena *arena, const rc_program *program, size_t rule, rc_model *model,
                  const char *folder)
 {
@@ -71,11 +71,8 @@ static void save(rc_arena *arena, const rc_program *program, size_t rule, rc_mod
     size_t number = 0;
     for (size_t i = 0; i <= rule; i = rc_end_of_variants(program, i))
         number += program->rules.items[i]->pass == pass;
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST) {
-        const char *reason = strerror(errno);
-        rc_fail(model->context, RC_ERROR_IO, "cannot make the folder '%s': %s",
-                rc_printable(arena, rc_str_of(folder)), reason);
-    }
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        rc_fail_on_path(arena, "make the folder", folder);
     const char *path = rc_format(arena, "%s/%s_%zu.onnx", folder, pass->name, number);
     rc_onnx_write(model, path, &(rc_write_settings){0});
     (void)fprintf(stderr, "  saved as %s\n", rc_printable(arena, rc_str_of(path)));

@@ -7,10 +7,10 @@
 
 enum { OPTION_ROOT = 512, OPTION_VERSION };
 
-static const struct option common_words[] = {{"help", no_argument, NULL, 'h'},
-                                             {"version", no_argument, NULL, OPTION_VERSION},
-                                             {"root", required_argument, NULL, OPTION_ROOT},
-                                             {0}};
+static const struct option common_long_options[] = {{"help", no_argument, NULL, 'h'},
+                                                    {"version", no_argument, NULL, OPTION_VERSION},
+                                                    {"root", required_argument, NULL, OPTION_ROOT},
+                                                    {0}};
 
 static const char common_help[] =
     "  -I DIR            look there for the files that 'use' names\n"
@@ -52,18 +52,20 @@ static void set_warning(rc_command *command, const char *word)
                       rc_did_you_mean(command->arena, &suggestion, ""));
 }
 
-static const struct option *all_words(rc_arena *arena, const struct option *own)
+static const struct option *all_long_options(rc_arena *arena, const struct option *own)
 {
     size_t count = 0;
     while (own && own[count].name)
         count++;
-    struct option *words = RC_NEW_ARRAY(arena, struct option, count + RC_COUNT(common_words));
-    for (size_t i = 0; i < count + RC_COUNT(common_words); i++)
-        words[i] = i < count ? own[i] : common_words[i - count];
-    return words;
+    struct option *long_options =
+        RC_NEW_ARRAY(arena, struct option, count + RC_COUNT(common_long_options));
+    for (size_t i = 0; i < count + RC_COUNT(common_long_options); i++)
+        long_options[i] = i < count ? own[i] : common_long_options[i - count];
+    return long_options;
 }
 
-static _Noreturn void refuse_option(rc_command *command, int problem, const struct option *words)
+static _Noreturn void refuse_option(rc_command *command, int problem,
+                                    const struct option *long_options)
 {
     const char *given = command->argv[optind - 1];
     if (problem == ':')
@@ -71,8 +73,8 @@ static _Noreturn void refuse_option(rc_command *command, int problem, const stru
     if (optopt && strncmp(given, "--", 2) != 0)
         rc_fail_usage(command, "unknown option '-%c'", optopt);
     rc_suggestion suggestion = {.word = {given + 2, strcspn(given + 2, "=")}};
-    for (; words->name; words++)
-        rc_suggest(&suggestion, words->name);
+    for (; long_options->name; long_options++)
+        rc_suggest(&suggestion, long_options->name);
     if (suggestion.best)
         rc_fail_usage(command, "unknown option '%s'; did you mean '--%s'?", given, suggestion.best);
     rc_fail_usage(command, "unknown option '%s'", given);
@@ -85,14 +87,14 @@ static _Noreturn void answer_and_exit(rc_command *command, const char *first, co
     exit(is_written ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-int rc_next_option(rc_command *command, const char *letters, const struct option *words)
+int rc_next_option(rc_command *command, const char *letters, const struct option *long_options)
 {
     enum { FILE_NAME = 1 }; /* what the leading '-' makes getopt return */
     rc_arena *arena = command->arena;
     letters = rc_format(arena, "-:hI:W:%s", letters);
-    words = all_words(arena, words);
+    long_options = all_long_options(arena, long_options);
     for (int option;
-         (option = getopt_long(command->argc, command->argv, letters, words, NULL)) != -1;) {
+         (option = getopt_long(command->argc, command->argv, letters, long_options, NULL)) != -1;) {
         if (option == FILE_NAME)
             RC_PUSH(arena, &command->options.files, optarg);
         else if (option == 'I')
@@ -106,14 +108,14 @@ int rc_next_option(rc_command *command, const char *letters, const struct option
         else if (option == OPTION_VERSION)
             answer_and_exit(command, PACKAGE_STRING, "\n");
         else if (option == '?' || option == ':')
-            refuse_option(command, option, words);
+            refuse_option(command, option, long_options);
         else
             return option;
     }
     while (optind < command->argc)
         RC_PUSH(arena, &command->options.files, command->argv[optind++]);
     if (!command->options.files.count)
-        rc_fail_usage(command, "no rule file was given");
+        rc_fail_usage(command, "no rule file was given; name at least one FILE.rule");
     return -1;
 }
 

@@ -20,10 +20,10 @@ static bool is_identifier(const char *name)
     return name[0] > '9' && !name[strspn(name, letters)] && !rc_is_reserved_in_c(name);
 }
 
-static request read_request(rc_command *command, const struct option *words)
+static request read_request(rc_command *command, const struct option *long_options)
 {
     request wanted = {.name = "own_rules"};
-    for (int option; (option = rc_next_option(command, "o:", words)) != -1;)
+    for (int option; (option = rc_next_option(command, "o:", long_options)) != -1;)
         *(option == 'o'           ? &wanted.output
           : option == OPTION_NAME ? &wanted.name
                                   : &wanted.depfile) = optarg;
@@ -95,10 +95,11 @@ static int translate(rc_command *command, request wanted, bool is_program)
 
 int rc_compile_command(rc_command *command)
 {
-    static const struct option words[] = {{"output", required_argument, NULL, 'o'},
-                                          {"depfile", required_argument, NULL, OPTION_DEPFILE},
-                                          {"name", required_argument, NULL, OPTION_NAME},
-                                          {0}};
+    static const struct option long_options[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"depfile", required_argument, NULL, OPTION_DEPFILE},
+        {"name", required_argument, NULL, OPTION_NAME},
+        {0}};
     command->help =
         "usage: rulec FILE.rule... -o OUT.c          compile rules to C\n"
         "       rulec build FILE.rule... -o PROGRAM  make an optimizer with your rules\n"
@@ -111,14 +112,15 @@ int rc_compile_command(rc_command *command)
         "  -o, --output FILE where the C goes; - is standard output\n"
         "  --name SYMBOL     the function that returns the rules; by default, own_rules\n"
         "  --depfile FILE    list the files that were read, for make or ninja\n";
-    return translate(command, read_request(command, words), false);
+    return translate(command, read_request(command, long_options), false);
 }
 
 int rc_build_command(rc_command *command)
 {
-    static const struct option words[] = {{"output", required_argument, NULL, 'o'},
-                                          {"depfile", required_argument, NULL, OPTION_DEPFILE},
-                                          {0}};
+    static const struct option long_options[] = {
+        {"output", required_argument, NULL, 'o'},
+        {"depfile", required_argument, NULL, OPTION_DEPFILE},
+        {0}};
     command->help =
         "usage: rulec build FILE.rule... -o PROGRAM\n"
         "\n"
@@ -127,5 +129,5 @@ int rc_build_command(rc_command *command)
         "\n"
         "  -o, --output FILE the program\n"
         "  --depfile FILE    list the files that were read, for make or ninja\n";
-    return translate(command, read_request(command, words), true);
+    return translate(command, read_request(command, long_options), true);
 }

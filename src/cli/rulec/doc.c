@@ -112,9 +112,9 @@ static void add_built_in(rc_text *page)
 
 int rc_doc_command(rc_command *command)
 {
-    static const struct option words[] = {{"output", required_argument, NULL, 'o'},
-                                          {"built-in", no_argument, NULL, OPTION_BUILT_IN},
-                                          {0}};
+    static const struct option long_options[] = {{"output", required_argument, NULL, 'o'},
+                                                 {"built-in", no_argument, NULL, OPTION_BUILT_IN},
+                                                 {0}};
     command->help = "usage: rulec doc FILE.rule... [-o OUT.md]\n"
                     "\n"
                     "Describes the passes in Markdown, from the comment above each.\n"
@@ -123,7 +123,7 @@ int rc_doc_command(rc_command *command)
                     "  --built-in        list the engine's own passes too\n";
     const char *output = "-";
     bool has_built_in = false;
-    for (int option; (option = rc_next_option(command, "o:", words)) != -1;) {
+    for (int option; (option = rc_next_option(command, "o:", long_options)) != -1;) {
         output = option == 'o' ? optarg : output;
         has_built_in |= option == OPTION_BUILT_IN;
     }

@@ -54,9 +54,9 @@ static bool run_tests(rc_arena *arena, rc_harness *harness, bool wants_coverage)
 
 int rc_test_command(rc_command *command)
 {
-    static const struct option words[] = {{"pass", required_argument, NULL, 'p'},
-                                          {"coverage", no_argument, NULL, OPTION_COVERAGE},
-                                          {0}};
+    static const struct option long_options[] = {{"pass", required_argument, NULL, 'p'},
+                                                 {"coverage", no_argument, NULL, OPTION_COVERAGE},
+                                                 {0}};
     command->help =
         "usage: rulec test FILE.rule...\n"
         "\n"
@@ -68,7 +68,7 @@ int rc_test_command(rc_command *command)
         "                    must not\n";
     const char *pass = NULL;
     bool wants_coverage = false;
-    for (int option; (option = rc_next_option(command, "p:", words)) != -1;) {
+    for (int option; (option = rc_next_option(command, "p:", long_options)) != -1;) {
         if (option == 'p')
             pass = optarg;
         else

@@ -1,20 +1,17 @@
 #include "cli/rulec/toolchain.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 
-/* ---- Where our files are ---- */
+/* ---- Finding the headers, the stock rules and the libraries ---- */
 
 typedef struct layout {
     const char *headers, *rules;
@@ -64,54 +61,22 @@ const char *rc_stock_rules_folder(rc_arena *arena)
     return find_layout(arena).rules;
 }
 
-/* ---- Scratch space and other programs ---- */
+/* ---- Scratch space ---- */
 
-static void remove_folder(void *data)
+/* `purpose` is the path that an error names. */
+static const char *private_folder(rc_arena *arena, const char *parent, const char *purpose)
 {
-    const char *path = data;
-    DIR *folder = path[0] ? opendir(path) : NULL;
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-    rmdir(path);
-}
-
-static const char *folder_within(rc_arena *arena, const char *parent, const char *what)
-{
-    rc_text path = {.arena = arena};
-    rc_text_printf(&path, "%s%s/.rulec-XXXXXX", parent[0] == '/' ? "" : "./", parent);
-    rc_arena_defer(arena, remove_folder, path.bytes);
-    if (mkdtemp(path.bytes))
-        return path.bytes;
-    path.bytes[0] = '\0';
-    const char *reason = strerror(errno);
-    rc_fail(rc_arena_context(arena), RC_ERROR_IO, "cannot write '%s': %s",
-            rc_printable(arena, rc_str_of(what)), reason);
+    const char *path = rc_temporary_folder(arena, parent, 0700);
+    if (!path)
+        rc_fail_on_path(arena, "write", purpose);
+    return path;
 }
 
 const char *rc_scratch_folder(rc_arena *arena)
 {
     const char *parent = getenv("TMPDIR");
     parent = parent && parent[0] ? parent : "/tmp";
-    return folder_within(arena, parent, parent);
-}
-
-int rc_run_program(rc_arena *arena, const char *const *arguments)
-{
-    rc_context *context = rc_arena_context(arena);
-    const char *name = rc_printable(arena, rc_str_of(arguments[0]));
-    pid_t child;
-    int status, error = posix_spawnp(&child, arguments[0], NULL, NULL, (char **)arguments, environ);
-    if (error)
-        rc_fail(context, RC_ERROR_IO, "cannot run '%s': %s", name, strerror(error));
-    while (waitpid(child, &status, 0) < 0)
-        if (errno != EINTR)
-            rc_fail(context, RC_ERROR_IO, "lost track of '%s': %s", name, strerror(errno));
-    if (!WIFEXITED(status))
-        rc_fail(context, RC_ERROR_IO, "'%s' was killed: %s", name, strsignal(WTERMSIG(status)));
-    return WEXITSTATUS(status);
+    return private_folder(arena, parent, parent);
 }
 
 /* ---- The C compiler ---- */
@@ -137,7 +102,7 @@ static const char *existing(rc_arena *arena, const char *folder, const char *nam
     return path;
 }
 
-/* Statically where we can, so that the program runs wherever it is copied to. */
+/* Links statically where possible, so that the program runs wherever it is copied to. */
 static void add_libraries(rc_arena *arena, command_line *command, layout places)
 {
     RC_PUSH(arena, command, existing(arena, places.archives, "librulec-opt.a"));
@@ -153,31 +118,34 @@ static void add_libraries(rc_arena *arena, command_line *command, layout places)
     add_words(arena, command, RC_LIBS);
 }
 
-typedef struct compilation {
-    rc_arena *arena;
-    const char *const *arguments;
-    int status;
-} compilation;
-
-static void run_compiler(void *data)
+static void run_compiler(rc_arena *arena, const char *const *arguments)
 {
-    compilation *job = data;
-    job->status = rc_run_program(job->arena, job->arguments);
+    rc_context *context = rc_arena_context(arena);
+    pid_t child;
+    int status, error = posix_spawnp(&child, arguments[0], NULL, NULL, (char **)arguments, environ);
+    if (error)
+        rc_fail(context, RC_ERROR_IO,
+                "cannot run '%s': %s; rulec needs a C compiler, which the variable CC can name",
+                rc_printable(arena, rc_str_of(arguments[0])), strerror(error));
+    while (waitpid(child, &status, 0) < 0)
+        if (errno != EINTR)
+            rc_fail_on_path(arena, "wait for", arguments[0]);
+    if (!WIFEXITED(status))
+        rc_fail(context, RC_ERROR_IO, "the C compiler was killed: %s", strsignal(WTERMSIG(status)));
+    if (WEXITSTATUS(status) != 0)
+        rc_fail(context, RC_ERROR_IO, "the C compiler failed, with status %d", WEXITSTATUS(status));
 }
 
 void rc_compile_c(rc_arena *arena, rc_str source, rc_product product, const char *output)
 {
-    static const char *const flags[] = {[RC_PRODUCT_PROGRAM] = "-O1",
-                                        [RC_PRODUCT_SCRATCH] = "-O0",
-                                        [RC_PRODUCT_MODULE] = "-O0 -shared -fPIC"};
-    rc_context *context = rc_arena_context(arena);
-    const char *shown = rc_printable(arena, rc_str_of(output));
     if (rc_path_is_stream(output))
-        rc_fail(context, RC_ERROR_ARGUMENT, "a program needs an ordinary file, not '%s'", shown);
+        rc_fail(rc_arena_context(arena), RC_ERROR_ARGUMENT,
+                "a program needs an ordinary file, not '%s'",
+                rc_printable(arena, rc_str_of(output)));
 
     /* Beside the output, so that the result can be renamed into place. */
     rc_arena *work = rc_arena_new(arena);
-    const char *folder = folder_within(work, rc_path_folder(work, output), output);
+    const char *folder = private_folder(work, rc_path_folder(work, output), output);
     const char *input = rc_format(work, "%s/rules.c", folder),
                *result = rc_format(work, "%s/out", folder);
     rc_file_write(work, input, source);
@@ -189,23 +157,17 @@ void rc_compile_c(rc_arena *arena, rc_str source, rc_product product, const char
     add_words(work, &command, chosen ? chosen : "");
     if (!command.count)
         add_words(work, &command, places.compiler);
-    add_words(work, &command, flags[product]);
+    add_words(work, &command, product == RC_PRODUCT_PROGRAM ? "-O1" : "-O0 -shared -fPIC");
     const char *const files[] = {"-I", places.headers, "-o", result, input};
     for (size_t i = 0; i < RC_COUNT(files); i++)
         RC_PUSH(work, &command, files[i]);
-    if (product != RC_PRODUCT_MODULE)
+    if (product == RC_PRODUCT_PROGRAM)
         add_libraries(work, &command, places);
     RC_PUSH(work, &command, NULL);
 
-    compilation job = {work, command.items, 0};
-    if (rc_protect(context, run_compiler, &job) != RC_OK)
-        rc_fail(context, RC_ERROR_IO,
-                "%s; rulec needs a C compiler, which the variable CC can name",
-                rc_format(work, "%s", rc_context_message(context)));
-    if (job.status != 0)
-        rc_fail(context, RC_ERROR_IO, "the C compiler failed, with status %d", job.status);
+    run_compiler(work, command.items);
     rc_file_inherit(result, output);
     if (rename(result, output) != 0)
-        rc_fail(context, RC_ERROR_IO, "cannot write '%s': %s", shown, strerror(errno));
+        rc_fail_on_path(work, "write", output);
     rc_arena_free(work);
 }

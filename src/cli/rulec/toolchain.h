@@ -6,7 +6,6 @@
 
 typedef enum rc_product {
     RC_PRODUCT_PROGRAM, /* optimized, and linked with librulec */
-    RC_PRODUCT_SCRATCH, /* the same, but quick to compile, for running once */
     RC_PRODUCT_MODULE   /* quick to compile, for dlopen; the loader provides librulec's symbols */
 } rc_product;
 
@@ -15,8 +14,6 @@ void rc_compile_c(rc_arena *arena, rc_str source, rc_product product, const char
 
 /* A new folder, removed with the files in it when the arena is freed. */
 const char *rc_scratch_folder(rc_arena *arena);
-/* Runs a program and returns its exit status. Fails if it cannot start, or is killed. */
-int rc_run_program(rc_arena *arena, const char *const *arguments);
 
 const char *rc_stock_rules_folder(rc_arena *arena);
 

@@ -1,4 +1,4 @@
-/* Finding a tensor's external data, and only inside the model's folder. */
+/* Finding a tensor's external data. A model must not be able to name files outside its folder. */
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -14,7 +14,7 @@ typedef struct reference {
     rc_str span;
     rc_str location;
     int64_t offset;
-    int64_t length; /* 0 if it is not stated, as ONNX Runtime has it */
+    int64_t length; /* 0 means that it is not stated, as in ONNX Runtime */
 } reference;
 
 static _Noreturn void refuse(const reference *data, const char *problem)
@@ -34,7 +34,7 @@ static int64_t parse_size(const reference *data, const Rc__Entry *entry, const c
     return number;
 }
 
-/* A checksum is of the old file and `basepath` is never to be followed, so both are ignored. */
+/* `checksum` would be stale in the output, and `basepath` could lead anywhere. Both are ignored. */
 static void parse_entries(reference *data)
 {
     for (size_t i = 0; i < data->message->n_external_data; i++) {
@@ -85,7 +85,7 @@ static bool lies_in(const char *path, const char *folder)
 }
 
 /* A Hugging Face cache links both the model and its data into one folder elsewhere. */
-static bool is_within_reach(rc_arena *scratch, const rc_onnx_source *source, const char *target)
+static bool is_allowed_location(rc_arena *scratch, const rc_onnx_source *source, const char *target)
 {
     if (lies_in(target, resolve(scratch, source->data_folder)))
         return true;
@@ -103,16 +103,19 @@ static const rc_file *open_data(const reference *data, const char *location)
     if (strlen(location) != data->location.length)
         refuse(data, "is not a possible name");
     if (climbs_out(location))
-        refuse(data, "is outside the model's folder");
+        refuse(data, "is outside the model's folder; save the model again with its data beside it");
 
     rc_arena *scratch = rc_arena_new(source->arena);
     const char *path = rc_format(scratch, "%s/%s", source->data_folder, location);
     const char *target = resolve(scratch, path);
     struct stat status;
     if (!target || stat(target, &status) != 0)
-        refuse(data, rc_format(scratch, "cannot be read: %s", strerror(errno)));
-    if (!is_within_reach(scratch, source, target))
-        refuse(data, "leads outside the model's folder");
+        refuse(data,
+               rc_format(scratch,
+                         "cannot be read: %s; the data file must be copied along with the model",
+                         strerror(errno)));
+    if (!is_allowed_location(scratch, source, target))
+        refuse(data, "leads outside the model's folder; replace the link by a copy of the file");
     if (!S_ISREG(status.st_mode))
         refuse(data, "is not a regular file");
 
@@ -150,9 +153,9 @@ rc_str rc_external_bytes(rc_onnx_source *source, const Rc__Tensor *message, rc_s
                        "needs %" PRId64 " bytes, but its external data has a length of %" PRId64,
                        size, data.length);
     if (size > available)
-        refuse(&data,
-               rc_format(source->arena,
-                         "is too short: it has %zu bytes, not %" PRId64 " from offset %" PRId64,
-                         (*file)->size, size, data.offset));
+        refuse(&data, rc_format(source->arena,
+                                "is too short: it has %zu bytes, not %" PRId64
+                                " from offset %" PRId64 "; copy or download it again",
+                                (*file)->size, size, data.offset));
     return (rc_str){(const char *)(*file)->bytes + data.offset, (size_t)size};
 }

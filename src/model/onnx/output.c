@@ -22,7 +22,7 @@ static void add_hole(rc_output_plan *plan, const rc_tensor *tensor, rc_str span)
     RC_PUSH(plan->bytes.arena, &plan->holes, (rc_hole){plan->bytes.length, tensor, span});
 }
 
-static void settle(rc_output_plan *plan)
+static void flush_pending(rc_output_plan *plan)
 {
     if (plan->pending.length >= SMALLEST_HOLE)
         add_hole(plan, NULL, plan->pending);
@@ -34,7 +34,7 @@ static void settle(rc_output_plan *plan)
 /* Room for new bytes, which the caller fills. */
 static char *add(rc_output_plan *plan, size_t length)
 {
-    settle(plan);
+    flush_pending(plan);
     plan->size += length;
     return extend(plan, length);
 }
@@ -60,7 +60,7 @@ void rc_output_copy(rc_output_plan *plan, rc_str fields)
     if (plan->pending.length > 0 && plan->pending.bytes + plan->pending.length == fields.bytes) {
         plan->pending.length += fields.length;
     } else {
-        settle(plan);
+        flush_pending(plan);
         plan->pending = fields;
     }
     plan->size += fields.length;
@@ -70,7 +70,7 @@ void rc_output_copy_field(rc_output_plan *plan, uint32_t number, rc_str contents
 {
     char prefix[LONGEST_PREFIX];
     size_t length = encode_prefix(prefix, number, contents.length);
-    /* Taking the prefix from the input too joins neighbouring fields into one stretch. */
+    /* If the input has the same tag and length, copying them lets adjacent fields merge. */
     bool has_room = (size_t)((const unsigned char *)contents.bytes - plan->input->bytes) >= length;
     if (has_room && memcmp(contents.bytes - length, prefix, length) == 0)
         rc_output_copy(plan, (rc_str){contents.bytes - length, length});
@@ -94,7 +94,7 @@ void rc_output_pack_field(rc_output_plan *plan, uint32_t number, const ProtobufC
 
 rc_mark rc_output_begin(rc_output_plan *plan, uint32_t number)
 {
-    settle(plan);
+    flush_pending(plan);
     return (rc_mark){number, plan->bytes.length, plan->holes.count, plan->size};
 }
 
@@ -115,7 +115,7 @@ void rc_output_tensor(rc_output_plan *plan, const rc_tensor *tensor)
     uint64_t size = rc_tensor_size(tensor);
     if (size == 0)
         return;
-    settle(plan);
+    flush_pending(plan);
     add_hole(plan, tensor, (rc_str){0});
     plan->size += size;
 }

@@ -1,5 +1,6 @@
-/* A file about to be written. Each message is preceded by its length, so all must be laid out
- * before the first byte goes out. Long stretches of the input and tensors stay holes until then. */
+/* The plan of an output file. Protobuf puts each message's length before it, so the whole file is
+ * laid out before the first byte is written. Tensors and long spans of the input are not copied
+ * into the plan: each is recorded as a hole, which is filled as the file is written. */
 #ifndef RC_MODEL_ONNX_OUTPUT_H
 #define RC_MODEL_ONNX_OUTPUT_H
 
@@ -18,8 +19,8 @@ typedef struct rc_output_plan {
     const rc_file *input;
     rc_text bytes;
     RC_VECTOR(rc_hole) holes;
-    rc_str pending; /* the last stretch of the input, which the next may continue */
-    uint64_t size;
+    rc_str pending; /* input bytes not yet added, so that adjacent spans become one hole */
+    uint64_t size;  /* of the file so far, with its holes and `pending` */
 } rc_output_plan;
 
 /* Where an unfinished message began. */
@@ -29,11 +30,10 @@ typedef struct rc_mark {
     uint64_t size;
 } rc_mark;
 
-/* These add fields to the message under way. */
-void rc_output_copy(rc_output_plan *plan, rc_str fields); /* of the input */
+/* These add fields to the current message. "Copy" takes a span of the input, and "pack" encodes. */
+void rc_output_copy(rc_output_plan *plan, rc_str fields);
+void rc_output_copy_field(rc_output_plan *plan, uint32_t number, rc_str contents);
 void rc_output_pack(rc_output_plan *plan, const ProtobufCMessage *fields);
-void rc_output_copy_field(rc_output_plan *plan, uint32_t number,
-                          rc_str contents); /* of the input */
 void rc_output_pack_field(rc_output_plan *plan, uint32_t number, const ProtobufCMessage *contents);
 
 /* All that is added between these two becomes the contents of one field. */

@@ -4,7 +4,7 @@
 
 #include "base/str.h"
 
-/* What the file is and what to do about it, to follow "this is". NULL if we cannot tell. */
+/* Returns what the file is and what to do about it, worded to follow "this is"; or NULL. */
 const char *rc_sniff(rc_str contents);
 bool rc_is_lfs_pointer(rc_str contents);
 

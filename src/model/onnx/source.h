@@ -13,7 +13,7 @@ typedef struct rc_model_wire rc_onnx_source;
 struct rc_model_wire {
     rc_arena *arena; /* the model's */
     rc_decoder decoder;
-    bool is_borrowed; /* so decoder.file is no real file */
+    bool is_borrowed; /* the model came from a buffer, so decoder.file has no path */
     int64_t ir_version;
     rc_opsets opsets;
     rc_table stored; /* each rc_stored that the graphs hold, by address */
@@ -37,15 +37,15 @@ struct rc_graph_wire {
     rc_str span;
     size_t node_count, initializer_count;
     rc_ports inputs, outputs;
-    RC_VECTOR(rc_field) other_fields; /* that hold no node, initializer or declaration */
+    RC_VECTOR(rc_field) other_fields; /* all but the nodes, initializers and declarations */
 };
 
 struct rc_value_wire {
     rc_str declaration; /* as an input, or else in value_info, or else as an output */
     rc_str initializer;
-    const rc_tensor *tensor; /* that `initializer` holds */
+    const rc_tensor *tensor; /* what `initializer` decodes to */
     bool is_sparse;
-    bool is_in_value_info; /* that is where `declaration` lies */
+    bool is_in_value_info; /* `declaration` is an entry of value_info */
 };
 
 /* A tensor in the file. */
@@ -53,8 +53,8 @@ typedef struct rc_stored {
     rc_tensor tensor;
     rc_str span;
     bool is_external;
-    /* We do not know its dtype, or it is a segment, or has more axes than facts do. `tensor` then
-     * holds its raw bytes, if any. */
+    /* The tensor cannot be interpreted: its dtype is unknown, it is a segment, or its rank is too
+     * high. `tensor` then holds its raw bytes, if it has any. */
     bool is_opaque;
 } rc_stored;
 
@@ -65,11 +65,11 @@ rc_onnx_source *rc_source_new(rc_model *model);
 rc_stored *rc_read_tensor(rc_arena *arena, rc_onnx_source *source, const Rc__Tensor *message,
                           rc_str span);
 void rc_source_remember(rc_onnx_source *source, rc_stored *stored);
-/* NULL unless that very tensor was read from the file. */
+/* Looks the tensor up by its address. NULL if it was not read from the file. */
 const rc_stored *rc_source_find(const rc_onnx_source *source, const rc_tensor *tensor);
 
-/* The bytes that an external tensor points to: `size` of them, or if that is negative as many as
- * it states. Sets the file that they lie in. */
+/* Returns the `size` bytes of an external tensor, and sets `*file` to their data file. A negative
+ * `size` means the length that the tensor states. */
 rc_str rc_external_bytes(rc_onnx_source *source, const Rc__Tensor *message, rc_str span,
                          int64_t size, const rc_file **file);
 _Noreturn void rc_fail_tensor(const rc_onnx_source *source, const Rc__Tensor *message, rc_str span,
@@ -81,7 +81,7 @@ static inline rc_dtype rc_dtype_of_number(int32_t number)
     return number > 0 && number <= RC_F6E3M2 ? (rc_dtype)number : RC_NO_DTYPE;
 }
 
-/* The default domain has two spellings. */
+/* The default domain is written as "" or as "ai.onnx". This returns "" for both. */
 static inline rc_str rc_plain_domain(ProtobufCBinaryData spelled)
 {
     rc_str domain = rc_str_of_bytes(spelled);

@@ -87,7 +87,7 @@ static bool may_encode(const ProtobufCFieldDescriptor *known, ProtobufCWireType 
     return encoding == PROTOBUF_C_WIRE_TYPE_VARINT;
 }
 
-/* Takes any length off `rest`, and returns that of the contents. */
+/* Returns the length of the field's contents. If it has a length prefix, takes that off `rest`. */
 static uint64_t next_length(const rc_decoder *decoder, const rc_field *field, rc_str *rest)
 {
     rc_str after = *rest;
@@ -196,7 +196,7 @@ bool rc_field_is_bulky(const rc_message_type *type, uint32_t number)
     return number < 32 && (bulky_fields(type) >> number & 1);
 }
 
-/* The span itself, or a copy if that takes leaving fields out of its middle. */
+/* Copies the message only if a bulky field comes before a small one. */
 static rc_str without_bulky_fields(rc_arena *scratch, const rc_decoder *decoder,
                                    const rc_message_type *type, rc_str span)
 {
@@ -231,7 +231,7 @@ static void *allocate(void *arena, size_t size)
     return rc_alloc_raw(arena, size, 1);
 }
 
-static void leave(void *arena, void *block)
+static void free_nothing(void *arena, void *block)
 {
     (void)arena;
     (void)block;
@@ -241,7 +241,7 @@ void *rc_unpack(rc_arena *scratch, const rc_decoder *decoder, const rc_message_t
                 rc_str span)
 {
     rc_str small = without_bulky_fields(scratch, decoder, type, span);
-    ProtobufCAllocator allocator = {allocate, leave, scratch};
+    ProtobufCAllocator allocator = {allocate, free_nothing, scratch};
     void *message =
         protobuf_c_message_unpack(type, &allocator, small.length, (const uint8_t *)small.bytes);
     if (!message)

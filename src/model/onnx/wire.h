@@ -1,7 +1,7 @@
 /* Decoding a file one message at a time.
  *
  * protobuf-c copies all that it unpacks, has no limit on nesting, and does not say why it failed.
- * So we walk each message first, which checks it, and hand over only the fields that are small. */
+ * So each message is first walked and checked here, and protobuf-c gets only its small fields. */
 #ifndef RC_MODEL_ONNX_WIRE_H
 #define RC_MODEL_ONNX_WIRE_H
 
@@ -68,7 +68,7 @@ typedef ProtobufCMessageDescriptor rc_message_type;
 typedef struct rc_decoder {
     rc_context *context;
     const rc_file *file; /* every span lies in it */
-    size_t unreleased;   /* bytes passed since the file's pages were last released */
+    size_t unreleased;   /* bytes read since the file's pages were last released */
 } rc_decoder;
 
 typedef struct rc_field {
@@ -79,7 +79,7 @@ typedef struct rc_field {
     rc_str contents;                       /* after the tag and any length */
 } rc_field;
 
-/* Takes the first field off `rest`, the remains of a message. False when there is none. */
+/* Takes the first field off `rest`, the unread part of a message. False if `rest` is empty. */
 bool rc_next_field(const rc_decoder *decoder, const rc_message_type *type, rc_str *rest,
                    rc_field *field);
 /* Takes a varint off `rest`. */
@@ -109,7 +109,8 @@ typedef void rc_visit_fn(void *data, const rc_message_type *type, rc_str span);
 void rc_visit_messages(const rc_decoder *decoder, const rc_message_type *type, rc_str span,
                        rc_visit_fn *visit, void *data);
 
-/* Notes that we are done with a span for now, so that pages of weights do not pile up. */
+/* Counts a span as read. Every few megabytes this releases the file's pages, so that mapped weights
+ * do not pile up in memory. */
 void rc_decoder_pass(rc_decoder *decoder, rc_str span);
 size_t rc_decoder_offset(const rc_decoder *decoder, rc_str span);
 

@@ -11,14 +11,12 @@
 
 typedef struct output {
     rc_model *model;
-    const rc_write_settings *settings;
-    const char *path;
-    rc_sink *sink; /* instead of a path */
     rc_arena *arena;
-    uint64_t size;
+    rc_write_settings settings;
+    const char *path;
 
     rc_file_survey old;      /* of the file at `path`, which is to be replaced */
-    bool may_replace_input;  /* so that file may be the user's only copy */
+    bool may_replace_input;  /* in which case it may be the user's only copy */
     const char *unused_note; /* to log once the output is in place, or NULL */
 } output;
 
@@ -28,13 +26,13 @@ static rc_writer *lay_out(const output *job, const char *data_path)
     rc_writer *writer = RC_NEW(arena, rc_writer);
     *writer = (rc_writer){.model = job->model,
                           .arena = arena,
-                          .encodes_afresh = job->settings->encode_afresh,
+                          .encodes_afresh = job->settings.encode_afresh,
                           .data_location = data_path ? rc_path_name(data_path) : NULL};
     rc_lay_out_model(writer);
     return writer;
 }
 
-/* Protobuf's readers take no more. */
+/* Protobuf cannot read a message of 2 GiB or more. */
 static bool fits(const rc_writer *writer)
 {
     return writer->plan.size < INT_MAX;
@@ -190,22 +188,21 @@ static void replace_pair(const output *job, rc_writer *writer, const char *data_
     unlink(is_done ? interim_path : data_path);
 }
 
-static void write_alone(output *job, rc_writer *writer)
+static uint64_t write_alone(output *job, rc_writer *writer)
 {
+    check_fit(writer);
     job->unused_note = describe_unused(job, NULL);
     rc_sink_commit(prepare_model(job, writer));
+    return writer->plan.size;
 }
 
-static void write_with_data(output *job)
+static uint64_t write_with_data(output *job)
 {
     const char *data_path = choose_data_path(job, false);
     rc_writer *writer = lay_out(job, data_path);
+    if (writer->data.size == 0)
+        return write_alone(job, writer);
     check_fit(writer);
-    job->size = writer->plan.size + writer->data.size;
-    if (writer->data.size == 0) {
-        write_alone(job, writer);
-        return;
-    }
     job->unused_note = describe_unused(job, data_path);
     if (rc_path_exists(data_path)) {
         replace_pair(job, writer, data_path);
@@ -215,6 +212,7 @@ static void write_with_data(output *job)
         rc_sink *data = prepare(job, data_path, original, &writer->data);
         commit_pair(job, data, data_path, prepare_model(job, writer));
     }
+    return writer->plan.size + writer->data.size;
 }
 
 static void examine_old_output(output *job)
@@ -227,36 +225,25 @@ static void examine_old_output(output *job)
         job->old.is_model && (has_unknown_origin || rc_onnx_is_own_file(job->model, job->path));
 }
 
-static void write_files(void *data)
+static uint64_t write_files(output *job)
 {
-    output *job = data;
-    rc_context *context = job->model->context;
-    job->arena = context->call;
-    rc_weights_place place = job->settings->weights;
-    bool is_stream = job->sink || rc_path_is_stream(job->path);
-    if (is_stream && place == RC_WEIGHTS_EXTERNAL)
-        rc_fail(context, RC_ERROR_ARGUMENT, "external data needs an output that is a file");
-    if (!is_stream)
-        examine_old_output(job);
+    rc_weights_place place = job->settings.weights;
+    if (rc_path_is_stream(job->path)) {
+        if (place == RC_WEIGHTS_EXTERNAL)
+            rc_fail(job->model->context, RC_ERROR_ARGUMENT,
+                    "external data needs an output that is a file");
+        return write_alone(job, lay_out(job, NULL));
+    }
 
-    bool may_go_outside = !is_stream && place != RC_WEIGHTS_INSIDE;
-    bool was_outside = job->model->wire && job->model->wire->data_files.count > 0;
-    if (may_go_outside && (was_outside || place == RC_WEIGHTS_EXTERNAL)) {
-        write_with_data(job);
-        return;
-    }
+    examine_old_output(job);
+    bool was_external = job->model->wire && job->model->wire->data_files.count > 0;
+    if (place == RC_WEIGHTS_EXTERNAL || (place == RC_WEIGHTS_AS_READ && was_external))
+        return write_with_data(job);
     rc_writer *writer = lay_out(job, NULL);
-    if (may_go_outside && !fits(writer)) {
-        rc_arena_free(writer->arena);
-        write_with_data(job);
-        return;
-    }
-    check_fit(writer);
-    job->size = writer->plan.size;
-    if (job->sink)
-        rc_output_write(&writer->plan, job->sink);
-    else
-        write_alone(job, writer);
+    if (place == RC_WEIGHTS_INSIDE || fits(writer))
+        return write_alone(job, writer);
+    rc_arena_free(writer->arena);
+    return write_with_data(job);
 }
 
 static void log_unused(void *data)
@@ -265,28 +252,21 @@ static void log_unused(void *data)
     rc_log(job->model->context, RC_LOG_NOTE, "%s", job->unused_note);
 }
 
-static void write_output(void *data)
-{
-    output *job = data;
-    write_files(job);
-    /* The output is in place, so a lack of memory for the note must not fail the call. */
-    if (job->unused_note)
-        (void)rc_protect(job->model->context, log_unused, job);
-}
-
-static uint64_t run(output job)
-{
-    if (rc_protect(job.model->context, write_output, &job) != RC_OK)
-        rc_fail_again(job.model->context);
-    return job.size;
-}
-
 uint64_t rc_onnx_write(rc_model *model, const char *path, const rc_write_settings *settings)
 {
-    return run((output){.model = model, .settings = settings, .path = path});
+    output job = {model, rc_arena_new(model->context->call), *settings, .path = path};
+    uint64_t size = write_files(&job);
+    /* The output is in place, so a lack of memory for the note must not fail the call. */
+    if (job.unused_note)
+        (void)rc_protect(model->context, log_unused, &job);
+    rc_arena_free(job.arena);
+    return size;
 }
 
-uint64_t rc_onnx_write_sink(rc_model *model, rc_sink *sink, const rc_write_settings *settings)
+void rc_onnx_write_sink(rc_model *model, rc_sink *sink)
 {
-    return run((output){.model = model, .settings = settings, .sink = sink});
+    rc_writer *writer = lay_out(&(output){.model = model, .arena = model->context->call}, NULL);
+    check_fit(writer);
+    rc_output_write(&writer->plan, sink);
+    rc_arena_free(writer->arena);
 }

@@ -15,7 +15,7 @@ typedef struct stored_span {
     uint64_t size, offset;
 } stored_span;
 
-static bool goes_outside(const rc_writer *writer, const rc_tensor *tensor)
+static bool goes_to_data_file(const rc_writer *writer, const rc_tensor *tensor)
 {
     if (!writer->data_location || tensor->dtype == RC_STRING)
         return false;
@@ -23,18 +23,18 @@ static bool goes_outside(const rc_writer *writer, const rc_tensor *tensor)
     return rc_tensor_size(tensor) >= (is_list ? SMALLEST_EXTERNAL_LIST : SMALLEST_EXTERNAL);
 }
 
-static bool is_same_stretch(const void *item, const void *key)
+static bool has_same_bytes(const void *item, const void *key)
 {
     const stored_span *a = item, *b = key;
     return a->bytes == b->bytes && a->size == b->size;
 }
 
 /* Tied weights, which share their bytes in the input, share them in the output. */
-static uint64_t place_outside(rc_writer *writer, const rc_tensor *tensor)
+static uint64_t place_in_data_file(rc_writer *writer, const rc_tensor *tensor)
 {
     stored_span place = {tensor->bytes, rc_tensor_size(tensor), 0};
     uint64_t hash = rc_hash_word(place.size, (uintptr_t)place.bytes);
-    const stored_span *earlier = rc_table_find(&writer->placed, hash, is_same_stretch, &place);
+    const stored_span *earlier = rc_table_find(&writer->placed, hash, has_same_bytes, &place);
     if (earlier)
         return earlier->offset;
     rc_output_align(&writer->data, DATA_ALIGNMENT);
@@ -53,10 +53,10 @@ static Rc__Entry *new_entry(rc_arena *arena, const char *key, const char *value)
     return RC_COPY(arena, Rc__Entry, &entry, 1);
 }
 
-static void write_outside(rc_writer *writer, Rc__Tensor *message, const rc_tensor *tensor)
+static void write_external(rc_writer *writer, Rc__Tensor *message, const rc_tensor *tensor)
 {
     rc_arena *scratch = writer->scratch;
-    uint64_t offset = place_outside(writer, tensor);
+    uint64_t offset = place_in_data_file(writer, tensor);
     Rc__Entry *entries[] = {
         new_entry(scratch, "location", writer->data_location),
         new_entry(scratch, "offset", rc_format(scratch, "%" PRIu64, offset)),
@@ -68,7 +68,7 @@ static void write_outside(rc_writer *writer, Rc__Tensor *message, const rc_tenso
     rc_output_pack(&writer->plan, &message->base);
 }
 
-static void write_inside(rc_writer *writer, Rc__Tensor *message, const rc_tensor *tensor)
+static void write_embedded(rc_writer *writer, Rc__Tensor *message, const rc_tensor *tensor)
 {
     message->n_external_data = 0;
     message->has_data_location = false;
@@ -89,11 +89,11 @@ static void write_inside(rc_writer *writer, Rc__Tensor *message, const rc_tensor
 }
 
 static void write_stored(rc_writer *writer, uint32_t number, const rc_stored *stored,
-                         const rc_str *name, bool may_go_outside)
+                         const rc_str *name, bool may_be_external)
 {
     const rc_message_type *type = &rc__tensor__descriptor;
-    bool is_outside = may_go_outside && goes_outside(writer, &stored->tensor);
-    bool moves = is_outside || stored->is_external;
+    bool is_external = may_be_external && goes_to_data_file(writer, &stored->tensor);
+    bool moves = is_external || stored->is_external;
     if (!moves && !name && !writer->encodes_afresh) {
         rc_output_copy_field(&writer->plan, number, stored->span);
         return;
@@ -102,10 +102,10 @@ static void write_stored(rc_writer *writer, uint32_t number, const rc_stored *st
     if (name)
         rc_set_text(&message->has_name, &message->name, *name);
     rc_mark mark = rc_output_begin(&writer->plan, number);
-    if (is_outside) {
-        write_outside(writer, message, &stored->tensor);
+    if (is_external) {
+        write_external(writer, message, &stored->tensor);
     } else if (moves) {
-        write_inside(writer, message, &stored->tensor);
+        write_embedded(writer, message, &stored->tensor);
     } else {
         rc_output_pack(&writer->plan, &message->base);
         RC_EACH_FIELD (field, writer->decoder, type, stored->span)
@@ -135,19 +135,19 @@ void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor
     if (name)
         rc_set_text(&message->has_name, &message->name, *name);
     rc_mark mark = rc_output_begin(&writer->plan, number);
-    if (goes_outside(writer, tensor))
-        write_outside(writer, message, tensor);
+    if (goes_to_data_file(writer, tensor))
+        write_external(writer, message, tensor);
     else
-        write_inside(writer, message, tensor);
+        write_embedded(writer, message, tensor);
     rc_output_end(&writer->plan, mark);
 }
 
 static void write_span(rc_writer *writer, uint32_t number, rc_str span, const rc_str *name,
-                       bool may_go_outside)
+                       bool may_be_external)
 {
     const Rc__Tensor *message = rc_reopen(writer, &rc__tensor__descriptor, span);
     const rc_stored *stored = rc_read_tensor(writer->arena, writer->source, message, span);
-    write_stored(writer, number, stored, name, may_go_outside);
+    write_stored(writer, number, stored, name, may_be_external);
 }
 
 /* onnx.load does not look for external data in a sparse tensor, so it stays inside. */
