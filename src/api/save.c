@@ -10,7 +10,6 @@ typedef struct save_call {
     const char *path;
     rc_write_fn *write;
     void *user;
-    rc_text buffer;
 } save_call;
 
 static void render_depfile(const rc_model *model, rc_text *text)
@@ -90,15 +89,23 @@ rc_status rc_model_save(rc_model *model, rc_output output, const char *path)
                       &(save_call){.model = model, .output = output, .path = path});
 }
 
-static void save_through(save_call *call, rc_sink_fn *take)
+static void give_to_callback(void *data, const void *bytes, size_t size)
 {
+    const save_call *call = data;
+    if (call->write(call->user, bytes, size))
+        rc_fail(call->model->context, RC_ERROR_IO, "the write callback failed");
+}
+
+static void save_to_callback(void *data)
+{
+    save_call *call = data;
     rc_model *model = call->model;
     if (call->output == RC_OUTPUT_ONNX_EXTERNAL)
         rc_fail(model->context, RC_ERROR_ARGUMENT,
                 "external data needs a path to be saved beside; use rc_model_save");
 
     double start = rc_seconds();
-    rc_sink *sink = rc_sink_new(model->context->call, take, call);
+    rc_sink *sink = rc_sink_new(model->context->call, give_to_callback, call);
     if (rc_output_is_onnx(call->output)) {
         rc_require_onnx(model);
         rc_onnx_write_sink(model, sink);
@@ -110,41 +117,24 @@ static void save_through(save_call *call, rc_sink_fn *take)
     rc_sink_commit(sink);
 }
 
-static void give_to_callback(void *data, const void *bytes, size_t size)
-{
-    const save_call *call = data;
-    if (call->write(call->user, bytes, size))
-        rc_fail(call->model->context, RC_ERROR_IO, "the write callback failed");
-}
-
-static void save_to_callback(void *data)
-{
-    save_through(data, give_to_callback);
-}
-
 rc_status rc_model_save_stream(rc_model *model, rc_output output, rc_write_fn *write, void *user)
 {
     return rc_protect(model->context, save_to_callback,
                       &(save_call){.model = model, .output = output, .write = write, .user = user});
 }
 
-static void add_to_buffer(void *data, const void *bytes, size_t size)
+static int add_to_buffer(void *buffer, const void *bytes, size_t size)
 {
-    rc_text_add(&((save_call *)data)->buffer, (rc_str){bytes, size});
-}
-
-static void save_to_buffer(void *data)
-{
-    save_call *call = data;
-    rc_arena_clear(call->buffer.arena);
-    save_through(call, add_to_buffer);
+    rc_text_add(buffer, (rc_str){bytes, size});
+    return 0;
 }
 
 rc_status rc_model_save_buffer(rc_model *model, rc_output output, const void **bytes, size_t *size)
 {
-    save_call call = {.model = model, .output = output, .buffer.arena = model->history->buffer};
-    rc_status status = rc_protect(model->context, save_to_buffer, &call);
-    *bytes = status == RC_OK ? rc_text_string(&call.buffer) : NULL;
-    *size = status == RC_OK ? call.buffer.length : 0;
+    rc_text buffer = {.arena = model->history->buffer};
+    rc_arena_clear(buffer.arena);
+    rc_status status = rc_model_save_stream(model, output, add_to_buffer, &buffer);
+    *bytes = status == RC_OK ? rc_text_string(&buffer) : NULL;
+    *size = status == RC_OK ? buffer.length : 0;
     return status;
 }

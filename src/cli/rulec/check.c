@@ -8,8 +8,7 @@
 #include "cli/rulec/module.h"
 #include "model/onnx/onnx.h"
 
-enum { OPTION_SEED = 256, OPTION_EFFORT, OPTION_SAVE, OPTION_GUARDS };
-enum { DEFAULT_EFFORT = 500, MAX_EFFORT = 1000000 };
+enum { MAX_EFFORT = 1000000 };
 
 typedef struct check_request {
     const char *pass, *folder;
@@ -17,37 +16,36 @@ typedef struct check_request {
     bool drops_guards;
 } check_request;
 
-static int64_t read_number(rc_command *command, const char *option, int64_t low, int64_t high)
+static int64_t read_number(rc_command *command, const char *option, const char *digits, int64_t low,
+                           int64_t high)
 {
     int64_t number;
-    if (!rc_parse_int(rc_str_of(optarg), &number) || number < low || number > high)
+    if (!rc_parse_int(rc_str_of(digits), &number) || number < low || number > high)
         rc_fail_usage(command, "%s takes a whole number from %jd to %jd, not '%s'", option,
-                      (intmax_t)low, (intmax_t)high,
-                      rc_printable(command->arena, rc_str_of(optarg)));
+                      (intmax_t)low, (intmax_t)high, digits);
     return number;
 }
 
 static check_request read_request(rc_command *command)
 {
-    static const struct option long_options[] = {{"pass", required_argument, NULL, 'p'},
-                                                 {"seed", required_argument, NULL, OPTION_SEED},
-                                                 {"effort", required_argument, NULL, OPTION_EFFORT},
-                                                 {"save", required_argument, NULL, OPTION_SAVE},
-                                                 {"guards", no_argument, NULL, OPTION_GUARDS},
-                                                 {0}};
-    check_request wanted = {.settings.effort = DEFAULT_EFFORT};
-    for (int option; (option = rc_next_option(command, "p:", long_options)) != -1;) {
-        if (option == 'p')
-            wanted.pass = optarg;
-        else if (option == OPTION_SEED)
-            wanted.settings.seed = (uint64_t)read_number(command, "--seed", 0, INT64_MAX);
-        else if (option == OPTION_EFFORT)
-            wanted.settings.effort = (size_t)read_number(command, "--effort", 1, MAX_EFFORT);
-        else if (option == OPTION_SAVE)
-            wanted.folder = optarg;
-        else
-            wanted.drops_guards = true;
-    }
+    check_request wanted = {0};
+    const char *effort = "500", *seed = "0", *guards = NULL;
+    const rc_command_option options[] = {
+        {"pass", 'p', "NAME", &wanted.pass, "only the rules of this pass"},
+        {"effort", 0, "N", &effort, "hundreds of graphs to try for each rule; by default, 500"},
+        {"seed", 0, "N", &seed, "another number gives other graphs; by default, 0"},
+        {"save", 0, "FOLDER", &wanted.folder, "also write each counterexample there, as ONNX"},
+        {"guards", 0, NULL, &guards, "also drop each guard in turn; fail if nothing goes wrong"},
+        {0}};
+    rc_read_options(
+        command,
+        "rulec check FILE.rule...\n\n"
+        "Searches for small graphs on which a rule changes what is computed, and prints each as a\n"
+        "`test` line. A rule that never fires fails too. This is testing, not proof.",
+        options);
+    wanted.settings.effort = (size_t)read_number(command, "--effort", effort, 1, MAX_EFFORT);
+    wanted.settings.seed = (uint64_t)read_number(command, "--seed", seed, 0, INT64_MAX);
+    wanted.drops_guards = guards != NULL;
     return wanted;
 }
 
@@ -120,17 +118,6 @@ static bool check_rules(rc_arena *arena, rc_harness *harness, const check_reques
 
 int rc_check_command(rc_command *command)
 {
-    command->help =
-        "usage: rulec check FILE.rule...\n"
-        "\n"
-        "Searches for small graphs on which a rule changes what is computed, and prints each as a\n"
-        "`test` line. A rule that never fires fails too. This is testing, not proof.\n"
-        "\n"
-        "  -p, --pass NAME   only the rules of this pass\n"
-        "  --effort N        hundreds of graphs to try for each rule; by default, 500\n"
-        "  --seed N          another number gives other graphs; by default, 0\n"
-        "  --save FOLDER     also write each counterexample there, as an ONNX file\n"
-        "  --guards          also drop each guard in turn, and fail if nothing goes wrong\n";
     check_request wanted = read_request(command);
     rc_harness *harness = rc_load_harness(command, wanted.pass);
     return harness && check_rules(command->arena, harness, &wanted) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,24 +1,20 @@
 #include "cli/rulec/command.h"
 
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/rulec/toolchain.h"
 
-enum { OPTION_ROOT = 512, OPTION_VERSION };
+/* What getopt_long returns for a file name, and for the first option that has no letter. */
+enum { FILE_NAME = 1, FIRST_LONG_OPTION = 256 };
 
-static const struct option common_long_options[] = {{"help", no_argument, NULL, 'h'},
-                                                    {"version", no_argument, NULL, OPTION_VERSION},
-                                                    {"root", required_argument, NULL, OPTION_ROOT},
-                                                    {0}};
-
-static const char common_help[] =
-    "  -I DIR            look there for the files that 'use' names\n"
-    "  --root DIR        in generated code, name files relative to DIR\n"
-    "  -Werror           treat warnings as errors\n"
-    "  -Wno-NAME         silence unused-variable, unused-def, hidden-rule or loop\n"
-    "  -h, --help        show this\n"
-    "  --version         show the version\n";
+/* A command's options, and the same list in the two forms that getopt_long takes. */
+typedef struct option_list {
+    RC_VECTOR(rc_command_option) rows;
+    RC_VECTOR(struct option) long_options;
+    rc_text letters;
+} option_list;
 
 void rc_fail_usage(rc_command *command, const char *format, ...)
 {
@@ -52,20 +48,37 @@ static void set_warning(rc_command *command, const char *word)
                       rc_did_you_mean(command->arena, &suggestion, ""));
 }
 
-static const struct option *all_long_options(rc_arena *arena, const struct option *own)
+static void add_options(rc_arena *arena, option_list *list, const rc_command_option *rows)
 {
-    size_t count = 0;
-    while (own && own[count].name)
-        count++;
-    struct option *long_options =
-        RC_NEW_ARRAY(arena, struct option, count + RC_COUNT(common_long_options));
-    for (size_t i = 0; i < count + RC_COUNT(common_long_options); i++)
-        long_options[i] = i < count ? own[i] : common_long_options[i - count];
-    return long_options;
+    for (const rc_command_option *row = rows; row->name; row++) {
+        int code = row->letter ? row->letter : FIRST_LONG_OPTION + (int)list->rows.count;
+        RC_PUSH(arena, &list->rows, *row);
+        RC_PUSH(arena, &list->long_options, (struct option){row->name, !!row->form, NULL, code});
+        if (row->letter)
+            rc_text_printf(&list->letters, "%c%s", row->letter, row->form ? ":" : "");
+    }
 }
 
-static _Noreturn void refuse_option(rc_command *command, int problem,
-                                    const struct option *long_options)
+static const char *help_text(rc_arena *arena, const char *usage, const option_list *list)
+{
+    rc_text text = {.arena = arena};
+    rc_text_printf(&text, "usage: %s\n\n", usage);
+    for (size_t i = 0; i < list->rows.count; i++) {
+        const rc_command_option *row = &list->rows.items[i];
+        const char *letter = row->letter ? rc_format(arena, "-%c, ", row->letter) : "";
+        const char *flag =
+            rc_format(arena, "%s--%s %s", letter, row->name, row->form ? row->form : "");
+        rc_text_printf(&text, "  %-17s %s\n", flag, row->help);
+    }
+    return rc_format(arena,
+                     "%s"
+                     "  -I DIR            look there for the files that 'use' names\n"
+                     "  -Werror           treat warnings as errors\n"
+                     "  -Wno-NAME         silence unused-variable, unused-def, hidden-rule or loop",
+                     text.bytes);
+}
+
+static _Noreturn void refuse_option(rc_command *command, int problem, const option_list *list)
 {
     const char *given = command->argv[optind - 1];
     if (problem == ':')
@@ -73,50 +86,55 @@ static _Noreturn void refuse_option(rc_command *command, int problem,
     if (optopt && strncmp(given, "--", 2) != 0)
         rc_fail_usage(command, "unknown option '-%c'", optopt);
     rc_suggestion suggestion = {.word = {given + 2, strcspn(given + 2, "=")}};
-    for (; long_options->name; long_options++)
-        rc_suggest(&suggestion, long_options->name);
+    for (size_t i = 0; i < list->rows.count; i++)
+        rc_suggest(&suggestion, list->rows.items[i].name);
     if (suggestion.best)
         rc_fail_usage(command, "unknown option '%s'; did you mean '--%s'?", given, suggestion.best);
     rc_fail_usage(command, "unknown option '%s'", given);
 }
 
-static _Noreturn void answer_and_exit(rc_command *command, const char *first, const char *second)
+static _Noreturn void answer_and_exit(rc_command *command, const char *answer)
 {
-    bool is_written = printf("%s%s", first, second) >= 0 && fflush(stdout) == 0;
+    bool is_written = puts(answer) >= 0 && fflush(stdout) == 0;
     rc_context_free(rc_arena_context(command->arena));
     exit(is_written ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-int rc_next_option(rc_command *command, const char *letters, const struct option *long_options)
+void rc_read_options(rc_command *command, const char *usage, const rc_command_option *own)
 {
-    enum { FILE_NAME = 1 }; /* what the leading '-' makes getopt return */
     rc_arena *arena = command->arena;
-    letters = rc_format(arena, "-:hI:W:%s", letters);
-    long_options = all_long_options(arena, long_options);
-    for (int option;
-         (option = getopt_long(command->argc, command->argv, letters, long_options, NULL)) != -1;) {
-        if (option == FILE_NAME)
+    const char *help = NULL, *version = NULL;
+    const rc_command_option shared[] = {
+        {"root", 0, "DIR", &command->options.root, "in generated code, name files relative to DIR"},
+        {"help", 'h', NULL, &help, "show this"},
+        {"version", 0, NULL, &version, "show the version"},
+        {0}};
+    option_list list = {.letters.arena = arena};
+    rc_text_printf(&list.letters, "-:I:W:"); /* the '-' makes getopt_long return FILE_NAME */
+    add_options(arena, &list, own);
+    add_options(arena, &list, shared);
+    RC_PUSH(arena, &list.long_options, (struct option){0});
+
+    for (int code; (code = getopt_long(command->argc, command->argv, list.letters.bytes,
+                                       list.long_options.items, NULL)) != -1;) {
+        if (code == FILE_NAME)
             RC_PUSH(arena, &command->options.files, optarg);
-        else if (option == 'I')
+        else if (code == 'I')
             RC_PUSH(arena, &command->options.folders, optarg);
-        else if (option == 'W')
+        else if (code == 'W')
             set_warning(command, optarg);
-        else if (option == OPTION_ROOT)
-            command->options.root = optarg;
-        else if (option == 'h')
-            answer_and_exit(command, command->help, common_help);
-        else if (option == OPTION_VERSION)
-            answer_and_exit(command, PACKAGE_STRING, "\n");
-        else if (option == '?' || option == ':')
-            refuse_option(command, option, long_options);
-        else
-            return option;
+        else if (code == '?' || code == ':')
+            refuse_option(command, code, &list);
+        for (size_t i = 0; i < list.rows.count; i++)
+            if (code == list.long_options.items[i].val)
+                *list.rows.items[i].value = list.rows.items[i].form ? optarg : "";
+        if (help || version)
+            answer_and_exit(command, help ? help_text(arena, usage, &list) : PACKAGE_STRING);
     }
     while (optind < command->argc)
         RC_PUSH(arena, &command->options.files, command->argv[optind++]);
     if (!command->options.files.count)
         rc_fail_usage(command, "no rule file was given; name at least one FILE.rule");
-    return -1;
 }
 
 const rc_program *rc_load_program(rc_command *command)

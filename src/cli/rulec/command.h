@@ -6,8 +6,6 @@
 #ifndef RC_CLI_RULEC_COMMAND_H
 #define RC_CLI_RULEC_COMMAND_H
 
-#include <getopt.h>
-
 #include "compiler/compile.h"
 
 typedef struct rc_command {
@@ -16,12 +14,20 @@ typedef struct rc_command {
     char **argv; /* argv[0] is the command's own name */
     rc_compile_options options;
     rc_diagnostics diagnostics;
-    const char *help; /* the command's own; --help adds the shared options to it */
 } rc_command;
 
-/* Like getopt_long, with the command's own options, whose `val`s are letters or from 256 to 511.
- * It deals with -I, -W, --root, --help, --version, wrong options and the names of the files. */
-int rc_next_option(rc_command *command, const char *letters, const struct option *long_options);
+/* One row gives both an option's parsing and its line in --help. */
+typedef struct rc_command_option {
+    const char *name;
+    char letter;        /* its short form, or 0 */
+    const char *form;   /* of its value, such as "FILE"; NULL for a switch */
+    const char **value; /* set if the option is given; to "" for a switch */
+    const char *help;
+} rc_command_option;
+
+/* Reads the names of the rule files, the shared options, and the command's `own`, whose last row is
+ * all zeros. --help prints `usage` and the options, and exits. */
+void rc_read_options(rc_command *command, const char *usage, const rc_command_option *own);
 /* Compiles the files and prints the diagnostics. NULL if there were errors. */
 const rc_program *rc_load_program(rc_command *command);
 /* Fails with RC_ERROR_ARGUMENT. */

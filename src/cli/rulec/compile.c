@@ -8,8 +8,6 @@
 #include "cli/rulec/toolchain.h"
 #include "codegen/matcher/emit.h"
 
-enum { OPTION_DEPFILE = 256, OPTION_NAME };
-
 typedef struct request {
     const char *output, *depfile, *name;
 } request;
@@ -20,13 +18,8 @@ static bool is_identifier(const char *name)
     return name[0] > '9' && !name[strspn(name, letters)] && !rc_is_reserved_in_c(name);
 }
 
-static request read_request(rc_command *command, const struct option *long_options)
+static void check_call(rc_command *command, request wanted)
 {
-    request wanted = {.name = "own_rules"};
-    for (int option; (option = rc_next_option(command, "o:", long_options)) != -1;)
-        *(option == 'o'           ? &wanted.output
-          : option == OPTION_NAME ? &wanted.name
-                                  : &wanted.depfile) = optarg;
     if (!wanted.output || !wanted.output[0])
         rc_fail_usage(command, "name the output with -o");
     if (!is_identifier(wanted.name))
@@ -34,7 +27,6 @@ static request read_request(rc_command *command, const struct option *long_optio
     if (wanted.depfile && (strcmp(wanted.depfile, wanted.output) == 0 ||
                            rc_is_same_file(command->arena, wanted.depfile, wanted.output)))
         rc_fail_usage(command, "the output and the depfile are both '%s'", wanted.output);
-    return wanted;
 }
 
 void rc_refuse_to_overwrite(rc_command *command, const rc_program *program, const char *output)
@@ -70,6 +62,7 @@ static rc_sink *prepare_depfile(rc_command *command, const rc_program *program, 
 
 static int translate(rc_command *command, request wanted, bool is_program)
 {
+    check_call(command, wanted);
     const rc_program *program = rc_load_program(command);
     if (!program)
         return EXIT_FAILURE;
@@ -95,39 +88,36 @@ static int translate(rc_command *command, request wanted, bool is_program)
 
 int rc_compile_command(rc_command *command)
 {
-    static const struct option long_options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"depfile", required_argument, NULL, OPTION_DEPFILE},
-        {"name", required_argument, NULL, OPTION_NAME},
+    request wanted = {.name = "own_rules"};
+    const rc_command_option options[] = {
+        {"output", 'o', "FILE", &wanted.output, "where the C goes; - is standard output"},
+        {"name", 0, "SYMBOL", &wanted.name, "the function that returns the rules (own_rules)"},
+        {"depfile", 0, "FILE", &wanted.depfile, "list the files that were read, for make or ninja"},
         {0}};
-    command->help =
-        "usage: rulec FILE.rule... -o OUT.c          compile rules to C\n"
+    rc_read_options(
+        command,
+        "rulec FILE.rule... -o OUT.c          compile rules to C\n"
         "       rulec build FILE.rule... -o PROGRAM  make an optimizer with your rules\n"
         "       rulec test FILE.rule...              run the inline tests\n"
         "       rulec check FILE.rule...             search for counterexamples\n"
-        "       rulec doc FILE.rule... [-o OUT.md]   describe the passes in Markdown\n"
-        "\n"
-        "Each command has its own --help.\n"
-        "\n"
-        "  -o, --output FILE where the C goes; - is standard output\n"
-        "  --name SYMBOL     the function that returns the rules; by default, own_rules\n"
-        "  --depfile FILE    list the files that were read, for make or ninja\n";
-    return translate(command, read_request(command, long_options), false);
+        "       rulec doc FILE.rule... [-o OUT.md]   describe the passes in Markdown\n\n"
+        "Each command has its own --help.",
+        options);
+    return translate(command, wanted, false);
 }
 
 int rc_build_command(rc_command *command)
 {
-    static const struct option long_options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"depfile", required_argument, NULL, OPTION_DEPFILE},
+    request wanted = {.name = "own_rules"};
+    const rc_command_option options[] = {
+        {"output", 'o', "FILE", &wanted.output, "the program"},
+        {"depfile", 0, "FILE", &wanted.depfile, "list the files that were read, for make or ninja"},
         {0}};
-    command->help =
-        "usage: rulec build FILE.rule... -o PROGRAM\n"
-        "\n"
+    rc_read_options(
+        command,
+        "rulec build FILE.rule... -o PROGRAM\n\n"
         "Makes a program like rulec-opt, with your rules ahead of the stock ones. It needs a C\n"
-        "compiler, which the variable CC can name.\n"
-        "\n"
-        "  -o, --output FILE the program\n"
-        "  --depfile FILE    list the files that were read, for make or ninja\n";
-    return translate(command, read_request(command, long_options), true);
+        "compiler, which the variable CC can name.",
+        options);
+    return translate(command, wanted, true);
 }

@@ -5,8 +5,6 @@
 #include "cli/rulec/command.h"
 #include "engine/rewrite.h"
 
-enum { OPTION_BUILT_IN = 256 };
-
 /* A comment may mark code with backticks. Nothing else in it is markup. */
 static void add_prose(rc_text *page, const char *text)
 {
@@ -112,21 +110,15 @@ static void add_built_in(rc_text *page)
 
 int rc_doc_command(rc_command *command)
 {
-    static const struct option long_options[] = {{"output", required_argument, NULL, 'o'},
-                                                 {"built-in", no_argument, NULL, OPTION_BUILT_IN},
-                                                 {0}};
-    command->help = "usage: rulec doc FILE.rule... [-o OUT.md]\n"
-                    "\n"
-                    "Describes the passes in Markdown, from the comment above each.\n"
-                    "\n"
-                    "  -o, --output FILE where the page goes; by default, standard output\n"
-                    "  --built-in        list the engine's own passes too\n";
-    const char *output = "-";
-    bool has_built_in = false;
-    for (int option; (option = rc_next_option(command, "o:", long_options)) != -1;) {
-        output = option == 'o' ? optarg : output;
-        has_built_in |= option == OPTION_BUILT_IN;
-    }
+    const char *output = "-", *built_in = NULL;
+    const rc_command_option options[] = {
+        {"output", 'o', "FILE", &output, "where the page goes; by default, standard output"},
+        {"built-in", 0, NULL, &built_in, "list the engine's own passes too"},
+        {0}};
+    rc_read_options(command,
+                    "rulec doc FILE.rule... [-o OUT.md]\n\n"
+                    "Describes the passes in Markdown, from the comment above each.",
+                    options);
     const rc_program *program = rc_load_program(command);
     if (!program)
         return EXIT_FAILURE;
@@ -140,7 +132,7 @@ int rc_doc_command(rc_command *command)
         "`-p A,B` runs only the passes named, and `--skip A,B` all but those. An *optional*\n"
         "pass runs only when it is named. An *inexact* one gives the same result over the\n"
         "real numbers but may change the last bits, and `--exact` turns it off.\n");
-    if (has_built_in)
+    if (built_in)
         add_built_in(&page);
     add_stages(&page, program);
     rc_file_write(command->arena, output, rc_text_str(&page));

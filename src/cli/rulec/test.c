@@ -5,8 +5,6 @@
 #include "checker/test/test.h"
 #include "cli/rulec/module.h"
 
-enum { OPTION_COVERAGE = 256 };
-
 static size_t print_problem(const char *problem)
 {
     if (problem)
@@ -54,27 +52,18 @@ static bool run_tests(rc_arena *arena, rc_harness *harness, bool wants_coverage)
 
 int rc_test_command(rc_command *command)
 {
-    static const struct option long_options[] = {{"pass", required_argument, NULL, 'p'},
-                                                 {"coverage", no_argument, NULL, OPTION_COVERAGE},
-                                                 {0}};
-    command->help =
-        "usage: rulec test FILE.rule...\n"
-        "\n"
+    const char *pass = NULL, *coverage = NULL;
+    const rc_command_option options[] = {
+        {"pass", 'p', "NAME", &pass, "only the tests of this pass"},
+        {"coverage", 0, NULL, &coverage,
+         "require of each rule a test where it fires, and one where it must not"},
+        {0}};
+    rc_read_options(
+        command,
+        "rulec test FILE.rule...\n\n"
         "Runs the files' `test` lines, for each opset and chip that can express them, and\n"
-        "evaluates each graph before and after it is rewritten.\n"
-        "\n"
-        "  -p, --pass NAME   only the tests of this pass\n"
-        "  --coverage        fail unless each rule has a test where it fires, and one where it\n"
-        "                    must not\n";
-    const char *pass = NULL;
-    bool wants_coverage = false;
-    for (int option; (option = rc_next_option(command, "p:", long_options)) != -1;) {
-        if (option == 'p')
-            pass = optarg;
-        else
-            wants_coverage = true;
-    }
+        "evaluates each graph before and after it is rewritten.",
+        options);
     rc_harness *harness = rc_load_harness(command, pass);
-    return harness && run_tests(command->arena, harness, wants_coverage) ? EXIT_SUCCESS
-                                                                         : EXIT_FAILURE;
+    return harness && run_tests(command->arena, harness, coverage) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
