@@ -76,22 +76,20 @@ static void add_number(rc_text *text, const rc_tensor *tensor)
     rc_tensor_read_reals(text->arena, tensor, 0, 1, &number);
     if (!rc_dtype_is_float(tensor->dtype))
         rc_text_printf(text, "%jd", (intmax_t)number);
-    else if (isfinite(number))
-        rc_text_real(text, number, fabs(number) < 1e38); /* rounding could pass the largest float */
     else
-        rc_text_printf(text, "float(\"%s\")", isnan(number) ? "nan" : number < 0 ? "-inf" : "inf");
+        rc_text_real(text, number, fabs(number) < 1e38); /* rounding could pass the largest float */
 }
 
 static void add_operand(caller *c, size_t index)
 {
     const rc_value *value = c->node->inputs[index].value;
+    bool is_infix = c->call->power != RC_BINDS_ATOM;
     if (!rc_is_literal(value)) {
         rc_python operand = c->operands[index];
-        bool is_infix = c->call->power != RC_BINDS_ATOM;
         bool is_loose = is_infix && operand.power < c->call->power + (index > 0);
         rc_text_printf(&c->text, is_loose ? "(%s)" : "%s", operand.text);
-    } else if (value->fact.dtype != RC_F32 && strcmp(c->call->primitive, "Select") == 0) {
-        /* Here alone, a bare number would be taken for an f32. */
+    } else if (value->fact.dtype != RC_F32 && value->fact.dtype != RC_I32 && !is_infix) {
+        /* A function takes a bare number for an f32 or an i32. */
         rc_text_printf(&c->text, "pypto.Element(pypto.%s, ", rc_spell_dtype(value)->pypto);
         add_number(&c->text, value->fact.tensor);
         rc_text_printf(&c->text, ")");

@@ -65,6 +65,23 @@ static void add_extents(rc_json *parent, const char *key, rc_extents extents)
     rc_json_close(&lengths);
 }
 
+static void add_checks(rc_json *manifest, const rc_checks *checks)
+{
+    rc_json list = rc_json_array(manifest, "checks", RC_JSON_LINES);
+    for (size_t i = 0; i < checks->count; i++) {
+        const rc_check *check = &checks->items[i];
+        rc_json entry = rc_json_object(&list, NULL, RC_JSON_INLINE);
+        rc_json_string(&entry, "node", check->node);
+        rc_json_string(&entry, "noun", check->noun);
+        if (check->input)
+            rc_json_string(&entry, "input", check->input->name);
+        add_extents(&entry, "min", (rc_extents){check->low, check->count});
+        add_extents(&entry, "max", (rc_extents){check->high, check->count});
+        rc_json_close(&entry);
+    }
+    rc_json_close(&list);
+}
+
 static void add_step(rc_json *steps, const rc_target *target, const rc_step *step)
 {
     rc_json entry = rc_json_object(steps, NULL, RC_JSON_INLINE);
@@ -134,6 +151,7 @@ void rc_emit_manifest(const rc_pypto_emitter *emitter, rc_text *text)
     rc_json_int(&manifest, "format_version", FORMAT_VERSION);
     rc_json_string(&manifest, "chip", rc_str_of(plan->target.name));
     add_ports(&manifest, emitter);
+    add_checks(&manifest, &plan->checks);
     rc_json kernels = rc_json_array(&manifest, "kernels", RC_JSON_LINES);
     for (size_t i = 0; i < plan->kernels.count; i++)
         add_kernel(&kernels, emitter, plan->kernels.items[i]);

@@ -91,6 +91,19 @@ static void add_buffers(writer *w)
     }
 }
 
+/* Reading a flag waits for the device, so all are read after the last launch. */
+static void add_checks(const writer *w)
+{
+    const rc_checks *checks = &w->emitter->plan->checks;
+    for (size_t i = 0; i < checks->count; i++) {
+        if (!checks->items[i].flag)
+            continue;
+        rc_text_printf(w->text, "    runtime.check_flag(%zu, ", i);
+        add_tensor(w, checks->items[i].flag);
+        rc_text_printf(w->text, ")\n");
+    }
+}
+
 /* A result is the caller's to change, so it may share no memory with an input or a weight. */
 static void add_results(const writer *w)
 {
@@ -125,6 +138,7 @@ void rc_emit_model(const rc_pypto_emitter *emitter, rc_text *text)
     add_buffers(&w);
     for (size_t i = 0; i < plan->launches.count; i++)
         add_launch(&w, &plan->launches.items[i], i);
+    add_checks(&w);
     add_results(&w);
     rc_arena_free(arena);
 }

@@ -87,7 +87,29 @@ def _checked(port: dict[str, Any], inputs: Mapping[str, Any], device: Device) ->
         raise InputError(f"input {name!r} must have the shape {shape}, not {list(tensor.shape)}")
     if bound and bool((tensor.cpu().double().abs() > bound).any()):
         raise InputError(f"input {name!r} must stay between {-bound} and {bound}")
+    for check in MANIFEST["checks"]:
+        if check.get("input") == name:
+            _check_range(check, tensor)
     return tensor.to(device.name).contiguous()
+
+
+def _check_range(check: dict[str, Any], tensor: torch.Tensor) -> None:
+    rows = tensor.cpu().double().reshape(-1, len(check["min"]))
+    strays = rows[(rows < torch.tensor(check["min"])) | (rows > torch.tensor(check["max"]))]
+    if len(strays):
+        raise InputError(f"input {check['input']!r} holds {strays[0]:.10g}, but {_demand(check)}")
+
+
+def check_flag(number: int, flag: torch.Tensor) -> None:
+    """Fails if a kernel found a value outside the range of that check of the manifest."""
+    if not flag.is_meta and flag.item() != 0:
+        demand = _demand(MANIFEST["checks"][number])
+        raise InputError(f"the inputs lead to a value out of range: {demand}")
+
+
+def _demand(check: dict[str, Any]) -> str:
+    low, high = (x[0] if len(x) == 1 else x for x in (check["min"], check["max"]))
+    return f"node {check['node']!r} needs {check['noun']} between {low} and {high}"
 
 
 def _read_weights() -> dict[str, torch.Tensor]:

@@ -1,6 +1,7 @@
-"""A stand-in for the pypto module that enforces PyPTO's manual, which the wheel does not.
+"""A stand-in for the pypto module that enforces PyPTO 0.2.0's manual, which the wheel does not.
 
 Its limits are written from the manual and not from rules/ascend, so that each checks the other.
+The 950's 8-bit floats are from the manual of 0.2.1.
 It computes with torch, and on torch's meta device it checks shapes alone.
 """
 
@@ -27,9 +28,7 @@ CASTS = {
     F32: {F16, BF16, I64, I32, I16}, F16: {F32, I32, I16, I8, U8}, BF16: {F32, I32},
     I32: {F32, I64, I16}, I16: {F32, F16}, I64: {F32, I32}, U8: {F16}, I8: {F16},
 }  # fmt: skip
-CASTS_950 = {
-    BF16: {F16}, I8: {I16, I32}, I16: {I32}, torch.float8_e4m3fn: {F32}, torch.float8_e5m2: {F32},
-}  # fmt: skip
+CASTS_950 = {torch.float8_e4m3fn: {F32}, torch.float8_e5m2: {F32}}
 SWAPS = {4: {(0, 2), (1, 2), (1, 3), (2, 3)}, 5: {(3, 4)}}
 
 
@@ -63,6 +62,11 @@ class Element:
     value: float
 
 
+def scalar(element):
+    assert math.isfinite(element.value), "the wheel would make it finite"
+    return torch.tensor(element.value, dtype=element.dtype)
+
+
 class Tensor:
     """A value in a kernel."""
 
@@ -70,7 +74,7 @@ class Tensor:
         assert 0 < data.numel() <= 2**31 - 1, f"a tensor has {data.numel()} elements"
         self.manual, self.data, self.is_parameter = manual, data, is_parameter
         self.shape, self.dtype = list(data.shape), data.dtype
-        self.is_written = False
+        self.is_written = self.is_view = False
 
     def __setitem__(self, where, value):
         assert where == slice(None) and self.is_parameter and not value.is_parameter
@@ -79,16 +83,16 @@ class Tensor:
         self.is_written = True
 
     def __add__(self, other):
-        return self.manual.binary(operator.add, self.manual.sum_types, self, other)
+        return self.manual.arithmetic(operator.add, NUMBERS, self, other)
 
     def __sub__(self, other):
-        return self.manual.binary(operator.sub, self.manual.sum_types, self, other)
+        return self.manual.arithmetic(operator.sub, NUMBERS, self, other)
 
     def __mul__(self, other):
-        return self.manual.binary(operator.mul, NUMBERS, self, other)
+        return self.manual.arithmetic(operator.mul, NUMBERS, self, other)
 
     def __truediv__(self, other):
-        return self.manual.binary(operator.truediv, FLOATS, self, other)
+        return self.manual.arithmetic(operator.truediv, FLOATS, self, other)
 
 
 class Manual:
@@ -99,7 +103,6 @@ class Manual:
 
     def __init__(self, chip):
         self.chip = CHIPS[chip]
-        self.sum_types = NUMBERS | ({I8, U8} if self.chip.is_950 else set())
         self.frontend = types.SimpleNamespace(jit=self._jit)
         self.swaps = 0
         self._vector_tile = self._cube_tile = None
@@ -107,7 +110,7 @@ class Manual:
             setattr(self, f"DT_{name}", dtype)
         for name in ["abs", "exp", "log", "sqrt", "reciprocal"]:
             self._define_unary(name, FLOATS)
-        for name in ["neg", "relu", "floor", "ceil", "round"]:
+        for name in ["neg", "floor", "ceil", "round"]:
             self._define_unary(name, NUMBERS)
         for name in ["eq", "ne", "lt", "le", "gt", "ge"]:
             self._define_binary(name, {F16, F32})
@@ -135,7 +138,6 @@ class Manual:
 
     def _define_unary(self, name, dtypes):
         def apply(x):
-            assert name != "round" or len(x.shape) >= 2, "the wheel's limit"
             return self._vector(getattr(torch, name)(x.data), dtypes, x)
 
         setattr(self, name, apply)
@@ -151,7 +153,7 @@ class Manual:
     def _vector(self, data, dtypes, *operands, scratch=0):
         """An operation that holds a tile of each operand and of its result."""
         assert operands[-1].dtype in dtypes, f"{operands[-1].dtype} is not documented"
-        assert all(1 <= len(x.shape) <= 4 for x in operands) and data.dim() <= 4
+        assert all(2 <= len(x.shape) <= 4 for x in operands) and data.dim() <= 4
         tile = self._tile_for(data.shape)
         needed = sum(tile_bytes(tile, x.dtype) for x in [*operands, data]) + scratch
         assert needed <= self.chip.ub, f"tile {tile} needs {needed} bytes"
@@ -160,8 +162,10 @@ class Manual:
     def _operand(self, x, like):
         if isinstance(x, Tensor):
             return x.data
-        assert isinstance(x, float) == like.dtype.is_floating_point
-        return torch.tensor(x, dtype=like.dtype)
+        if not isinstance(x, Element):
+            x = Element(F32 if isinstance(x, float) else I32, x)
+        assert x.dtype == like.dtype
+        return scalar(x)
 
     def _broadcasting(self, data, dtypes, *operands, scratch=0):
         tensors = [x for x in operands if isinstance(x, Tensor)]
@@ -174,8 +178,15 @@ class Manual:
         assert other.dtype == a.dtype
         return self._broadcasting(function(a.data, other), dtypes, a, b, scratch=scratch)
 
+    def arithmetic(self, function, dtypes, a, b):
+        """An operator's number takes the tensor's dtype, if it is of the same kind."""
+        if not isinstance(b, Tensor):
+            assert isinstance(b, float) == a.dtype.is_floating_point
+            b = Element(a.dtype, b)
+        return self.binary(function, dtypes, a, b)
+
     def set_vec_tile_shapes(self, *tile):
-        assert min(tile) > 0
+        assert min(tile) > 0 and len(tile) <= 4
         self._vector_tile = list(tile)
 
     def set_cube_tile_shapes(self, m, k, n):
@@ -191,9 +202,9 @@ class Manual:
     def where(self, condition, a, b):
         def data_of(x):
             x = Element(F32, x) if isinstance(x, float) else x
-            return x.data if isinstance(x, Tensor) else torch.tensor(x.value, dtype=x.dtype)
+            return x.data if isinstance(x, Tensor) else scalar(x)
 
-        assert condition.dtype == BOOL and data_of(a).dtype == data_of(b).dtype in NUMBERS
+        assert condition.dtype == BOOL and data_of(a).dtype == data_of(b).dtype in FLOATS
         data = torch.where(condition.data, data_of(a), data_of(b))
         return self._broadcasting(data, NUMBERS | {BOOL}, condition, a, b)
 
@@ -206,17 +217,17 @@ class Manual:
     def _reduce(self, function, dtypes, x, axis, keep):
         tile = self._tile_for(x.shape)
         assert tile_bytes(tile, x.dtype) <= 65536
-        assert axis != len(tile) - 1 or tile[-1] * x.dtype.itemsize % 32 == 0
+        assert tile[-1] * x.dtype.itemsize % 32 == 0 and tile[-2] <= 255
         return self._vector(function(x.data, axis, keep).to(x.dtype), dtypes, x)
 
     def sum(self, x, axis, keep):
-        return self._reduce(torch.sum, {F32, BF16, I32, I16}, x, axis, keep)
+        return self._reduce(torch.sum, {F32}, x, axis, keep)
 
     def amax(self, x, axis, keep):
-        return self._reduce(torch.amax, self.sum_types, x, axis, keep)
+        return self._reduce(torch.amax, FLOATS, x, axis, keep)
 
     def amin(self, x, axis, keep):
-        return self._reduce(torch.amin, self.sum_types, x, axis, keep)
+        return self._reduce(torch.amin, FLOATS, x, axis, keep)
 
     def cumsum(self, x, axis):
         return self._vector(x.data.cumsum(axis, dtype=x.dtype), NUMBERS, x)
@@ -231,12 +242,13 @@ class Manual:
     def view(self, x, shape, offsets):
         data = x.data[tuple(slice(start, start + n) for start, n in zip(offsets, shape))]
         assert list(data.shape) == shape and min(offsets) >= 0
-        return self._vector(data, {x.dtype}, x)
+        window = self._vector(data, {x.dtype}, x)
+        window.is_view = True
+        return window
 
     def concat(self, parts, axis):
-        assert len(parts[0].shape) >= 2, "the wheel's limit; the manual allows rank 1"
         assert 2 <= len(parts) <= 128 and len({x.dtype for x in parts}) == 1
-        return self._vector(torch.cat([x.data for x in parts], axis), PLAIN | {I64}, parts[0])
+        return self._vector(torch.cat([x.data for x in parts], axis), NUMBERS | {I8}, parts[0])
 
     def expand_clone(self, x, shape):
         return self._broadcasting(x.data.expand(shape).clone(), PLAIN | {BOOL}, x)
@@ -244,14 +256,14 @@ class Manual:
     def index_select(self, x, axis, index):
         assert index.dtype in {I32, I64} and len(index.shape) == 1
         assert x.is_parameter and index.is_parameter, "the wheel misreads computed operands"
-        assert index.data.is_meta or index.data.min() >= 0
-        dtypes = PLAIN | (FP8 | {BOOL} if self.chip.is_950 else set())
+        assert index.data.is_meta or 0 <= index.data.min() <= index.data.max() < x.shape[axis]
+        dtypes = NUMBERS | {I8} | (FP8 if self.chip.is_950 else set())
         return self._vector(x.data[(slice(None),) * axis + (index.data.long(),)], dtypes, x)
 
     def transpose(self, x, i, j):
         rank, size = len(x.shape), x.dtype.itemsize
-        assert x.dtype in PLAIN | (FP8 if self.chip.is_950 else set())
-        assert 1 <= rank <= 5 and -rank <= min(i, j) and max(i, j) < rank
+        assert x.dtype in PLAIN - {I8, U8} | (FP8 if self.chip.is_950 else set())
+        assert 2 <= rank <= 5 and -rank <= min(i, j) and max(i, j) < rank
         i, j = sorted([i % rank, j % rank])
         tile = self._tile_for(x.shape)
         is_idle = i == j or x.shape[i] == x.shape[j] == 1
@@ -272,7 +284,7 @@ class Manual:
     def matmul(self, a, b, dtype, a_trans=False, b_trans=False):
         assert a.dtype == b.dtype in FLOATS and dtype in {a.dtype, F32}
         assert 2 <= len(a.shape) == len(b.shape) <= 4 and max(a.shape[-1], b.shape[-1]) <= 65535
-        assert len(a.shape) == 2 or self._vector_tile
+        assert len(a.shape) == 2 or (self._vector_tile and not (a.is_view or b.is_view))
         (m0, m1), (k0, k1), (n0, n1) = self._cube_tile
         size = a.dtype.itemsize
         assert max(m0, n0) * k0 * size <= self.chip.l0ab and m0 * n0 * 4 <= self.chip.l0c

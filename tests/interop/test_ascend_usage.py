@@ -29,6 +29,8 @@ def test_unbound_dimensions_are_named(tmp_path):
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
     del model.graph.value_info[:]
     assert "--dim batch=N" in Lowered(tmp_path, model, status=1).messages
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "a $b"
+    assert "--dim 'a $b=N'" in Lowered(tmp_path, model, status=1).messages
 
 
 def test_no_fuse_gives_a_kernel_an_operator(tmp_path):
@@ -59,11 +61,14 @@ def test_tiles_can_be_chosen(tmp_path):
         ("swap=64x64x64", "bytes of the vector buffer, which has 196608"),
         ("product=20x16x16", "multiples of 16"),
         ("product=256x256x16", "L0A"),
-        ("nobody=8", "no such node"),
     ],
 )
 def test_an_illegal_tile_is_refused(tmp_path, tile, message):
     assert message in Lowered(tmp_path, small()[1], "--tile", tile, status=1).messages
+
+
+def test_a_tile_for_an_unknown_name_is_a_wrong_call(tmp_path):
+    assert "no such node" in Lowered(tmp_path, small()[1], "--tile", "nobody=8", status=2).messages
 
 
 def test_a_transpose_that_moves_nothing_is_still_a_copy(tmp_path):
@@ -112,7 +117,7 @@ def test_control_flow_and_sizes_known_only_at_run_time_stay_on_the_host(tmp_path
     lowered = Lowered(tmp_path, model, "--host-fallback")
     for condition in [True, False]:
         lowered.assert_right({"x": Graph().normal(2, 3), "c": np.array(condition)})
-    assert "pypto.exp" in lowered.kernels and "pypto.relu" in lowered.kernels
+    assert "pypto.exp" in lowered.kernels and "pypto.maximum" in lowered.kernels
 
 
 def test_int64_is_narrowed_under_a_bound_that_is_stated_and_checked(tmp_path):
@@ -251,6 +256,28 @@ def test_the_simulator_fails_on_a_bad_kernel(exponential, old, new, message):
     edit_kernels(lowered, old, new)
     assert message in lowered.run_sim(feed, status=1).stderr
     assert not (lowered.folder / "out.npz").exists()
+
+
+def test_the_simulator_returns_the_tiled_values_and_refuses_a_new_nan(tmp_path):
+    g = Graph()
+    model = g.model(g.ReduceSum(g.input(np.zeros((1, 48), np.float32)), [1], name="sum"))
+    lowered = Lowered(tmp_path, model, "--tile", "sum=1x24")
+    x = np.zeros((1, 48), np.float32)
+    x[0, [0, 8, 24, 32]] = [3e38, -3e38, 3e38, -3e38]
+    assert "0 to nan" in lowered.run_sim({"x0": x}, status=1).stderr
+    # The two tiles are added first, so the small terms are lost, which they are not untiled.
+    x[0, [0, 8, 24, 32]] = [1, -1, 2**-30, 2**-30]
+    assert lowered.by_wheel({"x0": x})[0] == 0
+
+
+def test_a_folder_of_the_first_release_still_runs(tmp_path):
+    x = np.arange(8, dtype=np.float32).reshape(2, 4)
+    np.savez(tmp_path / "in.npz", x=x)
+    files = ["--inputs", tmp_path / "in.npz", "--outputs", tmp_path / "out.npz"]
+    environment = {**os.environ, "RULEC_PYTHON": sys.executable}
+    SIM(harness.ROOT / "tests/compatibility/lowered_v1", *files, env=environment, timeout=600)
+    with np.load(tmp_path / "out.npz") as outputs:
+        np.testing.assert_array_equal(outputs["y"], np.maximum(x - [1, 2, 3, 4], 0))
 
 
 def test_the_simulator_explains_what_is_missing(exponential, tmp_path):

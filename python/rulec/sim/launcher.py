@@ -13,6 +13,7 @@ from typing import Any
 import pypto
 import torch
 
+from . import dumps
 from .setup import SimulationError
 
 # After each of these passes PyPTO interprets the tiled graph, and compares it with the untiled one.
@@ -31,6 +32,7 @@ class Launcher:
         pypto._utils.BuildOnlineManager().calculator_loaded = True
         self._log = log.open(errors="replace")
         _skip_drawing(log.parent / "bin")
+        _forget_tensors_before_timing()
 
     def __call__(
         self, kernel: Any, inputs: Sequence[torch.Tensor], outputs: Sequence[torch.Tensor]
@@ -40,7 +42,7 @@ class Launcher:
         for filler in FILLERS:
             for output in outputs:
                 _bytes_of(output).fill_(filler)
-            time = self._simulate(kernel, [*inputs, *outputs])
+            time = self._simulate(kernel, inputs, outputs)
             for mask, output in zip(unwritten, outputs, strict=True):
                 mask.logical_and_((_bytes_of(output) == filler).all(dim=1))
             if not any(mask.any() for mask in unwritten):
@@ -51,15 +53,20 @@ class Launcher:
             f"{mask.numel()} elements of its output {number}"
         )
 
-    def _simulate(self, kernel: Any, tensors: list[torch.Tensor]) -> float:
+    def _simulate(
+        self, kernel: Any, inputs: Sequence[torch.Tensor], outputs: Sequence[torch.Tensor]
+    ) -> float:
+        tensors = [*inputs, *outputs]
         pypto.set_verify_options(
             enable_pass_verify=True,
             pass_verify_pass_filter=list(CHECKED_PASSES),
             pass_verify_error_tol=[_tolerance(tensors)] * 2,
         )
-        # Without this the interpreter reads every input as zeros.
+        # Without this the interpreter reads every input as zeros. It dumps only the tensors that
+        # have an expected value, so the outputs stand in for their own.
+        expected = [*[None] * len(inputs), *outputs]
         type(kernel)._setup_verify_data = staticmethod(
-            lambda _: pypto.set_verify_golden_data(tensors, [None] * len(tensors))
+            lambda _: pypto.set_verify_golden_data(tensors, expected)
         )
         try:
             kernel(*tensors)
@@ -72,13 +79,14 @@ class Launcher:
             reasons = "\n  ".join(line[:400] for line in lines[:6] + _errors(self._read_log())[:3])
             raise SimulationError(f"PyPTO cannot run {kernel.__name__}:\n  {reasons}") from error
         _check_verdicts(kernel.__name__, self._read_log())
+        dumps.take_results(kernel.__name__, len(inputs), outputs, _tolerance(tensors))
         return _take_modelled_time()
 
     def _read_log(self) -> str:
-        """What is new in it."""
+        """What is new in the log, but for the comparison with the stand-in expected values."""
         sys.stdout.flush()
         ctypes.CDLL(None).fflush(None)
-        return self._log.read()
+        return re.sub(r".*tensor_graph Verify.*", "", self._log.read())
 
 
 def _skip_drawing(folder: Path) -> None:
@@ -87,6 +95,18 @@ def _skip_drawing(folder: Path) -> None:
     (folder / "python3").write_text("#!/bin/sh\n")
     (folder / "python3").chmod(0o700)
     os.environ["PATH"] = os.pathsep.join([str(folder.resolve()), *os.get_exec_path()])
+
+
+def _forget_tensors_before_timing() -> None:
+    """With the verifier's tensors still listed, the cost model reads past the end of a table."""
+    wrapper = pypto.frontend.parser.entry.JitCallableWrapper
+    model_time = wrapper._run_with_cpu
+
+    def model_time_afresh(kernel: Any, inputs: Any, outputs: Any) -> None:
+        pypto.pypto_impl.SetVerifyData([], [], [])
+        model_time(kernel, inputs, outputs)
+
+    wrapper._run_with_cpu = model_time_afresh
 
 
 def _errors(log: str) -> list[str]:

@@ -3,6 +3,7 @@ dist_sim_DATA = \
 	python/rulec/sim/__init__.py \
 	python/rulec/sim/__main__.py \
 	python/rulec/sim/cli.py \
+	python/rulec/sim/dumps.py \
 	python/rulec/sim/launcher.py \
 	python/rulec/sim/setup.py \
 	python/rulec/sim/simulation.py \

@@ -26,6 +26,8 @@ static void list_primitive(rc_model *model, rc_rewriter *rewriter, const rc_op *
     node->schema = op->schemas;
     rc_node_set_output(node, 0, rc_value_new(model->graph, (rc_str){0}));
     rc_check_primitive(rewriter, node, NULL, 0);
+    if (rc_exported(rewriter, "call")->kind != RC_TERM_STRING)
+        return;
     rc_match m = {.arena = model->arena, .symbols = model->symbols};
     rc_text_printf(text, "| %s |", op->name);
     add_exported(&m, rewriter, "call", "", "", text);

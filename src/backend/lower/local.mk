@@ -1,4 +1,5 @@
 libengine_la_SOURCES += \
+	src/backend/lower/checks.c \
 	src/backend/lower/list.c \
 	src/backend/lower/lower.c \
 	src/backend/lower/lower.h \

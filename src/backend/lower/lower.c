@@ -12,18 +12,27 @@ static bool has_unnamed_dims(const rc_model *model, const rc_fact *fact)
     return fact->rank == RC_NO_RANK;
 }
 
+/* Adds " OPTION NAME=VALUE", quoted for the shell. */
+static void suggest(rc_text *options, const char *option, rc_str name, const char *value)
+{
+    rc_text word = {.arena = options->arena};
+    rc_text_add(&word, name);
+    rc_text_printf(&word, "=%s", value);
+    rc_text_printf(options, " %s %s", option, rc_shell_word(options->arena, rc_text_str(&word)));
+}
+
 static void suggest_shape(rc_text *options, const rc_value *input)
 {
-    rc_text_printf(options, " --shape %s=", rc_printable(options->arena, input->name));
+    rc_text shape = {.arena = options->arena};
     for (int axis = 0; axis < input->fact.rank; axis++) {
         rc_dim dim = input->fact.dims[axis];
-        const char *length = rc_dim_is_constant(dim)
-                                 ? rc_format(options->arena, "%jd", (intmax_t)dim.constant)
-                                 : "N";
-        rc_text_printf(options, "%s%s", axis ? "x" : "", length);
+        rc_text_printf(&shape, "%s", axis ? "x" : "");
+        if (rc_dim_is_constant(dim))
+            rc_text_printf(&shape, "%jd", (intmax_t)dim.constant);
+        else
+            rc_text_printf(&shape, "N");
     }
-    if (input->fact.rank == RC_NO_RANK)
-        rc_text_printf(options, "NxN...");
+    suggest(options, "--shape", input->name, shape.length ? rc_text_string(&shape) : "NxN...");
 }
 
 static void require_bound_dims(rc_arena *arena, const rc_model *model)
@@ -42,7 +51,7 @@ static void require_bound_dims(rc_arena *arena, const rc_model *model)
             rc_str name = rc_dim_name(model->symbols, input->fact.dims[axis]);
             if (name.length && !rc_map_get(&seen, name)) {
                 *rc_map_slot(&seen, name) = input;
-                rc_text_printf(&options, " --dim %s=N", rc_printable(arena, name));
+                suggest(&options, "--dim", name, "N");
             }
         }
     }
@@ -92,7 +101,7 @@ static void resolve_overrides(rc_lowering *lowering)
         const rc_tile_override *override = &lowering->settings.overrides[i];
         const rc_node *node = find_node(lowering->model->graph, override->node);
         if (!node)
-            rc_fail(lowering->model->context, RC_ERROR_INPUT,
+            rc_fail(lowering->model->context, RC_ERROR_ARGUMENT,
                     "--tile names '%s', but the optimized model has no such node or value; "
                     "report.html lists those that have tiles",
                     rc_printable(lowering->arena, override->node));
@@ -132,13 +141,13 @@ static void rewrite_all_but(rc_lowering *lowering, rc_nodes kept)
         kept.items[i]->op = ops[i];
 }
 
-static bool shows_an_input(rc_lowering *lowering, const rc_value *value)
+const rc_value *rc_viewed_input(rc_lowering *lowering, const rc_value *value)
 {
     rc_arena *arena = lowering->arena;
     while (value->producer &&
            rc_primitive_of(arena, lowering->rewriter, value->producer).unit == RC_UNIT_VIEW)
         value = rc_node_input(value->producer, 0);
-    return value->is_input;
+    return value->is_input ? value : NULL;
 }
 
 /* Puts an Identity, which lowers to a copy, before the view that makes `output`. */
@@ -164,7 +173,7 @@ static bool copy_aliased_outputs(rc_lowering *lowering)
     bool has_copied = false;
     for (size_t i = 0; i < results->input_count; i++) {
         rc_value *output = rc_node_input(results, i);
-        if (output->producer && shows_an_input(lowering, output)) {
+        if (output->producer && rc_viewed_input(lowering, output)) {
             copy_before(output);
             has_copied = true;
         }
@@ -190,6 +199,7 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
                               .book = book,
                               .rewriter = rc_rewriter_new(arena, model, book, &rewrite),
                               .settings = *settings,
+                              .output_count = model->graph->results->input_count,
                               .overridden = RC_NEW_ARRAY(arena, rc_str, settings->override_count)};
     lowering->target = rc_target_of(arena, lowering->rewriter, model->graph);
     name_nodes(model->graph);
@@ -199,7 +209,8 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
 
     rc_nodes kept = nodes_to_keep(lowering);
     rewrite_all_but(lowering, kept);
-    if (copy_aliased_outputs(lowering))
+    bool had_checks = rc_place_checks(lowering);
+    if (copy_aliased_outputs(lowering) || had_checks)
         rewrite_all_but(lowering, kept);
     name_nodes(model->graph);
     return lowering;

@@ -81,6 +81,8 @@ static bool are_positive(rc_extents extents)
 static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const rc_node *node)
 {
     rc_term unit = rc_exported(rewriter, "unit");
+    if (is_string(unit, "check"))
+        return (rc_primitive){.unit = RC_UNIT_VIEW, .is_check = true};
     if (is_string(unit, "view"))
         return (rc_primitive){.unit = RC_UNIT_VIEW,
                               .stored = rc_exported_extents(arena, rewriter, "stored")};

@@ -132,7 +132,7 @@ static range range_of_result(const analysis *a, const rc_node *node)
     case RC_OP_TopK:
         return (range){node->op->id == RC_OP_TopK && is_integer(node->inputs[0].value)
                            ? INFINITY
-                           : longest_axis(&node->inputs[0].value->fact),
+                           : longest_axis(&node->inputs[0].value->fact) - 1,
                        0};
     case RC_OP_Cast:
     case RC_OP_CastLike:
@@ -186,8 +186,6 @@ static bool is_exact(const rc_node *node, rc_dtype dtype)
     case RC_OP_Mul:
     case RC_OP_Neg:
     case RC_OP_Pad:
-    case RC_OP_ReduceMax:
-    case RC_OP_ReduceMin:
     case RC_OP_Relu:
     case RC_OP_Slice:
     case RC_OP_Split:
@@ -292,6 +290,11 @@ void rc_bound_integers(rc_lowering *lowering)
     uint64_t inputs = 0;
     while (!is_safe(&a, lowering->is_too_wide, bound, &inputs))
         bound /= 2;
+
+    lowering->source_value_count = model->value_count;
+    lowering->magnitudes = RC_NEW_ARRAY(lowering->arena, double, model->value_count);
+    for (size_t i = 0; i < model->value_count; i++)
+        lowering->magnitudes[i] = a.ranges[i].inputs ? INFINITY : a.ranges[i].magnitude;
 
     lowering->input_bounds = RC_NEW_ARRAY(lowering->arena, int64_t, model->graph->inputs.count);
     for (size_t i = 0; i < model->graph->inputs.count; i++) {

@@ -116,7 +116,7 @@ static void assign_override(const rc_planner *planner, const rc_tile_override *o
         best = rc_str_equal(node->name, name) && fit > best ? fit : best;
     }
     if (!best)
-        rc_fail(graph->model->context, RC_ERROR_INPUT,
+        rc_fail(graph->model->context, RC_ERROR_ARGUMENT,
                 "--tile names '%s', which needs no tile: it is a view, or was merged away",
                 rc_printable(planner->arena, override->node));
     RC_EACH_NODE (node, graph) {
@@ -149,6 +149,8 @@ rc_plan *rc_plan_kernels(rc_lowering *lowering)
         rc_add_copies(&planner, plan->kernels.items[i]);
     }
     rc_place_values(&planner);
+    rc_detach_flags(lowering);
+    plan->checks = lowering->checks;
     return plan;
 }
 

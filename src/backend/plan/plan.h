@@ -69,6 +69,17 @@ typedef struct rc_leftover {
     const char *reasons; /* a line for each, without a final line end */
 } rc_leftover;
 
+/* A range that a value must lie in at run time. Exactly one of `input` and `flag` is set. */
+typedef struct rc_check {
+    rc_str node, noun;         /* for the message: the model's node, and "an index" or the like */
+    const int64_t *low, *high; /* inclusive; elements in row-major order take the limits in turn */
+    size_t count;
+    const rc_value *input; /* the model's input, if the host can check that before any launch */
+    const rc_value *flag;  /* one number, which a kernel sets to 1 if the check fails */
+} rc_check;
+
+typedef RC_VECTOR(rc_check) rc_checks;
+
 struct rc_plan {
     rc_model *model;
     rc_target target;
@@ -76,6 +87,7 @@ struct rc_plan {
     RC_VECTOR(rc_launch) launches;
     RC_VECTOR(rc_buffer) buffers;
     RC_VECTOR(rc_leftover) leftovers;
+    rc_checks checks;
     rc_values weights;
     const int64_t *input_bounds; /* by graph input: the magnitude it must keep within, or 0 */
     rc_value **viewed;           /* by value id */

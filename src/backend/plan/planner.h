@@ -15,7 +15,20 @@ struct rc_lowering {
     bool *is_too_wide;  /* by node id, before lowering: its integers may not survive narrowing */
     size_t source_node_count;
     int64_t *input_bounds;
+    double *magnitudes; /* by value id, before lowering: a bound that holds for all inputs */
+    size_t source_value_count;
+    rc_checks checks;
+    size_t output_count; /* the model's own; the flags of checks follow them */
 };
+
+/* The model's input that the value is or is a view of, or NULL. */
+const rc_value *rc_viewed_input(rc_lowering *lowering, const rc_value *value);
+
+/* Takes the place of each check primitive with a proof, a check on the host or a flag. Returns
+ * whether there was one. */
+bool rc_place_checks(rc_lowering *lowering);
+/* Moves the flags from the graph's outputs into their checks. */
+void rc_detach_flags(rc_lowering *lowering);
 
 /* ---- primitive.c: reading the `let`s of declarations, which docs/ascend.md lists ---- */
 
@@ -26,6 +39,7 @@ typedef struct rc_primitive {
     rc_extents stored;    /* the inputs that must come from the device's memory */
     bool reorders;        /* its result's axes are not those that its tile cuts */
     bool is_lazy;         /* it runs only in the tiles of whatever reads it */
+    bool is_check;        /* see rc_place_checks */
     const rc_tile_override *override;
 } rc_primitive;
 
