@@ -223,3 +223,14 @@ def test_a_long_chain_of_expands_takes_few_rewrites(rulec_opt, onnx_file, tmp_pa
     trace = rulec_opt(onnx_file(model), "-o", tmp_path / "out.onnx", "--trace").stderr
     assert trace.count("sink_expands") <= 3 * 300
     assert op_types(onnx.load(tmp_path / "out.onnx")).count("Expand") == 1
+
+
+@pytest.mark.parametrize("body", ["q = Constant<value = float[2] {1, 2}>()", "q = Neg(k)"])
+def test_an_untyped_branch_output_may_become_a_constant(rewritten, body):
+    model = parse(f"""
+        g (float[2] x, bool c) => (float[2] y) <float[2] k = {{3, 4}}> {{
+          y = If(c) <then_branch = a () => (p) {{ p = Relu(x) }},
+                     else_branch = b () => (q) {{ {body} }}>
+        }}""")
+    result = rewritten(model, [{"x": floats(2), "c": np.array(c)} for c in (True, False)])
+    assert op_types(result) == ["If", "Relu"]

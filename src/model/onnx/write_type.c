@@ -176,13 +176,21 @@ static bool needs_update(const rc_writer *writer, const Rc__TensorType *type, co
              is_joined_attention_value(value)));
 }
 
+/* A subgraph's output need not declare its type, but ONNX infers one only for a node's result. */
+static bool lacks_type(const rc_writer *writer, const Rc__ValueInfo *message, const rc_value *value)
+{
+    const Rc__TensorType *type = rc_declared_tensor(message);
+    return (!message->type || (type && !type->elem_type)) && value->initializer &&
+           writer->model->is_rewritten && !rc_graph_is_foreign(value->graph);
+}
+
 bool rc_port_is_stale(rc_writer *writer, const rc_port *port)
 {
-    return writer->model->is_rewritten &&
-           needs_update(
-               writer,
-               rc_declared_tensor(rc_reopen(writer, &rc__value_info__descriptor, port->span)),
-               port->value);
+    if (!writer->model->is_rewritten)
+        return false;
+    const Rc__ValueInfo *message = rc_reopen(writer, &rc__value_info__descriptor, port->span);
+    return lacks_type(writer, message, port->value) ||
+           needs_update(writer, rc_declared_tensor(message), port->value);
 }
 
 /* Returns whether that changed anything. */
@@ -194,7 +202,10 @@ static bool update(rc_writer *writer, Rc__ValueInfo *message, const rc_value *va
     bool is_stale = needs_update(writer, type, value);
     if (is_stale)
         update_shape(writer, type, value);
-    return is_renamed || is_stale || writer->encodes_afresh;
+    bool is_untyped = lacks_type(writer, message, value);
+    if (is_untyped)
+        message->type = new_type(writer, &value->fact);
+    return is_renamed || is_stale || is_untyped || writer->encodes_afresh;
 }
 
 static void write_declared(rc_writer *writer, uint32_t number, Rc__ValueInfo *message,
