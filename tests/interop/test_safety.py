@@ -234,3 +234,12 @@ def test_an_untyped_branch_output_may_become_a_constant(rewritten, body):
         }}""")
     result = rewritten(model, [{"x": floats(2), "c": np.array(c)} for c in (True, False)])
     assert op_types(result) == ["If", "Relu"]
+
+
+def test_a_constant_that_ir_3_lists_as_an_input_has_a_shape(rewritten):
+    graph = """g (float[2] x, bool c) => (int64[1] y) {
+        y = If(c) <then_branch = a () => (int64[] p) { p = Shape(x) },
+                   else_branch = b () => (int64[] q) { n = Neg(x) m = ArgMax(n) q = Identity(m) }>
+    }"""
+    feeds = [{"x": floats(2), "c": np.array(c)} for c in (True, False)]
+    assert "Shape" not in op_types(rewritten(parse(graph, opset=7, ir=3), feeds))

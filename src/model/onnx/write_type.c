@@ -176,12 +176,13 @@ static bool needs_update(const rc_writer *writer, const Rc__TensorType *type, co
              is_joined_attention_value(value)));
 }
 
-/* A subgraph's output need not declare its type, but ONNX infers one only for a node's result. */
+/* A node's result need not declare its type, since ONNX infers it. A constant that has taken its
+ * place must, both as a subgraph's output and as an input of IR version 3. */
 static bool lacks_type(const rc_writer *writer, const Rc__ValueInfo *message, const rc_value *value)
 {
     const Rc__TensorType *type = rc_declared_tensor(message);
-    return (!message->type || (type && !type->elem_type)) && value->initializer &&
-           writer->model->is_rewritten && !rc_graph_is_foreign(value->graph);
+    return (!message->type || (type && (!type->elem_type || !type->shape))) && value->initializer &&
+           !value->is_input && writer->model->is_rewritten && !rc_graph_is_foreign(value->graph);
 }
 
 bool rc_port_is_stale(rc_writer *writer, const rc_port *port)
