@@ -15,6 +15,7 @@ LAYERS = [
     "src/model/graph/",
     "src/model/ops/",
     "src/model/onnx/",
+    "src/model/stage",
     "src/engine/term/",
     "src/engine/",  # the edits, which the matcher and the passes share
     "src/engine/match/",

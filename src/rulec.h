@@ -32,7 +32,8 @@ typedef enum rc_status {
     RC_ERROR_LIMIT,       /* a documented limit was passed */
     RC_ERROR_UNSUPPORTED, /* valid input that cannot be converted or lowered */
     RC_ERROR_MISMATCH,    /* verification found a different result */
-    RC_ERROR_CANCELLED    /* the progress callback asked to stop */
+    RC_ERROR_CANCELLED,   /* the progress callback asked to stop */
+    RC_ERROR_INTERNAL     /* a self-check found a fault in rulec itself */
 } rc_status;
 
 /* Such as "0.1.0". */
@@ -40,7 +41,8 @@ RC_API const char *rc_version(void);
 
 /* ---- Contexts ---- */
 
-typedef enum rc_log_level { RC_LOG_WARNING, RC_LOG_NOTE, RC_LOG_TRACE } rc_log_level;
+/* A dump has many lines, and comes only under the option print-after. */
+typedef enum rc_log_level { RC_LOG_WARNING, RC_LOG_NOTE, RC_LOG_TRACE, RC_LOG_DUMP } rc_log_level;
 
 /* Like realloc, but a size of 0 frees the block. */
 typedef void *rc_allocate_fn(void *user, void *block, size_t size);

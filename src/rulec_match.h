@@ -26,11 +26,12 @@ typedef const struct rc_term_data *rc_term;
 /* ---- A compiled set of rules. An `op` below is an index into rc_rules.ops. ---- */
 
 typedef enum rc_stage {
-    RC_STAGE_UPGRADE,   /* raising the opset */
-    RC_STAGE_CLEAN,     /* the default */
-    RC_STAGE_RECOGNIZE, /* large patterns, before smaller rewrites take them apart */
-    RC_STAGE_FOLD,      /* into weights */
-    RC_STAGE_LOWER
+    RC_STAGE_UPGRADE,
+    RC_STAGE_CLEAN,
+    RC_STAGE_RECOGNIZE,
+    RC_STAGE_FOLD,
+    RC_STAGE_LOWER,
+    RC_STAGE_COUNT
 } rc_stage;
 
 typedef struct rc_pass {

@@ -14,7 +14,7 @@ include tests/model/tensor/local.mk
 include tests/model/graph/local.mk
 include tests/model/ops/local.mk
 include tests/model/onnx/local.mk
-include tests/engine/term/local.mk
+include tests/engine/local.mk
 include tests/backend/local.mk
 include tests/compiler/local.mk
 include tests/checker/local.mk

@@ -121,20 +121,23 @@ static void emit_operators(rc_c_emitter *e)
     end_table(e);
 }
 
+static const char *stage_constant(rc_c_emitter *e, rc_stage stage)
+{
+    char *name = RC_COPY(e->arena, char, rc_stages[stage].name, strlen(rc_stages[stage].name) + 1);
+    for (char *letter = name; *letter; letter++)
+        *letter = (char)(*letter - 'a' + 'A');
+    return name;
+}
+
 static void emit_passes(rc_c_emitter *e)
 {
-    static const char *const stages[] = {[RC_STAGE_UPGRADE] = "UPGRADE",
-                                         [RC_STAGE_CLEAN] = "CLEAN",
-                                         [RC_STAGE_RECOGNIZE] = "RECOGNIZE",
-                                         [RC_STAGE_FOLD] = "FOLD",
-                                         [RC_STAGE_LOWER] = "LOWER"};
     if (!begin_table(e, "rc_pass", "pass_table", e->program->passes.count))
         return;
     for (size_t i = 0; i < e->program->passes.count; i++) {
         const rc_pass_def *pass = e->program->passes.items[i];
         rc_emit_line(e, "[%zu] = {.name = %s, .help = %s, .parent = %d, .stage = RC_STAGE_%s%s%s},",
                      i, rc_c_string(e, pass->name), rc_c_string(e, pass->help),
-                     pass->parent ? (int)pass->parent->index : -1, stages[pass->stage],
+                     pass->parent ? (int)pass->parent->index : -1, stage_constant(e, pass->stage),
                      pass->opset ? rc_format(e->arena, ", .opset = %d", pass->opset) : "",
                      pass->is_optional ? ", .is_optional = true" : "");
     }

@@ -36,6 +36,8 @@ class Options(TypedDict, total=False):
     verify: bool
     explain: str
     trace: bool
+    print_after: str
+    self_check: bool
     stop_after: int
     no_fuse: bool
     tile: Mapping[str, Sequence[int]]

@@ -11,7 +11,7 @@
 #define RC_API_HISTORY_H
 
 #include "base/path.h"
-#include "engine/rewrite.h"
+#include "engine/driver.h"
 
 typedef struct rc_history {
     const char *path; /* NULL if the model was read from `bytes` */

@@ -2,6 +2,7 @@
 #include "api/history.h"
 #include "api/ports.h"
 #include "api/verify/verify.h"
+#include "backend/plan/plan.h"
 #include "codegen/pypto/pypto.h"
 
 typedef struct optimize_call {
@@ -106,6 +107,8 @@ static void optimize(void *data)
     const rc_plan *plan = NULL;
     if (job->chip) {
         plan = rc_plan_kernels(lower(job));
+        if (job->options.rewrite.print_after >> RC_AFTER_PLAN & 1)
+            rc_plan_dump(plan);
         lap(call, &statistics->lower_seconds);
     }
     if (reference) {

@@ -14,17 +14,12 @@ const char *rc_version(void)
     return PACKAGE_VERSION;
 }
 
-static bool can_be_chosen(const rc_pass_entry *pass)
-{
-    return pass->stage != RC_STAGE_UPGRADE && pass->stage != RC_STAGE_LOWER;
-}
-
 static void list_passes(rc_optimizer *optimizer)
 {
     const rc_pass_entry *pass;
     for (size_t i = 0; (pass = rc_rulebook_pass(optimizer->book, i)); i++) {
         RC_PUSH(optimizer->arena, &optimizer->defaults, pass->is_enabled);
-        if (can_be_chosen(pass))
+        if (rc_stage_is_optional(pass->stage))
             RC_PUSH(optimizer->arena, &optimizer->passes,
                     (rc_pass_info){pass->name, pass->help ? pass->help : "",
                                    pass->parent ? pass->parent->name : NULL, pass->is_enabled});
@@ -42,7 +37,7 @@ static void mark_enabled_passes(rc_optimizer *optimizer)
     rc_pass_info *info = optimizer->passes.items;
     const rc_pass_entry *pass;
     for (size_t i = 0; (pass = rc_rulebook_pass(book, i)); i++)
-        if (can_be_chosen(pass))
+        if (rc_stage_is_optional(pass->stage))
             (info++)->is_enabled = pass->is_enabled;
 }
 

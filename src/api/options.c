@@ -101,6 +101,21 @@ static void set_opset(const setting *setting)
     *(int64_t *)setting->field = opset;
 }
 
+static void add_dumps(const setting *setting)
+{
+    rc_context *context = setting->optimizer->context;
+    for (rc_str names = setting->value; names.bytes;) {
+        rc_str name = rc_next_item(&names, ',');
+        unsigned bit = rc_stage_named(name);
+        if (rc_str_is(name, "load") || rc_str_is(name, "plan"))
+            bit = rc_str_is(name, "load") ? RC_AFTER_LOAD : RC_AFTER_PLAN;
+        else if (bit == RC_STAGE_COUNT)
+            rc_fail(context, RC_ERROR_ARGUMENT, "there is no stage '%s'; they are load, %s, plan",
+                    rc_printable(context->call, name), rc_stage_names(context->call));
+        *(unsigned *)setting->field |= 1u << bit;
+    }
+}
+
 static void enable_list(rc_rulebook *book, rc_str names, bool enabled)
 {
     while (names.bytes) {
@@ -178,6 +193,10 @@ static const option table[] = {
      set_switch, FIELD(verify)},
     {{"explain", "NODE", "say why no rule took this node"}, set_name, FIELD(rewrite.explain)},
     {{"trace", NULL, "list each rewrite"}, set_switch, FIELD(rewrite.trace)},
+    {{"print-after", "STAGE", "print the graph after load, a stage of rules, or plan"},
+     add_dumps, FIELD(rewrite.print_after)},
+    {{"self-check", NULL, "check rulec's own data structures after each rewrite"},
+     set_switch, FIELD(rewrite.self_check)},
     {{"stop-after", "N", "stop after this many rewrites"}, set_count, FIELD(rewrite.stop_after)},
     {{"no-fuse", NULL, "when lowering: one kernel an operator"}, set_switch, FIELD(no_fuse)},
     {{"tile", "NODE=4x16x32", "when lowering: use this tile for the node"}, add_tile, FIELD(tiles)},

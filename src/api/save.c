@@ -33,7 +33,7 @@ static rc_str render(const rc_model *model, rc_output output)
     rc_require_intact(model);
     rc_text text = {.arena = model->context->call};
     if (output == RC_OUTPUT_TEXT)
-        rc_render_text(model, &text);
+        rc_model_print(model, &text);
     else if (output == RC_OUTPUT_DOT)
         rc_render_dot(model, &text);
     else if (output == RC_OUTPUT_REPORT)

@@ -4,15 +4,7 @@
 #include <string.h>
 
 /* AddressSanitizer sees an overrun within a block only if we tell it what is in use. */
-#if defined(__SANITIZE_ADDRESS__)
-#define HAS_ASAN 1
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define HAS_ASAN 1
-#endif
-#endif
-
-#ifdef HAS_ASAN
+#if RC_HAS_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
 enum { GAP = 8 }; /* poisoned bytes between allocations */
 #else

@@ -21,6 +21,15 @@
 #define RC_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define RC_COUNT(array) (sizeof(array) / sizeof *(array))
 
+#ifndef __has_feature
+#define __has_feature(feature) 0 /* NOLINT(bugprone-reserved-identifier): GCC lacks it */
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define RC_HAS_ADDRESS_SANITIZER 1
+#else
+#define RC_HAS_ADDRESS_SANITIZER 0
+#endif
+
 typedef struct rc_arena rc_arena;
 
 struct rc_context {

@@ -49,7 +49,7 @@ const rc_op *rc_harness_op(const rc_harness *harness, const rc_operator *op)
     const rc_declaration *wanted = harness->rules->ops[op->index].declaration;
     const rc_op *found = op->onnx;
     for (size_t id = RC_OP_COUNT;
-         !found || rc_rulebook_declaration(harness->book, found) != wanted;)
+         !found || (rc_as_declared(found) ? rc_as_declared(found)->declaration : NULL) != wanted;)
         found = rc_rulebook_op(harness->book, id++);
     return found;
 }

@@ -10,7 +10,7 @@
 #define RC_CHECKER_HARNESS_H
 
 #include "compiler/syntax/ast.h"
-#include "engine/rewrite.h"
+#include "engine/driver.h"
 
 /* The symbols that the compiled source defines. */
 #define RC_HARNESS_RULES "harness_rules"

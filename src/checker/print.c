@@ -2,52 +2,11 @@
 
 #include <inttypes.h>
 
+#include "model/graph/print.h"
+
 enum { MAX_SHOWN_ELEMENTS = 48 };
 
 /* ---- Tensors ---- */
-
-static void print_element(rc_text *text, const rc_tensor *tensor, int64_t index)
-{
-    if (tensor->dtype == RC_STRING) {
-        rc_str string;
-        rc_tensor_read(text->arena, tensor, index, 1, &string);
-        rc_text_json(text, string);
-    } else if (!rc_dtype_is_arithmetic(tensor->dtype)) {
-        rc_text_printf(text, "_");
-    } else if (rc_dtype_is_float(tensor->dtype)) {
-        double number;
-        rc_tensor_read_reals(text->arena, tensor, index, 1, &number);
-        rc_text_real(text, number, tensor->dtype != RC_F64);
-    } else {
-        int64_t number;
-        rc_tensor_read_ints(text->arena, tensor, index, 1, &number);
-        if (tensor->dtype == RC_BOOL)
-            rc_text_printf(text, number ? "true" : "false");
-        else if (tensor->dtype == RC_U64)
-            rc_text_printf(text, "%" PRIu64, (uint64_t)number);
-        else
-            rc_text_printf(text, "%" PRId64, number);
-    }
-}
-
-static void print_rows(rc_text *text, const rc_tensor *tensor, int axis, int64_t *next)
-{
-    if (axis == tensor->rank) {
-        print_element(text, tensor, (*next)++);
-        return;
-    }
-    rc_text_printf(text, "[");
-    for (int64_t i = 0; tensor->count && i < tensor->dims[axis]; i++) {
-        rc_text_printf(text, "%s", i ? ", " : "");
-        print_rows(text, tensor, axis + 1, next);
-    }
-    rc_text_printf(text, "]");
-}
-
-static void print_tensor(rc_text *text, const rc_tensor *tensor)
-{
-    print_rows(text, tensor, 0, &(int64_t){0});
-}
 
 static void print_type(rc_text *text, const rc_value *value)
 {
@@ -81,7 +40,7 @@ const char *rc_feed_source(rc_arena *arena, const rc_graph *graph, const rc_tens
         rc_text_printf(&text, "%s%s = ", text.length ? ", " : "", rc_printable(arena, input->name));
         rc_fact fact = rc_fact_of_tensor(arena, tensor);
         if (shows_elements)
-            print_tensor(&text, tensor);
+            rc_tensor_print(tensor, &text);
         else
             rc_fact_print(graph->model->symbols, &fact, &text);
     }
@@ -112,25 +71,15 @@ static void count_uses(test_printer *p, const rc_value *value)
 
 static void print_attribute(rc_text *text, const rc_attribute *attribute, rc_operand_type type)
 {
-    bool is_list = attribute->type > RC_ATTRIBUTE_GRAPH;
-    rc_text_printf(text, "%s", is_list ? "[" : "");
-    for (size_t i = 0; i < attribute->count; i++) {
-        rc_text_printf(text, "%s", i ? ", " : "");
-        if (attribute->type == RC_ATTRIBUTE_FLOAT || attribute->type == RC_ATTRIBUTE_FLOATS) {
-            rc_text_real(text, attribute->floats[i], true);
-        } else if (attribute->type == RC_ATTRIBUTE_TENSOR) {
-            rc_text_printf(text, "cast(");
-            print_tensor(text, attribute->tensors[i]);
-            rc_text_printf(text, ", %s)", rc_dtype_name(attribute->tensors[i]->dtype));
-        } else if (attribute->type != RC_ATTRIBUTE_INT && attribute->type != RC_ATTRIBUTE_INTS) {
-            rc_text_json(text, attribute->strings[i]);
-        } else if (type == RC_OPERAND_DTYPE && rc_dtype_name((rc_dtype)attribute->ints[i])) {
-            rc_text_printf(text, "%s", rc_dtype_name((rc_dtype)attribute->ints[i]));
-        } else {
-            rc_text_printf(text, "%" PRId64, attribute->ints[i]);
-        }
+    if (attribute->type == RC_ATTRIBUTE_TENSOR) {
+        rc_text_printf(text, "cast(");
+        rc_tensor_print(attribute->tensors[0], text);
+        rc_text_printf(text, ", %s)", rc_dtype_name(attribute->tensors[0]->dtype));
+    } else if (type == RC_OPERAND_DTYPE && rc_dtype_name((rc_dtype)attribute->ints[0])) {
+        rc_text_printf(text, "%s", rc_dtype_name((rc_dtype)attribute->ints[0]));
+    } else {
+        rc_attribute_print(attribute, text);
     }
-    rc_text_printf(text, "%s", is_list ? "]" : "");
 }
 
 static const rc_form *input_form(const rc_node *node, size_t index)
@@ -164,7 +113,7 @@ static void print_leaf(test_printer *p, rc_text *text, const rc_value *value, co
     if (*name || (!tensor && !p->declares)) {
         rc_text_printf(text, "%s", *name ? *name : rc_printable(p->arena, value->name));
     } else if (tensor && can_be_bare(tensor, user, index)) {
-        print_tensor(text, tensor);
+        rc_tensor_print(tensor, text);
     } else {
         *name = tensor ? rc_format(p->arena, "k%zu", ++p->constant_count)
                        : rc_printable(p->arena, value->name);
@@ -172,7 +121,7 @@ static void print_leaf(test_printer *p, rc_text *text, const rc_value *value, co
         print_type(text, value);
         if (tensor) {
             rc_text_printf(text, " = ");
-            print_tensor(text, tensor);
+            rc_tensor_print(tensor, text);
         }
     }
 }

@@ -16,6 +16,7 @@ static bool has_tile(rc_rewriter *rewriter, rc_node *node, void *arena)
 rc_rewrite_settings rc_test_model_settings(const rc_test_model *tm)
 {
     rc_rewrite_settings settings = RC_DEFAULT_REWRITE_SETTINGS;
+    settings.self_check = true;
     settings.strict = settings.any_runtime = settings.may_assume = true;
     settings.chip = tm->platform.chip;
     if (settings.chip) {

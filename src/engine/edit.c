@@ -97,6 +97,8 @@ static void make_alias(rc_rewriter *rewriter, rc_value *old, rc_value *equal)
 
 void rc_redirect(rc_rewriter *rewriter, rc_value *old, rc_value *equal)
 {
+    RC_ASSERT(rewriter->model, rc_can_redirect(rewriter, old, equal));
+    RC_ASSERT(rewriter->model, rc_graph_contains(equal->graph, old->graph));
     if (old->is_rounded_later != equal->is_rounded_later) {
         rc_mark_rounded(rewriter->scratch, equal);
         old->is_rounded_later = true;
@@ -126,9 +128,18 @@ bool rc_node_is_dead(const rc_node *node)
 
 void rc_remove_constant(rc_rewriter *rewriter, rc_value *value)
 {
+    RC_ASSERT(rewriter->model, !value->producer && !value->is_input);
     value->is_initializer = false;
     if (value->initializer)
         rewriter->growth -= rc_constant_cost(value->initializer);
+}
+
+void rc_forget_expression(rc_rewriter *rewriter, rc_node *node)
+{
+    rc_node_state *state = rc_state_of(rewriter, node);
+    if (state->is_listed)
+        rc_table_remove(&rewriter->expressions, state->hash, node);
+    state->is_listed = false;
 }
 
 /* The node has just been unlinked. */

@@ -1,9 +1,11 @@
 libengine_la_SOURCES += \
+	src/engine/constants.c \
+	src/engine/declared_op.c \
 	src/engine/driver.c \
+	src/engine/driver.h \
 	src/engine/edit.c \
 	src/engine/order.c \
 	src/engine/record.c \
-	src/engine/rewrite.h \
 	src/engine/rewriter.h \
 	src/engine/rounding.c \
 	src/engine/rulebook.c \

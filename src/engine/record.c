@@ -4,11 +4,6 @@
 /* Past the budget, rules run for this much longer, to see which of them keep firing. */
 enum { GRACE = 1000 };
 
-uint64_t rc_rewrite_count(const rc_rewriter *rewriter)
-{
-    return rewriter->rewrites;
-}
-
 const char *rc_last_rewrite(rc_arena *arena, const rc_rewriter *rewriter)
 {
     if (!rewriter->last.pass)
@@ -77,10 +72,10 @@ static bool is_first_warning(rc_rewriter *rewriter, const rc_rule_entry *rule)
     return is_first;
 }
 
-/* Lowering cannot do without its ~> rules. */
+/* --exact does not turn off the ~> rules of lowering, which cannot do without them. */
 static void warn_if_inexact(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)
 {
-    if (rewriter->settings.exact && rule->stage == RC_STAGE_LOWER &&
+    if (rewriter->settings.exact && rewriter->goal == RC_GOAL_LOWER &&
         rule->rule->flags & RC_RULE_INEXACT && is_first_warning(rewriter, rule))
         rc_log(rewriter->model->context, RC_LOG_WARNING,
                "despite --exact, lowering needs %s, which may change bits; first on %s",

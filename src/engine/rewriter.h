@@ -1,15 +1,48 @@
-/* The state of a run, and the changes that rules and the engine's passes make with it.
- * Private to rewrite/. */
+/* The state of a run, and the edits that rules and the engine's passes make with it.
+ *
+ * The worklist holds the nodes that are still to be visited. Every edit touches the nodes whose
+ * inputs it changed, so that they are visited again, and keeps rc_node.order true. A rewrite is
+ * recorded just before its first edit. A value is pinned if it has to survive under its name. */
 #ifndef RC_ENGINE_REWRITER_H
 #define RC_ENGINE_REWRITER_H
 
 #include "engine/rulebook.h"
+#include "engine/term/term.h"
+
+typedef struct rc_rewriter rc_rewriter;
+
+typedef struct rc_rewrite_settings {
+    bool exact;            /* no ~> rules, except to lower */
+    bool any_runtime;      /* new nodes need no kernel in ONNX Runtime */
+    bool may_assume;       /* assume() holds where it is unknown */
+    bool self_check;       /* verify the graph after each rewrite */
+    bool trace;            /* log each rewrite */
+    bool strict;           /* fail, and not just decline, if a rule would change a value's type */
+    uint64_t growth_limit; /* the bytes that folding may add */
+    uint64_t stop_after;   /* this many rewrites */
+    rc_str explain; /* log why each rule declined the node, or the maker of the value, so named */
+    unsigned print_after; /* a bit for each stage, and for the two points below */
+    /* If either is set, no other rule runs, and none of the engine's passes. */
+    const rc_rule *only;
+    const char *only_pass;
+    rc_observer *observer; /* may be NULL */
+    const rc_chip *chip;
+    /* Says whether some tile fits a primitive about to be built. If none does, the reason is the
+     * last requirement that rc_check_primitive found unmet. May be NULL. */
+    bool (*has_tile)(rc_rewriter *rewriter, rc_node *node, void *user);
+    void *has_tile_user;
+} rc_rewrite_settings;
+
+enum { RC_AFTER_LOAD = RC_STAGE_COUNT, RC_AFTER_PLAN };
+
+#define RC_DEFAULT_REWRITE_SETTINGS \
+    ((rc_rewrite_settings){.growth_limit = 1 << 20, .stop_after = UINT64_MAX})
 
 enum { RC_UNTOUCHED = UINT8_MAX };
 
 /* What the rewriter keeps about a node, by its id. */
 typedef struct rc_node_state {
-    uint64_t hash; /* under which it is among the `expressions` */
+    uint64_t hash; /* its key in the table of `expressions` */
     /* How far upstream the nearest change lies: 0 for the node itself. A rule needs another try
      * only if its pattern is deeper than that. */
     uint8_t distance;
@@ -19,15 +52,15 @@ typedef struct rc_node_state {
     bool is_marked : 1;  /* during a search */
 } rc_node_state;
 
-/* A rule that declined for a reason that lies beside its pattern, such as another user. */
-typedef struct rc_second_chance {
+/* A rule that declined for a reason outside its pattern, such as a second user, which may go. */
+typedef struct rc_retry {
     rc_node *node;
     const rc_rule_entry *rule;
-} rc_second_chance;
+} rc_retry;
 
-typedef RC_VECTOR(rc_second_chance) rc_second_chances;
+typedef RC_VECTOR(rc_retry) rc_retries;
 
-/* The traits lie here, so that passing over a rule does not bring it into the cache. */
+/* A rule in force. Its traits are copied here, so that skipping it touches no other memory. */
 typedef struct rc_candidate {
     uint64_t traits; /* see rc_rule_traits */
     const rc_rule_entry *rule;
@@ -57,18 +90,21 @@ struct rc_rewriter {
     rc_rewrite_settings settings;
 
     rc_stage stage;
-    int64_t opset;       /* of the nodes that were read */
-    int64_t build_opset; /* of those that are made */
-    rc_rule_list *rules; /* those in force, by the id of their root */
+    rc_goal goal;             /* of the stage */
+    unsigned engine_passes;   /* a bit for each that runs in the stage */
+    int64_t opset;            /* of the nodes that were read */
+    int64_t build_opset;      /* of those that are made */
+    rc_rule_list *rules;      /* those in force, by the id of their root */
+    unsigned stages_in_force; /* a bit for each stage that has its rules among them */
     int deepest_rule;
 
     rc_worklist worklist;
-    rc_second_chances second_chances;
+    rc_retries retries;
     rc_nodes dying;
-    rc_table expressions, constants, shapes; /* for finding equals */
+    rc_table expressions, constants, shapes; /* for finding duplicates */
     int64_t growth;                          /* of the constants, in bytes */
 
-    uint64_t rewrites;
+    uint64_t rewrites, checked_rewrites;
     uint64_t rule_rewrites, rule_budget;
     bool *is_looping; /* by rule, once the budget is spent */
     rc_map warned;    /* what has been warned of, so that it is said once */
@@ -77,14 +113,16 @@ struct rc_rewriter {
     struct rc_matcher *matcher; /* attempt.h */
 };
 
-/* ---- driver.c ---- */
+static inline bool rc_engine_pass_runs(const rc_rewriter *rewriter, rc_engine_pass pass)
+{
+    return rewriter->engine_passes >> pass & 1;
+}
 
-/* Puts the rules of a first stage in force, and removes what nothing uses. */
-void rc_begin_run(rc_rewriter *rewriter, rc_stage stage);
-bool rc_engine_pass_runs(const rc_rewriter *rewriter, rc_engine_pass pass);
+/* ---- record.c ---- */
 
-/* ---- record.c: each rewrite is recorded just before it is made ---- */
-
+/* The last rewrite: "fuse_gelu (rules/fuse/gelu.rule:12) on node 'Mul_3'". NULL before any. */
+const char *rc_last_rewrite(rc_arena *arena, const rc_rewriter *rewriter);
+/* Whether the `explain` setting names the node. */
 bool rc_is_explained(const rc_rewriter *rewriter, const rc_node *node);
 void rc_record_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node);
 void rc_record_assumption(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_str assumption);
@@ -131,6 +169,8 @@ void rc_redirect(rc_rewriter *rewriter, rc_value *old, rc_value *equal);
 bool rc_remove_if_dead(rc_rewriter *rewriter, rc_node *node);
 bool rc_node_is_dead(const rc_node *node);
 void rc_remove_constant(rc_rewriter *rewriter, rc_value *value);
+/* Takes a node out of the table of `expressions`. */
+void rc_forget_expression(rc_rewriter *rewriter, rc_node *node);
 
 /* ---- order.c ---- */
 
@@ -139,9 +179,9 @@ bool rc_may_depend(rc_rewriter *rewriter, const rc_values *values, const rc_node
 /* Raises the order of a node to that of its inputs, and then of all that depends on it. */
 void rc_restore_order(rc_rewriter *rewriter, rc_node *node);
 
-/* ---- rounding.c: these set rc_value.is_rounded_later, also on all that it is computed from ----
- */
+/* ---- rounding.c ---- */
 
+/* Sets is_rounded_later on the value, and on all that it is computed from. */
 void rc_mark_rounded(rc_arena *scratch, rc_value *value);
 /* Marks the inputs that the node rounds, or that reach a marked output. */
 void rc_mark_rounded_inputs(rc_arena *scratch, const rc_node *node);
@@ -161,23 +201,7 @@ rc_value *rc_add_constant(rc_rewriter *rewriter, rc_graph *graph, const rc_arena
                           const rc_tensor *tensor);
 void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_arena *scratch,
                             const rc_tensor *tensor);
-/* Removes the graph's unused and duplicate initializers. */
-void rc_sweep_constants(rc_rewriter *rewriter, rc_graph *graph);
-
-/* ---- hoist.c ---- */
-
-/* Moves the constants that an old model's subgraphs cannot hold to its main graph. */
-void rc_hoist_constants(rc_rewriter *rewriter);
-
-/* ---- The engine's passes over nodes. Each says whether the node is gone. ---- */
-
-bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);
-bool rc_fold(rc_rewriter *rewriter, rc_node *node);
-bool rc_resolve_control_flow(rc_rewriter *rewriter, rc_node *node);
-bool rc_share_shape(rc_rewriter *rewriter, rc_node *node);
-bool rc_merge_with_equal(rc_rewriter *rewriter, rc_node *node);
-/* Takes a node out of those that rc_merge_with_equal finds. */
-void rc_forget_expression(rc_rewriter *rewriter, rc_node *node);
-bool rc_same_attributes(rc_arena *scratch, const rc_node *a, const rc_node *b);
+/* An initializer with the same bits that is already listed. If there is none, this one is. */
+rc_value *rc_list_constant(rc_rewriter *rewriter, rc_value *value);
 
 #endif

@@ -224,12 +224,6 @@ const rc_op *rc_rulebook_op(const rc_rulebook *book, size_t id)
                                                    : NULL;
 }
 
-const rc_declaration *rc_rulebook_declaration(const rc_rulebook *book, const rc_op *op)
-{
-    (void)book;
-    return rc_as_declared(op) ? rc_as_declared(op)->declaration : NULL;
-}
-
 bool rc_rulebook_has_rules(const rc_rulebook *book, rc_stage stage, const rc_op *root)
 {
     for (size_t i = 0; i < book->rules.count; i++)

@@ -1,8 +1,24 @@
-/* The inside of a rulebook. Private to rewrite/. */
+/* A rulebook holds compiled rule sets, with their operators resolved and their passes merged by
+ * name. Its rules are in the order in which they are tried. Each model gets a book of its own. */
 #ifndef RC_ENGINE_RULEBOOK_H
 #define RC_ENGINE_RULEBOOK_H
 
-#include "engine/rewrite.h"
+#include "model/ops/signature.h"
+#include "model/stage.h"
+
+enum { RC_MAX_OPERANDS = 64 }; /* a pattern has a bit for each operand that it mentions */
+
+typedef struct rc_rulebook rc_rulebook;
+
+typedef struct rc_pass_entry {
+    const char *name;
+    const char *help;
+    struct rc_pass_entry *parent;
+    rc_stage stage;
+    bool is_optional;
+    bool is_enabled;
+    uint64_t rewrites; /* how often it has fired */
+} rc_pass_entry;
 
 /* The passes that are not patterns. They come first in a book. */
 typedef enum rc_engine_pass {
@@ -50,27 +66,27 @@ struct rc_rulebook {
     RC_VECTOR(const rc_chip *) chips;
 };
 
-/* Whether its passes are optimizations, which a user can turn off. */
-static inline bool rc_stage_is_optional(rc_stage stage)
-{
-    return stage != RC_STAGE_UPGRADE && stage != RC_STAGE_LOWER;
-}
-
+/* Earlier sets' rules are tried first. The default passes start enabled. Fails on a set that was
+ * generated for another RC_MATCH_VERSION. */
+rc_rulebook *rc_rulebook_new(rc_arena *arena, const rc_rules *const *sets, size_t count);
+/* The engine's passes, `nops`, then those of the rules; NULL past the end. */
+rc_pass_entry *rc_rulebook_pass(const rc_rulebook *book, size_t index);
+/* Passes of the upgrade and lower stages stay as they are: they run whenever their stage does. */
+void rc_rulebook_disable_all(rc_rulebook *book);
+/* Covers the passes inside it too. Fails, with a suggestion, if there is none of that name. */
+void rc_rulebook_enable(rc_rulebook *book, rc_str name, bool enabled);
+/* NULL past the end. */
+const rc_chip *rc_rulebook_chip(const rc_rulebook *book, size_t index);
+/* Fails, listing the chips, if there is none of that name. */
+const rc_chip *rc_rulebook_chip_named(const rc_rulebook *book, rc_str name);
+/* Operators declared in rules have the ids from RC_OP_COUNT up. NULL past the end. */
+const rc_op *rc_rulebook_op(const rc_rulebook *book, size_t id);
+bool rc_rulebook_has_rules(const rc_rulebook *book, rc_stage stage, const rc_op *root);
 /* Whether asking for the pass of that name runs `pass`. */
 bool rc_pass_implies(const char *name, const rc_pass_entry *pass);
 bool rc_rule_is_enabled(const rc_rule_entry *entry);
 /* "fuse_gelu (rules/fuse/gelu.rule:12)" */
 const char *rc_rule_describe(rc_arena *arena, const rc_rule_entry *entry);
-
-/* ---- outline.c ---- */
-
-bool rc_fits_outline(rc_arena *scratch, const rc_rule_entry *rule, const rc_node *node);
-/* A quicker test still: a node that fits has one of the rule's traits, unless the rule has none.
- * Each operator or number among a node's inputs sets one bit. */
-uint64_t rc_node_traits(rc_arena *scratch, const rc_node *node);
-uint64_t rc_rule_traits(const rc_rule_entry *rule);
-
-/* ---- declare.c ---- */
 
 /* Gives the declaration a signature like an ONNX operator's. */
 rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size_t id);

@@ -38,9 +38,9 @@ void rc_begin_sweep(rc_rewriter *rewriter, int distance)
     list->next_in_sweep = list->next_touched = 0;
     list_graph(rewriter, rewriter->model->graph, distance);
 
-    /* Going backwards meets the root of a large pattern before that of a smaller one inside it. */
     rc_node **nodes = list->sweep.items;
-    for (size_t i = 0, j = list->sweep.count; rewriter->stage == RC_STAGE_RECOGNIZE && i + 1 < j;) {
+    for (size_t i = 0, j = list->sweep.count;
+         rc_stages[rewriter->stage].sweeps_backwards && i + 1 < j;) {
         rc_node *first = nodes[i];
         nodes[i++] = nodes[--j];
         nodes[j] = first;

@@ -1,3 +1,5 @@
+libengine_la_SOURCES += src/model/stage.c src/model/stage.h
+
 include src/model/dim/local.mk
 include src/model/graph/local.mk
 include src/model/onnx/local.mk

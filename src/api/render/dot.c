@@ -21,13 +21,6 @@ static void put_line(drawing *d, const char *line)
     rc_text_printf(d->text, "\\n");
 }
 
-static const char *type_of(drawing *d, const rc_value *value)
-{
-    rc_text type = {.arena = d->scratch};
-    rc_fact_print(d->model->symbols, &value->fact, &type);
-    return rc_printable(d->scratch, rc_text_str(&type));
-}
-
 static bool has_own_vertex(const rc_value *value)
 {
     return value->producer || (value->is_input && !value->fact.tensor);
@@ -51,7 +44,7 @@ static void put_node(drawing *d, const rc_node *node)
         const rc_value *input = rc_node_input(node, i);
         if (input && !has_own_vertex(input)) {
             const char *contents = rc_small_contents(d->scratch, input->initializer);
-            put_line(d, contents ? contents : type_of(d, input));
+            put_line(d, contents ? contents : rc_value_type(d->scratch, input));
         }
     }
     rc_text_printf(d->text, "\"];\n");
@@ -81,7 +74,7 @@ static void put_edge(drawing *d, const rc_value *value, char kind, uint32_t targ
     rc_text_printf(d->text, "  %c%" PRIu32 " -> %c%" PRIu32 " [label=\"",
                    value->producer ? 'n' : 'i', value->producer ? value->producer->id : value->id,
                    kind, target);
-    put_line(d, type_of(d, value));
+    put_line(d, rc_value_type(d->scratch, value));
     rc_text_printf(d->text, "\"];\n");
 }
 

@@ -1,5 +1,4 @@
 libengine_la_SOURCES += \
 	src/api/render/dot.c \
 	src/api/render/render.h \
-	src/api/render/report.c \
-	src/api/render/text.c
+	src/api/render/report.c

@@ -133,7 +133,7 @@ static void run_probe(rc_job *copy, void *data)
     rc_job_optimize(copy);
     if (copy->chip)
         rc_rewrite_to_primitives(copy->rewriter);
-    probe->rewrites = rc_rewrite_count(copy->rewriter);
+    probe->rewrites = copy->rewriter->rewrites;
     probe->last_rewrite = rc_last_rewrite(probe->arena, copy->rewriter);
     probe->differs = difference_on(copy->model->context->call, probe->sample, copy) != NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef RC_BACKEND_LOWER_LOWER_H
 #define RC_BACKEND_LOWER_LOWER_H
 
-#include "engine/rewrite.h"
+#include "engine/driver.h"
 
 typedef struct rc_lowering rc_lowering;
 typedef struct rc_plan rc_plan;

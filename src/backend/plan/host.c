@@ -45,15 +45,7 @@ static void copy_node(rc_map *twins, rc_graph *graph, const rc_node *node)
     for (size_t i = 0; i < reads.count; i++)
         twin_of(twins, graph, reads.items[i])->is_kept = true;
 
-    rc_node *copy = rc_node_new(graph, node->input_count, node->output_count);
-    copy->op = node->op;
-    copy->schema = node->schema;
-    copy->name = node->name;
-    copy->type = node->type;
-    copy->domain = node->domain;
-    copy->overload = node->overload;
-    copy->attributes = node->attributes;
-    copy->attribute_count = node->attribute_count;
+    rc_node *copy = rc_node_clone(graph, node);
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i].value)
             rc_node_set_input(copy, i, twin_of(twins, graph, node->inputs[i].value));

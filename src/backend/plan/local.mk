@@ -8,6 +8,7 @@ libengine_la_SOURCES += \
 	src/backend/plan/plan.c \
 	src/backend/plan/plan.h \
 	src/backend/plan/planner.h \
+	src/backend/plan/print.c \
 	src/backend/plan/repeats.c \
 	src/backend/plan/schedule.c \
 	src/backend/plan/tiles.c

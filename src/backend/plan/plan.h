@@ -106,6 +106,9 @@ static inline bool rc_is_literal(const rc_value *value)
     return value->fact.rank == 0 && value->fact.tensor;
 }
 
+/* Logs the kernels and the launches, for --print-after plan. */
+void rc_plan_dump(const rc_plan *plan);
+
 /* The nodes of a launch on the host as a model of their own, with inputs and outputs in the
  * launch's order. It borrows from the plan's model, and is only fit to be written. */
 rc_model *rc_host_model(rc_arena *arena, const rc_plan *plan, const rc_launch *launch);

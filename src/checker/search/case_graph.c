@@ -99,7 +99,7 @@ rc_outcome rc_case_node_evaluate(rc_arena *arena, rc_test_model *scratch, rc_cas
         outputs->list.items[0]->kind != RC_TERM_VALUE)
         return RC_INVALID;
     rc_node *built = outputs->list.items[0]->value->producer;
-    bool is_declared = rc_rulebook_declaration(scratch->harness->book, node->op);
+    bool is_declared = rc_as_declared(node->op);
     if (built->output_count > RC_CASE_MAX_OUTPUTS || is_too_large(&built->outputs[0]->fact) ||
         rc_is_ill_defined(m, built) || rc_runtime_refusal(m, built) ||
         (is_declared && rc_check_primitive(scratch->builder, built, NULL, 0)))

@@ -2,7 +2,7 @@
 #ifndef RC_CHECKER_SEARCH_ILL_DEFINED_H
 #define RC_CHECKER_SEARCH_ILL_DEFINED_H
 
-#include "engine/rewrite.h"
+#include "engine/driver.h"
 
 /* Whether `word` is one of `words`, which are separated by spaces. NULL stands for all words. */
 bool rc_is_among(const char *words, const char *word);

@@ -124,7 +124,7 @@ static bool pass_loops(rc_arena *arena, const rc_run_settings *run, const rc_cas
     settings.only_pass = pass->name;
     settings.stop_after = MAX_REWRITES_OF_A_PASS;
     rc_test_model_rewrite(tm, pass, &settings);
-    return rc_rewrite_count(tm->rewriter) >= settings.stop_after;
+    return tm->rewriter->rewrites >= settings.stop_after;
 }
 
 static void refute(rc_verdict *verdict, rc_finding finding, const char *reason)

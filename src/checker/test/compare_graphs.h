@@ -2,7 +2,7 @@
 #ifndef RC_CHECKER_TEST_COMPARE_GRAPHS_H
 #define RC_CHECKER_TEST_COMPARE_GRAPHS_H
 
-#include "engine/rewrite.h"
+#include "engine/driver.h"
 
 /* With `commutes`, Add(a, b) is the same as Add(b, a). Floats may differ in their last bit, since
  * a test writes in decimal what a rule computes. */

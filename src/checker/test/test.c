@@ -93,7 +93,7 @@ static void check_primitives(const tester *t, rc_text *refusals)
     if (t->test->tile && !rc_term_ints(m, rc_compute(t->harness, m, t->test->tile), &tile, &rank))
         add_refusal(refusals, &(rc_refusal){.message = "the tile is not a list of numbers"});
     RC_EACH_NODE (node, tm->model->graph)
-        if (rc_rulebook_declaration(t->harness->book, node->op))
+        if (rc_as_declared(node->op))
             add_refusal(refusals,
                         rc_test_model_refusal(
                             tm, node, rc_value_is_output(node->outputs[0]) ? tile : NULL, rank));
@@ -105,7 +105,7 @@ static void explain_unlowered(const tester *t, rc_text *refusals)
     if (!pass || pass->stage != RC_STAGE_LOWER)
         return;
     RC_EACH_NODE (node, t->rewritten->model->graph) {
-        if (rc_rulebook_declaration(t->harness->book, node->op))
+        if (rc_as_declared(node->op))
             continue;
         rc_refusals reasons = rc_why_not_lowered(t->arena, t->rewritten->rewriter, node);
         for (size_t i = 0; i < reasons.count; i++)

@@ -100,7 +100,8 @@ static bool take_option(parser *p, const char *name, const char *value)
     const rc_option_info *info = option_named(name);
     if (info && info->value && !value && p->next < p->end)
         value = *p->next++;
-    p->arguments->is_inspecting |= is_among(name, inspecting_options);
+    p->arguments->has_dumps |= strcmp(name, "print-after") == 0;
+    p->arguments->is_inspecting |= p->arguments->has_dumps || is_among(name, inspecting_options);
 
     /* The library suggests among its own options. */
     for (const own_option *near = own_options; !info && near->info.name; near++)
@@ -168,8 +169,9 @@ static bool check(const rc_arguments *a)
     if ((a->target || a->external_data || a->depfile) &&
         (!a->output || is_standard_stream(a->output)))
         return refuse(a, "--target, --external-data and --depfile need -o with a path");
-    int streams = a->print + is_standard_stream(a->output) + is_standard_stream(a->report) +
-                  is_standard_stream(a->dot) + is_standard_stream(a->depfile);
+    int streams = (a->print || a->has_dumps) + is_standard_stream(a->output) +
+                  is_standard_stream(a->report) + is_standard_stream(a->dot) +
+                  is_standard_stream(a->depfile);
     return streams <= 1 || refuse(a, "only one output can go to standard output");
 }
 

@@ -50,11 +50,12 @@ static void say(rc_console *console, const char *kind, const char *message)
 
 static void show_log(void *user, rc_log_level level, const char *message)
 {
-    say(user,
-        level == RC_LOG_WARNING ? "warning"
-        : level == RC_LOG_NOTE  ? "note"
-                                : "trace",
-        message);
+    static const char *const kinds[] = {
+        [RC_LOG_WARNING] = "warning", [RC_LOG_NOTE] = "note", [RC_LOG_TRACE] = "trace"};
+    if (level == RC_LOG_DUMP)
+        fputs(message, stdout);
+    else
+        say(user, kinds[level], message);
 }
 
 void rc_console_attach(rc_console *console, rc_context *context, const char *subject, bool quiet)

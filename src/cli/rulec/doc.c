@@ -1,9 +1,10 @@
 /* `rulec doc`: a page of Markdown on the passes, from the comment above each. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/file.h"
 #include "cli/rulec/command.h"
-#include "engine/rewrite.h"
+#include "engine/driver.h"
 
 /* A comment may mark code with backticks. Nothing else in it is markup. */
 static void add_prose(rc_text *page, const char *text)
@@ -71,24 +72,17 @@ static void add_pass(rc_text *page, const rc_pass_def *pass, summary rules)
 
 static void add_stages(rc_text *page, const rc_program *program)
 {
-    static const char *const headings[] = {
-        [RC_STAGE_UPGRADE] = "Upgrade\n\nThese run under `--opset`, before all others.",
-        [RC_STAGE_CLEAN] = "Clean\n\nThese run first, and stay on through the next two stages.",
-        [RC_STAGE_RECOGNIZE] =
-            "Recognize\n\nThese find large patterns before folding takes them apart.",
-        [RC_STAGE_FOLD] = "Fold\n\nThese fold operators into weights and into their neighbors.",
-        [RC_STAGE_LOWER] = "Lower\n\nThese run under `--target`, after all others."};
-    static const rc_stage order[] = {RC_STAGE_CLEAN, RC_STAGE_RECOGNIZE, RC_STAGE_FOLD,
-                                     RC_STAGE_UPGRADE, RC_STAGE_LOWER};
     const summary *summaries = summarize(page->arena, program);
-    for (size_t i = 0; i < RC_COUNT(order); i++) {
+    for (rc_stage stage = 0; stage < RC_STAGE_COUNT; stage++) {
+        const char *name = rc_stages[stage].name;
         bool has_heading = false;
         for (size_t j = 0; j < program->passes.count; j++) {
-            if (program->passes.items[j]->stage != order[i])
+            if (program->passes.items[j]->stage != stage)
                 continue;
             if (!has_heading)
-                rc_text_printf(page, "\n## %s\n\n| Pass | What it does | File |\n|---|---|---|\n",
-                               headings[order[i]]);
+                rc_text_printf(page,
+                               "\n## %c%s\n\n%s\n\n| Pass | What it does | File |\n|---|---|---|\n",
+                               toupper(*name), name + 1, rc_stages[stage].help);
             has_heading = true;
             add_pass(page, program->passes.items[j], summaries[j]);
         }

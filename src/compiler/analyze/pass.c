@@ -18,27 +18,17 @@ static pass_state *state_of(rc_analyzer *a, const rc_pass_def *pass)
     return rc_map_get(&a->passes, rc_str_of(pass->name));
 }
 
-const char *rc_stage_word(rc_stage stage)
-{
-    static const char *const words[] = {[RC_STAGE_UPGRADE] = "upgrade",
-                                        [RC_STAGE_CLEAN] = "clean",
-                                        [RC_STAGE_RECOGNIZE] = "recognize",
-                                        [RC_STAGE_FOLD] = "fold",
-                                        [RC_STAGE_LOWER] = "lower"};
-    return words[stage];
-}
-
 /* Returns -1 after an error. */
 static int read_value(rc_analyzer *a, setting which, const rc_syntax *value)
 {
     const char *word = value->kind == RC_SYNTAX_NAME ? value->name : "";
     int64_t number;
     if (which == STAGE) {
-        for (int stage = 0; stage <= RC_STAGE_LOWER; stage++)
-            if (strcmp(word, rc_stage_word((rc_stage)stage)) == 0)
-                return stage;
+        rc_stage stage = rc_stage_named(rc_str_of(word));
+        if (stage < RC_STAGE_COUNT)
+            return (int)stage;
         rc_complain(a, value->place, "this is not a stage")->hint =
-            "the stages are clean, recognize, fold, lower and upgrade";
+            rc_format(a->arena, "the stages are %s", rc_stage_names(a->arena));
     } else if (which == OPSET) {
         if (value->kind == RC_SYNTAX_NUMBER && rc_parse_int(rc_str_of(value->name), &number) &&
             number > RC_OLDEST_OPSET && number <= RC_NEWEST_OPSET)

@@ -83,7 +83,7 @@ static bool report_if_hidden(rc_analyzer *a, rc_cover *cover, const rc_rule_def 
             return false;
     }
     bool pays_as_often = !(second->flags & ~first->flags & RC_RULE_SHARED);
-    bool converts = first->pass->stage == RC_STAGE_LOWER || first->pass->stage == RC_STAGE_UPGRADE;
+    bool converts = !rc_stage_is_optional(first->pass->stage);
     rc_diagnostic *report = NULL;
     if (gives_matched_tensor(first) ||
         (pays_as_often && rc_computes_same(cover, first->result, second->result)))
@@ -132,7 +132,9 @@ static bool is_unconditional(const rc_rule_def *rule)
 static bool may_follow(const rc_rule_def *rule, const rc_rule_def *next)
 {
     return is_unconditional(next) &&
-           (rule->pass->stage == RC_STAGE_LOWER) == (next->pass->stage == RC_STAGE_LOWER);
+           (rule->pass->stage == next->pass->stage ||
+            (rc_stages[rule->pass->stage].keeps >> next->pass->stage & 1) ||
+            (rc_stages[next->pass->stage].keeps >> rule->pass->stage & 1));
 }
 
 static void find_followers(loop_search *search, size_t number, const rc_expr *built)

@@ -5,6 +5,7 @@
 
 #include "compiler/syntax/source.h"
 #include "model/ops/signature.h"
+#include "model/stage.h"
 #include "rulec_match.h"
 
 typedef struct rc_expr rc_expr;
@@ -231,7 +232,6 @@ typedef struct rc_test_def {
 } rc_test_def;
 
 /* As a pass names it. */
-const char *rc_stage_word(rc_stage stage);
 
 /* Passes, rules and tests come from the given files only. */
 typedef struct rc_program {

@@ -94,7 +94,7 @@ static bool advance_choices(rc_matcher *matcher)
 /* While lowering, a node that a rule has built may be of a newer opset than the model. */
 static int64_t opset_of(const rc_rewriter *rewriter, const rc_node *node)
 {
-    bool is_newer = rewriter->stage == RC_STAGE_LOWER && !rc_as_declared(node->op) &&
+    bool is_newer = rewriter->goal == RC_GOAL_LOWER && !rc_as_declared(node->op) &&
                     node->schema != rc_op_schema(node->op, rewriter->opset);
     return is_newer ? rewriter->build_opset : rewriter->opset;
 }
@@ -105,7 +105,7 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
     rc_matcher *matcher = rewriter->matcher;
     matcher->choices.count = 0;
     matcher->run = NULL;
-    matcher->deserves_second_chance = false;
+    matcher->should_retry = false;
     size_t attempts = MAX_ATTEMPTS + (size_t)ATTEMPTS_PER_INPUT * node->input_count;
     do {
         rc_attempt *attempt = restart(rewriter, rule->set, node->graph);

@@ -1,20 +1,17 @@
-/* One attempt at one rule: what it has matched, and the drafts of what it would build.
- * Private to rewrite/. */
+/* The inside of an attempt, which match.h describes. */
 #ifndef RC_ENGINE_MATCH_ATTEMPT_H
 #define RC_ENGINE_MATCH_ATTEMPT_H
 
-#include "engine/rewriter.h"
+#include "engine/match/match.h"
 
-enum { RC_MAX_OPERANDS = 64 }; /* a bit each in rc_site.mentioned */
-
-/* The operands of a node, or of one that is about to be built. */
+/* A node as one place in a pattern sees it, or the operands of one that is about to be built. */
 struct rc_site {
     const rc_op *op;
     const rc_schema *schema;
-    rc_node *node;  /* NULL while it is being built */
-    rc_term *given; /* by operand, while it is being built; NULL for one left out */
-    uint64_t mentioned;
-    bool is_swapped;
+    rc_node *node;      /* NULL while it is being built */
+    rc_term *given;     /* by operand, while it is being built; NULL for one left out */
+    uint64_t mentioned; /* a bit for each operand that the rule has named */
+    bool is_swapped;    /* the two inputs of a commutative operator */
     bool is_root;
     bool survives; /* the result still needs it */
     rc_site *next; /* the one matched before */
@@ -27,7 +24,7 @@ typedef struct rc_binding {
 
 typedef RC_VECTOR(rc_binding) rc_bindings;
 
-/* Asks why a rule does not fire, and keeps it from doing so. */
+/* A dry run of a rule, which collects the reasons why it declines. The graph does not change. */
 typedef struct rc_inquiry {
     rc_arena *arena;
     const char *reason; /* of the attempt that got furthest */
@@ -50,13 +47,14 @@ typedef struct rc_attempt {
     rc_inquiry *inquiry;
 
     rc_site *sites, *root;
-    rc_values targets;     /* the values to replace; NULL for an omitted output */
-    size_t choices, steps; /* made so far */
-    rc_bindings bindings;  /* a rule's variables during an inquiry, or else exports */
+    rc_values targets;    /* the values to replace; NULL for an omitted output */
+    size_t choices;       /* made so far */
+    size_t steps;         /* parts of the pattern and guards that have held so far */
+    rc_bindings bindings; /* a rule's variables during an inquiry, or else exports */
     const rc_refusal *refusal;
     rc_str assumption; /* what assume() took on trust, if anything */
 
-    bool wants_list : 1;      /* as its result */
+    bool wants_list : 1;      /* the rule has several roots, so its result is a list */
     bool has_looked_down : 1; /* it matched a node that is not upstream of the root */
     bool is_in_meaning : 1;
     bool is_verbatim : 1; /* operands are written out even at their defaults, as a test has them */
@@ -67,7 +65,7 @@ typedef struct rc_attempt {
 typedef struct rc_matcher {
     rc_attempt attempt;
     RC_VECTOR(rc_choice) choices;
-    bool deserves_second_chance;
+    bool should_retry;
     /* The root's variadic inputs, which would otherwise be listed again for each choice. */
     rc_arena *run_arena;
     rc_term run;
@@ -81,7 +79,6 @@ typedef struct rc_matcher {
 
 /* ---- attempt.c ---- */
 
-rc_matcher *rc_matcher_new(rc_rewriter *rewriter);
 /* Tries the rule with every set of choices, until it fires. `inquiry` may be NULL. */
 bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node,
                  rc_inquiry *inquiry);
@@ -137,7 +134,7 @@ bool rc_spell_operands(rc_match *m, const rc_site *site, rc_node *node);
 /* The term's own value, or a draft constant; of its natural dtype if `dtype` is none. */
 rc_value *rc_value_of_term(rc_match *m, rc_term term, rc_dtype dtype);
 
-/* All that some values need. */
+/* The drafts that a result is made of, and the values of the graph that it reads. */
 typedef struct rc_survey {
     rc_nodes nodes;
     RC_VECTOR(rc_draft_value *) constants;
@@ -152,18 +149,20 @@ rc_value *rc_commit_value(rc_match *m, rc_value *value, rc_node *place, rc_nodes
 /* Sets node->meaning, where `meaning` is a draft over the inputs of `original`. */
 void rc_commit_meaning(rc_match *m, rc_node *node, const rc_node *original, rc_value *meaning);
 
-/* ---- declare.c and require.c ---- */
+/* ---- require.c ---- */
 
-/* Recognizes a node of another domain as an operator that the rules declare. */
-void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node);
 /* Sets the meaning of such a node. False if the declaration gives one that does not apply. */
 bool rc_give_meaning(rc_rewriter *rewriter, rc_node *node);
 /* Infers a draft of a declared operator from its meaning, and tests its requirements. */
 bool rc_admit_declared(rc_match *m, rc_draft_node *draft);
 
-/* ---- explain.c ---- */
+/* ---- prefilter.c ---- */
 
-/* Logs why each rule of those stages declines the node that --explain names. */
-void rc_explain(rc_rewriter *rewriter, rc_stage first, rc_stage last);
+/* Whether the node has the operators and numbers that the rule's pattern needs. */
+bool rc_fits_outline(rc_arena *scratch, const rc_rule_entry *rule, const rc_node *node);
+/* A quicker test still: a node that fits has one of the rule's traits, unless the rule has none.
+ * Each operator or number among a node's inputs sets one bit. */
+uint64_t rc_node_traits(rc_arena *scratch, const rc_node *node);
+uint64_t rc_rule_traits(const rc_rule_entry *rule);
 
 #endif

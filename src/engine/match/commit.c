@@ -104,18 +104,12 @@ static void commit_node(const committer *committer, rc_draft_node *draft)
     rc_model *model = committer->graph->model;
     rc_node *source = &draft->node;
     source->is_linked = true;
-    rc_node *node = rc_node_new(committer->graph, source->input_count, source->output_count);
-    node->op = source->op;
-    node->schema = source->schema;
-    node->name = source->name;
-    node->type = source->type;
-    node->domain = source->domain;
+    rc_node *node = rc_node_clone(committer->graph, source);
     for (size_t i = 0; i < source->input_count; i++)
         rc_node_set_input(node, i, commit_value(committer, source->inputs[i].value));
     for (size_t i = 0; i < source->output_count; i++)
         if (source->outputs[i])
             commit_output(committer, node, i, source->outputs[i]);
-    node->attribute_count = source->attribute_count;
     node->attributes = RC_NEW_ARRAY(model->arena, rc_attribute, source->attribute_count);
     for (size_t i = 0; i < source->attribute_count; i++)
         node->attributes[i] =

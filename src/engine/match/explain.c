@@ -31,7 +31,7 @@ static const char *verdict(rc_rewriter *rewriter, rc_arena *arena, const rc_rule
                : "it would fire, but the run had stopped";
 }
 
-void rc_explain(rc_rewriter *rewriter, rc_stage first, rc_stage last)
+void rc_explain(rc_rewriter *rewriter, rc_goal goal)
 {
     if (!rewriter->settings.explain.length)
         return;
@@ -50,7 +50,7 @@ void rc_explain(rc_rewriter *rewriter, rc_stage first, rc_stage last)
 
     for (size_t i = 0; node && i < rewriter->book->rules.count; i++) {
         const rc_rule_entry *rule = &rewriter->book->rules.items[i];
-        if (rule->root == node->op && rule->stage >= first && rule->stage <= last)
+        if (rule->root == node->op && rc_stages[rule->stage].goal == goal)
             rc_log(context, RC_LOG_NOTE, "%s: %s", rc_rule_describe(arena, rule),
                    verdict(rewriter, arena, rule, node));
     }

@@ -2,13 +2,15 @@ libengine_la_SOURCES += \
 	src/engine/match/attempt.c \
 	src/engine/match/attempt.h \
 	src/engine/match/build.c \
+	src/engine/match/candidates.c \
 	src/engine/match/commit.c \
-	src/engine/match/declare.c \
 	src/engine/match/defaults.c \
 	src/engine/match/explain.c \
+	src/engine/match/match.h \
 	src/engine/match/operand.c \
 	src/engine/match/pattern.c \
 	src/engine/match/prefilter.c \
 	src/engine/match/replace.c \
 	src/engine/match/require.c \
+	src/engine/match/resolve.c \
 	src/engine/match/spell.c

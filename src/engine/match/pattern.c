@@ -31,7 +31,7 @@ static bool is_only_output_in_use(rc_match *m, const rc_value *value)
     const rc_node *node = value->producer;
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i] != value && rc_value_is_used(node->outputs[i])) {
-            m->attempt->rewriter->matcher->deserves_second_chance = true;
+            m->attempt->rewriter->matcher->should_retry = true;
             return false;
         }
     return true;
@@ -114,7 +114,7 @@ rc_site *rc_choose_user(rc_match *m, rc_term term, int op)
     const rc_value *value = graph_value(term);
     if (!value || !attempt->rule)
         return NULL;
-    attempt->has_looked_down = attempt->rewriter->matcher->deserves_second_chance = true;
+    attempt->has_looked_down = attempt->rewriter->matcher->should_retry = true;
 
     rc_node *candidates[MAX_CANDIDATES];
     size_t count = 0;

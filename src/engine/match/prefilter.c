@@ -2,7 +2,7 @@
  * an outline shows at a twentieth of the cost. Where in doubt, a node fits. */
 #include <math.h>
 
-#include "engine/rulebook.h"
+#include "engine/match/attempt.h"
 
 enum { MAX_INPUTS_SEARCHED = 8 };
 

@@ -1,5 +1,6 @@
 /* The end of a rule: deciding whether its result is legal and pays, and putting it in place. */
 #include "engine/match/attempt.h"
+#include "model/ops/equal.h"
 
 typedef struct replacement {
     rc_match *m;
@@ -65,8 +66,7 @@ static bool is_same_value(rc_match *m, const rc_value *old, rc_value *value)
     if (!b)
         return old->fact.tensor &&
                rc_tensor_identical(m->arena, old->fact.tensor, value->fact.tensor);
-    if (!a || a->schema != b->schema || a->op != b->op || old->index != value->index ||
-        !rc_same_attributes(m->arena, a, b))
+    if (!a || old->index != value->index || !rc_same_operation(m->arena, a, b))
         return false;
     for (size_t i = 0; i < a->input_count || i < b->input_count; i++)
         if (!is_same_value(m, rc_node_input(a, i), rc_node_input(b, i)))
@@ -169,7 +169,7 @@ static bool is_profitable(const replacement *r)
             continue;
         site->survives = true;
         if (needs_profit) {
-            attempt->rewriter->matcher->deserves_second_chance = true;
+            attempt->rewriter->matcher->should_retry = true;
             return rc_refuse(r->m, "the %s has another user, so it would stay", site->op->name);
         }
     }
@@ -231,7 +231,7 @@ static bool fits_growth_limit(const replacement *r)
 static void name_nodes(const replacement *r, const rc_node *root, const rc_nodes *made)
 {
     rc_arena *arena = root->graph->model->arena;
-    if (r->attempt->rewriter->stage == RC_STAGE_LOWER)
+    if (r->attempt->rewriter->goal == RC_GOAL_LOWER)
         return;
     for (size_t i = 0; i < made->count; i++) {
         rc_node *node = made->items[i];

@@ -1,7 +1,7 @@
 /* Removing control flow whose path is known: from its condition, or because a subgraph cannot run.
  * The second is not only a gain. Runtimes infer the shapes in every subgraph as they load a model,
  * and refuse the whole of it once a rewrite has made the failure visible to them. */
-#include "engine/rewriter.h"
+#include "engine/passes/passes.h"
 #include "model/onnx/declared.h"
 #include "model/ops/control.h"
 

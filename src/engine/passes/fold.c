@@ -1,5 +1,5 @@
 /* Constant folding: from what inference has found out, or else by evaluating the node. */
-#include "engine/rewriter.h"
+#include "engine/passes/passes.h"
 #include "model/ops/infer.h"
 
 /* The contents of a value whose elements all follow from shapes, or that has none. */
@@ -68,7 +68,7 @@ static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact
 {
     /* A runtime needs to see that weights are quantized. A kernel does not. */
     if (!has_constant_inputs(node) || node->has_subgraphs ||
-        (rc_node_is(node, RC_OP_DequantizeLinear) && rewriter->stage != RC_STAGE_LOWER) ||
+        (rc_node_is(node, RC_OP_DequantizeLinear) && rewriter->goal != RC_GOAL_LOWER) ||
         would_swell(node) || !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
         return false;
     const rc_fact **inputs = RC_NEW_ARRAY(rewriter->scratch, const rc_fact *, node->input_count);

@@ -1,6 +1,6 @@
 /* In IR 3 a subgraph's constants have to be Constant nodes, and before opset 9 those hold only
  * floats. Any other constant that a rewrite has left in a subgraph moves out to the main graph. */
-#include "engine/rewriter.h"
+#include "engine/passes/passes.h"
 
 enum { LAST_IR_WITHOUT_CONSTANTS = 3, FIRST_OPSET_WITH_ANY_CONSTANT = 9 };
 

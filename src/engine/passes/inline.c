@@ -124,6 +124,7 @@ static void copy_held_graphs(inliner *inliner, rc_attribute *attribute, rc_node 
 static void copy_attributes(inliner *inliner, const rc_node *original, rc_node *node)
 {
     node->attributes = RC_NEW_ARRAY(inliner->model->arena, rc_attribute, original->attribute_count);
+    node->attribute_count = 0;
     for (size_t i = 0; i < original->attribute_count; i++) {
         const rc_attribute *written = &original->attributes[i], *given = written;
         if (written->reference.length)
@@ -169,11 +170,8 @@ static void copy_nodes(inliner *inliner, const rc_graph *from, rc_graph *to, rc_
     RC_EACH_NODE (original, from) {
         if (++inliner->new_nodes > MAX_NEW_NODES)
             refuse(inliner, RC_ERROR_LIMIT, "that passes the limit of 4,194,304 inlined nodes");
-        rc_node *node = rc_node_new(to, original->input_count, original->output_count);
+        rc_node *node = rc_node_clone(to, original);
         node->name = name_inside(inliner, original->name);
-        node->type = original->type;
-        node->domain = original->domain;
-        node->overload = original->overload;
         node->wire = original->wire;
         node->is_edited = true;
         for (size_t i = 0; i < node->input_count; i++)

@@ -1,6 +1,6 @@
 /* Values computed from shapes are equal if their symbolic elements are, however they were
  * computed. Exporters work out the same dimension anew for each use; this keeps the first. */
-#include "engine/rewriter.h"
+#include "engine/passes/passes.h"
 
 static uint64_t hash_elements(const rc_graph *graph, const rc_fact *fact)
 {

@@ -1,6 +1,7 @@
 /* Raising the opset, one step at a time. Where a step has rules for an operator, its meaning has
  * changed and one of them has to fire. Any other change is one of spelling. */
 #include "engine/match/attempt.h"
+#include "engine/passes/passes.h"
 #include "model/ops/infer.h"
 
 /* The first opset of each IR version, from 4 on. */
@@ -151,7 +152,7 @@ static void declare_opset(rc_model *model, int64_t opset)
             model->ir_version = (int64_t)i + 4;
 }
 
-void rc_raise_opset(rc_rewriter *rewriter, int64_t opset)
+void rc_upgrade(rc_rewriter *rewriter, int64_t opset)
 {
     rc_model *model = rewriter->model;
     if (!rewriter->opset)

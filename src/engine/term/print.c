@@ -1,5 +1,6 @@
 /* Terms as text, for messages. */
-#include "engine/term/array.h"
+#include "model/graph/print.h"
+#include "engine/term/term.h"
 
 enum { MAX_PRINTED_ITEMS = 12 };
 
@@ -15,11 +16,8 @@ static void print_rows(rc_match *m, rc_term rows, size_t length, rc_text *text)
 
 static void print_tensor(rc_match *m, rc_term term, rc_text *text)
 {
-    const rc_tensor *tensor = term->tensor;
-    rc_array array;
-    if (tensor->count && tensor->rank <= RC_MAX_LIST_DEPTH && rc_array_of(m, term, &array) &&
-        array.items) {
-        rc_term_print(m, rc_array_term(m, &array), text);
+    if (term->tensor->count && term->tensor->count <= MAX_PRINTED_ITEMS) {
+        rc_tensor_print(term->tensor, text);
         return;
     }
     rc_term_print(m, rc_dtype_of(m, term), text);

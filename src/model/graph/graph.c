@@ -6,6 +6,7 @@ rc_model *rc_model_new(rc_arena *parent)
     rc_model *model = RC_NEW(arena, rc_model);
     model->context = rc_arena_context(arena);
     model->arena = model->names.table.arena = arena;
+    model->is_checked = RC_HAS_ADDRESS_SANITIZER;
     model->symbols = rc_symbols_new(arena);
     model->graph = rc_graph_new(model, NULL);
     return model;
@@ -186,6 +187,20 @@ rc_node *rc_node_new(rc_graph *graph, size_t input_count, size_t output_count)
     return node;
 }
 
+rc_node *rc_node_clone(rc_graph *graph, const rc_node *original)
+{
+    rc_node *node = rc_node_new(graph, original->input_count, original->output_count);
+    node->op = original->op;
+    node->schema = original->schema;
+    node->name = original->name;
+    node->type = original->type;
+    node->domain = original->domain;
+    node->overload = original->overload;
+    node->attributes = original->attributes;
+    node->attribute_count = original->attribute_count;
+    return node;
+}
+
 void rc_node_set_input(rc_node *node, size_t index, rc_value *value)
 {
     rc_use *use = &node->inputs[index];
@@ -210,6 +225,7 @@ void rc_node_set_output(rc_node *node, size_t index, rc_value *value)
 void rc_node_link(rc_node *node, rc_node *place)
 {
     rc_graph *graph = node->graph;
+    RC_ASSERT(graph->model, !node->is_linked && (!place || place->graph == graph));
     node->next = place;
     node->previous = place ? place->previous : graph->last;
     *(node->previous ? &node->previous->next : &graph->first) = node;
@@ -240,6 +256,7 @@ static void withdraw(rc_node *node)
 void rc_node_unlink(rc_node *node)
 {
     rc_graph *graph = node->graph;
+    RC_ASSERT(graph->model, node->is_linked && !rc_node_is_results(node));
     *(node->previous ? &node->previous->next : &graph->first) = node->next;
     *(node->next ? &node->next->previous : &graph->last) = node->previous;
     withdraw(node);

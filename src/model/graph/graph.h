@@ -1,8 +1,18 @@
 /* A model in memory: graphs of nodes, joined by values that know their users.
  *
- * Everything lives in the model's arena, and nothing is freed before the model is, so a removed
- * node can still be looked at. A subgraph uses the values of outer graphs directly.
- * Each `wire` is the part of the input file that a thing was read from, and empty if it is new. */
+ *   rc_node ---- outputs[i] ----> rc_value ---- uses ----> rc_use, which is inputs[j] of a user
+ *           <--- producer -------          <--- value ---
+ *
+ * These invariants hold between edits, and rc_graph_verify checks them:
+ *   - A value is an input, an initializer or the output of exactly one linked node.
+ *   - A value lists each input of a linked node that holds it, once. Graph outputs come first.
+ *   - A node reads only values of its own graph and of the graphs around that.
+ *   - There is no cycle, and rc_node.order never decreases along an edge.
+ *   - The fact of a constant has the dtype and the shape of its contents.
+ *
+ * Everything lives in the model's arena until the model is freed, so a removed node can still be
+ * looked at. A `wire` is the bytes of the input file that a thing was read from; the writer copies
+ * them if the thing has not changed. It is empty for a new thing. */
 #ifndef RC_MODEL_GRAPH_GRAPH_H
 #define RC_MODEL_GRAPH_GRAPH_H
 
@@ -145,10 +155,18 @@ struct rc_model {
     rc_map names; /* has a non-NULL entry for each value name ever seen, in any scope */
     uint32_t node_count, value_count; /* ever made */
     bool is_rewritten;                /* so its declared types may have to follow */
+    bool is_checked;                  /* assertions are on, and the engine verifies each rewrite */
     bool is_broken;                   /* a call failed midway, so it can only be freed */
     struct rc_model_wire *wire;       /* private to onnx/; NULL if it was not read from a file */
     struct rc_history *history;       /* private to api/ */
 };
+
+/* Assertions are switched at run time, because `rulec check` has them on in a release build. */
+#define RC_ASSERT(model, condition)                                                         \
+    ((model)->is_checked && !(condition)                                                    \
+         ? rc_fail((model)->context, RC_ERROR_INTERNAL, "internal error: `%s` fails in %s", \
+                   #condition, __func__)                                                    \
+         : (void)0)
 
 /* The body may not remove the node. */
 #define RC_EACH_NODE(node, graph) for (rc_node *node = (graph)->first; node; node = node->next)
@@ -183,6 +201,9 @@ bool rc_value_is_output(const rc_value *value);
 
 /* A node whose inputs and outputs are all omitted. It is not in the graph until it is linked. */
 rc_node *rc_node_new(rc_graph *graph, size_t input_count, size_t output_count);
+/* The same, with the operator, the names and the number of inputs and outputs of `original`, whose
+ * attributes it borrows. */
+rc_node *rc_node_clone(rc_graph *graph, const rc_node *original);
 void rc_node_set_input(rc_node *node, size_t index, rc_value *value);
 void rc_node_set_output(rc_node *node, size_t index, rc_value *value);
 /* Puts the node before `place`, with the same order, or at the end if that is NULL. */
@@ -214,6 +235,9 @@ const char *rc_node_describe(rc_arena *arena, const rc_node *node);
 rc_nodes rc_graph_all_nodes(rc_arena *arena, const rc_graph *graph);
 /* The node's subgraphs in turn, then NULL. */
 rc_graph *rc_node_subgraph(const rc_node *node, size_t index);
+
+/* The first broken invariant of an outermost graph, in words, or NULL. */
+const char *rc_graph_verify(rc_arena *arena, const rc_graph *graph);
 
 /* Sorts each graph topologically, moving as little as it can, and renumbers `order`. Fails,
  * naming a node, if there is a cycle. */

@@ -4,4 +4,7 @@ libengine_la_SOURCES += \
 	src/model/graph/graph.c \
 	src/model/graph/graph.h \
 	src/model/graph/names.c \
-	src/model/graph/sort.c
+	src/model/graph/print.c \
+	src/model/graph/print.h \
+	src/model/graph/sort.c \
+	src/model/graph/verify.c

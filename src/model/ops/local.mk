@@ -15,6 +15,8 @@ libengine_la_SOURCES += \
 	src/model/ops/einsum.c \
 	src/model/ops/elementwise.c \
 	src/model/ops/elementwise.h \
+	src/model/ops/equal.c \
+	src/model/ops/equal.h \
 	src/model/ops/evaluate.c \
 	src/model/ops/evaluate_control.c \
 	src/model/ops/evaluator.h \

@@ -1,0 +1,114 @@
+/* Choosing the rules to try at a node. */
+#include "engine/match/attempt.h"
+
+/* Recognizing a large pattern is wasted if the model's opset has no operator for it. */
+static bool can_be_built(const rc_rewriter *rewriter, const rc_rule_entry *entry)
+{
+    const rc_op *op = entry->rule->builds < 0 ? NULL : entry->set->ops[entry->rule->builds];
+    return !op || rc_as_declared(op) || rc_op_schema(op, rewriter->build_opset);
+}
+
+static bool is_in_force(const rc_rewriter *rewriter, const rc_rule_entry *entry)
+{
+    const rc_rewrite_settings *settings = &rewriter->settings;
+    if (settings->only)
+        return entry->rule == settings->only;
+    if (settings->only_pass)
+        return rc_pass_implies(settings->only_pass, entry->pass);
+    bool is_optional = rc_stage_is_optional(entry->stage);
+    bool is_barred =
+        (settings->exact && entry->rule->flags & RC_RULE_INEXACT) || !can_be_built(rewriter, entry);
+    return rc_rule_is_enabled(entry) && !(is_optional && is_barred);
+}
+
+static bool add_candidates(rc_rewriter *rewriter, rc_stage stage)
+{
+    const rc_rulebook *book = rewriter->book;
+    bool has_rules = false;
+    for (size_t i = 0; i < book->rules.count; i++) {
+        const rc_rule_entry *entry = &book->rules.items[i];
+        if (entry->stage != stage || !is_in_force(rewriter, entry))
+            continue;
+        has_rules = true;
+        uint64_t traits = rewriter->settings.observer ? 0 : rc_rule_traits(entry);
+        RC_PUSH(rewriter->arena, &rewriter->rules[entry->root->id], (rc_candidate){traits, entry});
+        if (entry->rule->depth > rewriter->deepest_rule)
+            rewriter->deepest_rule = entry->rule->depth;
+    }
+    rewriter->stages_in_force |= 1u << stage;
+    return has_rules;
+}
+
+static unsigned engine_passes_for(const rc_rewriter *rewriter, rc_goal goal)
+{
+    if (goal == RC_GOAL_UPGRADE || rewriter->settings.only || rewriter->settings.only_pass)
+        return 0;
+    unsigned passes = 0;
+    for (rc_engine_pass pass = 0; pass < RC_PASS_NOPS; pass++)
+        if (goal == RC_GOAL_LOWER || rewriter->book->passes.items[pass]->is_enabled)
+            passes |= 1u << pass;
+    return passes;
+}
+
+bool rc_enter_stage(rc_rewriter *rewriter, rc_stage stage)
+{
+    unsigned keeps = rc_stages[stage].keeps;
+    rewriter->stage = stage;
+    rewriter->goal = rc_stages[stage].goal;
+    rewriter->engine_passes = engine_passes_for(rewriter, rewriter->goal);
+    if (!keeps || keeps != rewriter->stages_in_force) {
+        size_t op_count = RC_OP_COUNT + rewriter->book->declared.count;
+        rewriter->rules = RC_NEW_ARRAY(rewriter->arena, rc_rule_list, op_count);
+        rewriter->stages_in_force = 0;
+        rewriter->deepest_rule = 0;
+        rewriter->retries.count = 0;
+        for (rc_stage earlier = 0; earlier < stage; earlier++)
+            if (keeps >> earlier & 1)
+                add_candidates(rewriter, earlier);
+    }
+    return add_candidates(rewriter, stage);
+}
+
+bool rc_run_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node)
+{
+    if (rc_try_rule(rewriter, rule, node, NULL))
+        return true;
+    if (rewriter->matcher->should_retry)
+        RC_PUSH(rewriter->arena, &rewriter->retries, (rc_retry){node, rule});
+    return false;
+}
+
+static bool may_match(const rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)
+{
+    if (rc_fits_outline(rewriter->scratch, rule, node))
+        return true;
+    rc_observer *observer = rewriter->settings.observer;
+    if (!observer)
+        return false;
+    /* The search for counterexamples learns from attempts that fail. */
+    if (!rewriter->settings.only)
+        observer->attempted(observer, rule->rule, 0, false);
+    return rewriter->settings.only;
+}
+
+bool rc_run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state *state)
+{
+    const rc_rule_list *rules = &rewriter->rules[node->op->id];
+    if (!rules->count || !rc_may_rewrite(rewriter))
+        return false;
+    uint64_t traits = rc_node_traits(rewriter->scratch, node);
+    /* Only the stage's own rules, which come last, are due at a node that nothing has touched. */
+    size_t first = state->distance < RC_UNTOUCHED ? 0 : rules->count;
+    while (first && rules->items[first - 1].rule->stage == rewriter->stage)
+        first--;
+    for (size_t i = first; i < rules->count; i++) {
+        if (!(rules->items[i].traits & traits) && rules->items[i].traits)
+            continue;
+        const rc_rule_entry *rule = rules->items[i].rule;
+        bool is_due = rule->rule->depth > state->distance ||
+                      (state->is_unswept && rule->stage == rewriter->stage);
+        if (is_due && may_match(rewriter, rule, node) && rc_run_rule(rewriter, rule, node))
+            return true;
+    }
+    return false;
+}

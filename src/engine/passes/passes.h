@@ -1,0 +1,26 @@
+/* The engine's own passes: the rewrites that no pattern can express.
+ *
+ * To add one, give it an rc_engine_pass and a row in rulebook.c, and list it in the driver's
+ * node_passes. It records each rewrite before making it, and edits through rewriter.h. */
+#ifndef RC_ENGINE_PASSES_PASSES_H
+#define RC_ENGINE_PASSES_PASSES_H
+
+#include "engine/rewriter.h"
+
+/* Enters the first stage of a goal, marks the values to protect, and removes what nothing uses. */
+void rc_begin_run(rc_rewriter *rewriter, rc_stage stage);
+/* Converts every node to the opset, or fails and names one that it cannot convert. */
+void rc_upgrade(rc_rewriter *rewriter, int64_t opset);
+/* Removes the graph's unused and duplicate initializers. */
+void rc_sweep_constants(rc_rewriter *rewriter, rc_graph *graph);
+/* Moves the constants that an old model's subgraphs cannot hold to its main graph. */
+void rc_hoist_constants(rc_rewriter *rewriter);
+
+/* The passes that look at one node. Each says whether the node is gone. */
+bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);
+bool rc_fold(rc_rewriter *rewriter, rc_node *node);
+bool rc_resolve_control_flow(rc_rewriter *rewriter, rc_node *node);
+bool rc_share_shape(rc_rewriter *rewriter, rc_node *node);
+bool rc_merge_with_equal(rc_rewriter *rewriter, rc_node *node);
+
+#endif

@@ -1,0 +1,83 @@
+#include "model/ops/equal.h"
+
+#include <math.h>
+
+static bool same_items(rc_arena *scratch, const rc_attribute *a, const rc_attribute *b)
+{
+    if (a->type != b->type || a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++) {
+        bool is_same = false;
+        if (a->type == RC_ATTRIBUTE_INT || a->type == RC_ATTRIBUTE_INTS)
+            is_same = a->ints[i] == b->ints[i];
+        else if (a->type == RC_ATTRIBUTE_FLOAT || a->type == RC_ATTRIBUTE_FLOATS)
+            is_same =
+                a->floats[i] == b->floats[i] && !signbit(a->floats[i]) == !signbit(b->floats[i]);
+        else if (a->type == RC_ATTRIBUTE_STRING || a->type == RC_ATTRIBUTE_STRINGS)
+            is_same = rc_str_equal(a->strings[i], b->strings[i]);
+        else if (a->type == RC_ATTRIBUTE_TENSOR && a->tensors[i] && b->tensors[i])
+            is_same = rc_tensor_identical(scratch, a->tensors[i], b->tensors[i]);
+        if (!is_same)
+            return false;
+    }
+    return a->type <= RC_ATTRIBUTE_STRINGS;
+}
+
+static bool is_at_default(rc_arena *scratch, const rc_node *node, const rc_attribute *attribute)
+{
+    for (int i = 0; i < node->op->operand_count; i++) {
+        const rc_attribute *known = node->schema->operands[i].attribute;
+        if (known && known->count && rc_str_equal(known->name, attribute->name))
+            return same_items(scratch, known, attribute);
+    }
+    return false;
+}
+
+static bool covers_attributes(rc_arena *scratch, const rc_node *a, const rc_node *b)
+{
+    for (size_t i = 0; i < a->attribute_count; i++) {
+        const rc_attribute *own = &a->attributes[i], *other = NULL;
+        for (size_t j = 0; j < b->attribute_count && !other; j++)
+            if (rc_str_equal(b->attributes[j].name, own->name))
+                other = &b->attributes[j];
+        if (other ? !same_items(scratch, own, other) : !is_at_default(scratch, a, own))
+            return false;
+    }
+    return true;
+}
+
+bool rc_same_operation(rc_arena *scratch, const rc_node *a, const rc_node *b)
+{
+    return a->op == b->op && a->schema == b->schema && covers_attributes(scratch, a, b) &&
+           covers_attributes(scratch, b, a);
+}
+
+static uint64_t hash_attribute(rc_arena *scratch, const rc_attribute *attribute)
+{
+    uint64_t hash = rc_hash_bytes(0, attribute->name.bytes, attribute->name.length);
+    switch (attribute->count ? attribute->type : 0) {
+    case RC_ATTRIBUTE_INT:
+    case RC_ATTRIBUTE_INTS:
+        return rc_hash_bytes(hash, attribute->ints, attribute->count * sizeof(int64_t));
+    case RC_ATTRIBUTE_FLOAT:
+    case RC_ATTRIBUTE_FLOATS:
+        return rc_hash_bytes(hash, attribute->floats, attribute->count * sizeof(float));
+    case RC_ATTRIBUTE_STRING:
+    case RC_ATTRIBUTE_STRINGS:
+        return rc_hash_bytes(hash, attribute->strings->bytes, attribute->strings->length);
+    case RC_ATTRIBUTE_TENSOR:
+        return attribute->tensors[0] ? rc_tensor_hash(scratch, attribute->tensors[0]) : hash;
+    default:
+        return hash;
+    }
+}
+
+/* A sum does not depend on the order of the attributes. */
+uint64_t rc_operation_hash(rc_arena *scratch, const rc_node *node)
+{
+    uint64_t hash = node->op->id + 1;
+    for (size_t i = 0; i < node->attribute_count; i++)
+        if (!is_at_default(scratch, node, &node->attributes[i]))
+            hash += hash_attribute(scratch, &node->attributes[i]);
+    return hash;
+}

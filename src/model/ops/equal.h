@@ -1,0 +1,12 @@
+/* Whether two nodes do the same to their inputs, whichever values those are. */
+#ifndef RC_MODEL_OPS_EQUAL_H
+#define RC_MODEL_OPS_EQUAL_H
+
+#include "model/ops/signature.h"
+
+/* They have the same operator, version and attributes. An attribute that is written out at its
+ * default equals an absent one. Both nodes must have an `op`, and subgraphs are never equal. */
+bool rc_same_operation(rc_arena *scratch, const rc_node *a, const rc_node *b);
+uint64_t rc_operation_hash(rc_arena *scratch, const rc_node *node);
+
+#endif

@@ -1,0 +1,35 @@
+/* The stages in which rules run. The compiler and the engine both read this one table.
+ *
+ * To add a stage, give it a place in rc_stage (rulec_match.h), a row in stage.c and a line in
+ * docs/language.md. Stages with the same goal run in the order of rc_stage. */
+#ifndef RC_MODEL_STAGE_H
+#define RC_MODEL_STAGE_H
+
+#include "base/str.h"
+#include "rulec_match.h"
+
+/* What a stage is for. Only optimizations can be turned off, by name or by --exact. */
+typedef enum rc_goal { RC_GOAL_UPGRADE, RC_GOAL_OPTIMIZE, RC_GOAL_LOWER } rc_goal;
+
+typedef struct rc_stage_info {
+    const char *name;
+    const char *help; /* for the page of passes */
+    rc_goal goal;
+    unsigned keeps;        /* a bit for each earlier stage whose rules stay in force */
+    bool sweeps_backwards; /* from the outputs to the inputs */
+    int budget;            /* the rewrites that it adds to the limit, for each edge of the graph */
+} rc_stage_info;
+
+extern const rc_stage_info rc_stages[RC_STAGE_COUNT];
+
+/* RC_STAGE_COUNT if there is none of that name. */
+rc_stage rc_stage_named(rc_str name);
+/* "upgrade, clean, ..." */
+const char *rc_stage_names(rc_arena *arena);
+
+static inline bool rc_stage_is_optional(rc_stage stage)
+{
+    return rc_stages[stage].goal == RC_GOAL_OPTIMIZE;
+}
+
+#endif
