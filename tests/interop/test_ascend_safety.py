@@ -1,6 +1,7 @@
 """Kernels give the model's result or refuse the input, in cases that are easy to get wrong."""
 
 import numpy as np
+import onnx
 import pytest
 from onnx import TensorProto
 
@@ -124,3 +125,17 @@ def test_the_pinned_manual_is_obeyed_where_the_wheel_is_lenient(tmp_path):
         g.Div(g.random(5), g.Exp(g.random())),
     ]
     Lowered(tmp_path, g.model(*outputs)).assert_right(g.feed)
+
+
+def test_a_loop_without_a_condition_does_not_keep_its_inputs_bound(tmp_path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 13]>
+        test (int64[1] x) => (int64[1] y) <int64 n = {3}, int64[1] one = {1}, int64[1] s = {1}> {
+            power = Loop(n, "", x) <body = b (int64 i, bool c, int64[1] v) => (bool d, int64[1] w) {
+                d = Identity(c)
+                w = Mul(v, v)
+            }>
+            flat = Reshape(power, s)
+            y = Add(flat, one)
+        }""")
+    Lowered(tmp_path, model, "--host-fallback").assert_right({"x": np.array([11])})

@@ -67,6 +67,8 @@ static bool is_data(const rc_node *node, size_t input)
     case RC_OP_Unsqueeze:
     case RC_OP_CastLike:
         return input == 0;
+    case RC_OP_Pad:
+        return input == 0 || (input == 2 && rc_node_input(node, input));
     default:
         return rc_node_input(node, input) != NULL;
     }
@@ -154,11 +156,20 @@ static range range_of_result(const analysis *a, const rc_node *node)
     case RC_OP_Transpose:
     case RC_OP_Trilu:
     case RC_OP_Where:
+    case RC_OP_Expand:
+    case RC_OP_Gather:
+    case RC_OP_GatherElements:
+    case RC_OP_GatherND:
+    case RC_OP_ReduceMax:
+    case RC_OP_ReduceMin:
+    case RC_OP_Reshape:
+    case RC_OP_Slice:
+    case RC_OP_Split:
+    case RC_OP_Tile:
+    case RC_OP_Unsqueeze:
         return result;
     default:
-        return is_data(node, 0) && !is_data(node, 1) && node->input_count > 1
-                   ? result
-                   : (range){INFINITY, 0};
+        return (range){INFINITY, 0};
     }
 }
 
