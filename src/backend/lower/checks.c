@@ -1,6 +1,4 @@
 /* Decides where each run-time check is made. rules/ascend/checks.rule declares them. */
-#include <math.h>
-
 #include "backend/plan/planner.h"
 
 enum { CHECKED_VALUE, SAFE_VALUE, FLAG }; /* the inputs of a check */
@@ -13,8 +11,10 @@ static void replace_uses(rc_value *old, rc_value *value)
 
 static bool is_proved(const rc_lowering *lowering, const rc_check *check, const rc_value *value)
 {
-    double magnitude =
-        value->id < lowering->source_value_count ? lowering->magnitudes[value->id] : INFINITY;
+    /* A bound with sources holds only for some inputs. */
+    if (value->id >= lowering->bound_count || lowering->bounds[value->id].sources)
+        return false;
+    double magnitude = lowering->bounds[value->id].magnitude;
     for (size_t i = 0; i < check->count; i++)
         if (-magnitude < (double)check->low[i] || magnitude > (double)check->high[i])
             return false;

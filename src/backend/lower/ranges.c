@@ -1,9 +1,8 @@
-/* Proves that narrowing is safe.
+/* Proves that integers survive being computed in f32.
  *
  * The chip has no int64 arithmetic, and compares and divides only floats, so the lowering rules
- * compute such integers in float32. This bounds every integer of the model by a bound on
- * its inputs, and finds the widest such bound under which nothing that is narrowed can be harmed.
- */
+ * narrow such integers to f32. This file bounds every integer of the model in terms of a bound on
+ * the inputs, and finds the widest input bound under which each narrowed value stays exact. */
 #include <math.h>
 
 #include "backend/plan/planner.h"
@@ -11,15 +10,15 @@
 /* A bound on the inputs that is any tighter would be of no use. */
 enum { TIGHTEST_INPUT_BOUND = 16 };
 
-typedef struct range {
-    double magnitude;
-    uint64_t inputs; /* those that it grows with: input i sets bit i % 64 */
-} range;
-
-typedef struct analysis {
-    const rc_graph *graph;
-    range *ranges; /* by value id */
-} analysis;
+/* The rules narrow no integer for the first list, only i64 for the second, and i32 too otherwise.
+ */
+static const rc_op_id exact_for_i64[] = {RC_OP_Cast,     RC_OP_CastLike, RC_OP_Flatten,
+                                         RC_OP_Identity, RC_OP_Reshape,  RC_OP_Squeeze,
+                                         RC_OP_Unsqueeze};
+static const rc_op_id exact_for_i32[] = {
+    RC_OP_Add,      RC_OP_Clip,  RC_OP_Concat, RC_OP_Expand, RC_OP_Gather, RC_OP_GatherElements,
+    RC_OP_GatherND, RC_OP_Max,   RC_OP_Min,    RC_OP_Mul,    RC_OP_Neg,    RC_OP_Pad,
+    RC_OP_Relu,     RC_OP_Slice, RC_OP_Split,  RC_OP_Sub,    RC_OP_Tile,   RC_OP_Transpose};
 
 static bool is_integer(const rc_value *value)
 {
@@ -46,276 +45,108 @@ static double largest_element(rc_arena *scratch, const rc_tensor *tensor)
     return largest;
 }
 
-/* Whether the input's elements go into the result, rather than saying where to look. */
-static bool is_data(const rc_node *node, size_t input)
+static bool is_one_of(const rc_node *node, const rc_op_id *ids, size_t count)
 {
-    switch (node->op->id) {
-    case RC_OP_CumSum:
-    case RC_OP_Expand:
-    case RC_OP_Gather:
-    case RC_OP_GatherElements:
-    case RC_OP_GatherND:
-    case RC_OP_ReduceMax:
-    case RC_OP_ReduceMin:
-    case RC_OP_ReduceSum:
-    case RC_OP_Reshape:
-    case RC_OP_Slice:
-    case RC_OP_Split:
-    case RC_OP_Squeeze:
-    case RC_OP_Tile:
-    case RC_OP_Trilu:
-    case RC_OP_Unsqueeze:
-    case RC_OP_CastLike:
-        return input == 0;
-    case RC_OP_Pad:
-        return input == 0 || (input == 2 && rc_node_input(node, input));
-    default:
-        return rc_node_input(node, input) != NULL;
+    while (count && !rc_node_is(node, ids[count - 1]))
+        count--;
+    return count;
+}
+
+static bool is_narrowed(const rc_node *node, const rc_value *value)
+{
+    if (!value || is_one_of(node, exact_for_i64, RC_COUNT(exact_for_i64)))
+        return false;
+    return value->fact.dtype == RC_I64 ||
+           (value->fact.dtype == RC_I32 &&
+            !is_one_of(node, exact_for_i32, RC_COUNT(exact_for_i32)));
+}
+
+/* A bound on the integers that the node would hold in f32. A result without a bound is left out:
+ * such an operator has no lowering for integers, which is the better error to report. */
+static rc_bound narrowed_bound(const rc_node *node, const rc_bound *bounds)
+{
+    rc_bound all = {0};
+    for (size_t i = 0; node->op && i <= node->input_count; i++) {
+        bool is_result = i == node->input_count;
+        const rc_value *value = is_result ? rc_node_output(node, 0) : rc_node_input(node, i);
+        if (is_narrowed(node, value) && (is_result ? isfinite(rc_node_bound(node, bounds).magnitude)
+                                                   : rc_is_data_input(node, i))) {
+            all.magnitude = fmax(all.magnitude, bounds[value->id].magnitude);
+            all.sources |= bounds[value->id].sources;
+        }
     }
+    return all;
 }
 
-static range largest_operand(const analysis *a, const rc_node *node)
+/* Input i marks the bounds that depend on `input_bound` with bit i % 64. */
+static void propagate(const rc_graph *graph, rc_bound *bounds, double input_bound)
 {
-    range largest = {0};
-    for (size_t i = 0; i < node->input_count; i++) {
-        if (!node->inputs[i].value || !is_data(node, i))
-            continue;
-        range operand = a->ranges[node->inputs[i].value->id];
-        largest.magnitude = fmax(largest.magnitude, operand.magnitude);
-        largest.inputs |= operand.inputs;
-    }
-    return largest;
-}
-
-static double operand_magnitude(const analysis *a, const rc_node *node, size_t input)
-{
-    const rc_value *value = rc_node_input(node, input);
-    return value ? a->ranges[value->id].magnitude : INFINITY;
-}
-
-static double longest_axis(const rc_fact *fact)
-{
-    double longest = fact->rank == RC_NO_RANK ? INFINITY : 1;
-    for (int axis = 0; axis < fact->rank; axis++) {
-        rc_dim dim = fact->dims[axis];
-        longest = fmax(longest, rc_dim_is_constant(dim) ? (double)dim.constant : INFINITY);
-    }
-    return longest;
-}
-
-static double terms_in_each_sum(const rc_node *node)
-{
-    int64_t terms = rc_fact_count(&rc_node_input(node, 0)->fact);
-    int64_t sums = rc_fact_count(&node->outputs[0]->fact);
-    return terms < 0 || sums <= 0 ? INFINITY : (double)terms / (double)sums;
-}
-
-static range range_of_result(const analysis *a, const rc_node *node)
-{
-    if (!node->op || !rc_node_input(node, 0))
-        return (range){INFINITY, 0};
-    range result = largest_operand(a, node);
-    switch (node->op->id) {
-    case RC_OP_Add:
-    case RC_OP_Sub:
-    case RC_OP_Mod: /* on the way to its result */
-        return (range){operand_magnitude(a, node, 0) + operand_magnitude(a, node, 1),
-                       result.inputs};
-    case RC_OP_Mul:
-        return (range){operand_magnitude(a, node, 0) * operand_magnitude(a, node, 1),
-                       result.inputs};
-    case RC_OP_CumSum:
-        return (range){result.magnitude * longest_axis(&node->inputs[0].value->fact),
-                       result.inputs};
-    case RC_OP_ReduceSum:
-        return (range){result.magnitude * terms_in_each_sum(node), result.inputs};
-    case RC_OP_ArgMax:
-    case RC_OP_ArgMin:
-    case RC_OP_TopK:
-        return (range){node->op->id == RC_OP_TopK && is_integer(node->inputs[0].value)
-                           ? INFINITY
-                           : longest_axis(&node->inputs[0].value->fact) - 1,
-                       0};
-    case RC_OP_Cast:
-    case RC_OP_CastLike:
-        /* A negative number wraps around to a large one. */
-        return rc_dtype_is_signed(node->outputs[0]->fact.dtype) ? result : (range){INFINITY, 0};
-    case RC_OP_Abs:
-    case RC_OP_Clip:
-    case RC_OP_Concat:
-    case RC_OP_Div:
-    case RC_OP_Flatten:
-    case RC_OP_Identity:
-    case RC_OP_Max:
-    case RC_OP_Min:
-    case RC_OP_Neg:
-    case RC_OP_Pad:
-    case RC_OP_Relu:
-    case RC_OP_Sign:
-    case RC_OP_Squeeze:
-    case RC_OP_Transpose:
-    case RC_OP_Trilu:
-    case RC_OP_Where:
-    case RC_OP_Expand:
-    case RC_OP_Gather:
-    case RC_OP_GatherElements:
-    case RC_OP_GatherND:
-    case RC_OP_ReduceMax:
-    case RC_OP_ReduceMin:
-    case RC_OP_Reshape:
-    case RC_OP_Slice:
-    case RC_OP_Split:
-    case RC_OP_Tile:
-    case RC_OP_Unsqueeze:
-        return result;
-    default:
-        return (range){INFINITY, 0};
-    }
-}
-
-/* Whether the rules keep the node's integers as they are. */
-static bool is_exact(const rc_node *node, rc_dtype dtype)
-{
-    switch (node->op->id) {
-    case RC_OP_Cast:
-    case RC_OP_CastLike:
-    case RC_OP_Flatten:
-    case RC_OP_Identity:
-    case RC_OP_Reshape:
-    case RC_OP_Squeeze:
-    case RC_OP_Unsqueeze:
-        return true;
-    case RC_OP_Add:
-    case RC_OP_Clip:
-    case RC_OP_Concat:
-    case RC_OP_Expand:
-    case RC_OP_Gather:
-    case RC_OP_GatherElements:
-    case RC_OP_GatherND:
-    case RC_OP_Max:
-    case RC_OP_Min:
-    case RC_OP_Mul:
-    case RC_OP_Neg:
-    case RC_OP_Pad:
-    case RC_OP_Relu:
-    case RC_OP_Slice:
-    case RC_OP_Split:
-    case RC_OP_Sub:
-    case RC_OP_Tile:
-    case RC_OP_Transpose:
-        return dtype != RC_I64;
-    default:
-        return dtype != RC_I64 && dtype != RC_I32;
-    }
-}
-
-static void include_if_narrowed(const analysis *a, const rc_node *node, const rc_value *value,
-                                range *narrowed)
-{
-    if (!is_integer(value) || is_exact(node, value->fact.dtype))
-        return;
-    narrowed->magnitude = fmax(narrowed->magnitude, a->ranges[value->id].magnitude);
-    narrowed->inputs |= a->ranges[value->id].inputs;
-}
-
-/* What the node would hold in floats. An operator that this file cannot bound has no lowering for
- * integers either, which is the better thing to report. */
-static range narrowed_by(const analysis *a, const rc_node *node)
-{
-    range narrowed = {0};
-    if (!node->op)
-        return narrowed;
-    for (size_t i = 0; i < node->input_count; i++)
-        if (is_data(node, i))
-            include_if_narrowed(a, node, node->inputs[i].value, &narrowed);
-    const rc_value *result = rc_node_output(node, 0);
-    if (result && isfinite(range_of_result(a, node).magnitude))
-        include_if_narrowed(a, node, result, &narrowed);
-    return narrowed;
-}
-
-static void propagate(const analysis *a, double input_bound)
-{
-    for (size_t i = 0; i < a->graph->inputs.count; i++) {
-        const rc_value *input = a->graph->inputs.items[i];
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const rc_value *input = graph->inputs.items[i];
         double largest = largest_of_dtype(input->fact.dtype);
-        bool is_bounded = is_integer(input) && largest > input_bound;
-        a->ranges[input->id] =
-            is_bounded ? (range){input_bound, UINT64_C(1) << i % 64} : (range){largest, 0};
+        bounds[input->id] = is_integer(input) && largest > input_bound
+                                ? (rc_bound){input_bound, UINT64_C(1) << i % 64}
+                                : (rc_bound){largest, 0};
     }
-    RC_EACH_NODE (node, a->graph)
+    RC_EACH_NODE (node, graph)
         for (size_t i = 0; i < node->output_count; i++) {
             const rc_value *result = node->outputs[i];
             if (!result)
                 continue;
-            range *found = &a->ranges[result->id];
-            *found = is_integer(result) ? range_of_result(a, node) : (range){INFINITY, 0};
-            double largest = largest_of_dtype(result->fact.dtype);
-            if (!(found->magnitude < largest))
-                *found = (range){largest, 0};
+            rc_bound of_dtype = {largest_of_dtype(result->fact.dtype), 0};
+            rc_bound found = is_integer(result) ? rc_node_bound(node, bounds) : of_dtype;
+            bounds[result->id] = found.magnitude < of_dtype.magnitude ? found : of_dtype;
         }
 }
 
-static bool fits(range narrowed)
+/* A bound on all that the nodes to be lowered would hold in f32. */
+static rc_bound narrowed_in_graph(const rc_lowering *lowering, double input_bound)
 {
-    return narrowed.magnitude <= RC_NARROW_LIMIT;
-}
-
-/* Whether the bound protects every node that is to be lowered. Adds the inputs that matter. */
-static bool is_safe(const analysis *a, const bool *is_too_wide, int64_t bound, uint64_t *inputs)
-{
-    propagate(a, (double)bound);
-    RC_EACH_NODE (node, a->graph) {
-        range narrowed = is_too_wide[node->id] ? (range){0} : narrowed_by(a, node);
-        if (!fits(narrowed))
-            return false;
-        *inputs |= narrowed.inputs;
+    rc_bound all = {0};
+    propagate(lowering->model->graph, lowering->bounds, input_bound);
+    RC_EACH_NODE (node, lowering->model->graph) {
+        rc_bound own = lowering->is_too_wide[node->id] ? (rc_bound){0}
+                                                       : narrowed_bound(node, lowering->bounds);
+        all = (rc_bound){fmax(all.magnitude, own.magnitude), all.sources | own.sources};
     }
-    return true;
-}
-
-static void measure_constants(rc_arena *scratch, const analysis *a)
-{
-    for (size_t i = 0; i < a->graph->initializers.count; i++) {
-        const rc_value *value = a->graph->initializers.items[i];
-        a->ranges[value->id].magnitude = is_integer(value) && value->fact.tensor
-                                             ? largest_element(scratch, value->fact.tensor)
-                                             : largest_of_dtype(value->fact.dtype);
-    }
+    return all;
 }
 
 void rc_bound_integers(rc_lowering *lowering)
 {
     rc_model *model = lowering->model;
+    rc_graph *graph = model->graph;
     rc_arena *scratch = rc_arena_new(lowering->arena);
-    analysis a = {model->graph, RC_NEW_ARRAY(scratch, range, model->value_count)};
-    measure_constants(scratch, &a);
+    lowering->bound_count = model->value_count;
+    rc_bound *bounds = lowering->bounds =
+        RC_NEW_ARRAY(lowering->arena, rc_bound, model->value_count);
+    for (size_t i = 0; i < graph->initializers.count; i++) {
+        const rc_value *value = graph->initializers.items[i];
+        bounds[value->id].magnitude = is_integer(value) && value->fact.tensor
+                                          ? largest_element(scratch, value->fact.tensor)
+                                          : largest_of_dtype(value->fact.dtype);
+    }
 
     lowering->source_node_count = model->node_count;
     lowering->is_too_wide = RC_NEW_ARRAY(lowering->arena, bool, model->node_count);
-    propagate(&a, TIGHTEST_INPUT_BOUND);
-    RC_EACH_NODE (node, model->graph)
-        lowering->is_too_wide[node->id] = !fits(narrowed_by(&a, node));
+    propagate(graph, bounds, TIGHTEST_INPUT_BOUND);
+    RC_EACH_NODE (node, graph)
+        lowering->is_too_wide[node->id] = narrowed_bound(node, bounds).magnitude > RC_NARROW_LIMIT;
 
-    int64_t bound = RC_NARROW_LIMIT;
-    uint64_t inputs = 0;
-    while (!is_safe(&a, lowering->is_too_wide, bound, &inputs))
-        bound /= 2;
+    int64_t limit = RC_NARROW_LIMIT;
+    rc_bound narrowed;
+    while ((narrowed = narrowed_in_graph(lowering, (double)limit)).magnitude > RC_NARROW_LIMIT)
+        limit /= 2;
 
-    lowering->source_value_count = model->value_count;
-    lowering->magnitudes = RC_NEW_ARRAY(lowering->arena, double, model->value_count);
-    for (size_t i = 0; i < model->value_count; i++)
-        lowering->magnitudes[i] = a.ranges[i].inputs ? INFINITY : a.ranges[i].magnitude;
-
-    lowering->input_bounds = RC_NEW_ARRAY(lowering->arena, int64_t, model->graph->inputs.count);
-    for (size_t i = 0; i < model->graph->inputs.count; i++) {
-        const rc_value *input = model->graph->inputs.items[i];
-        if (!(a.ranges[input->id].inputs & inputs))
+    lowering->input_bounds = RC_NEW_ARRAY(lowering->arena, int64_t, graph->inputs.count);
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        const rc_value *input = graph->inputs.items[i];
+        if (!(bounds[input->id].sources & narrowed.sources))
             continue;
-        lowering->input_bounds[i] = bound;
+        lowering->input_bounds[i] = limit;
         rc_log(model->context, RC_LOG_WARNING,
                "input '%s' must stay between -%jd and %jd, since the chip will hold its %s in f32",
-               rc_printable(scratch, input->name), (intmax_t)bound, (intmax_t)bound,
+               rc_printable(scratch, input->name), (intmax_t)limit, (intmax_t)limit,
                rc_dtype_name(input->fact.dtype));
     }
     rc_arena_free(scratch);

@@ -3,6 +3,7 @@
 #define RC_BACKEND_PLAN_PLANNER_H
 
 #include "backend/plan/plan.h"
+#include "model/ops/bounds.h"
 
 struct rc_lowering {
     rc_arena *arena;
@@ -15,8 +16,8 @@ struct rc_lowering {
     bool *is_too_wide;  /* by node id, before lowering: its integers may not survive narrowing */
     size_t source_node_count;
     int64_t *input_bounds;
-    double *magnitudes; /* by value id, before lowering: a bound that holds for all inputs */
-    size_t source_value_count;
+    rc_bound *bounds; /* by value id, for the values from before lowering */
+    size_t bound_count;
     rc_checks checks;
     size_t output_count; /* the model's own; the flags of checks follow them */
 };

@@ -2,6 +2,7 @@
 #ifndef RC_MODEL_OPS_CALL_H
 #define RC_MODEL_OPS_CALL_H
 
+#include "model/ops/bounds.h"
 #include "model/ops/infer.h"
 
 /* One application of an operator to facts. Operands go by their newest names, in either spelling.
@@ -33,7 +34,10 @@ typedef struct rc_behavior {
      * Symbolic elements are then followed through `evaluate`, with no more code. A later input
      * that the schema ties to the output's dtype counts too, as Pad's constant_value does. */
     int moved_inputs;
+    /* How large its integer results can be. Most rows of the tables leave it out. */
+    rc_bound_function *bounds;
 } rc_behavior;
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 /* Each family's table, indexed by rc_op_id. An operator is in at most one. */
 typedef rc_behavior rc_family[RC_OP_COUNT];

@@ -1,4 +1,6 @@
 /* Operators that keep their input's values, or its bits. */
+#include <math.h>
+
 #include "model/ops/elementwise.h"
 #include "model/ops/float_sizes.h"
 
@@ -169,9 +171,16 @@ static void copy_input(rc_call *call)
     call->outputs[0] = *call->inputs[0];
 }
 
+/* A negative number wraps around to a large unsigned one. */
+static rc_bound bound_cast(const rc_node *node, const rc_bound *bounds)
+{
+    return rc_dtype_is_signed(node->outputs[0]->fact.dtype) ? bounds[rc_node_input(node, 0)->id]
+                                                            : (rc_bound){INFINITY, 0};
+}
+
 const rc_family rc_cast_family = {
     [RC_OP_BitCast] = {infer_bit_cast, evaluate_bit_cast, 0},
-    [RC_OP_Cast] = {infer_cast, evaluate_cast, 0},
-    [RC_OP_CastLike] = {infer_cast, evaluate_cast, 0},
-    [RC_OP_Identity] = {copy_input, copy_input, 0},
+    [RC_OP_Cast] = {infer_cast, evaluate_cast, 0, bound_cast},
+    [RC_OP_CastLike] = {infer_cast, evaluate_cast, 0, bound_cast},
+    [RC_OP_Identity] = {copy_input, copy_input, 0, rc_bound_max},
 };

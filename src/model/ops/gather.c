@@ -235,9 +235,9 @@ static void infer_unique(rc_call *call)
 
 const rc_family rc_gather_family = {
     [RC_OP_Compress] = {infer_compress, evaluate_compress, 0},
-    [RC_OP_Gather] = {infer_gather, evaluate_gather, 1},
-    [RC_OP_GatherElements] = {infer_gather_elements, evaluate_gather_elements, 1},
-    [RC_OP_GatherND] = {infer_gather_nd, evaluate_gather_nd, 1},
+    [RC_OP_Gather] = {infer_gather, evaluate_gather, 1, rc_bound_max},
+    [RC_OP_GatherElements] = {infer_gather_elements, evaluate_gather_elements, 1, rc_bound_max},
+    [RC_OP_GatherND] = {infer_gather_nd, evaluate_gather_nd, 1, rc_bound_max},
     [RC_OP_NonZero] = {infer_non_zero, evaluate_non_zero, 0},
     [RC_OP_Unique] = {infer_unique, NULL, 0},
 };

@@ -1,4 +1,6 @@
 /* Operators that work on each lane, or run of elements along one axis, by itself. */
+#include <math.h>
+
 #include <stdlib.h>
 
 #include "model/ops/numeric.h"
@@ -197,13 +199,27 @@ static void evaluate_top_k(rc_call *call)
     return_lanes(call, 1, indices);
 }
 
+static rc_bound bound_cum_sum(const rc_node *node, const rc_bound *bounds)
+{
+    rc_bound term = rc_bound_max(node, bounds);
+    return (rc_bound){term.magnitude * rc_longest_axis(rc_node_input(node, 0)), term.sources};
+}
+
+/* Of floats, the only integer results are the indices. */
+static rc_bound bound_top_k(const rc_node *node, const rc_bound *bounds)
+{
+    (void)bounds;
+    const rc_value *x = rc_node_input(node, 0);
+    return (rc_bound){rc_dtype_is_integer(x->fact.dtype) ? INFINITY : rc_longest_axis(x) - 1, 0};
+}
+
 const rc_family rc_lanes_family = {
     [RC_OP_CumProd] = {infer_along_axis, evaluate_cumulative, 0},
-    [RC_OP_CumSum] = {infer_along_axis, evaluate_cumulative, 0},
+    [RC_OP_CumSum] = {infer_along_axis, evaluate_cumulative, 0, bound_cum_sum},
     [RC_OP_Hardmax] = {infer_along_axis, evaluate_hardmax, 0},
     [RC_OP_LogCumSumExp] = {infer_along_axis, evaluate_log_cum_sum_exp, 0},
     [RC_OP_LogSoftmax] = {infer_along_axis, evaluate_softmax, 0},
     [RC_OP_LpNormalization] = {infer_along_axis, evaluate_lp_normalization, 0},
     [RC_OP_Softmax] = {infer_along_axis, evaluate_softmax, 0},
-    [RC_OP_TopK] = {infer_top_k, evaluate_top_k, 0},
+    [RC_OP_TopK] = {infer_top_k, evaluate_top_k, 0, bound_top_k},
 };

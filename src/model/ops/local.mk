@@ -3,6 +3,8 @@ libengine_la_SOURCES += \
 	src/model/ops/apply.h \
 	src/model/ops/attention.c \
 	src/model/ops/binary.c \
+	src/model/ops/bounds.c \
+	src/model/ops/bounds.h \
 	src/model/ops/call.c \
 	src/model/ops/call.h \
 	src/model/ops/cast.c \

@@ -1,4 +1,6 @@
 /* Reductions. */
+#include <math.h>
+
 #include "model/ops/numeric.h"
 
 static bool is_arg(const rc_call *call)
@@ -184,17 +186,32 @@ static void evaluate_arg(rc_call *call)
     rc_call_return(call, 0, rc_tensor_reduce(call->arena, x, reduced_axes(call, x->rank), reducer));
 }
 
+static rc_bound bound_arg(const rc_node *node, const rc_bound *bounds)
+{
+    (void)bounds;
+    return (rc_bound){rc_longest_axis(rc_node_input(node, 0)) - 1, 0};
+}
+
+static rc_bound bound_sum(const rc_node *node, const rc_bound *bounds)
+{
+    rc_bound sum = rc_bound_max(node, bounds);
+    int64_t terms = rc_fact_count(&rc_node_input(node, 0)->fact);
+    int64_t sums = rc_fact_count(&node->outputs[0]->fact);
+    sum.magnitude *= terms < 0 || sums <= 0 ? INFINITY : (double)terms / (double)sums;
+    return sum;
+}
+
 const rc_family rc_reduce_family = {
-    [RC_OP_ArgMax] = {infer_reduce, evaluate_arg, 0},
-    [RC_OP_ArgMin] = {infer_reduce, evaluate_arg, 0},
+    [RC_OP_ArgMax] = {infer_reduce, evaluate_arg, 0, bound_arg},
+    [RC_OP_ArgMin] = {infer_reduce, evaluate_arg, 0, bound_arg},
     [RC_OP_ReduceL1] = {infer_reduce, evaluate_reduce, 0},
     [RC_OP_ReduceL2] = {infer_reduce, evaluate_reduce, 0},
     [RC_OP_ReduceLogSum] = {infer_reduce, evaluate_reduce, 0},
     [RC_OP_ReduceLogSumExp] = {infer_reduce, evaluate_reduce, 0},
-    [RC_OP_ReduceMax] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceMax] = {infer_reduce, evaluate_reduce, 0, rc_bound_max},
     [RC_OP_ReduceMean] = {infer_reduce, evaluate_reduce, 0},
-    [RC_OP_ReduceMin] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceMin] = {infer_reduce, evaluate_reduce, 0, rc_bound_max},
     [RC_OP_ReduceProd] = {infer_reduce, evaluate_reduce, 0},
-    [RC_OP_ReduceSum] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceSum] = {infer_reduce, evaluate_reduce, 0, bound_sum},
     [RC_OP_ReduceSumSquare] = {infer_reduce, evaluate_reduce, 0},
 };

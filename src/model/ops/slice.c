@@ -215,7 +215,7 @@ static void evaluate_concat(rc_call *call)
 }
 
 const rc_family rc_slice_family = {
-    [RC_OP_Concat] = {infer_concat, evaluate_concat, -1},
-    [RC_OP_Slice] = {infer_slice, evaluate_slice, 1},
-    [RC_OP_Split] = {infer_split, evaluate_split, 1},
+    [RC_OP_Concat] = {infer_concat, evaluate_concat, -1, rc_bound_max},
+    [RC_OP_Slice] = {infer_slice, evaluate_slice, 1, rc_bound_max},
+    [RC_OP_Split] = {infer_split, evaluate_split, 1, rc_bound_max},
 };
