@@ -194,7 +194,11 @@ void rc_raise_opset(rc_rewriter *rewriter, int64_t opset)
 
 void rc_rewrite(rc_rewriter *rewriter)
 {
+    uint64_t stop_after = rewriter->settings.stop_after;
+    if (rc_has_forbidden_branches(rewriter))
+        rewriter->settings.stop_after = rewriter->rewrites;
     run_stages(rewriter, RC_STAGE_CLEAN);
+    rewriter->settings.stop_after = stop_after;
 }
 
 void rc_rewrite_to_primitives(rc_rewriter *rewriter)

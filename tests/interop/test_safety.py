@@ -243,3 +243,16 @@ def test_a_constant_that_ir_3_lists_as_an_input_has_a_shape(rewritten):
     }"""
     feeds = [{"x": floats(2), "c": np.array(c)} for c in (True, False)]
     assert "Shape" not in op_types(rewritten(parse(graph, opset=7, ir=3), feeds))
+
+
+@pytest.mark.parametrize("options", [[], ["--opset", "11"]])
+def test_branches_of_an_old_if_may_differ_where_a_runtime_cannot_see_it(rewritten, options):
+    graph = """g (float[2,3] x, bool c) => (float[?,?] y)
+        <int64[2] k = {3, 2}, int64[2] swap = {1, 0}> {
+        s = Gather(k, swap) same = Reshape(x, s)
+        y = If(c) <then_branch = a () => (float[?,?] p) { p = Relu(same) },
+                   else_branch = b () => (float[?,?] q) { q = Transpose(same) }>
+    }"""
+    feeds = [{"x": floats(2, 3), "c": np.array(c)} for c in (True, False)]
+    result = rewritten(parse(graph, opset=10, ir=5), feeds, *options)
+    assert ("Reshape" in op_types(result)) == (not options)
