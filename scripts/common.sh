@@ -88,7 +88,9 @@ use_python()
             rm -rf "$environment"
             make_python "$environment"
         fi
-        "$environment/bin/python" -m pip install -q --root-user-action=ignore -r $requirements
+        # The tests import few of the modules, and Python compiles those as it does.
+        "$environment/bin/python" -m pip install -q --no-compile --root-user-action=ignore \
+            -r $requirements
         cp $requirements "$environment/requirements.txt"
     fi
     PATH=$environment/bin:$PATH

@@ -1,4 +1,4 @@
-"""The exported models that tests and benchmarks use. Run this file to make them all.
+"""The exported models that tests and benchmarks use. Run this file to make those of the tests.
 
 scripts/export_models.py makes each once. They are kept in build/models, under a digest of that
 script and of the exporters' versions.
@@ -62,4 +62,4 @@ def peer_counts() -> dict[str, dict[str, str]]:
 
 
 if __name__ == "__main__":
-    make(*NAMES)
+    make(*SMALL, "llama80")
