@@ -187,7 +187,7 @@ def kernel_dtypes(schema: Any, port: Any) -> int:
     return bits | (bits >> TensorProto.FLOAT & 1) << TensorProto.FLOAT16
 
 
-def loads(schema: Any, dtype: int) -> bool:
+def loads(schema: Any, dtype: int, opset: int) -> bool:
     """Whether the runtime loads a model of one such node, with this as its first dtype."""
 
     def declare(port: Any) -> Any:
@@ -202,7 +202,7 @@ def loads(schema: Any, dtype: int) -> bool:
     results = [f"{port.name}_out" for port in schema.outputs if port.option.name != "Optional"]
     node = helper.make_node(schema.name, [value.name for value in inputs], results, **needed)
     graph = helper.make_graph([node], "probe", inputs, [ValueInfoProto(name=r) for r in results])
-    opsets = [helper.make_opsetid("", max(schema.since_version, OLDEST_OPSET))]
+    opsets = [helper.make_opsetid("", opset)]
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = 1
@@ -214,6 +214,19 @@ def loads(schema: Any, dtype: int) -> bool:
     return True
 
 
+def is_function(schema: Any) -> bool:
+    return bool(schema.has_function or schema.has_context_dependent_function)
+
+
+def first_opset(schema: Any) -> int:
+    return int(max(schema.since_version, OLDEST_OPSET))
+
+
+def dtypes_without_kernel(schema: Any) -> list[int]:
+    missing = dtype_set(schema.inputs[0].types) & ~kernel_dtypes(schema, schema.inputs[0])
+    return [dtype for dtype in range(1, 64) if missing >> dtype & 1]
+
+
 def runtime_dtypes(schema: Any, port: Any, variable: int) -> int:
     """What the runtime can run of the dtypes that a port allows."""
     allowed = dtype_set(port.types)
@@ -223,14 +236,33 @@ def runtime_dtypes(schema: Any, port: Any, variable: int) -> int:
         schema = defs.get_schema(schema.name, runtime_opset())
         port = next((p for p in [*schema.inputs, *schema.outputs] if p.name == port.name), port)
     bits = kernel_dtypes(schema, port)
-    is_function = schema.has_function or schema.has_context_dependent_function
-    if schema.name in {"Constant", "SequenceMap"} or (is_function and variable and not bits):
+    if schema.name in {"Constant", "SequenceMap"} or (
+        is_function(schema) and variable and not bits
+    ):
         return allowed
     # Without a kernel, the runtime expands a function into its body.
-    if is_function and not variable and not schema.deprecated:
-        missing = [dtype for dtype in range(1, 64) if (allowed & ~bits) >> dtype & 1]
-        bits |= sum(1 << dtype for dtype in missing if loads(schema, dtype))
+    if is_function(schema) and not variable and not schema.deprecated:
+        missing = dtypes_without_kernel(schema)
+        bits |= sum(1 << dtype for dtype in missing if loads(schema, dtype, first_opset(schema)))
     return bits & allowed
+
+
+def partial_support(versions: list[Any]) -> list[str]:
+    """Rows for the dtypes at which the runtime expands a function in only some of its opsets."""
+    rows = []
+    ends = [schema.since_version for schema in versions[1:]] + [runtime_opset() + 1]
+    for schema, end in zip(versions, ends, strict=True):
+        if not is_function(schema) or schema.deprecated or schema.name == "SequenceMap":
+            continue
+        opsets = range(first_opset(schema), min(end, runtime_opset() + 1))
+        for dtype in dtypes_without_kernel(schema):
+            good = [opset for opset in opsets if loads(schema, dtype, opset)]
+            if 0 < len(good) < len(opsets):
+                mask = sum(1 << opset for opset in good)
+                rows.append(
+                    f"    {{RC_OP_{schema.name}, {schema.since_version}, {dtype}, {mask:#x}}},"
+                )
+    return rows
 
 
 def literal(value: Any) -> str:
@@ -294,7 +326,12 @@ def table(ops: dict[str, list[Any]]) -> list[str]:
     pool = Pool()
     rows = [op_code(name, versions, pool) for name, versions in ops.items()]
     shared = [f"static const rc_attribute {name} = {code};" for code, name in pool.names.items()]
-    return [NOTICE, "", *sorted(shared), "", "const rc_op rc_ops[RC_OP_COUNT] = {", *rows, "};"]
+    partial = [row for versions in ops.values() for row in partial_support(versions)]
+    return [
+        *(NOTICE, "", *sorted(shared), ""),
+        *("const rc_op rc_ops[RC_OP_COUNT] = {", *rows, "};", ""),
+        *("const rc_partial_support rc_partly_supported[] = {", *partial, "    {0},", "};"),
+    ]
 
 
 def identifiers(ops: dict[str, list[Any]]) -> list[str]:
@@ -306,6 +343,7 @@ def identifiers(ops: dict[str, list[Any]]) -> list[str]:
         f"enum {{ RC_OLDEST_OPSET = {OLDEST_OPSET}, "
         f"RC_NEWEST_OPSET = {defs.onnx_opset_version()} }};",
         "",
+        f"enum {{ RC_RUNTIME_OPSET = {runtime_opset()} }}; /* the newest that the runtime loads */",
         f'#define RC_RUNTIME_NAME "ONNX Runtime {onnxruntime.__version__.rpartition(".")[0]}"',
         "",
         "/* An integer, since operators declared in rules are numbered from RC_OP_COUNT on. */",

@@ -136,9 +136,12 @@ static bool declare_parameters(rc_analyzer *a, rc_operator *op, const rc_syntax 
 static void declare_domain(rc_analyzer *a, rc_op_def *def, const rc_statement *statement)
 {
     def->domain = rc_plain_text(a->diagnostics, statement->domain);
-    if (def->domain && (!def->domain[0] || strcmp(def->domain, "ai.onnx") == 0))
-        rc_complain(a, statement->domain->place, "the operators of ONNX's own domain are built in");
+    if (def->domain && strcmp(def->domain, "ai.onnx") == 0)
+        def->domain = "";
+    /* With a version, it is an operator that ONNX has withdrawn after that opset. */
     const rc_syntax *version = statement->version;
+    if (def->domain && !def->domain[0] && !version)
+        rc_complain(a, statement->domain->place, "the operators of ONNX's own domain are built in");
     int64_t number = 1;
     if (version && (strcmp(version->name, "version") != 0 ||
                     !rc_parse_int(rc_str_of(version->parts.items[0]->name), &number) ||

@@ -117,6 +117,10 @@ static const rc_schema *schema_to_build(rc_match *m, const rc_op *op)
             rc_refuse(m, "opset %d has no %s", (int)attempt->build_opset, op->name);
         return schema;
     }
+    if (op->domain && !*op->domain && attempt->build_opset > op->schemas->since) {
+        rc_refuse(m, "ONNX withdrew %s after opset %d", op->name, op->schemas->since);
+        return NULL;
+    }
     bool is_imported = op->domain && *op->domain;
     int64_t version =
         is_imported ? rc_opset_version(&attempt->graph->model->opsets, rc_str_of(op->domain)) : 0;

@@ -28,6 +28,13 @@ static bool fits_declaration(const rc_node *node)
     return true;
 }
 
+/* The version of an operator that ONNX has withdrawn is the last opset that has it. */
+static bool is_declared_for(const rc_op *op, int64_t version)
+{
+    return *op->domain ? version == op->schemas->since
+                       : version >= RC_OLDEST_OPSET && version <= op->schemas->since;
+}
+
 void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node)
 {
     const rc_rulebook *book = rewriter->book;
@@ -36,8 +43,7 @@ void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node)
         const rc_op *op = &book->declared.items[i]->op;
         if (!op->domain || !rc_str_is(node->type, op->name) ||
             !rc_str_is(node->domain, op->domain) || rc_model_function(model, node) ||
-            (node->domain.length &&
-             rc_opset_version(&model->opsets, node->domain) != op->schemas->since))
+            !is_declared_for(op, rc_opset_version(&model->opsets, node->domain)))
             continue;
         node->op = op;
         node->schema = op->schemas;

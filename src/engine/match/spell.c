@@ -77,13 +77,14 @@ static bool choose_term(const speller *speller, int operand, rc_term *term)
            !has_negative(m, normal) || refuse(speller, operand, "cannot be negative in this opset");
 }
 
-/* A node of the same operator has taken such values, whatever their dtype. */
-static bool has_matched(const speller *speller)
+/* A value of unknown dtype is safe if a matched node of the same operator has taken it. Raising the
+ * opset has no other choice than to trust it. */
+static bool trusts_unknown_dtypes(const speller *speller)
 {
     for (const rc_site *site = speller->m->attempt->sites; site; site = site->next)
         if (site->op == speller->site->op)
             return true;
-    return !speller->m->attempt->rule;
+    return !speller->m->attempt->rule || speller->m->attempt->rewriter->final_opset;
 }
 
 static bool admit_value(speller *speller, int operand, const rc_value *value)
@@ -94,7 +95,7 @@ static bool admit_value(speller *speller, int operand, const rc_value *value)
     bool may_be_a_sequence = fact->sequence || fact->rank == RC_NO_RANK;
     if (may_be_a_sequence && allowed & NOT_A_TENSOR)
         return true;
-    if (!fact->dtype ? !has_matched(speller)
+    if (!fact->dtype ? !trusts_unknown_dtypes(speller)
                      : !rc_dtype_in(fact->dtype, allowed) && !speller->m->attempt->is_in_meaning)
         return refuse(speller, operand, "cannot have that dtype");
 
@@ -131,6 +132,24 @@ static rc_dtype slot_dtype(const speller *speller, int operand, rc_term term)
     return allowed ? (rc_dtype)__builtin_ctzll(allowed) : RC_NO_DTYPE;
 }
 
+/* While the opset is raised, an attribute such as Clip's `min` may have to become an input of the
+ * first input's dtype, which may be unknown. CastLike does that, if the final opset has it. */
+static rc_value *cast_like_first_input(const speller *speller, rc_term term)
+{
+    rc_match *m = speller->m;
+    const rc_op *cast = &rc_ops[RC_OP_CastLike];
+    int64_t opset = m->attempt->build_opset;
+    if (m->attempt->rewriter->final_opset < cast->schemas->since)
+        return NULL;
+    if (opset < cast->schemas->since)
+        m->attempt->build_opset = cast->schemas->since;
+    rc_argument arguments[] = {{"input", rc_fn_cast(m, term, rc_element_type(m, RC_F32))},
+                               {"target_type", speller->site->given[0]}};
+    rc_term result = rc_build_op(m, cast, 0, arguments, RC_COUNT(arguments));
+    m->attempt->build_opset = opset;
+    return result->kind == RC_TERM_VALUE ? result->value : NULL;
+}
+
 static bool spell_input(speller *speller, int operand, size_t index, rc_term term)
 {
     rc_match *m = speller->m;
@@ -139,9 +158,11 @@ static bool spell_input(speller *speller, int operand, size_t index, rc_term ter
         if (speller->site->op->id == RC_OP_TopK && operand == 1 && term->kind == RC_TERM_INT)
             term = rc_list(m, &term, 1);
         rc_dtype dtype = slot_dtype(speller, operand, term);
-        value = dtype ? rc_value_of_term(m, term, dtype) : NULL;
+        value = dtype ? rc_value_of_term(m, term, dtype) : cast_like_first_input(speller, term);
         if (!value)
-            return refuse(speller, operand, "is not a constant that its dtype can hold");
+            return refuse(speller, operand,
+                          dtype ? "is not a constant that its dtype can hold"
+                                : "needs the dtype of another operand, which is unknown");
         if (!admit_value(speller, operand, value))
             return false;
     }

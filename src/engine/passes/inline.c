@@ -18,6 +18,7 @@ typedef struct inliner {
     RC_VECTOR(pending) calls;
     verdict *verdicts; /* by function */
     size_t new_nodes;
+    bool keeps_versions; /* of the copied nodes, whatever the model's opset is */
     /* The call being inlined. */
     pending current;
     const rc_function *function;
@@ -165,6 +166,15 @@ static void note_if_call(inliner *inliner, rc_node *node, int depth)
         RC_PUSH(inliner->arena, &inliner->calls, (pending){node, depth});
 }
 
+static void resolve_copy(const inliner *inliner, const rc_node *original, rc_node *node)
+{
+    if (!inliner->keeps_versions)
+        rc_resolve(node, &inliner->model->opsets);
+    else if (original->op && original->op->id < RC_OP_COUNT)
+        rc_resolve_at(node, original->schema->since > RC_OLDEST_OPSET ? original->schema->since
+                                                                      : RC_OLDEST_OPSET);
+}
+
 static void copy_nodes(inliner *inliner, const rc_graph *from, rc_graph *to, rc_node *place)
 {
     RC_EACH_NODE (original, from) {
@@ -180,7 +190,7 @@ static void copy_nodes(inliner *inliner, const rc_graph *from, rc_graph *to, rc_
             if (original->outputs[i])
                 rc_node_set_output(node, i, copy_value(inliner, to, original->outputs[i]));
         copy_attributes(inliner, original, node);
-        rc_resolve(node, &inliner->model->opsets);
+        resolve_copy(inliner, original, node);
         rc_node_link(node, place);
         note_if_call(inliner, node, inliner->current.depth + 1);
     }
@@ -238,7 +248,8 @@ static verdict judge(inliner *inliner, const rc_function *function)
     rc_model *model = inliner->model;
     rc_nodes nodes = rc_graph_all_nodes(inliner->arena, function->body);
     for (size_t i = 0; i < nodes.count; i++) {
-        if (keeps_meaning(model, function, nodes.items[i]))
+        if (keeps_meaning(model, function, nodes.items[i]) ||
+            (inliner->keeps_versions && !nodes.items[i]->domain.length))
             continue;
         rc_log(model->context, RC_LOG_WARNING,
                "function '%s' is not inlined, because its %s is of another opset than the model's",
@@ -298,13 +309,14 @@ static void remove_unused(inliner *inliner)
     }
 }
 
-void rc_inline_functions(rc_model *model)
+static void inline_all(rc_model *model, bool keeps_versions)
 {
     if (model->functions.count == 0)
         return;
     rc_arena *arena = rc_arena_new(model->arena), *scratch = rc_arena_new(arena);
     inliner inliner = {.arena = arena,
                        .model = model,
+                       .keeps_versions = keeps_versions,
                        .verdicts = RC_NEW_ARRAY(arena, verdict, model->functions.count)};
     rc_nodes nodes = rc_graph_all_nodes(arena, model->graph);
     for (size_t i = 0; i < nodes.count; i++)
@@ -326,4 +338,14 @@ void rc_inline_functions(rc_model *model)
     rc_arena_free(arena);
     rc_model_sort(model);
     rc_model_name_values(model);
+}
+
+void rc_inline_functions(rc_model *model)
+{
+    inline_all(model, false);
+}
+
+void rc_inline_functions_to_raise(rc_model *model)
+{
+    inline_all(model, true);
 }

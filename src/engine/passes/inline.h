@@ -8,5 +8,8 @@
  * function whose opsets give its nodes another meaning than the model's would is kept, with a
  * warning. Fails on recursion. Leaves the model sorted and named. */
 void rc_inline_functions(rc_model *model);
+/* The same, but the standard operators of any opset are inlined. They keep their own versions, so
+ * the caller has to bring them to the model's. */
+void rc_inline_functions_to_raise(rc_model *model);
 
 #endif

@@ -9,4 +9,7 @@ libengine_la_SOURCES += \
 	src/engine/passes/passes.h \
 	src/engine/passes/prepare.c \
 	src/engine/passes/share_shapes.c \
-	src/engine/passes/upgrade.c
+	src/engine/passes/upgrade.c \
+	src/engine/passes/upgrade.h \
+	src/engine/passes/upgrade_node.c \
+	src/engine/passes/upgrade_scan.c

@@ -1,152 +1,249 @@
-/* Raising the opset, one step at a time. Where a step has rules for an operator, its meaning has
- * changed and one of them has to fire. Any other change is one of spelling. */
-#include "engine/match/attempt.h"
+/* Raising the opset of a model and of its local functions, one opset at a time.
+ *
+ * Each node's schema says which version it has reached, so the nodes of one graph may start from
+ * different opsets, as those of an inlined function do. */
+#include "engine/passes/upgrade.h"
+
+#include "engine/passes/inline.h"
 #include "engine/passes/passes.h"
 #include "model/ops/infer.h"
 
 /* The first opset of each IR version, from 4 on. */
 static const int64_t first_opsets[] = {9, 10, 11, 12, 15, 19, 21, 23, 24, 25, 28};
 
-static _Noreturn void cannot_convert(rc_rewriter *rewriter, const rc_node *node, const char *why)
+typedef struct upgrade {
+    rc_rewriter *rewriter;
+    rc_arena *arena;
+    int64_t target;
+    /* By node id: ONNX Runtime could not run the node that this one comes from, so nothing is lost
+     * if it cannot run this one. */
+    RC_VECTOR(bool) was_unsupported;
+} upgrade;
+
+static const char *describe_failure(const upgrade *u, const rc_node *node, int64_t opset,
+                                    const char *reason)
 {
-    rc_fail(rewriter->model->context, RC_ERROR_UNSUPPORTED, "cannot raise %s to opset %d: %s",
-            rc_node_describe(rewriter->scratch, node), (int)rewriter->build_opset, why);
+    return rc_format(u->arena, "cannot raise %s to opset %d: %s", rc_node_describe(u->arena, node),
+                     (int)opset, reason);
 }
 
-static bool same_default(rc_match *m, const rc_site *old, const rc_site *new, int operand)
+/* Gives the nodes that were made since the last call their entry. */
+static void note_new_nodes(upgrade *u, bool was_unsupported)
 {
-    rc_term before = rc_default_operand(m, old, operand),
-            after = rc_default_operand(m, new, operand);
-    return before->kind == RC_TERM_UNKNOWN || rc_matches(m, before, after);
+    while (u->was_unsupported.count < u->rewriter->model->node_count)
+        RC_PUSH(u->arena, &u->was_unsupported, was_unsupported);
 }
 
-static bool keeps_spelling(rc_match *m, rc_node *node, const rc_schema *schema, int operand)
+/* Exporters also use an operator before its first opset, or after its last. */
+static void resolve_outside_its_opsets(rc_node *node, int64_t opset)
 {
-    rc_site old = {.op = node->op, .schema = node->schema, .node = node}, new = old;
-    new.schema = schema;
-    const rc_form *form = &schema->operands[operand];
-    rc_spelled spelled = rc_node_operand(node, operand);
-    if (spelled.attribute)
-        return form->attribute && rc_str_equal(form->attribute->name, spelled.attribute->name);
-    if (!spelled.inputs)
-        return !form->is_required && !rc_given_operand(m, &old, operand) &&
-               same_default(m, &old, &new, operand);
-    for (size_t i = 0; i < spelled.input_count; i++) {
-        rc_dtype dtype = spelled.inputs[i].value->fact.dtype;
-        if (dtype &&
-            rc_dtype_in(dtype,
-                        node->schema->dtypes[node->schema->operands[operand].type_variable]) &&
-            !rc_dtype_in(dtype, schema->dtypes[form->type_variable]))
-            return false;
-    }
-    return form->spelling == RC_AS_INPUT && form->index == spelled.inputs - node->inputs;
-}
-
-static bool is_valid_as_it_is(rc_rewriter *rewriter, rc_node *node, const rc_schema *schema)
-{
-    /* From 18 on, an even Split has to say how many outputs it has. */
-    if (rc_node_is(node, RC_OP_Split) && schema->since == 18 && !rc_node_input(node, 1))
-        return false;
-    rc_match *m = rc_begin_attempt(rewriter, NULL, node->graph);
-    for (int i = 0; i < node->op->operand_count; i++) {
-        bool is_empty_run =
-            node->op->operands[i].is_variadic && !rc_node_operand(node, i).input_count;
-        if (!is_empty_run && !keeps_spelling(m, node, schema, i))
-            return false;
-    }
-    return rc_schema_output(node->op, schema, node->output_count - 1) >= 0;
-}
-
-/* The rule `*F(...rest) -> *F(...rest)`, for every F. */
-static bool respell(rc_match *m, rc_site *root)
-{
-    const rc_node *node = root->node;
-    rc_root(m, root, RC_ALL_OUTPUTS);
-    rc_argument arguments[] = {{NULL, rc_others(m, root)},
-                               {"num_outputs", rc_int(m, node->output_count)}};
-    rc_term outputs =
-        rc_build_op(m, root->op, RC_ALL_OUTPUTS, arguments, root->op->id == RC_OP_Split ? 2 : 1);
-    /* Which outputs a node has can be part of its meaning. */
-    rc_node *draft = outputs->kind == RC_TERM_LIST ? outputs->list.items[0]->value->producer : NULL;
-    if (draft && draft->output_count >= node->output_count) {
-        draft->output_count = node->output_count;
-        for (size_t i = 0; i < node->output_count; i++)
-            draft->outputs[i] = node->outputs[i] ? draft->outputs[i] : NULL;
-    }
-    return rc_replace(m, rc_run(m, outputs, 0, node->output_count));
-}
-
-static void convert_by(rc_rewriter *rewriter, rc_node *node, const rc_rule_entry *const *rules,
-                       size_t count)
-{
-    rc_inquiry inquiry = {.arena = rewriter->scratch};
-    for (size_t i = 0; i < count; i++)
-        if (rc_try_rule(rewriter, rules[i], node, NULL))
-            return;
-    for (size_t i = 0; i < count; i++)
-        rc_try_rule(rewriter, rules[i], node, &inquiry);
-    cannot_convert(rewriter, node, inquiry.reason ? inquiry.reason : "no rule applies");
-}
-
-static void convert(rc_rewriter *rewriter, rc_node *node)
-{
-    static const rc_rule respelling = {.apply = respell, .file = "built in"};
-    const rc_schema *schema = rc_op_schema(node->op, rewriter->build_opset);
-    if (schema == node->schema)
+    const rc_op *op = node->op || node->domain.length ? NULL : rc_op_named(node->type);
+    if (!op || rc_op_schema(op, opset))
         return;
+    const rc_schema *first = op->schemas, *last = &op->schemas[op->schema_count - 1];
+    if (opset < first->since)
+        rc_resolve_at(node, first->since);
+    else if (last->is_deprecated)
+        rc_resolve_at(node, last->since - 1);
+}
 
-    RC_VECTOR(const rc_rule_entry *) rules = {0};
-    const rc_rule_list *all = &rewriter->rules[node->op->id];
-    for (size_t i = 0; i < all->count; i++)
-        if (all->items[i].rule->opset == rewriter->build_opset)
-            RC_PUSH(rewriter->scratch, &rules, all->items[i].rule);
-    if (rules.count) {
-        convert_by(rewriter, node, rules.items, rules.count);
-    } else if (!schema) {
-        cannot_convert(rewriter, node, "the operator is deprecated there");
-    } else if (is_valid_as_it_is(rewriter, node, schema)) {
-        node->schema = schema;
-    } else {
-        const rc_rule_entry *rule = &(rc_rule_entry){.rule = &respelling};
-        convert_by(rewriter, node, &rule, 1);
+/* Resolves and infers all that can be, since the rules need the facts. */
+static void understand(upgrade *u, rc_graph *graph, int64_t opset)
+{
+    rc_rewriter *rewriter = u->rewriter;
+    rc_nodes nodes = rc_graph_all_nodes(u->arena, graph);
+    rc_infer_graph(rewriter->scratch, graph);
+    bool has_learnt = false;
+    for (size_t i = 0; i < nodes.count; i++) {
+        rc_node *node = nodes.items[i];
+        if (!node->op) {
+            rc_resolve_declared(rewriter, node);
+            resolve_outside_its_opsets(node, opset);
+            has_learnt |= node->op != NULL;
+        }
+        if (has_learnt)
+            rc_infer(rewriter->scratch, node);
+        rc_arena_clear(rewriter->scratch);
+    }
+    if (has_learnt)
+        rc_infer_graph(rewriter->scratch, graph);
+    note_new_nodes(u, false);
+    for (size_t i = 0; i < nodes.count && opset <= RC_RUNTIME_OPSET; i++)
+        u->was_unsupported.items[nodes.items[i]->id] |=
+            !rc_runtime_can_run_at(nodes.items[i], opset);
+}
+
+/* The oldest opset that a step has to start from. */
+static int64_t oldest_opset(const upgrade *u, const rc_graph *graph, int64_t opset)
+{
+    rc_nodes nodes = rc_graph_all_nodes(u->arena, graph);
+    for (size_t i = 0; i < nodes.count; i++) {
+        const rc_node *node = nodes.items[i];
+        while (node->op && !rc_as_declared(node->op) && opset > node->schema->since &&
+               rc_op_schema(node->op, opset) != node->schema)
+            opset--;
+    }
+    return opset;
+}
+
+static const char *take_step(upgrade *u, rc_arena *arena, rc_graph *graph)
+{
+    rc_rewriter *rewriter = u->rewriter;
+    rc_nodes nodes = rc_graph_all_nodes(arena, graph);
+    for (size_t i = 0; i < nodes.count; i++) {
+        rc_node *node = nodes.items[i];
+        const char *reason = rc_upgrade_node(rewriter, node);
+        if (reason)
+            return describe_failure(u, node, rewriter->build_opset, reason);
+        note_new_nodes(u, u->was_unsupported.items[node->id]);
+        rc_arena_clear(rewriter->scratch);
+    }
+    return NULL;
+}
+
+static const char *check_result(const upgrade *u, const rc_node *node)
+{
+    if (!node->op || rc_as_declared(node->op))
+        return NULL;
+    if (node->schema != rc_op_schema_in_use(node->op, u->target))
+        return rc_format(u->arena, "this version of %s begins with opset %d", node->op->name,
+                         node->schema->since);
+    if (u->rewriter->settings.any_runtime || u->target > RC_RUNTIME_OPSET ||
+        u->was_unsupported.items[node->id] || rc_runtime_can_run_at(node, u->target))
+        return NULL;
+    return RC_RUNTIME_NAME " has no kernel for it there; choose an earlier opset, or add "
+                           "--any-runtime if the model is for another runtime";
+}
+
+/* Returns NULL, or a message about the first node that cannot be converted. */
+static const char *raise_graph(upgrade *u, rc_graph *graph, int64_t opset)
+{
+    rc_rewriter *rewriter = u->rewriter;
+    rewriter->opset = rewriter->build_opset = opset;
+    understand(u, graph, opset);
+    rc_arena *arena = rc_arena_new(u->arena);
+    for (int64_t from = oldest_opset(u, graph, opset); from < u->target; from++) {
+        rewriter->opset = from;
+        rewriter->build_opset = from + 1;
+        const char *failure = take_step(u, arena, graph);
+        if (failure)
+            return failure;
+        rc_arena_clear(arena);
+    }
+    rc_nodes nodes = rc_graph_all_nodes(arena, graph);
+    for (size_t i = 0; i < nodes.count; i++) {
+        const char *reason = check_result(u, nodes.items[i]);
+        if (reason)
+            return describe_failure(u, nodes.items[i], u->target, reason);
+    }
+    return NULL;
+}
+
+static void set_opset(rc_opsets *opsets, int64_t opset)
+{
+    for (size_t i = 0; i < opsets->count; i++)
+        if (!opsets->items[i].domain.length)
+            opsets->items[i].version = opset;
+}
+
+/* A function has no initializers, so the constants that rules have made become nodes. */
+static void make_constant_nodes(rc_graph *body, int64_t opset)
+{
+    rc_arena *arena = body->model->arena;
+    for (size_t i = 0; i < body->initializers.count; i++) {
+        rc_value *value = body->initializers.items[i];
+        if (!value->is_initializer)
+            continue;
+        rc_attribute attribute = {rc_str_of("value"), RC_ATTRIBUTE_TENSOR, 1,
+                                  .tensors =
+                                      RC_COPY(arena, const rc_tensor *, &value->initializer, 1)};
+        rc_node *node = rc_node_new(body, 0, 1);
+        node->type = rc_str_of("Constant");
+        node->attributes = RC_COPY(arena, rc_attribute, &attribute, 1);
+        node->attribute_count = 1;
+        value->is_initializer = false;
+        value->initializer = NULL;
+        rc_node_set_output(node, 0, value);
+        rc_resolve_at(node, opset);
+        rc_node_link(node, body->first);
+    }
+    body->initializers.count = 0;
+}
+
+static const char *raise_function(upgrade *u, rc_function *function)
+{
+    int64_t opset = rc_opset_version(&function->opsets, (rc_str){0});
+    if (function->is_removed || !opset || opset == u->target)
+        return NULL;
+    if (opset < RC_OLDEST_OPSET || opset > RC_NEWEST_OPSET)
+        rc_fail(u->rewriter->model->context, RC_ERROR_UNSUPPORTED,
+                "the function '%s' has opset %d, which rulec does not know",
+                rc_printable(u->arena, function->name), (int)opset);
+    const char *failure = raise_graph(u, function->body, opset);
+    make_constant_nodes(function->body, u->target);
+    rc_graph_sort(function->body);
+    rc_graph_name_values(function->body);
+    function->is_edited = true;
+    if (!failure)
+        set_opset(&function->opsets, u->target);
+    return failure;
+}
+
+/* A conversion may depend on a shape or an attribute that only a call supplies. Then the functions
+ * are inlined, and their nodes go on with the model's. One that imports another version of a
+ * foreign domain cannot be inlined, and still has to be raised. */
+static void raise_functions(upgrade *u)
+{
+    rc_model *model = u->rewriter->model;
+    for (size_t i = 0; i < model->functions.count; i++) {
+        rc_function *function = &model->functions.items[i];
+        const char *failure = raise_function(u, function);
+        if (!failure)
+            continue;
+        rc_log(model->context, RC_LOG_NOTE,
+               "the local functions are inlined, because '%s' cannot be raised by itself (%s)",
+               rc_printable(u->arena, function->name), failure);
+        rc_inline_functions_to_raise(model);
+        for (size_t k = i; k < model->functions.count; k++)
+            if ((failure = raise_function(u, &model->functions.items[k])))
+                rc_fail(model->context, RC_ERROR_UNSUPPORTED, "%s", failure);
+        return;
     }
 }
 
-static void check_convertible(rc_rewriter *rewriter, const rc_node *node)
+static void check_request(const rc_rewriter *rewriter, int64_t opset)
 {
-    if (node->op || node->domain.length)
-        return;
-    if (rc_op_named(node->type))
-        cannot_convert(rewriter, node, "it is not valid in the model's own opset");
-}
-
-static void check_request(rc_rewriter *rewriter, int64_t opset)
-{
-    rc_model *model = rewriter->model;
+    rc_context *context = rewriter->model->context;
     if (opset > RC_NEWEST_OPSET)
-        rc_fail(model->context, RC_ERROR_ARGUMENT, "the newest opset that rulec knows is %d",
+        rc_fail(context, RC_ERROR_ARGUMENT, "the newest opset that rulec knows is %d",
                 RC_NEWEST_OPSET);
     if (opset < rewriter->opset)
-        rc_fail(model->context, RC_ERROR_UNSUPPORTED,
+        rc_fail(context, RC_ERROR_UNSUPPORTED,
                 "the model has opset %d, and an opset can only be raised", (int)rewriter->opset);
     if (rewriter->opset < RC_OLDEST_OPSET)
-        rc_fail(model->context, RC_ERROR_UNSUPPORTED,
+        rc_fail(context, RC_ERROR_UNSUPPORTED,
                 "the model has opset %d, and the oldest that can be raised is %d",
                 (int)rewriter->opset, RC_OLDEST_OPSET);
-    for (size_t i = 0; i < model->functions.count && opset > rewriter->opset; i++) {
+    if (opset > RC_RUNTIME_OPSET && opset > rewriter->opset && !rewriter->settings.any_runtime)
+        rc_log(context, RC_LOG_WARNING, RC_RUNTIME_NAME " loads no model of an opset after %d",
+               RC_RUNTIME_OPSET);
+}
+
+/* A model whose standard operators are all in functions need not import them itself. */
+static void import_for_functions(rc_rewriter *rewriter, int64_t opset)
+{
+    rc_model *model = rewriter->model;
+    for (size_t i = 0; i < model->functions.count && !rewriter->opset; i++) {
         const rc_function *function = &model->functions.items[i];
-        if (!function->is_removed && rc_opset_version(&function->opsets, (rc_str){0}))
-            rc_fail(model->context, RC_ERROR_UNSUPPORTED,
-                    "cannot raise the opset of the function '%s'; add --inline-functions",
-                    rc_printable(rewriter->scratch, function->name));
+        if (function->is_removed || !rc_opset_version(&function->opsets, (rc_str){0}))
+            continue;
+        RC_PUSH(model->arena, &model->opsets, (rc_opset){.version = opset});
+        rewriter->opset = opset;
     }
 }
 
-static void declare_opset(rc_model *model, int64_t opset)
+static void raise_ir_version(rc_model *model, int64_t opset)
 {
-    for (size_t i = 0; i < model->opsets.count; i++)
-        if (!model->opsets.items[i].domain.length)
-            model->opsets.items[i].version = opset;
     for (size_t i = 0; i < RC_COUNT(first_opsets) && first_opsets[i] <= opset; i++)
         if (model->ir_version < (int64_t)i + 4)
             model->ir_version = (int64_t)i + 4;
@@ -155,34 +252,34 @@ static void declare_opset(rc_model *model, int64_t opset)
 void rc_upgrade(rc_rewriter *rewriter, int64_t opset)
 {
     rc_model *model = rewriter->model;
-    if (!rewriter->opset)
+    import_for_functions(rewriter, opset);
+    int64_t from = rewriter->opset;
+    if (!from)
         return; /* it has no operator of the default domain */
     check_request(rewriter, opset);
-    rc_infer_graph(rewriter->scratch, model->graph);
+    if (from < opset)
+        raise_ir_version(model, opset);
     rc_begin_run(rewriter, RC_STAGE_UPGRADE);
 
-    /* Half a conversion is no model, so none of it is held to a limit or counts towards one. */
+    /* A model cannot be left half converted, so no limit applies, and nothing counts towards one.
+     */
     rc_rewrite_settings settings = rewriter->settings;
     uint64_t rewrites = rewriter->rewrites;
-    rewriter->settings.growth_limit = UINT64_MAX;
-    rc_arena *arena = rc_arena_new(rewriter->arena);
-    for (; rewriter->opset < opset; rewriter->opset++) {
-        rewriter->build_opset = rewriter->opset + 1;
-        rc_nodes nodes = rc_graph_all_nodes(arena, model->graph);
-        for (size_t i = 0; i < nodes.count; i++) {
-            rc_node *node = nodes.items[i];
-            check_convertible(rewriter, node);
-            if (node->is_linked && node->op && !rc_as_declared(node->op) &&
-                !rc_remove_if_dead(rewriter, node))
-                convert(rewriter, node);
-            rc_arena_clear(rewriter->scratch);
-        }
-        rc_arena_clear(arena);
-        declare_opset(model, rewriter->build_opset);
-    }
-    rc_arena_free(arena);
+    rewriter->settings.growth_limit = rewriter->rule_budget = UINT64_MAX;
+    rewriter->final_opset = opset;
+
+    upgrade u = {rewriter, rc_arena_new(rewriter->arena), .target = opset};
+    raise_functions(&u);
+    const char *failure = raise_graph(&u, model->graph, from);
+    if (failure)
+        rc_fail(model->context, RC_ERROR_UNSUPPORTED, "%s", failure);
+    rc_arena_free(u.arena);
+
+    set_opset(&model->opsets, opset);
     rc_model_sort(model);
     rc_model_name_values(model);
+    rewriter->opset = rewriter->build_opset = opset;
+    rewriter->final_opset = 0;
     rewriter->settings = settings;
     rewriter->rewrites = rewrites;
 }

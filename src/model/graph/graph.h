@@ -134,13 +134,14 @@ typedef struct rc_opset {
 
 typedef RC_VECTOR(rc_opset) rc_opsets;
 
-/* A model's local function. Its body is never rewritten in place. */
+/* A model's local function. Only raising the opset rewrites its body. */
 typedef struct rc_function {
     rc_str name, domain, overload;
     rc_opsets opsets;
     rc_graph *body;
     RC_VECTOR(rc_attribute) defaults;
     bool is_removed;
+    bool is_edited; /* its body or its opsets differ from `wire` */
     rc_str wire;
 } rc_function;
 
@@ -246,5 +247,7 @@ void rc_model_sort(rc_model *model);
 void rc_graph_sort(rc_graph *graph);
 /* Names the values that have none, and renames those whose name another scope now hides. */
 void rc_model_name_values(rc_model *model);
+/* The same for one outermost graph. */
+void rc_graph_name_values(rc_graph *graph);
 
 #endif

@@ -80,11 +80,17 @@ static void name_graph(namer *namer, const rc_graph *graph)
         each_value(namer, graph, leave);
 }
 
+void rc_graph_name_values(rc_graph *graph)
+{
+    rc_model *model = graph->model;
+    namer namer = {.model = model, .visible.table.arena = rc_arena_new(model->arena)};
+    RC_EACH_NODE (node, graph)
+        namer.tracks_scopes |= node->has_subgraphs;
+    name_graph(&namer, graph);
+    rc_arena_free(namer.visible.table.arena);
+}
+
 void rc_model_name_values(rc_model *model)
 {
-    namer namer = {.model = model, .visible.table.arena = rc_arena_new(model->arena)};
-    RC_EACH_NODE (node, model->graph)
-        namer.tracks_scopes |= node->has_subgraphs;
-    name_graph(&namer, model->graph);
-    rc_arena_free(namer.visible.table.arena);
+    rc_graph_name_values(model->graph);
 }

@@ -98,11 +98,12 @@ static void write_constant_node(rc_writer *writer, rc_value *value)
                               .type = RC_ATTRIBUTE_TENSOR,
                               .count = 1,
                               .tensors = &value->initializer};
-    rc_write_node(writer, &(rc_node){.type = rc_str_of("Constant"),
-                                     .outputs = &value,
-                                     .output_count = 1,
-                                     .attributes = &attribute,
-                                     .attribute_count = 1});
+    rc_write_node(writer, RC_GRAPH_NODE,
+                  &(rc_node){.type = rc_str_of("Constant"),
+                             .outputs = &value,
+                             .output_count = 1,
+                             .attributes = &attribute,
+                             .attribute_count = 1});
 }
 
 /* Each once, though the graph's list may hold one that was removed and then made again. */
@@ -204,7 +205,7 @@ void rc_write_graph(rc_writer *writer, uint32_t number, const rc_graph *graph)
         if (needs_constant_node(writer, initializers.items[i]))
             write_constant_node(writer, initializers.items[i]);
     RC_EACH_NODE (node, graph)
-        rc_write_node(writer, node);
+        rc_write_node(writer, RC_GRAPH_NODE, node);
     write_other_fields(writer, graph);
     for (size_t i = 0; i < initializers.count; i++)
         if (!needs_constant_node(writer, initializers.items[i]))

@@ -51,15 +51,14 @@ static bool opsets_are_equal(const rc_opsets *a, const rc_opsets *b)
     return a->count == b->count;
 }
 
-static void write_opsets(rc_writer *writer)
+static void write_opsets(rc_writer *writer, uint32_t number, const rc_opsets *opsets)
 {
-    const rc_opsets *opsets = &writer->model->opsets;
     for (size_t i = 0; i < opsets->count; i++) {
         Rc__Opset message = RC__OPSET__INIT;
         rc_set_text(&message.has_domain, &message.domain, opsets->items[i].domain);
         message.has_version = true;
         message.version = opsets->items[i].version;
-        rc_output_pack_field(&writer->plan, RC_MODEL_OPSET, &message.base);
+        rc_output_pack_field(&writer->plan, number, &message.base);
     }
 }
 
@@ -71,10 +70,26 @@ static void write_ir_version(rc_writer *writer)
     rc_output_pack(&writer->plan, &message.base);
 }
 
-/* Functions are only ever marked as removed, so they are still in the order of the file. */
-static bool is_removed(const rc_model *model, size_t function)
+static void write_function(rc_writer *writer, const rc_field *original, size_t index)
 {
-    return function >= model->functions.count || model->functions.items[function].is_removed;
+    /* Functions are only ever marked as removed, so they are still in the order of the file. */
+    const rc_model *model = writer->model;
+    if (index >= model->functions.count || model->functions.items[index].is_removed)
+        return;
+    const rc_function *function = &model->functions.items[index];
+    if (!function->is_edited) {
+        rc_write_passed(writer, original);
+        return;
+    }
+    separate_node_names(writer->arena, function->body);
+    rc_mark mark = rc_output_begin(&writer->plan, RC_MODEL_FUNCTION);
+    RC_EACH_FIELD (field, writer->decoder, &rc__function__descriptor, function->wire)
+        if (field.number != RC_FUNCTION_NODE && field.number != RC_FUNCTION_OPSET)
+            rc_write_passed(writer, &field);
+    RC_EACH_NODE (node, function->body)
+        rc_write_node(writer, RC_FUNCTION_NODE, node);
+    write_opsets(writer, RC_FUNCTION_OPSET, &function->opsets);
+    rc_output_end(&writer->plan, mark);
 }
 
 static void write_fields(rc_writer *writer)
@@ -90,15 +105,16 @@ static void write_fields(rc_writer *writer)
     rc_str contents = {(const char *)file->bytes, file->size};
     RC_EACH_FIELD (field, writer->decoder, &rc__model__descriptor, contents) {
         bool is_replaced = (field.number == RC_MODEL_IR_VERSION && !same_ir_version) ||
-                           (field.number == RC_MODEL_OPSET && !same_opsets) ||
-                           (field.number == RC_MODEL_FUNCTION && is_removed(model, function++));
+                           (field.number == RC_MODEL_OPSET && !same_opsets);
         if (field.number == RC_MODEL_GRAPH)
             rc_write_graph(writer, RC_MODEL_GRAPH, model->graph);
+        else if (field.number == RC_MODEL_FUNCTION)
+            write_function(writer, &field, function++);
         else if (!is_replaced)
             rc_write_passed(writer, &field);
     }
     if (!same_opsets)
-        write_opsets(writer);
+        write_opsets(writer, RC_MODEL_OPSET, &model->opsets);
 }
 
 void rc_lay_out_model(rc_writer *writer)
@@ -122,5 +138,5 @@ void rc_lay_out_model(rc_writer *writer)
      */
     write_ir_version(writer);
     rc_write_graph(writer, RC_MODEL_GRAPH, model->graph);
-    write_opsets(writer);
+    write_opsets(writer, RC_MODEL_OPSET, &model->opsets);
 }

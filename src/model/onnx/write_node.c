@@ -104,10 +104,10 @@ static ProtobufCBinaryData name_of(const rc_value *value)
     return rc_bytes_of_str(value ? value->name : rc_str_of(""));
 }
 
-void rc_write_node(rc_writer *writer, const rc_node *node)
+void rc_write_node(rc_writer *writer, uint32_t number, const rc_node *node)
 {
     if (rc_node_is_as_read(writer, node)) {
-        rc_write_passed_message(writer, RC_GRAPH_NODE, &rc__node__descriptor, node->wire);
+        rc_write_passed_message(writer, number, &rc__node__descriptor, node->wire);
         return;
     }
     Rc__Node *message = rc_reopen(writer, &rc__node__descriptor, node->wire);
@@ -125,7 +125,7 @@ void rc_write_node(rc_writer *writer, const rc_node *node)
     if (!rc_str_equal(rc_plain_domain(message->domain), node->domain))
         rc_set_text(&message->has_domain, &message->domain, node->domain);
 
-    rc_mark mark = rc_output_begin(&writer->plan, RC_GRAPH_NODE);
+    rc_mark mark = rc_output_begin(&writer->plan, number);
     rc_output_pack(&writer->plan, &message->base);
     for (size_t i = 0; i < node->attribute_count; i++)
         write_attribute(writer, &node->attributes[i]);

@@ -51,7 +51,7 @@ void rc_write_graph(rc_writer *writer, uint32_t number, const rc_graph *graph);
 /* Whether the bytes that it was read from still describe it. */
 bool rc_graph_is_as_read(rc_writer *writer, const rc_graph *graph);
 
-void rc_write_node(rc_writer *writer, const rc_node *node);
+void rc_write_node(rc_writer *writer, uint32_t number, const rc_node *node);
 bool rc_node_is_as_read(rc_writer *writer, const rc_node *node);
 
 /* A field of the input, as it is but for the place of any weights in it. */

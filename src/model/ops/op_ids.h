@@ -4,6 +4,7 @@
 
 enum { RC_OLDEST_OPSET = 7, RC_NEWEST_OPSET = 29 };
 
+enum { RC_RUNTIME_OPSET = 28 }; /* the newest that the runtime loads */
 #define RC_RUNTIME_NAME "ONNX Runtime 1.32"
 
 /* An integer, since operators declared in rules are numbered from RC_OP_COUNT on. */

@@ -51,7 +51,8 @@ static const double *reals_of(rc_call *call, const char *operand, int64_t count)
 static rc_dim scaled(rc_call *call, rc_dim size, float scale)
 {
     enum { FINEST = 64 };
-    if (!rc_require(call, scale > 0) || scale > 0x1p24)
+    bool is_valid = rc_node_is(call->node, RC_OP_Upsample) ? scale >= 1 : scale > 0;
+    if (!rc_require(call, is_valid) || scale > 0x1p24)
         return RC_DIM_UNKNOWN;
     if (rc_dim_is_constant(size)) {
         /* Runtimes multiply in either precision. */

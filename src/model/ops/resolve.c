@@ -95,15 +95,26 @@ static void warn(const rc_node *node, int64_t opset, const char *consequence)
     rc_arena_free(scratch);
 }
 
+const rc_schema *rc_op_schema_in_use(const rc_op *op, int64_t opset)
+{
+    bool is_early = (op->id == RC_OP_LayerNormalization || op->id == RC_OP_ThresholdedRelu) &&
+                    opset >= RC_OLDEST_OPSET && opset < op->schemas->since;
+    return is_early ? op->schemas : rc_op_schema(op, opset);
+}
+
 void rc_resolve(rc_node *node, const rc_opsets *opsets)
+{
+    rc_resolve_at(node, rc_opset_version(opsets, (rc_str){0}));
+}
+
+void rc_resolve_at(rc_node *node, int64_t opset)
 {
     node->op = NULL;
     node->schema = NULL;
     if (node->domain.length || node->overload.length)
         return;
     const rc_op *op = rc_op_named(node->type);
-    int64_t opset = rc_opset_version(opsets, node->domain);
-    const rc_schema *schema = op ? rc_op_schema(op, opset) : NULL;
+    const rc_schema *schema = op ? rc_op_schema_in_use(op, opset) : NULL;
     if (!schema || rc_model_function(node->graph->model, node))
         return;
 

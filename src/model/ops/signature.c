@@ -154,6 +154,15 @@ bool rc_runtime_can_run(const rc_node *node)
     return true;
 }
 
+bool rc_runtime_can_run_at(const rc_node *node, int64_t opset)
+{
+    for (const rc_partial_support *row = rc_partly_supported; row->since; row++)
+        if (rc_node_is(node, row->op) && node->schema->since == row->since &&
+            node->inputs[0].value->fact.dtype == row->dtype)
+            return row->opsets >> opset & 1;
+    return rc_runtime_can_run(node);
+}
+
 static bool graph_is_random(const rc_graph *graph)
 {
     RC_EACH_NODE (node, graph)

@@ -71,9 +71,24 @@ struct rc_op {
 /* ONNX's default domain, by id, which is in order of name. */
 extern const rc_op rc_ops[RC_OP_COUNT];
 
+/* ONNX Runtime has no kernel for this version and dtype, and can expand the operator's function in
+ * only some of the opsets that have the version. */
+typedef struct rc_partial_support {
+    rc_op_id op;
+    int since;
+    rc_dtype dtype;  /* of the first input */
+    uint64_t opsets; /* a bit for each that works */
+} rc_partial_support;
+
+/* It ends with a row of zeros. */
+extern const rc_partial_support rc_partly_supported[];
+
 const rc_op *rc_op_named(rc_str name);
 /* NULL if that opset lacks the operator or deprecates it, or is one that we do not know. */
 const rc_schema *rc_op_schema(const rc_op *op, int64_t opset);
+/* The same, but for a node that a model already has: ONNX Runtime writes and runs
+ * LayerNormalization and ThresholdedRelu before their first opsets. */
+const rc_schema *rc_op_schema_in_use(const rc_op *op, int64_t opset);
 /* These accept old names too, and return -1 if there is none. */
 int rc_op_operand(const rc_op *op, const char *name);
 int rc_op_output(const rc_op *op, const char *name);
@@ -102,11 +117,14 @@ int rc_node_operand_index(const rc_node *node, int operand);
  * not know, and a node that lacks a required operand or has one that no version has. Warns about a
  * node that is invalid for its opset. */
 void rc_resolve(rc_node *node, const rc_opsets *opsets);
+void rc_resolve_at(rc_node *node, int64_t opset);
 
 /* Whether ONNX Runtime's CPU provider has a kernel for the node's version and dtypes, or expands
  * it into nodes that do. The node may be a draft. Unknown dtypes, declared operators and nodes
  * that we do not understand pass. An opset that the runtime lacks counts as its newest. */
 bool rc_runtime_can_run(const rc_node *node);
+/* The same in a model of that opset, which matters for the rows of rc_partly_supported. */
+bool rc_runtime_can_run_at(const rc_node *node, int64_t opset);
 /* The same for one version of an operator, given the dtype of its first type variable. */
 bool rc_runtime_can_run_on(const rc_schema *schema, rc_dtype dtype);
 

@@ -994,3 +994,28 @@ const rc_op rc_ops[RC_OP_COUNT] = {
     OP(Xor, COMMUTATIVE, (AN(TENSOR, "A"), AN(TENSOR, "B")), (AN(TENSOR, "C")),
        SINCE(7, (IN(0, 0), IN(1, 0)), (IN(0, 1)), (0x200, 0x200), (0x200, 0x200))),
 };
+
+const rc_partial_support rc_partly_supported[] = {
+    {RC_OP_CenterCropPad, 18, 16, 0x1fe00000},
+    {RC_OP_Elu, 6, 11, 0x40000},
+    {RC_OP_HardSigmoid, 6, 11, 0x40000},
+    {RC_OP_HardSwish, 14, 11, 0x40000},
+    {RC_OP_LeakyRelu, 16, 11, 0x70000},
+    {RC_OP_Mish, 18, 11, 0x40000},
+    {RC_OP_PRelu, 16, 6, 0x70000},
+    {RC_OP_PRelu, 16, 7, 0x70000},
+    {RC_OP_PRelu, 16, 11, 0x70000},
+    {RC_OP_PRelu, 16, 12, 0x70000},
+    {RC_OP_ReduceLogSumExp, 18, 12, 0x40000},
+    {RC_OP_ReduceLogSumExp, 18, 13, 0x40000},
+    {RC_OP_ReduceLogSumExp, 18, 16, 0x40000},
+    {RC_OP_Relu, 14, 7, 0x40000},
+    {RC_OP_Selu, 6, 11, 0x40000},
+    {RC_OP_Softplus, 1, 11, 0x40000},
+    {RC_OP_Softsign, 1, 11, 0x40000},
+    {RC_OP_Swish, 24, 1, 0x1000000},
+    {RC_OP_Swish, 24, 10, 0x1000000},
+    {RC_OP_Swish, 24, 11, 0x1000000},
+    {RC_OP_ThresholdedRelu, 10, 11, 0x40000},
+    {0},
+};
