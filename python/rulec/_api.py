@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, TypedDict
 
@@ -13,6 +14,7 @@ from rulec._library import Output, Pass, Session, StrPath
 
 if TYPE_CHECKING:
     import onnx
+    from numpy.typing import ArrayLike
     from typing_extensions import Unpack
 
 
@@ -34,6 +36,10 @@ class Options(TypedDict, total=False):
     any_runtime: bool
     growth_limit: int
     verify: bool
+    verify_input: Mapping[str, StrPath | ArrayLike]  # a .npy file, or the array itself
+    verify_dim: Mapping[str, int]
+    verify_shape: Mapping[str, Sequence[int]]
+    verify_tolerance: float
     explain: str
     trace: bool
     print_after: str
@@ -116,11 +122,23 @@ def _serialize(model: onnx.ModelProto) -> bytes:
         ) from error
 
 
+def _npy_path(data: StrPath | ArrayLike, cleanup: contextlib.ExitStack) -> str:
+    if isinstance(data, str | os.PathLike):
+        return os.fspath(data)
+    import numpy as np
+
+    path = os.path.join(cleanup.enter_context(tempfile.TemporaryDirectory()), "input.npy")
+    np.save(path, data)
+    return path
+
+
 @contextlib.contextmanager
 def _session(
     model: onnx.ModelProto | StrPath, passes: Iterable[str] | None, options: Options
 ) -> Iterator[Session]:
-    with Session() as session:
+    with Session() as session, contextlib.ExitStack() as cleanup:
+        inputs = (options.get("verify_input") or {}).items()
+        options = {**options, "verify_input": {name: _npy_path(x, cleanup) for name, x in inputs}}
         session.use_rules(_rules.rule_sets(options.get("rules", ())))
         if passes is not None:
             _choose_passes(session, passes)

@@ -2,6 +2,7 @@
 
 #include "api/history.h"
 #include "api/ports.h"
+#include "api/sizes.h"
 #include "engine/passes/inline.h"
 #include "model/graph/print.h"
 
@@ -11,6 +12,7 @@ void rc_job_begin(rc_job *job)
     job->book = rc_rulebook_new(job->model->arena, job->optimizer->sets, job->optimizer->set_count);
     rc_options_select(&job->options, job->book);
     rc_edit_ports(job->model, &job->options);
+    rc_set_input_sizes(job->model, &job->options);
     if (job->options.rewrite.print_after >> RC_AFTER_LOAD & 1)
         rc_model_dump(job->model, "load");
 }

@@ -13,7 +13,9 @@ libengine_la_SOURCES += \
 	src/api/options.h \
 	src/api/ports.c \
 	src/api/ports.h \
-	src/api/save.c
+	src/api/save.c \
+	src/api/sizes.c \
+	src/api/sizes.h
 
 include src/api/render/local.mk
 include src/api/verify/local.mk

@@ -94,7 +94,7 @@ static void optimize(void *data)
 
     model->is_broken = true;
     rc_job_begin(job);
-    const rc_reference *reference = job->options.verify ? rc_reference_new(model) : NULL;
+    const rc_reference *reference = job->options.verify.is_on ? rc_reference_new(job) : NULL;
     lap(call, reference ? &statistics->verify_seconds : &statistics->optimize_seconds);
 
     rc_job_optimize(job);

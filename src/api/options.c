@@ -1,6 +1,8 @@
 /* The options, by name. rulec-opt and the Python binding take theirs from this table. */
 #include "api/options.h"
 
+#include <math.h>
+
 typedef struct option option;
 
 /* One option as it is being set. */
@@ -166,6 +168,23 @@ static void set_precision(const setting *setting)
     *(bool *)setting->field = rc_str_is(setting->value, "fp16");
 }
 
+static void add_verify_input(const setting *setting)
+{
+    if (!memchr(setting->value.bytes, '=', setting->value.length))
+        refuse(setting);
+    add_name(setting);
+}
+
+static void set_tolerance(const setting *setting)
+{
+    double number;
+    if (!rc_parse_real(setting->optimizer->context->call, setting->value, &number) ||
+        !isfinite(number) || number < 0)
+        refuse(setting);
+    *(double *)setting->field = number;
+    setting->optimizer->options.verify.has_tolerance = true;
+}
+
 #define FIELD(name) offsetof(rc_options, name)
 
 /* clang-format off */
@@ -173,7 +192,8 @@ static const option table[] = {
     {{"passes", "A,B", "run only these passes; `none` for none"}, set_passes, FIELD(enabled)},
     {{"enable", "A,B", "also run these, which are off by default"}, add_passes, FIELD(enabled)},
     {{"skip", "A,B", "do not run these"}, add_passes, FIELD(skipped)},
-    {{"exact", NULL, "use only rewrites that keep every bit"}, set_switch, FIELD(rewrite.exact)},
+    {{"exact", NULL, "skip rewrites that change rounding; a runtime's kernels still may"},
+     set_switch, FIELD(rewrite.exact)},
     {{"dim", "NAME=N", "bind a symbolic dimension"}, add_dim, FIELD(dims)},
     {{"shape", "INPUT=1x128", "fix the shape of an input"}, add_shape, FIELD(shapes)},
     {{"distinct-dims", NULL, "do not take dimensions of the same name to be equal"},
@@ -190,7 +210,15 @@ static const option table[] = {
     {{"growth-limit", "BYTES", "what folding may add, such as 64K or 2G (default 1M)"},
      set_bytes, FIELD(rewrite.growth_limit)},
     {{"verify", NULL, "evaluate before and after, and find the rule behind a difference"},
-     set_switch, FIELD(verify)},
+     set_switch, FIELD(verify.is_on)},
+    {{"verify-input", "INPUT=FILE.npy", "verify with this array as the input"},
+     add_verify_input, FIELD(verify.inputs)},
+    {{"verify-dim", "NAME=N", "verify at this size, which stays symbolic in the output"},
+     add_dim, FIELD(verify.dims)},
+    {{"verify-shape", "INPUT=1x128", "verify with this shape, which is not fixed in the output"},
+     add_shape, FIELD(verify.shapes)},
+    {{"verify-tolerance", "NUMBER", "verify with this relative tolerance, such as 1e-3"},
+     set_tolerance, FIELD(verify.tolerance)},
     {{"explain", "NODE", "say why no rule took this node"}, set_name, FIELD(rewrite.explain)},
     {{"trace", NULL, "list each rewrite"}, set_switch, FIELD(rewrite.trace)},
     {{"print-after", "STAGE", "print the graph after load, a stage of rules, or plan"},
@@ -235,6 +263,7 @@ void rc_options_set(rc_optimizer *optimizer, const char *name, const char *value
 
     rc_str copy = rc_str_copy(optimizer->arena, rc_str_of(value ? value : ""));
     option->set(&(setting){optimizer, option, copy, (char *)&optimizer->options + option->field});
+    optimizer->options.verify.is_on |= strncmp(name, "verify-", strlen("verify-")) == 0;
 }
 
 void rc_options_select(const rc_options *options, rc_rulebook *book)

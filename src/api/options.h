@@ -14,6 +14,14 @@ typedef struct rc_named_sizes {
 
 typedef RC_VECTOR(rc_named_sizes) rc_sizes_list;
 
+typedef struct rc_verify_options {
+    bool is_on;
+    rc_names inputs; /* each is INPUT=FILE, where both may hold an equals sign */
+    rc_sizes_list dims, shapes;
+    bool has_tolerance;
+    double tolerance;
+} rc_verify_options;
+
 typedef struct rc_options {
     bool only_listed;          /* the default passes are off */
     rc_names enabled, skipped; /* each item is a list with commas */
@@ -24,7 +32,7 @@ typedef struct rc_options {
     bool freeze_inputs;
     bool inline_functions;
     int64_t opset; /* 0 leaves it */
-    bool verify;
+    rc_verify_options verify;
     rc_rewrite_settings rewrite;
 
     bool no_fuse, fp16_matmuls, host_fallback;

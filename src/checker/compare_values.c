@@ -110,7 +110,7 @@ static double sensitivity(const comparer *c, rc_model *model, size_t output,
         bool is_jump =
             distance > sqrt(p.coarsest) &&
             rc_result_difference(c->arena, model->symbols, unperturbed, &perturbed.outputs[output],
-                                 RC_WITHIN_F16_ROUNDING, 0.25);
+                                 (rc_tolerance){RC_WITHIN_F16_ROUNDING, .slack = 0.25});
         if (p.spares_round_numbers || !is_jump)
             widest = fmax(widest, distance);
     }
@@ -146,12 +146,14 @@ rc_value_comparison rc_compare_values(rc_arena *arena, rc_model *original, rc_mo
         const rc_fact *wanted = &before.outputs[i], *found = &after.outputs[i];
         const char *difference =
             rc_result_difference(arena, original->symbols, wanted, found,
-                                 is_exact ? RC_SAME_BITS : RC_SAME_REALS, is_exact ? 0 : f64_noise);
+                                 (rc_tolerance){is_exact ? RC_SAME_BITS : RC_SAME_REALS,
+                                                .slack = is_exact ? 0 : f64_noise});
         if (difference && !is_exact) {
             double slack =
                 sensitivity(&c, original, i, wanted) + sensitivity(&c, rewritten, i, found);
-            difference = rc_result_difference(arena, original->symbols, wanted, found,
-                                              RC_SAME_REALS, f64_noise + SAFETY_FACTOR * slack);
+            difference = rc_result_difference(
+                arena, original->symbols, wanted, found,
+                (rc_tolerance){RC_SAME_REALS, .slack = f64_noise + SAFETY_FACTOR * slack});
         }
         if (difference)
             return (rc_value_comparison){

@@ -298,32 +298,6 @@ def test_functions_are_kept_unless_inlined(optimize, onnx_file):
 # ---- Debugging ----
 
 
-def test_verify_names_the_operator_that_it_cannot_run(rulec_opt, onnx_file, tmp_path):
-    model = onnx_file(HEADER + "g (float[2] x) => (float[2] y) { [odd] y = acme.Odd(x) }")
-    result = rulec_opt(model, "-o", tmp_path / "out.onnx", "--verify", status=1)
-    assert "cannot run acme.Odd (node 'odd')" in result.stderr
-    assert not (tmp_path / "out.onnx").exists()
-
-
-def test_verify_finds_the_wrong_rule(rulec, tmp_path):
-    (tmp_path / "wrong.rule").write_text("pass tanh_will_do {\n  Sigmoid(x) ~> Tanh(x);\n}\n")
-    rulec("build", "wrong.rule", "-o", "wrong-opt", cwd=tmp_path)
-    words = [tmp_path / "wrong-opt", LAYER, "--verify"]
-    message = harness.run(*words, "-o", tmp_path / "out.onnx", status=1).stderr
-    found = re.search(r"at rewrite (\d+) of \d+: tanh_will_do \(wrong\.rule:2\)", message)
-    assert found, message
-    assert not (tmp_path / "out.onnx").exists()
-    harness.run(*words, "--stop-after", found[1], status=1)
-    harness.run(*words, "--stop-after", int(found[1]) - 1)
-
-
-def test_verify_blames_no_rule_for_amplified_rounding(rulec_opt, onnx_file):
-    model = onnx_file(f"""{HEADER} g (float[64] x) => (float[64] y)
-    <float a = {{1234.567}}, float b = {{891.011}}> {{ p = Mul(x, a) q = Mul(p, b) y = Sin(q) }}""")
-    assert "amplifies rounding" in rulec_opt(model, "--verify", status=1).stderr
-    assert "verified" in rulec_opt(model, "--verify", "--exact").stderr
-
-
 def test_explain_gives_the_clause_and_the_values(rulec_opt):
     message = rulec_opt(PADS, "--explain", "widened").stderr
     assert re.search(r"eliminate_nop_pad.*\.rule:\d+.*all\(p == 0\).*\[0, 1, 0, 1\]", message, re.S)

@@ -2,111 +2,63 @@
 
 #include <inttypes.h>
 
-#include "api/render/render.h"
-#include "api/verify/feed.h"
-#include "model/ops/compare.h"
-#include "model/ops/infer.h"
-#include "model/tensor/derive.h"
-
-enum {
-    WANTED_SAMPLES = 2,
-    NOISE_FACTOR = 4 /* a difference within this many times a model's own noise blames no rule */
-};
-
-/* Tried in turn, since a model does not say which sizes and indices it accepts. */
-static const rc_feed_style styles[] = {
-    {.batch = 2, .length = 5, .step = 2, .levels = 8},
-    {.batch = 2, .length = 5, .levels = 2},
-    {.batch = 1, .length = 1, .lowest = 1, .levels = 1, .is_positive = true},
-    {.batch = 1, .length = 32, .levels = 2},
-    {.batch = 1, .length = 224, .levels = 2},
-};
-
-typedef struct sample {
-    rc_map feed;
-    const rc_fact *outputs;
-    double *slack; /* by output: 0, until the model's own noise has been measured */
-} sample;
+#include "api/verify/search.h"
 
 struct rc_reference {
-    sample samples[WANTED_SAMPLES];
-    size_t count;
+    rc_samples samples;
 };
 
-static rc_outcome evaluate(rc_arena *arena, const rc_graph *graph, const rc_map *feed, bool in_f64,
-                           rc_evaluation *evaluation)
+/* What a rewritten model is compared with. */
+typedef struct sample {
+    const rc_model_run *run;
+    const rc_model_run *precise; /* the same in f64; NULL until a difference calls for it */
+    bool allows_any_noise;       /* even so much that the comparison says nothing */
+} sample;
+
+const rc_reference *rc_reference_new(const rc_job *job)
 {
-    const rc_tensor **inputs = RC_NEW_ARRAY(arena, const rc_tensor *, graph->inputs.count);
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        inputs[i] = rc_map_get(feed, graph->inputs.items[i]->name);
-    *evaluation = (rc_evaluation){
-        .inputs = inputs,
-        .in_f64 = in_f64,
-        .outputs = RC_NEW_ARRAY(arena, rc_fact, graph->results->input_count),
-    };
-    return rc_evaluate(arena, graph, evaluation);
+    rc_input_space space = rc_input_space_of(job->model, &job->options.verify);
+    rc_reference reference = {rc_find_samples(&space)};
+    return RC_COPY(job->model->context->call, rc_reference, &reference, 1);
 }
 
-static _Noreturn void fail_unsupported(rc_context *context, const rc_node *node)
+static rc_tolerance tolerance_of(const rc_job *job)
 {
-    rc_arena *scratch = context->call;
-    rc_fail(context, RC_ERROR_UNSUPPORTED, "cannot verify: the evaluator cannot run %s (%s)%s",
-            rc_operator_name(scratch, node), rc_node_describe(scratch, node),
-            node->op || node->domain.length ? "" : " as this opset has it");
-}
-
-const rc_reference *rc_reference_new(rc_model *model)
-{
-    rc_context *context = model->context;
-    rc_reference *reference = RC_NEW(context->call, rc_reference);
-    const rc_node *first_refusal = NULL;
-    for (size_t i = 0; i < RC_COUNT(styles) && reference->count < WANTED_SAMPLES; i++) {
-        rc_progress(context, "verifying", reference->count, (uint64_t)2 * WANTED_SAMPLES);
-        rc_arena *arena = rc_arena_new(context->call);
-        rc_map feed = rc_feed_new(arena, model, &styles[i]);
-        rc_evaluation evaluation;
-        rc_outcome outcome = evaluate(arena, model->graph, &feed, false, &evaluation);
-        if (outcome == RC_UNSUPPORTED)
-            fail_unsupported(context, evaluation.stopped_at);
-        if (outcome == RC_EVALUATED) {
-            double *slack = RC_NEW_ARRAY(arena, double, model->graph->results->input_count);
-            reference->samples[reference->count++] = (sample){feed, evaluation.outputs, slack};
-        } else {
-            first_refusal = first_refusal ? first_refusal : evaluation.stopped_at;
-            rc_arena_free(arena);
-        }
-    }
-    if (reference->count == 0)
-        rc_fail(context, RC_ERROR_UNSUPPORTED,
-                "cannot verify: %s refuses every input that was tried; --dim and --shape choose "
-                "the sizes",
-                rc_node_describe(context->call, first_refusal));
-    return reference;
-}
-
-static rc_strictness strictness_of(const rc_job *job)
-{
-    if (job->options.fp16_matmuls)
-        return RC_WITHIN_F16_ROUNDING;
-    return job->options.rewrite.exact && !job->chip ? RC_SAME_NUMBERS : RC_WITHIN_ROUNDING;
+    const rc_options *options = &job->options;
+    rc_tolerance tolerance = {.strictness = RC_WITHIN_ROUNDING,
+                              .relative = options->verify.tolerance};
+    if (options->verify.has_tolerance)
+        tolerance.strictness = tolerance.relative > 0 ? RC_WITHIN_ROUNDING : RC_SAME_NUMBERS;
+    else if (options->fp16_matmuls)
+        tolerance.strictness = RC_WITHIN_F16_ROUNDING;
+    else if (options->rewrite.exact && !job->chip)
+        tolerance.strictness = RC_SAME_NUMBERS;
+    return tolerance;
 }
 
 /* NULL if the job's model gives the sample's outputs. */
 static const char *difference_on(rc_arena *arena, const sample *sample, const rc_job *job)
 {
     const rc_model *model = job->model;
-    rc_evaluation evaluation;
-    rc_outcome outcome = evaluate(arena, model->graph, &sample->feed, false, &evaluation);
-    if (outcome == RC_UNSUPPORTED)
-        fail_unsupported(model->context, evaluation.stopped_at);
-    if (outcome == RC_INVALID)
-        return rc_format(arena, "%s fails", rc_node_describe(arena, evaluation.stopped_at));
+    rc_tolerance tolerance = tolerance_of(job);
+    rc_model_run run = {arena, sample->run->feed, .original = sample->run,
+                        .precise = sample->precise, .tolerance = tolerance};
+    rc_run_model(&run, model);
+    if (run.outcome == RC_UNSUPPORTED)
+        rc_fail_to_evaluate(model->context, run.stopped_at);
+    if (run.outcome == RC_INVALID)
+        return rc_format(arena, "%s fails", rc_node_describe(arena, run.stopped_at));
+    if (run.leniency.has_stood_in && !sample->run->leniency.has_stood_in)
+        return "a float is cast to an integer that cannot hold it";
 
     const rc_node *results = model->graph->results;
     for (size_t i = 0; i < results->input_count; i++) {
-        const char *difference =
-            rc_result_difference(arena, model->symbols, &sample->outputs[i], &evaluation.outputs[i],
-                                 strictness_of(job), sample->slack[i]);
+        if (sample->precise)
+            tolerance.slack =
+                rc_noise_slack(arena, &sample->run->outputs[i], &sample->precise->outputs[i],
+                               !sample->allows_any_noise);
+        const char *difference = rc_result_difference(
+            arena, model->symbols, &sample->run->outputs[i], &run.outputs[i], tolerance);
         if (difference)
             return rc_format(arena, "output '%s' %s",
                              rc_printable(arena, rc_node_input(results, i)->name), difference);
@@ -163,34 +115,36 @@ static const char *bisect(const sample *sample, const rc_job *job)
                      wrong.limit, total, wrong.last_rewrite);
 }
 
-/* How far the original's outputs move if it computes in f64. */
-static void measure_noise(rc_job *copy, void *data)
+static void run_original(rc_job *copy, void *run)
 {
-    sample *sample = data;
-    rc_arena *arena = copy->model->context->call;
-    rc_evaluation precise;
     rc_job_begin(copy);
-    if (evaluate(arena, copy->model->graph, &sample->feed, true, &precise) != RC_EVALUATED)
-        return;
-    for (size_t i = 0; i < copy->model->graph->results->input_count; i++) {
-        const rc_tensor *tensor = sample->outputs[i].tensor;
-        if (tensor && rc_dtype_is_float(tensor->dtype) && rc_dtype_is_arithmetic(tensor->dtype)) {
-            rc_fact wide = rc_fact_of_tensor(arena, rc_tensor_cast(arena, tensor, RC_F64));
-            sample->slack[i] = NOISE_FACTOR * rc_result_distance(arena, &wide, &precise.outputs[i]);
-        }
-    }
+    rc_run_model(run, copy->model);
 }
 
-static _Noreturn void fail_mismatch(sample sample, const rc_job *job, const char *difference)
+/* Returns whether the model's own rounding noise had to be allowed for. */
+static bool require_agreement(rc_arena *arena, const rc_model_run *run, const rc_job *job)
 {
     rc_context *context = job->model->context;
-    if (strictness_of(job) != RC_SAME_NUMBERS && rc_job_rehearse(job, measure_noise, &sample) &&
-        !difference_on(context->call, &sample, job))
-        rc_fail(
-            context, RC_ERROR_UNSUPPORTED,
-            "cannot verify: %s, but the model amplifies rounding: computing it in f64 moves its "
-            "outputs about as far\n  with --exact, no rewrite changes the rounding",
-            difference);
+    sample sample = {.run = run};
+    const char *difference = difference_on(arena, &sample, job);
+    if (!difference)
+        return false;
+
+    /* A tolerance that the user gave is meant as it stands. */
+    rc_model_run precise = {arena, run->feed, .in_f64 = true};
+    if (tolerance_of(job).strictness != RC_SAME_NUMBERS && !job->options.verify.has_tolerance &&
+        rc_job_rehearse(job, run_original, &precise) && precise.outcome == RC_EVALUATED) {
+        sample.precise = &precise;
+        if (!(difference = difference_on(arena, &sample, job)))
+            return true;
+        sample.allows_any_noise = true;
+        if (!difference_on(arena, &sample, job))
+            rc_fail(
+                context, RC_ERROR_UNSUPPORTED,
+                "cannot verify: %s, but the model amplifies rounding: computing it in f64 "
+                "moves its outputs about as far\n  with --exact, no rewrite changes the rounding",
+                difference);
+    }
     rc_fail(context, RC_ERROR_MISMATCH, "verification failed: %s%s", difference,
             bisect(&sample, job));
 }
@@ -198,14 +152,20 @@ static _Noreturn void fail_mismatch(sample sample, const rc_job *job, const char
 void rc_verify(const rc_reference *reference, const rc_job *job)
 {
     rc_context *context = job->model->context;
-    for (size_t i = 0; i < reference->count; i++) {
-        rc_progress(context, "verifying", reference->count + i, 2 * reference->count);
+    const rc_samples *samples = &reference->samples;
+    size_t count = samples->runs.count;
+    bool is_noisy = false;
+    for (size_t i = 0; i < count; i++) {
+        rc_progress(context, "verifying", count + i, 2 * count);
         rc_arena *scratch = rc_arena_new(context->call);
-        const char *difference = difference_on(scratch, &reference->samples[i], job);
-        if (difference)
-            fail_mismatch(reference->samples[i], job, difference);
+        is_noisy |= require_agreement(scratch, samples->runs.items[i], job);
         rc_arena_free(scratch);
     }
-    rc_log(context, RC_LOG_NOTE, "verified: the outputs agree on %zu set%s of seeded inputs",
-           reference->count, reference->count == 1 ? "" : "s");
+    for (size_t i = 0; i < samples->gaps.count; i++)
+        rc_log(context, RC_LOG_WARNING, "not checked: %s; --verify-input gives other inputs",
+               samples->gaps.items[i]);
+    rc_log(context, RC_LOG_NOTE, "verified%s: the outputs agree on %zu set%s of %s inputs%s",
+           samples->gaps.count ? " in part" : "", count, count == 1 ? "" : "s",
+           job->options.verify.inputs.count ? "given" : "seeded",
+           is_noisy ? ", within the model's own rounding noise" : "");
 }

@@ -6,8 +6,7 @@ static const char half_precision_pass[] = "half_precision_matmuls";
 static bool has_unnamed_dims(const rc_model *model, const rc_fact *fact)
 {
     for (int axis = 0; axis < fact->rank; axis++)
-        if (!rc_dim_is_constant(fact->dims[axis]) &&
-            !rc_dim_name(model->symbols, fact->dims[axis]).length)
+        if (rc_dim_is_anonymous(model->symbols, fact->dims[axis]))
             return true;
     return fact->rank == RC_NO_RANK;
 }

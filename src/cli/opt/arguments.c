@@ -101,7 +101,8 @@ static bool take_option(parser *p, const char *name, const char *value)
     if (info && info->value && !value && p->next < p->end)
         value = *p->next++;
     p->arguments->has_dumps |= strcmp(name, "print-after") == 0;
-    p->arguments->is_inspecting |= p->arguments->has_dumps || is_among(name, inspecting_options);
+    p->arguments->is_inspecting |=
+        p->arguments->has_dumps || is_among(name, inspecting_options) || strstr(name, "verify-");
 
     /* The library suggests among its own options. */
     for (const own_option *near = own_options; !info && near->info.name; near++)

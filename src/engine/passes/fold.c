@@ -66,15 +66,19 @@ static bool would_swell(const rc_node *node)
 
 static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact *results)
 {
+    bool is_constant = has_constant_inputs(node);
+    bool may_discard = rc_node_is(node, RC_OP_Where) && node->inputs[0].value->fact.tensor;
     /* A runtime needs to see that weights are quantized. A kernel does not. */
-    if (!has_constant_inputs(node) || node->has_subgraphs ||
+    if (!(is_constant || may_discard) || node->has_subgraphs ||
         (rc_node_is(node, RC_OP_DequantizeLinear) && rewriter->goal != RC_GOAL_LOWER) ||
         would_swell(node) || !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
         return false;
     const rc_fact **inputs = RC_NEW_ARRAY(rewriter->scratch, const rc_fact *, node->input_count);
     for (size_t i = 0; i < node->input_count; i++)
         inputs[i] = node->inputs[i].value ? &node->inputs[i].value->fact : NULL;
-    if (rc_evaluate_node(rewriter->scratch, node, inputs, results) != RC_EVALUATED)
+    if (!is_constant)
+        results[0].tensor = rc_evaluate_discarding(rewriter->scratch, node);
+    else if (rc_evaluate_node(rewriter->scratch, node, inputs, results) != RC_EVALUATED)
         return false;
 
     int64_t cost = 0;

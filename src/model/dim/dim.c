@@ -122,6 +122,11 @@ rc_dim rc_dim_named(rc_symbols *symbols, rc_str name)
     return atom->dim;
 }
 
+rc_dim rc_dim_namesake(rc_symbols *symbols, rc_str name)
+{
+    return add_symbol(symbols, rc_str_copy(symbols->arena, name), 0)->dim;
+}
+
 rc_dim rc_dim_fresh_size(rc_symbols *symbols)
 {
     return add_symbol(symbols, (rc_str){0}, 0)->dim;

@@ -8,6 +8,7 @@
 #ifndef RC_MODEL_DIM_DIM_H
 #define RC_MODEL_DIM_DIM_H
 
+#include "base/table.h"
 #include "base/text.h"
 
 typedef enum rc_truth { RC_FALSE, RC_TRUE, RC_MAYBE } rc_truth;
@@ -54,6 +55,11 @@ rc_symbols *rc_symbols_new(rc_arena *arena);
 
 /* A size, so at least 0. One name is one symbol. */
 rc_dim rc_dim_named(rc_symbols *symbols, rc_str name);
+/* A new size that prints as `name`, but is independent of every other symbol of that name. */
+rc_dim rc_dim_namesake(rc_symbols *symbols, rc_str name);
+/* Reads a formula such as "past + 2*length": names and whole numbers, joined by +, - and *. `names`
+ * maps each name to an rc_dim. Unknown if the text has no operator, no name, or any other word. */
+rc_dim rc_dim_parse(rc_symbols *symbols, rc_str text, const rc_map *names);
 /* A new symbol without a name: a size, or an integer of either sign. */
 rc_dim rc_dim_fresh_size(rc_symbols *symbols);
 rc_dim rc_dim_fresh_integer(rc_symbols *symbols);

@@ -108,7 +108,8 @@ static void read_field(graph_reader *reading, const rc_field *field)
 
 static rc_dim read_dim(rc_reader *reader, const Rc__Dimension *dim)
 {
-    if (dim->value_case == RC__DIMENSION__VALUE_DIM_VALUE && dim->dim_value >= 0)
+    /* Some producers write 0 or -1 for a size that the caller chooses. */
+    if (dim->value_case == RC__DIMENSION__VALUE_DIM_VALUE && dim->dim_value > 0)
         return rc_dim_of(dim->dim_value);
     if (dim->value_case != RC__DIMENSION__VALUE_DIM_PARAM)
         return RC_DIM_UNKNOWN;

@@ -83,7 +83,8 @@ static bool contradicts(const rc_fact *fact, const Rc__TensorType *type)
 
 static rc_binding dim_binding(const rc_writer *writer, const Rc__Dimension *declared, rc_dim dim)
 {
-    if (is_fixed(declared))
+    /* The reader takes a declared 0 for an unknown size. */
+    if (is_fixed(declared) && declared->dim_value > 0)
         return rc_dim_is(dim, declared->dim_value) ? RC_UNBOUND : RC_OVERRIDDEN;
     if (rc_dim_is_constant(dim))
         return RC_NARROWED;

@@ -182,8 +182,7 @@ static const rc_fact *places_of(rc_arena *arena, const rc_fact *fact, element_po
     return RC_COPY(arena, rc_fact, &constant, 1);
 }
 
-/* The same fact with a tensor, if it has one or all its elements are numbers; otherwise NULL. */
-static const rc_fact *as_constant(rc_arena *arena, const rc_fact *fact)
+const rc_fact *rc_fact_as_constant(rc_arena *arena, const rc_fact *fact)
 {
     if (fact->tensor)
         return fact;
@@ -225,7 +224,8 @@ static void follow_elements(rc_call *call, const rc_behavior *behavior)
         if (!fact)
             continue;
         bool moved = is_moved(call, behavior, i);
-        inputs[i] = moved ? places_of(call->arena, fact, &pool) : as_constant(call->arena, fact);
+        inputs[i] =
+            moved ? places_of(call->arena, fact, &pool) : rc_fact_as_constant(call->arena, fact);
         if (!inputs[i])
             return;
         knows_some |= moved && fact->elements;
@@ -242,6 +242,15 @@ static void follow_elements(rc_call *call, const rc_behavior *behavior)
     behavior->evaluate(&on_places);
     for (size_t i = 0; i < call->output_count && on_places.outcome == RC_EVALUATED; i++)
         look_up_elements(call->arena, &call->outputs[i], on_places.outputs[i].tensor, &pool);
+}
+
+bool rc_call_fails_at_run_time(const rc_call *call)
+{
+    /* Many kernels return early on an empty input, before they check anything. */
+    for (size_t i = 0; i < call->input_count; i++)
+        if (call->inputs[i] && rc_fact_count(call->inputs[i]) == 0)
+            return false;
+    return call->outcome == RC_INVALID && !call->is_tolerated;
 }
 
 bool rc_call_infer(rc_call *call)

@@ -10,6 +10,11 @@ rc_call rc_call_new(rc_arena *arena, const rc_node *node, const rc_fact *const *
 /* These return whether all went well; call->outcome says what did not. */
 bool rc_call_infer(rc_call *call);
 bool rc_call_evaluate(rc_call *call);
+/* Whether inference found the operands invalid in a way that ONNX Runtime refuses too. */
+bool rc_call_fails_at_run_time(const rc_call *call);
+
+/* The same fact with a tensor, if it has one or all its elements are numbers; otherwise NULL. */
+const rc_fact *rc_fact_as_constant(rc_arena *arena, const rc_fact *fact);
 
 /* The facts of a graph's outputs, supposing that `inputs` hold of its inputs. It changes nothing.
  */

@@ -259,8 +259,87 @@ static void infer_linear_attention(rc_call *call)
         call->outputs[i].dtype = call->inputs[0]->dtype;
 }
 
+/* An operand of LinearAttention as [batch, token, head, width], where the heads and the width are
+ * broadcast to those given. NULL if it is absent or does not fit. */
+static double *per_token(const rc_call *call, const char *operand, int64_t heads, int64_t width)
+{
+    const rc_tensor *x = rc_call_tensor(call, operand);
+    const int64_t *q = call->inputs[0]->tensor->dims;
+    if (!x || x->rank != 3 || x->dims[0] != q[0] || x->dims[1] != q[1])
+        return NULL;
+    int64_t given = x->dims[2] == 1 ? 1 : heads;
+    x = rc_tensor_reshape(call->arena, x, RC_SIZES(q[0], q[1], given, x->dims[2] / given));
+    x = rc_tensor_expand(call->arena, x, RC_SIZES(q[0], q[1], heads, width));
+    return x ? rc_tensor_reals(call->arena, x) : NULL;
+}
+
+/* Takes one token into one head's state. `decay` and `beta` may be NULL. */
+static void update_state(rc_matrix state, const double *key, const double *value,
+                         const double *decay, const double *beta)
+{
+    for (int64_t j = 0; j < state.columns; j++) {
+        double *column = state.numbers + j, recalled = 0;
+        for (int64_t i = 0; i < state.rows; i++) {
+            column[i * state.stride] *= decay ? exp(decay[i]) : 1;
+            recalled += column[i * state.stride] * key[i];
+        }
+        double update = beta ? *beta * (value[j] - recalled) : value[j];
+        for (int64_t i = 0; i < state.rows; i++)
+            column[i * state.stride] += key[i] * update;
+    }
+}
+
+static void evaluate_linear_attention(rc_call *call)
+{
+    static const char *const rules[] = {"gated_delta", "gated", "delta", "linear"};
+    int rule = rc_call_choice(call, "update_rule", rules, RC_COUNT(rules));
+    if (!rc_call_has_work(call))
+        return;
+    const int64_t *dims = rc_fact_shape(call->arena, &call->outputs[1]);
+    int64_t tokens = call->inputs[0]->tensor->dims[1], heads = dims[1], depth = dims[2],
+            width = dims[3];
+    int64_t queries = rc_call_int(call, "q_num_heads", 0),
+            keys = rc_call_int(call, "kv_num_heads", 0);
+    int64_t results = MAX(queries, heads), size = depth * width;
+    const rc_tensor *past = rc_call_tensor(call, "past_state");
+    if (!rc_require(call, size > 0 && keys > 0 && heads % keys == 0 && results % heads == 0 &&
+                              results % queries == 0 &&
+                              results * width == call->outputs[0].dims[2].constant &&
+                              (!past || rc_tensor_has_shape(past, 4, dims))))
+        return;
+    bool decays = rule < 2, corrects = rule % 2 == 0;
+    double *q = per_token(call, "query", queries, depth);
+    const double *k = per_token(call, "key", keys, depth),
+                 *v = per_token(call, "value", heads, width);
+    const double *decay = decays ? per_token(call, "decay", heads, depth) : NULL;
+    const double *beta = corrects ? per_token(call, "beta", heads, 1) : NULL;
+    if (!rc_require(call, q && k && v && decays == (decay != NULL) && corrects == (beta != NULL)))
+        return;
+
+    double *states = past ? rc_tensor_reals(call->arena, past) : rc_call_zeros(call, 1);
+    double *y = rc_call_zeros(call, 0),
+           *history = call->output_count > 2 ? rc_call_zeros(call, 2) : NULL;
+    for (int64_t i = 0; i < dims[0] * tokens * heads; i++) {
+        rc_matrix state = {states + (i / heads / tokens * heads + i % heads) * size, depth, width,
+                           width};
+        update_state(state, k + i / (heads / keys) * depth, v + i * width,
+                     decay ? decay + i * depth : NULL, beta ? beta + i : NULL);
+        if (history)
+            memcpy(history + i * size, state.numbers, (size_t)size * sizeof *history);
+        for (int64_t out = i * (results / heads); out < (i + 1) * (results / heads); out++)
+            rc_multiply_add((rc_matrix){y + out * width, 1, width, 0},
+                            (rc_matrix){q + out / (results / queries) * depth, 1, depth, 0}, state);
+    }
+    double scale = rc_call_float(call, "scale", 0);
+    for (int64_t i = 0; i < rc_fact_count(&call->outputs[0]); i++)
+        y[i] *= scale != 0 ? scale : 1 / sqrt((double)depth);
+    rc_call_return_reals(call, 0, y);
+    rc_call_return_reals(call, 1, states);
+    rc_call_return_reals(call, 2, history);
+}
+
 const rc_family rc_attention_family = {
     [RC_OP_Attention] = {infer_attention, evaluate_attention, 0},
-    [RC_OP_LinearAttention] = {infer_linear_attention, NULL, 0},
+    [RC_OP_LinearAttention] = {infer_linear_attention, evaluate_linear_attention, 0},
     [RC_OP_RotaryEmbedding] = {infer_rotary, evaluate_rotary, 0},
 };

@@ -142,14 +142,14 @@ static void evaluate_mod(rc_call *call)
     static const rc_elementwise truncated = {fmod_reals, fmod_ints, mod_naturals, NULL};
     static const rc_elementwise is_inexact = {.ints = is_inexact_ints,
                                               .naturals = is_inexact_naturals};
-    int64_t mode = rc_call_int(call, "fmod", 0);
+    bool truncates = rc_call_int(call, "fmod", 0);
     bool may_floor = !rc_dtype_is_float(call->outputs[0].dtype) || call->version >= 28;
-    if (!rc_require(call, mode == 1 || (mode == 0 && may_floor)) || !require_quotients(call))
+    if (!rc_require(call, truncates || may_floor) || !require_quotients(call))
         return;
-    if (mode == 1 && rc_some_inputs(call, &is_inexact))
+    if (truncates && rc_some_inputs(call, &is_inexact))
         rc_unsupported(call);
     else
-        rc_evaluate_map(call, mode == 1 ? &truncated : &floored, 0, 0);
+        rc_evaluate_map(call, truncates ? &truncated : &floored, 0, 0);
 }
 
 /* Runtimes square by multiplying, and pow may differ from that in the last bit. */

@@ -17,9 +17,11 @@ typedef struct rc_call {
     rc_fact *outputs; /* RC_NO_FACT at first; there is room even for omitted ones */
     size_t output_count;
     rc_outcome outcome;
-    bool is_on_places;    /* the moved inputs stand for symbolic elements; see moved_inputs */
-    bool in_f64;          /* f64 stands in for every float, whatever the schema allows */
-    const uint64_t *seed; /* NULL unless a random operator may draw */
+    bool is_on_places;     /* the moved inputs stand for symbolic elements; see moved_inputs */
+    bool in_f64;           /* f64 stands in for every float, whatever the schema allows */
+    const uint64_t *seed;  /* NULL unless a random operator may draw */
+    rc_leniency *leniency; /* NULL where only results that every runtime gives will do */
+    bool is_tolerated;     /* if the outcome is RC_INVALID, ONNX Runtime may run the node anyway */
 } rc_call;
 
 typedef struct rc_behavior {
@@ -61,6 +63,13 @@ static inline bool rc_require(rc_call *call, bool holds)
     if (!holds)
         rc_invalid(call);
     return holds;
+}
+
+/* As rc_require, for a rule of the specification that ONNX Runtime does not enforce. */
+static inline bool rc_require_by_spec(rc_call *call, bool holds)
+{
+    call->is_tolerated |= !holds;
+    return rc_require(call, holds);
 }
 
 /* Whether the node gives the operand. One that the operator lacks is absent, here and below. */

@@ -9,17 +9,33 @@ RC_REAL_KERNEL(is_outside_reals, trunc(x) >= alpha && x < beta ? 0.0 : 1.0)
 RC_REAL_KERNEL(is_fraction_reals, x != trunc(x) ? 1.0 : 0.0)
 static const rc_elementwise is_outside = {.reals = is_outside_reals};
 
-const rc_tensor *rc_truncate(rc_call *call, const rc_tensor *tensor, rc_dtype dtype)
+const rc_tensor *rc_out_of_range(rc_arena *arena, const rc_tensor *tensor, rc_dtype dtype)
 {
-    static const rc_elementwise is_fraction = {.reals = is_fraction_reals};
     bool is_signed = rc_dtype_is_signed(dtype);
     double beyond = ldexp(1, rc_dtype_bits(dtype) - is_signed);
-    bool overflows = rc_some_element(call, &is_outside, tensor, is_signed ? -beyond : 0, beyond);
+    return rc_tensor_map(arena, &is_outside, RC_BOOL, &tensor, 1,
+                         (double[]){is_signed ? -beyond : 0, beyond});
+}
+
+RC_REAL_KERNEL2(replace_reals, y != 0 ? alpha : x)
+
+const rc_tensor *rc_truncate(rc_call *call, const rc_tensor *tensor, rc_dtype dtype)
+{
+    static const rc_elementwise is_fraction = {.reals = is_fraction_reals},
+                                replace = {.reals = replace_reals};
+    const rc_tensor *is_undefined = rc_out_of_range(call->arena, tensor, dtype);
+    bool overflows = is_undefined && rc_tensor_any(call->arena, is_undefined);
+    rc_leniency *leniency = call->leniency;
     /* Into the types of under 8 bits ONNX Runtime rounds, and the reference truncates and wraps. */
-    if (rc_dtype_bits(dtype) >= 8)
-        rc_require(call, !overflows);
-    else if (overflows || rc_some_element(call, &is_fraction, tensor, 0, 0))
-        rc_unsupported(call);
+    if (rc_dtype_bits(dtype) < 8) {
+        if (overflows || rc_some_element(call, &is_fraction, tensor, 0, 0))
+            rc_unsupported(call);
+    } else if (rc_require(call, !overflows || leniency) && overflows) {
+        leniency->has_stood_in = true;
+        tensor = rc_tensor_map(call->arena, &replace, RC_F64,
+                               (const rc_tensor *[]){tensor, is_undefined}, 2,
+                               (double[]){leniency->stand_in, 0});
+    }
     return rc_tensor_cast(call->arena, tensor, dtype);
 }
 
@@ -110,6 +126,7 @@ static void follow_floats(rc_call *call)
         return;
     if (x->tensor) {
         rc_call trial = *call;
+        trial.leniency = NULL;
         const rc_tensor *truncated = rc_truncate(&trial, x->tensor, y->dtype);
         if (truncated && trial.outcome == RC_EVALUATED)
             y->elements = rc_fact_of_tensor(call->arena, truncated).elements;

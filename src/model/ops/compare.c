@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double tolerance_of(rc_dtype dtype, rc_strictness strictness)
+static double relative_error_of(rc_dtype dtype, rc_strictness strictness)
 {
     if (strictness <= RC_SAME_NUMBERS)
         return 0;
@@ -22,9 +22,7 @@ static int ascending(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-/* Rounding errors follow the size of a tensor's larger elements, not of each one. A percentile
- * keeps a few huge elements, such as a mask's, from hiding errors in the rest. */
-static double typical_magnitude(rc_arena *arena, const double *numbers, int64_t count)
+double rc_typical_magnitude(rc_arena *arena, const double *numbers, int64_t count)
 {
     double *magnitudes = RC_NEW_ARRAY(arena, double, (size_t)count);
     size_t finite = 0;
@@ -46,15 +44,18 @@ static bool agree(double a, double b, rc_strictness strictness, double margin)
 }
 
 static const char *real_difference(rc_arena *arena, const rc_tensor *wanted, const rc_tensor *found,
-                                   rc_strictness strictness, double slack)
+                                   rc_tolerance tolerance)
 {
     const double *a = rc_tensor_reals(arena, wanted);
     const double *b = rc_tensor_reals(arena, found);
-    double tolerance = tolerance_of(wanted->dtype, strictness);
-    double typical = typical_magnitude(arena, a, wanted->count);
+    double relative = tolerance.relative > 0
+                          ? tolerance.relative
+                          : relative_error_of(wanted->dtype, tolerance.strictness);
+    double typical = rc_typical_magnitude(arena, a, wanted->count);
     for (int64_t i = 0; i < wanted->count; i++) {
         /* Summed first, two huge magnitudes would overflow. */
-        if (agree(a[i], b[i], strictness, tolerance * fabs(a[i]) + tolerance * typical + slack))
+        if (agree(a[i], b[i], tolerance.strictness,
+                  relative * fabs(a[i]) + relative * typical + tolerance.slack))
             continue;
         rc_text text = {.arena = arena};
         rc_text_printf(&text, "has ");
@@ -95,7 +96,7 @@ static bool have_one_type(const rc_tensor *a, const rc_tensor *b)
 
 static const char *tensor_difference(rc_arena *arena, const rc_symbols *symbols,
                                      const rc_tensor *wanted, const rc_tensor *found,
-                                     rc_strictness strictness, double slack)
+                                     rc_tolerance tolerance)
 {
     if (!have_one_type(wanted, found)) {
         rc_fact facts[] = {rc_fact_of_tensor(arena, found), rc_fact_of_tensor(arena, wanted)};
@@ -111,17 +112,17 @@ static const char *tensor_difference(rc_arena *arena, const rc_symbols *symbols,
     if (!rc_dtype_is_arithmetic(wanted->dtype))
         return "has other values";
     return rc_dtype_is_float(wanted->dtype)
-               ? real_difference(arena, wanted, found, strictness, slack)
-               : integer_difference(arena, wanted, found, slack);
+               ? real_difference(arena, wanted, found, tolerance)
+               : integer_difference(arena, wanted, found, tolerance.slack);
 }
 
 const char *rc_result_difference(rc_arena *arena, const rc_symbols *symbols, const rc_fact *wanted,
-                                 const rc_fact *found, rc_strictness strictness, double slack)
+                                 const rc_fact *found, rc_tolerance tolerance)
 {
     if (!wanted->tensor != !found->tensor || !wanted->sequence != !found->sequence)
         return "is another kind of value";
     if (wanted->tensor)
-        return tensor_difference(arena, symbols, wanted->tensor, found->tensor, strictness, slack);
+        return tensor_difference(arena, symbols, wanted->tensor, found->tensor, tolerance);
     if (!wanted->sequence)
         return NULL; /* an empty optional */
 
@@ -129,9 +130,8 @@ const char *rc_result_difference(rc_arena *arena, const rc_symbols *symbols, con
     if (found->sequence->count != count)
         return rc_format(arena, "has %zu items, not %zu", found->sequence->count, count);
     for (size_t i = 0; i < count; i++) {
-        const char *difference =
-            rc_result_difference(arena, symbols, &wanted->sequence->items[i],
-                                 &found->sequence->items[i], strictness, slack);
+        const char *difference = rc_result_difference(arena, symbols, &wanted->sequence->items[i],
+                                                      &found->sequence->items[i], tolerance);
         if (difference)
             return rc_format(arena, "has an item %zu that %s", i, difference);
     }

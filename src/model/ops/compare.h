@@ -12,12 +12,21 @@ typedef enum rc_strictness {
     RC_WITHIN_F16_ROUNDING, /* or of its own type, if that is coarser */
 } rc_strictness;
 
-/* NULL if they agree. Otherwise how `found` differs, to follow the result's name: "is 2, not 3".
- * Numbers may be `slack` further apart than the strictness allows. */
+typedef struct rc_tolerance {
+    rc_strictness strictness;
+    double relative; /* unless 0, it replaces the relative error that the strictness allows */
+    double slack;    /* an absolute error that is allowed on top of that */
+} rc_tolerance;
+
+/* NULL if they agree. Otherwise how `found` differs, to follow the result's name: "is 2, not 3". */
 const char *rc_result_difference(rc_arena *arena, const rc_symbols *symbols, const rc_fact *wanted,
-                                 const rc_fact *found, rc_strictness strictness, double slack);
+                                 const rc_fact *found, rc_tolerance tolerance);
 /* The widest gap between finite numbers in the same place. 0 unless both are tensors of one type.
  */
 double rc_result_distance(rc_arena *arena, const rc_fact *a, const rc_fact *b);
+
+/* The 90th percentile of the finite magnitudes. Rounding errors follow the size of a tensor's
+ * larger elements, and a percentile keeps a few huge ones, such as a mask's, from hiding errors. */
+double rc_typical_magnitude(rc_arena *arena, const double *numbers, int64_t count);
 
 #endif

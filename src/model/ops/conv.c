@@ -266,6 +266,72 @@ static void evaluate_conv_transpose(rc_call *call)
     rc_call_return(call, 0, with_bias(call, y));
 }
 
+/* Fills a row for each channel and tap of one image, with a column for each step of the window.
+ * `shifts` and `mask` have such rows too, for each group of channels that is shifted alike. */
+static void gather_deformed(rc_call *call, const layer *layer, rc_matrix columns,
+                            const double *image, const double *shifts, const double *mask)
+{
+    const rc_tensor *x = call->inputs[0]->tensor;
+    const int64_t *steps = rc_call_result_shape(call) + 2;
+    int rank = layer->window.rank;
+    int64_t taps = columns.rows / x->dims[1];
+    int64_t group_size = x->dims[1] / rc_call_int(call, "offset_group", 1);
+    double *place = RC_NEW_ARRAY(call->arena, double, (size_t)rank);
+    for (int64_t i = 0; i < columns.rows * columns.columns; i++) {
+        int64_t column = i % columns.columns, channel = i / columns.columns / taps;
+        int64_t tap = i / columns.columns % taps, row = channel / group_size * taps + tap;
+        for (int64_t k = rank - 1, step = column; k >= 0; k--) {
+            rc_window_axis axis = layer->window.axes[k];
+            place[k] = (double)(step % steps[k] * axis.stride +
+                                tap % axis.size.constant * axis.dilation - axis.before) +
+                       shifts[(row * rank + k) * columns.columns + column];
+            step /= steps[k];
+            tap /= axis.size.constant;
+        }
+        columns.numbers[i] = rc_sample_linear(image + channel * rc_axes_span(x, 2, x->rank), rank,
+                                              x->dims + 2, place) *
+                             (mask ? mask[row * columns.columns + column] : 1);
+    }
+}
+
+static void evaluate_deform_conv(rc_call *call)
+{
+    rc_arena *arena = call->arena;
+    layer layer;
+    if (!rc_call_has_work(call) || !read_layer(call, &layer))
+        return;
+    const rc_tensor *x = call->inputs[0]->tensor, *w = call->inputs[1]->tensor;
+    const rc_tensor *offset = rc_call_tensor(call, "offset"), *mask = rc_call_tensor(call, "mask");
+    double *sums = rc_call_zeros(call, 0);
+    const rc_tensor *y = rc_tensor_wrap(arena, sums, x->rank, rc_call_result_shape(call));
+    int64_t batch = x->dims[0], groups = layer.groups.constant;
+    int64_t taps = rc_axes_span(w, 2, w->rank), steps = rc_axes_span(y, 2, y->rank);
+    int64_t shifted = rc_call_int(call, "offset_group", 1), places, count;
+    if (!rc_require(call, x->count > 0 && shifted > 0 && x->dims[1] % shifted == 0 &&
+                              rc_count_elements(RC_SIZES(batch, shifted, taps, steps), &places) &&
+                              offset->count / layer.window.rank == places &&
+                              (!mask || mask->count == places)) ||
+        !rc_count_elements(RC_SIZES(x->dims[1], taps, steps), &count) ||
+        count > RC_MAX_WORKING_COUNT)
+        return;
+
+    const double *images = rc_tensor_reals(arena, x), *shifts = rc_tensor_reals(arena, offset);
+    const double *weights = rc_call_reals(call, "mask");
+    int64_t depth = w->dims[1] * taps;
+    rc_matrix results = first_matrix(sums, y, groups);
+    rc_matrix filters = {rc_tensor_reals(arena, w), results.rows, depth, depth};
+    rc_matrix columns = {RC_NEW_ARRAY(arena, double, (size_t)count), depth * groups, steps, steps};
+    for (int64_t i = 0; i < batch; i++) {
+        gather_deformed(call, &layer, columns, images + i * (x->count / batch),
+                        shifts + i * (offset->count / batch),
+                        weights ? weights + i * (places / batch) : NULL);
+        for (int64_t k = 0; k < groups; k++)
+            rc_multiply_add(nth_matrix(results, i * groups + k), nth_matrix(filters, k),
+                            nth_matrix((rc_matrix){columns.numbers, depth, steps, steps}, k));
+    }
+    rc_call_return(call, 0, with_bias(call, y));
+}
+
 static void infer_causal_conv(rc_call *call)
 {
     const rc_dim *x = rc_call_dims(call, call->inputs[0], 3);
@@ -276,11 +342,49 @@ static void infer_causal_conv(rc_call *call)
     rc_call_set_shape(call, 1, RC_DIMS(x[0], x[1], state));
 }
 
+static void evaluate_causal_conv(rc_call *call)
+{
+    static const char *const activations[] = {"none", "silu", "swish"};
+    rc_arena *arena = call->arena;
+    bool is_gated = rc_call_choice(call, "activation", activations, RC_COUNT(activations)) != 0;
+    const rc_tensor *x = call->inputs[0]->tensor, *w = call->inputs[1]->tensor;
+    const rc_tensor *bias = rc_call_tensor(call, "bias"),
+                    *past = rc_call_tensor(call, "past_state");
+    const int64_t *state = rc_fact_shape(arena, &call->outputs[1]);
+    int64_t channels = x->dims[1], length = x->dims[2], taps = w->dims[2];
+    int64_t dilation = rc_call_int(call, "dilation", 1);
+    if (!rc_require(call, state && dilation > 0 && taps > 0 &&
+                              rc_tensor_has_shape(w, RC_SIZES(channels, 1, taps)) &&
+                              (!bias || bias->count == channels) &&
+                              (!past || rc_tensor_has_shape(past, 3, state))) ||
+        !rc_call_has_work(call))
+        return;
+    const rc_tensor *parts[] = {
+        past ? past : rc_tensor_expand(arena, rc_tensor_zero(arena, x->dtype), 3, state), x};
+    const rc_tensor *joined =
+        rc_tensor_concat(arena, RC_COPY(arena, const rc_tensor *, parts, 2), 2, 2);
+    if (!joined || joined->count > RC_MAX_WORKING_COUNT)
+        return;
+    const double *samples = rc_tensor_reals(arena, joined), *weights = rc_tensor_reals(arena, w);
+    const double *biases = rc_call_reals(call, "bias");
+    double *y = rc_call_zeros(call, 0);
+    for (int64_t i = 0; i < x->count; i++) {
+        int64_t row = i / length, channel = row % channels;
+        for (int64_t k = 0; k < taps; k++)
+            y[i] += weights[channel * taps + k] *
+                    samples[row * joined->dims[2] + i % length + k * dilation];
+        y[i] += biases ? biases[channel] : 0;
+        y[i] = is_gated ? y[i] / (1 + exp(-y[i])) : y[i];
+    }
+    rc_call_return_reals(call, 0, y);
+    rc_call_return(call, 1, rc_tensor_take(arena, joined, 2, length, state[2], 1));
+}
+
 const rc_family rc_conv_family = {
-    [RC_OP_CausalConvWithState] = {infer_causal_conv, NULL, 0},
+    [RC_OP_CausalConvWithState] = {infer_causal_conv, evaluate_causal_conv, 0},
     [RC_OP_Conv] = {infer_conv, evaluate_conv, 0},
     [RC_OP_ConvInteger] = {infer_conv, evaluate_conv_integer, 0},
     [RC_OP_ConvTranspose] = {infer_conv_transpose, evaluate_conv_transpose, 0},
-    [RC_OP_DeformConv] = {infer_conv, NULL, 0},
+    [RC_OP_DeformConv] = {infer_conv, evaluate_deform_conv, 0},
     [RC_OP_QLinearConv] = {infer_conv, evaluate_qlinear_conv, 0},
 };

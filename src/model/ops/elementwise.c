@@ -42,6 +42,7 @@ void rc_infer_broadcast(rc_call *call)
 void rc_infer_same_shapes(rc_call *call)
 {
     const rc_fact *output = &call->outputs[0];
+    call->is_tolerated = call->version >= 8; /* it may be expanded into nodes that broadcast */
     for (size_t k = 0; k < call->input_count; k++) {
         const rc_fact *input = call->inputs[k];
         if (output->rank == RC_NO_RANK)

@@ -45,6 +45,8 @@ bool rc_some_element(const rc_call *call, const rc_elementwise *test, const rc_t
                      double alpha, double beta);
 bool rc_some_inputs(const rc_call *call, const rc_elementwise *test);
 
+/* A bool for each float: whether it is a NaN, or beyond the range of the integer type. */
+const rc_tensor *rc_out_of_range(rc_arena *arena, const rc_tensor *tensor, rc_dtype dtype);
 /* As Cast to an integer type. Calls rc_invalid if a float is out of that type's range. */
 const rc_tensor *rc_truncate(rc_call *call, const rc_tensor *tensor, rc_dtype dtype);
 /* As Cast to a float type, which obeys the node's `saturate`. */

@@ -1,5 +1,6 @@
 /* Running a whole graph. */
 #include "model/ops/apply.h"
+#include "model/ops/control.h"
 #include "model/ops/evaluator.h"
 #include "model/tensor/derive.h"
 
@@ -19,7 +20,9 @@ rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact)
 {
     if (fact->tensor)
         return rc_fact_of_tensor(arena, rc_tensor_store(arena, fact->tensor));
-    rc_fact copy = {.dtype = fact->dtype, .rank = RC_NO_RANK};
+    rc_fact copy = {.dtype = fact->dtype, .rank = fact->rank};
+    if (fact->rank != RC_NO_RANK)
+        copy.dims = RC_COPY(arena, rc_dim, fact->dims, (size_t)fact->rank);
     if (fact->sequence) {
         size_t count = fact->sequence->count;
         rc_fact *items = RC_NEW_ARRAY(arena, rc_fact, count);
@@ -59,6 +62,8 @@ static const rc_fact *fact_of(const rc_evaluator *evaluator, rc_arena *arena, co
 static void hold(rc_evaluator *evaluator, rc_arena *frame, const rc_value *value, rc_fact fact)
 {
     rc_slot *slot = evaluator->slots[value->id] = RC_NEW(frame, rc_slot);
+    if (evaluator->evaluation->is_dry_run && fact.tensor && fact.tensor->count > RC_DRY_RUN_COUNT)
+        fact.tensor = NULL;
     if (fact.sequence || (fact.tensor && fact.tensor->count > SMALL_COUNT)) {
         slot->arena = rc_arena_new(frame);
         slot->uses_left = value->use_count;
@@ -139,6 +144,38 @@ static bool skips_rounding(rc_call *call)
     return call->outputs[0].tensor != NULL;
 }
 
+static bool is_small_constant(const rc_fact *fact)
+{
+    for (size_t i = 0; fact->sequence && i < fact->sequence->count; i++)
+        if (!is_small_constant(&fact->sequence->items[i]))
+            return false;
+    return fact->sequence || (fact->tensor && fact->tensor->count <= RC_DRY_RUN_COUNT);
+}
+
+static void dry_run_operator(rc_evaluator *evaluator, rc_call *call)
+{
+    const rc_node *node = call->node;
+    if (rc_node_is(node, RC_OP_If) && call->inputs[0] && rc_fact_truth(call->inputs[0]) != RC_MAYBE)
+        rc_run_control(evaluator, call);
+    if (node->has_subgraphs)
+        return;
+
+    bool is_small = true;
+    for (size_t i = 0; i < call->input_count; i++)
+        is_small &= !call->inputs[i] || is_small_constant(call->inputs[i]);
+    bool is_inferred = rc_call_infer(call);
+    for (size_t i = 0; i < call->output_count; i++)
+        is_small &= rc_fact_count(&call->outputs[i]) <= RC_DRY_RUN_COUNT;
+    if (is_inferred && is_small)
+        is_inferred = rc_call_evaluate(call);
+    if (!is_inferred && call->outcome == RC_UNSUPPORTED)
+        *call = rc_call_new(call->arena, node, call->inputs);
+    for (size_t i = 0; i < call->output_count && is_inferred; i++) {
+        const rc_fact *constant = rc_fact_as_constant(call->arena, &call->outputs[i]);
+        call->outputs[i] = constant ? *constant : call->outputs[i];
+    }
+}
+
 static void dispatch(rc_evaluator *evaluator, rc_call *call)
 {
     const rc_node *node = call->node;
@@ -147,6 +184,8 @@ static void dispatch(rc_evaluator *evaluator, rc_call *call)
         run_body(evaluator, call, node->meaning);
     else if (function)
         run_function(evaluator, call, function);
+    else if (evaluator->evaluation->is_dry_run)
+        dry_run_operator(evaluator, call);
     else if (node->op && node->has_subgraphs)
         rc_run_control(evaluator, call);
     else if (!skips_rounding(call))
@@ -176,9 +215,13 @@ static rc_outcome run_node(rc_evaluator *evaluator, rc_arena *frame, rc_arena *s
     if (!specific)
         return RC_UNSUPPORTED;
 
+    const rc_evaluation *evaluation = evaluator->evaluation;
+    if (evaluation->watch)
+        evaluation->watch(evaluation->watcher, node, evaluator->seed, inputs);
     uint64_t seed = seed_of(evaluator, node);
     rc_call call = rc_call_new(scratch, specific, inputs);
-    call.in_f64 = evaluator->evaluation->in_f64;
+    call.in_f64 = evaluation->in_f64;
+    call.leniency = evaluation->leniency;
     call.seed = &seed;
     dispatch(evaluator, &call);
     if (call.outcome != RC_EVALUATED)
@@ -215,6 +258,8 @@ rc_outcome rc_run_graph(rc_evaluator *evaluator, rc_arena *arena, const rc_graph
 {
     if (evaluator->depth == MAX_DEPTH || ++evaluator->runs > MAX_RUNS)
         return RC_UNSUPPORTED;
+    if (evaluator->evaluation->watch)
+        evaluator->evaluation->watch(evaluator->evaluation->watcher, graph->results, 0, NULL);
     rc_arena *frame = rc_arena_new(arena);
     for (size_t i = 0; i < graph->inputs.count; i++)
         evaluator->slots[graph->inputs.items[i]->id] =

@@ -122,7 +122,7 @@ static bool run_turn(rc_evaluator *evaluator, rc_call *call, progress *state, in
 
     rc_truth goes_on = loop->first_result ? rc_fact_truth(&results[0]) : RC_TRUE;
     /* Without a condition the specification ignores the body's, and runtimes obey it. */
-    if (goes_on == RC_FALSE && !call->inputs[1] && turn + 1 < state->turns)
+    if (goes_on == RC_FALSE && !call->inputs[1] && turn + 1 < state->turns && !call->leniency)
         rc_unsupported(call);
     return rc_require(call, goes_on != RC_MAYBE) && goes_on == RC_TRUE;
 }

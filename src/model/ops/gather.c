@@ -1,5 +1,7 @@
 /* Operators that select elements by index or by condition. */
-#include "model/ops/move.h"
+#include <stdlib.h>
+
+#include "model/ops/numeric.h"
 
 static rc_dim *copy_dims(rc_dim *to, const rc_fact *fact, int first, int end)
 {
@@ -233,11 +235,90 @@ static void infer_unique(rc_call *call)
     }
 }
 
+/* One slice of Unique's input. */
+typedef struct slice {
+    const double *numbers;
+    int64_t length, index;
+} slice;
+
+static int compare_contents(const slice *a, const slice *b)
+{
+    for (int64_t i = 0; i < a->length; i++)
+        if (a->numbers[i] != b->numbers[i])
+            return a->numbers[i] < b->numbers[i] ? -1 : 1;
+    return 0;
+}
+
+static int compare_slices(const void *left, const void *right)
+{
+    const slice *a = left, *b = right;
+    int order = compare_contents(a, b);
+    return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+static const slice *sorted_slices(rc_arena *arena, const rc_tensor *x, int axis)
+{
+    int64_t count = x->dims[axis], length = count ? x->count / count : 0;
+    x = rc_tensor_reshape(
+        arena, x, RC_SIZES(rc_axes_span(x, 0, axis), count, rc_axes_span(x, axis + 1, x->rank)));
+    const double *numbers =
+        rc_tensor_reals(arena, rc_tensor_transpose(arena, x, (int64_t[]){1, 0, 2}));
+    slice *slices = RC_NEW_ARRAY(arena, slice, count);
+    for (int64_t i = 0; i < count; i++)
+        slices[i] = (slice){numbers + i * length, length, i};
+    qsort(slices, (size_t)count, sizeof *slices, compare_slices);
+    return slices;
+}
+
+static void evaluate_unique(rc_call *call)
+{
+    rc_arena *arena = call->arena;
+    const rc_tensor *x = call->inputs[0]->tensor;
+    if (!rc_call_has(call, "axis"))
+        x = rc_tensor_reshape(arena, x, 1, &x->count);
+    /* The slices are compared as doubles, so those must hold them exactly. */
+    if (!rc_dtype_is_arithmetic(x->dtype) || x->count > RC_MAX_WORKING_COUNT ||
+        !rc_call_is_ordered(call) ||
+        !rc_tensor_identical(arena, x,
+                             rc_tensor_cast(arena, rc_tensor_cast(arena, x, RC_F64), x->dtype)))
+        return;
+    int axis = rc_call_checked_axis(call, x->rank);
+    int64_t total = x->dims[axis], count = 0;
+    if (total > RC_MAX_WORKING_COUNT)
+        return;
+    const slice *slices = sorted_slices(arena, x, axis);
+    int64_t *first_equal = RC_NEW_ARRAY(arena, int64_t, total);
+    for (int64_t i = 0, first = 0; i < total; i++) {
+        first = compare_contents(&slices[first], &slices[i]) ? i : first;
+        first_equal[slices[i].index] = slices[first].index;
+    }
+
+    /* In either order, the first of some equal slices is met before the rest. */
+    bool is_sorted = rc_call_int(call, "sorted", 1);
+    int64_t *firsts = RC_NEW_ARRAY(arena, int64_t, total),
+            *inverse = RC_NEW_ARRAY(arena, int64_t, total);
+    int64_t *counts = RC_NEW_ARRAY(arena, int64_t, total);
+    for (int64_t k = 0; k < total; k++) {
+        int64_t i = is_sorted ? slices[k].index : k;
+        if (first_equal[i] == i) {
+            firsts[count] = i;
+            inverse[i] = count++;
+        }
+        inverse[i] = inverse[first_equal[i]];
+        counts[inverse[i]]++;
+    }
+    rc_call_shape_like(call, 0, &call->outputs[0])[axis] = rc_dim_of(count);
+    rc_call_return_reshaped(call, gather(arena, x, axis, firsts, count));
+    call->outputs[1].tensor = rc_tensor_from_ints(arena, RC_I64, 1, &count, firsts);
+    call->outputs[2].tensor = rc_tensor_from_ints(arena, RC_I64, 1, &total, inverse);
+    call->outputs[3].tensor = rc_tensor_from_ints(arena, RC_I64, 1, &count, counts);
+}
+
 const rc_family rc_gather_family = {
     [RC_OP_Compress] = {infer_compress, evaluate_compress, 0},
     [RC_OP_Gather] = {infer_gather, evaluate_gather, 1, rc_bound_max},
     [RC_OP_GatherElements] = {infer_gather_elements, evaluate_gather_elements, 1, rc_bound_max},
     [RC_OP_GatherND] = {infer_gather_nd, evaluate_gather_nd, 1, rc_bound_max},
     [RC_OP_NonZero] = {infer_non_zero, evaluate_non_zero, 0},
-    [RC_OP_Unique] = {infer_unique, NULL, 0},
+    [RC_OP_Unique] = {infer_unique, evaluate_unique, 0},
 };

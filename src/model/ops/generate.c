@@ -124,7 +124,7 @@ static const rc_tensor *real_range(rc_call *call, int64_t count)
     double tolerance = 2e-6 * (fabs(start) + fabs(delta) * (double)count);
     for (int64_t i = 0; i < count; i++) {
         numbers[i] = start + (double)i * delta;
-        if (fabs(sum - numbers[i]) > tolerance)
+        if (fabs(sum - numbers[i]) > tolerance && !call->leniency)
             return NULL;
         sum = rc_dtype_round(stash_dtype(call), sum + delta);
     }

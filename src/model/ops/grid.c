@@ -59,10 +59,24 @@ static void infer_grid_sample(rc_call *call)
     memcpy(dims + 2, grid + 1, (size_t)(rank - 2) * sizeof *dims);
 }
 
+typedef enum padding { ZEROS, BORDER, REFLECTION } padding;
+
 typedef struct sampler {
     const rc_tensor *image;
-    bool is_nearest, aligns_corners, pads_with_zeros;
+    padding padding;
+    bool is_nearest, is_cubic, aligns_corners;
 } sampler;
+
+/* The element that stands at an index. It is outside the image only where that is padded with
+ * zeros. */
+static double padded_index(const sampler *sampler, double index, double last)
+{
+    if (sampler->padding != REFLECTION || last == 0)
+        return sampler->padding == ZEROS ? index : fmin(fmax(index, 0), last);
+    double period = sampler->aligns_corners ? 2 * last : 2 * last + 2;
+    double phase = index - period * floor(index / period);
+    return phase <= last ? phase : period - phase - !sampler->aligns_corners;
+}
 
 /* Blends along one axis and those after it. A point lists its coordinates from the last axis. */
 static double sample(const sampler *sampler, const double *plane, const double *point, int axis)
@@ -72,12 +86,12 @@ static double sample(const sampler *sampler, const double *plane, const double *
         return *plane;
     double last = (double)image->dims[axis] - 1, along = (point[image->rank - 1 - axis] + 1) / 2;
     double place = sampler->aligns_corners ? along * last : along * (last + 1) - 0.5;
-    place = sampler->pads_with_zeros ? place : fmin(fmax(place, 0), last);
     place = sampler->is_nearest ? rint(place) : place;
     double sum = 0;
-    for (int side = 0; side < 2; side++) {
-        double index = floor(place) + side, weight = 1 - fabs(index - place);
-        if (index >= 0 && index <= last && weight > 0)
+    for (int tap = -1; tap <= 2; tap++) {
+        double index = padded_index(sampler, floor(place) + tap, last);
+        double weight = rc_filter_weight(floor(place) + tap - place, sampler->is_cubic, -0.75);
+        if (index >= 0 && index <= last && weight != 0)
             sum +=
                 weight * sample(sampler,
                                 plane + (int64_t)index * rc_axes_span(image, axis + 1, image->rank),
@@ -86,16 +100,19 @@ static double sample(const sampler *sampler, const double *plane, const double *
     return sum;
 }
 
-/* Cubic sampling and reflection are left out. */
 static void evaluate_grid_sample(rc_call *call)
 {
-    rc_str mode = rc_call_string(call, "mode", ""),
-           padding = rc_call_string(call, "padding_mode", "");
+    static const char *const modes[] = {"linear", "bilinear", "nearest", "cubic", "bicubic"};
+    static const char *const paddings[] = {"zeros", "border", "reflection"};
+    enum { NEAREST = 2 };
     const rc_tensor *image = call->inputs[0]->tensor, *grid = call->inputs[1]->tensor;
-    sampler sampler = {image, rc_str_is(mode, "nearest"), rc_call_int(call, "align_corners", 0),
-                       rc_str_is(padding, "zeros")};
-    if (!(sampler.is_nearest || rc_str_is(mode, call->version < 20 ? "bilinear" : "linear")) ||
-        !(sampler.pads_with_zeros || rc_str_is(padding, "border")) || image->rank > 5 ||
+    int mode = rc_call_choice(call, "mode", modes, RC_COUNT(modes));
+    sampler sampler = {image,
+                       (padding)rc_call_choice(call, "padding_mode", paddings, RC_COUNT(paddings)),
+                       mode == NEAREST, mode > NEAREST, rc_call_int(call, "align_corners", 0)};
+    /* Runtimes disagree on whether a cubic sample's place is clamped to the border, or only its
+     * taps. */
+    if ((sampler.is_cubic && sampler.padding == BORDER && !call->leniency) || image->rank > 5 ||
         !rc_dtype_is_float(image->dtype) || !rc_call_has_work(call) ||
         !rc_require(call, image->count > 0) || !rc_tensor_is_finite(call->arena, grid))
         return;

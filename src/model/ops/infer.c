@@ -7,6 +7,8 @@ static rc_fact *deduce(rc_arena *arena, const rc_node *node, const rc_fact *cons
     rc_call call = rc_call_new(arena, node, inputs);
     const rc_graph *meaning = node->meaning;
     *outcome = meaning || rc_call_infer(&call) ? RC_EVALUATED : call.outcome;
+    if (*outcome == RC_INVALID && !rc_call_fails_at_run_time(&call))
+        *outcome = RC_UNSUPPORTED;
     if (!meaning)
         return *outcome == RC_EVALUATED ? call.outputs : NULL;
 

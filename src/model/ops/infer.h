@@ -28,15 +28,39 @@ typedef enum rc_outcome {
 rc_outcome rc_evaluate_node(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs,
                             rc_fact *outputs);
 
+/* The result of a Where whose constant condition discards every undefined element of its operands,
+ * as in Where(n < 8, n, Cast(Log(n))). NULL unless those are computed from constants. */
+const rc_tensor *rc_evaluate_discarding(rc_arena *arena, const rc_node *node);
+
 /* A copy of a tensor or a sequence that borrows nothing. */
 rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact);
+
+/* Lets a run go on where the specification defines no result or runtimes disagree. The evaluator
+ * then picks one of the possible results, and casts a float that an integer cannot hold to
+ * `stand_in`. */
+typedef struct rc_leniency {
+    double stand_in;
+    bool has_stood_in; /* set once the stand-in has been used */
+} rc_leniency;
+
+/* Called before a node runs, and may replace its inputs. `turn` tells apart the iterations of loops
+ * and the calls of functions. On entering a graph, it gets the graph's `results` and no inputs. */
+typedef void rc_watch_fn(void *watcher, const rc_node *node, uint64_t turn, const rc_fact **inputs);
+
+enum { RC_DRY_RUN_COUNT = 1024 }; /* a dry run computes no tensor with more elements */
 
 typedef struct rc_evaluation {
     const rc_tensor *const *inputs; /* parallel to graph->inputs; NULL takes the initializer */
     bool in_f64;                    /* compute every float as f64, to compare over the reals */
-    uint64_t seed;                  /* for random operators */
-    rc_fact *outputs;               /* set: parallel to the graph's outputs */
-    const rc_node *stopped_at;      /* set unless the outcome is RC_EVALUATED */
+    /* A dry run finds out cheaply whether the shapes fit. It only infers a node that has a large or
+     * unknown input, and skips loops, and Ifs whose condition it does not know. */
+    bool is_dry_run;
+    uint64_t seed;         /* for random operators */
+    rc_leniency *leniency; /* may be NULL */
+    rc_watch_fn *watch;    /* may be NULL */
+    void *watcher;
+    rc_fact *outputs;          /* set: parallel to the graph's outputs */
+    const rc_node *stopped_at; /* set unless the outcome is RC_EVALUATED */
 } rc_evaluation;
 
 /* Runs a sorted graph, with control flow, local functions and declared operators' meanings.

@@ -1,8 +1,6 @@
 /* Operators that work on each lane, or run of elements along one axis, by itself. */
 #include <math.h>
 
-#include <stdlib.h>
-
 #include "model/ops/numeric.h"
 
 /* A copy of the input as [outer, inner, length], so that each lane is contiguous. */
@@ -159,19 +157,6 @@ static void infer_top_k(rc_call *call)
     rc_call_same_shape(call, 1, &call->outputs[0]);
 }
 
-typedef struct ranked {
-    double key;
-    int64_t index;
-} ranked;
-
-static int compare_ranked(const void *left, const void *right)
-{
-    const ranked *a = left, *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return a->index < b->index ? -1 : a->index > b->index;
-}
-
 static void evaluate_top_k(rc_call *call)
 {
     if (!rc_call_has_work(call) || !rc_call_is_ordered(call))
@@ -179,17 +164,15 @@ static void evaluate_top_k(rc_call *call)
     int axis = axis_of(call);
     int64_t k = call->outputs[0].dims[axis].constant;
     /* Unsorted results come in whichever order suits a runtime. */
-    if (!rc_call_int(call, "sorted", 1) && k > 1)
+    if (!rc_call_int(call, "sorted", 1) && k > 1 && !call->leniency)
         return;
     double sign = rc_call_int(call, "largest", 1) ? -1 : 1;
     lanes all = lanes_of(call, axis, axis + 1);
     lanes values = {rc_call_zeros(call, 0), all.outer, all.inner, k};
     lanes indices = {rc_call_zeros(call, 0), all.outer, all.inner, k};
-    ranked *order = RC_NEW_ARRAY(call->arena, ranked, (size_t)all.length);
+    rc_ranked *order = RC_NEW_ARRAY(call->arena, rc_ranked, (size_t)all.length);
     for (int64_t lane = 0; lane < all.outer * all.inner; lane++) {
-        for (int64_t i = 0; i < all.length; i++)
-            order[i] = (ranked){sign * all.numbers[lane * all.length + i], i};
-        qsort(order, (size_t)all.length, sizeof *order, compare_ranked);
+        rc_argsort(order, all.numbers + lane * all.length, all.length, sign);
         for (int64_t i = 0; i < k; i++) {
             values.numbers[lane * k + i] = sign * order[i].key;
             indices.numbers[lane * k + i] = (double)order[i].index;

@@ -14,6 +14,8 @@ libengine_la_SOURCES += \
 	src/model/ops/control.c \
 	src/model/ops/control.h \
 	src/model/ops/conv.c \
+	src/model/ops/detect.c \
+	src/model/ops/discard.c \
 	src/model/ops/einsum.c \
 	src/model/ops/elementwise.c \
 	src/model/ops/elementwise.h \
@@ -33,6 +35,7 @@ libengine_la_SOURCES += \
 	src/model/ops/lanes.c \
 	src/model/ops/layout.c \
 	src/model/ops/logic.c \
+	src/model/ops/loss.c \
 	src/model/ops/matmul.c \
 	src/model/ops/move.c \
 	src/model/ops/move.h \

@@ -132,7 +132,8 @@ static void infer_gemm(rc_call *call)
 {
     int rank = call->version < 29 ? 2 : call->inputs[0]->rank;
     const rc_dim *b = rc_call_dims(call, call->inputs[1], 2);
-    if (rank == RC_NO_RANK || !rc_require(call, rank > 0))
+    if (rank == RC_NO_RANK || !rc_require(call, rank > 0) ||
+        !rc_require_by_spec(call, rank == 1 || call->inputs[0]->rank != 1))
         return;
     const rc_dim *a = rc_call_dims(call, call->inputs[0], rank);
     bool swaps_a = rank > 1 && rc_call_int(call, "transA", 0),
@@ -184,6 +185,31 @@ static void infer_grouped_matmul(rc_call *call)
                               weights[rc_call_int(call, "transB", 0) ? 1 : 2]));
 }
 
+static void evaluate_grouped_matmul(rc_call *call)
+{
+    rc_arena *arena = call->arena;
+    const rc_tensor *x = call->inputs[0]->tensor, *indices = call->inputs[2]->tensor;
+    const rc_tensor *w = swapped(arena, call->inputs[1]->tensor, rc_call_int(call, "transB", 0));
+    const rc_tensor *bias = rc_call_tensor(call, "bias");
+    int64_t depth = w->dims[1], n = w->dims[2];
+    if (!rc_require(call, x->dims[1] == depth &&
+                              (!bias || rc_tensor_has_shape(bias, RC_SIZES(w->dims[0], n)))) ||
+        !rc_call_has_work(call))
+        return;
+    const int64_t *groups = rc_tensor_ints(arena, indices);
+    double *rows = rc_tensor_reals(arena, x), *y = rc_call_zeros(call, 0);
+    for (int64_t i = 0; i < indices->count; i++) {
+        if (!rc_require(call, groups[i] >= 0 && groups[i] < w->dims[0]))
+            return;
+        if (bias)
+            rc_tensor_read_reals(arena, bias, groups[i] * n, n, y + i * n);
+        multiply_by(arena, (rc_matrix){y + i * n, 1, n, n},
+                    (rc_matrix){rows + i / indices->dims[1] * depth, 1, depth, depth}, w,
+                    groups[i]);
+    }
+    rc_call_return_reals(call, 0, y);
+}
+
 static void infer_det(rc_call *call)
 {
     const rc_fact *x = call->inputs[0];
@@ -229,7 +255,7 @@ static void evaluate_det(rc_call *call)
 const rc_family rc_matmul_family = {
     [RC_OP_Det] = {infer_det, evaluate_det, 0},
     [RC_OP_Gemm] = {infer_gemm, evaluate_gemm, 0},
-    [RC_OP_GroupedMatMul] = {infer_grouped_matmul, NULL, 0},
+    [RC_OP_GroupedMatMul] = {infer_grouped_matmul, evaluate_grouped_matmul, 0},
     [RC_OP_MatMul] = {infer_matmul, evaluate_matmul, 0},
     [RC_OP_MatMulInteger] = {infer_matmul, evaluate_matmul_integer, 0},
     [RC_OP_QLinearMatMul] = {infer_qlinear_matmul, evaluate_qlinear_matmul, 0},

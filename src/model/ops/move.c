@@ -35,7 +35,7 @@ const int *rc_call_axes(rc_call *call, const rc_int_list *axes, int rank, int64_
     bool *is_taken = RC_NEW_ARRAY(call->arena, bool, rank);
     for (int64_t i = 0; i < count; i++) {
         if (!rc_call_axis(call, axes->is_absent ? i : axes->numbers[i], rank, &normalized[i]) ||
-            !rc_require(call, !is_taken[normalized[i]]))
+            !rc_require_by_spec(call, !is_taken[normalized[i]]))
             return NULL;
         is_taken[normalized[i]] = true;
     }

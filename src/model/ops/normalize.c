@@ -132,6 +132,7 @@ static void infer_group(rc_call *call)
     if (x->rank == RC_NO_RANK || !rc_require(call, x->rank >= 2 && groups.constant > 0))
         return;
     rc_call_agree(call, rc_dim_mod(call->symbols, x->dims[1], groups), rc_dim_of(0));
+    call->is_tolerated = call->outcome == RC_EVALUATED; /* ONNX Runtime broadcasts these two */
     for (size_t i = 1; i <= 2; i++)
         rc_call_expect(call, call->inputs[i], RC_DIMS(call->version < 21 ? groups : x->dims[1]));
 }

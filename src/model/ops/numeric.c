@@ -1,5 +1,7 @@
 #include "model/ops/numeric.h"
 
+#include <stdlib.h>
+
 const rc_dim *rc_call_dims(rc_call *call, const rc_fact *fact, int rank)
 {
     if (fact && fact->rank != RC_NO_RANK && rc_require(call, fact->rank == rank))
@@ -181,6 +183,14 @@ double rc_largest(const double *numbers, int64_t count)
     return largest;
 }
 
+double rc_log_sum_exp(const double *numbers, int64_t count)
+{
+    double largest = rc_largest(numbers, count), shift = isinf(largest) ? 0 : largest, sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += exp(numbers[i] - shift);
+    return log(sum) + shift;
+}
+
 double rc_sum_of_magnitudes(const double *numbers, int64_t count)
 {
     double sum = 0;
@@ -194,6 +204,48 @@ double rc_sum_of_squares(const double *numbers, int64_t count)
     double sum = 0;
     for (int64_t i = 0; i < count; i++)
         sum += numbers[i] * numbers[i];
+    return sum;
+}
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const rc_ranked *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return a->index < b->index ? -1 : a->index > b->index;
+}
+
+void rc_argsort(rc_ranked *order, const double *numbers, int64_t count, double sign)
+{
+    for (int64_t i = 0; i < count; i++)
+        order[i] = (rc_ranked){sign * numbers[i], i};
+    qsort(order, (size_t)count, sizeof *order, compare_ranked);
+}
+
+double rc_filter_weight(double distance, bool is_cubic, double a)
+{
+    double d = fabs(distance);
+    if (!is_cubic)
+        return fmax(1 - d, 0);
+    return d <= 1  ? ((a + 2) * d - (a + 3)) * d * d + 1
+           : d < 2 ? a * (((d - 5) * d + 8) * d - 4)
+                   : 0;
+}
+
+double rc_sample_linear(const double *image, int rank, const int64_t *dims, const double *place)
+{
+    if (rank == 0)
+        return *image;
+    int64_t stride = 1;
+    for (int i = 1; i < rank; i++)
+        stride *= dims[i];
+    double sum = 0;
+    for (int side = 0; side < 2; side++) {
+        double index = floor(*place) + side, weight = 1 - fabs(index - *place);
+        if (index >= 0 && index < (double)*dims && weight > 0)
+            sum += weight *
+                   rc_sample_linear(image + (int64_t)index * stride, rank - 1, dims + 1, place + 1);
+    }
     return sum;
 }
 

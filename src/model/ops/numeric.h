@@ -56,7 +56,20 @@ const rc_tensor *rc_tensor_apply(rc_arena *arena, const rc_elementwise *function
 const rc_tensor *rc_tensor_on_axis(rc_arena *arena, const rc_tensor *tensor, int axis, int rank);
 
 typedef double rc_reducer(const double *numbers, int64_t count);
-rc_reducer rc_sum, rc_mean, rc_largest, rc_sum_of_magnitudes, rc_sum_of_squares;
+rc_reducer rc_sum, rc_mean, rc_largest, rc_log_sum_exp, rc_sum_of_magnitudes, rc_sum_of_squares;
+
+typedef struct rc_ranked {
+    double key; /* a number times the sign */
+    int64_t index;
+} rc_ranked;
+
+/* Sorts the numbers into `order`: rising for a sign of 1, falling for -1, and ties by index. */
+void rc_argsort(rc_ranked *order, const double *numbers, int64_t count, double sign);
+/* The weight of an element at that distance, in linear or cubic interpolation with coefficient `a`.
+ */
+double rc_filter_weight(double distance, bool is_cubic, double a);
+/* Linear interpolation on every axis, at a place in elements. The image is zero outside. */
+double rc_sample_linear(const double *image, int rank, const int64_t *dims, const double *place);
 
 /* An f64 tensor of the same rank, in which each reduced axis has size 1. */
 const rc_tensor *rc_tensor_reduce(rc_arena *arena, const rc_tensor *tensor, const bool *is_reduced,

@@ -21,7 +21,8 @@ static rc_dim count_steps(rc_call *call, const rc_window *window, rc_window_axis
         rc_dim starts = rc_dim_add(symbols, image, rc_dim_of(axis.before));
         rc_dim kept = rc_dim_ceil_div(
             symbols, rc_dim_min(symbols, rc_dim_add(symbols, slack, stride), starts), axis.stride);
-        return call->version >= 22 || rc_dim_same(all, kept) ? kept : RC_DIM_UNKNOWN;
+        return call->version >= 22 || call->leniency || rc_dim_same(all, kept) ? kept
+                                                                               : RC_DIM_UNKNOWN;
     }
     /* The division rounds toward zero, so a window a little larger than the image fits once. */
     rc_dim overhang = rc_dim_max(symbols, rc_dim_sub(symbols, rc_dim_of(0), slack), rc_dim_of(0));
@@ -168,27 +169,54 @@ static void evaluate_global_pool(rc_call *call)
     rc_call_return_reals(call, 0, y);
 }
 
-static void infer_max_unpool(rc_call *call)
+/* The shape that MaxPool would have reduced to that of the input. NULL if the window is invalid. */
+static const rc_dim *unpooled_dims(rc_call *call, int *rank)
 {
     rc_window window;
     if (!read_window(call, &window))
-        return;
-    int rank = window.rank + 2;
-    const rc_dim *x = rc_call_dims(call, call->inputs[0], rank);
-    rc_int_list shape = rc_call_ints(call, "output_shape");
-    if (!shape.is_absent) {
-        if (shape.count == rank)
-            rc_call_set_shape(call, 0, rank, shape.dims);
-        return;
-    }
-    rc_dim *dims = rc_call_shape_like(call, 0, &(rc_fact){.rank = rank, .dims = x});
+        return NULL;
+    *rank = window.rank + 2;
+    rc_dim *dims = RC_COPY(call->arena, rc_dim, rc_call_dims(call, call->inputs[0], *rank), *rank);
     for (int i = 0; i < window.rank; i++) {
         rc_window_axis axis = window.axes[i];
         int64_t rest = axis.size.constant - axis.stride - axis.before - axis.after;
-        dims[2 + i] =
-            rc_dim_add(call->symbols, rc_dim_mul(call->symbols, x[2 + i], rc_dim_of(axis.stride)),
-                       rc_dim_of(rest));
+        dims[2 + i] = rc_dim_add(call->symbols,
+                                 rc_dim_mul(call->symbols, dims[2 + i], rc_dim_of(axis.stride)),
+                                 rc_dim_of(rest));
     }
+    return dims;
+}
+
+static void infer_max_unpool(rc_call *call)
+{
+    int rank;
+    const rc_dim *dims = unpooled_dims(call, &rank);
+    rc_int_list shape = rc_call_ints(call, "output_shape");
+    if (dims && (shape.is_absent || shape.count == rank))
+        rc_call_set_shape(call, 0, rank, shape.is_absent ? dims : shape.dims);
+}
+
+/* With another `output_shape`, ONNX Runtime reads the indices as places in that shape, and the
+ * reference as places in the usual one. */
+static void evaluate_max_unpool(rc_call *call)
+{
+    const rc_tensor *input = call->inputs[0]->tensor, *indices = call->inputs[1]->tensor;
+    if (!rc_call_has_work(call) || !rc_require(call, indices->count == input->count))
+        return;
+    int rank;
+    const rc_dim *usual = unpooled_dims(call, &rank);
+    for (int i = 0; i < rank && !call->leniency; i++)
+        if (!rc_dim_same(usual[i], call->outputs[0].dims[i]))
+            return;
+    const double *x = rc_tensor_reals(call->arena, input);
+    const int64_t *places = rc_tensor_ints(call->arena, indices);
+    double *y = rc_call_zeros(call, 0);
+    for (int64_t i = 0; i < input->count; i++) {
+        if (!rc_require(call, places[i] >= 0 && places[i] < rc_fact_count(&call->outputs[0])))
+            return;
+        y[places[i]] = x[i];
+    }
+    rc_call_return_reals(call, 0, y);
 }
 
 const rc_family rc_pool_family = {
@@ -198,5 +226,5 @@ const rc_family rc_pool_family = {
     [RC_OP_GlobalMaxPool] = {infer_global_pool, evaluate_global_pool, 0},
     [RC_OP_LpPool] = {infer_pool, evaluate_pool, 0},
     [RC_OP_MaxPool] = {infer_pool, evaluate_pool, 0},
-    [RC_OP_MaxUnpool] = {infer_max_unpool, NULL, 0},
+    [RC_OP_MaxUnpool] = {infer_max_unpool, evaluate_max_unpool, 0},
 };

@@ -130,7 +130,7 @@ static void evaluate_quantize(rc_call *call)
     const rc_tensor *result = call->outputs[0].tensor = quantize(call, grid, working_dtype(call));
     /* ONNX Runtime always divides in f32, where the specification may ask for another type. */
     rc_dtype precision = rc_call_dtype(call, "precision", grid.scale->dtype);
-    if (call->in_f64 || precision == RC_F32 || !rc_dtype_is_float(precision) ||
+    if (call->in_f64 || call->leniency || precision == RC_F32 || !rc_dtype_is_float(precision) ||
         rc_dtype_bits(precision) < 16)
         return;
     if (!rc_tensor_identical(call->arena, result, quantize(call, grid, precision)))

@@ -116,8 +116,9 @@ static void evaluate_dropout(rc_call *call)
     }
     call->outputs[0].tensor = x;
     /* Before opset 12 nothing says what the mask is, and ONNX Runtime leaves it all zeros. */
-    if (rc_call_wants(call, 1) && call->version >= 12) {
-        const rc_tensor *kept = rc_tensor_from_ints(call->arena, RC_BOOL, 0, NULL, (int64_t[]){1});
+    if (rc_call_wants(call, 1) && (call->version >= 12 || call->leniency)) {
+        const rc_tensor *kept = rc_tensor_from_ints(call->arena, call->outputs[1].dtype, 0, NULL,
+                                                    (int64_t[]){call->version >= 12});
         call->outputs[1].tensor = rc_tensor_expand(call->arena, kept, x->rank, x->dims);
     }
 }

@@ -1,4 +1,4 @@
-/* RNN, GRU and LSTM. Only their default activations are evaluated. */
+/* RNN, GRU and LSTM. */
 #include "model/ops/numeric.h"
 
 typedef enum direction { FORWARD, REVERSE, BOTH } direction;
@@ -43,18 +43,49 @@ static void infer_recurrent(rc_call *call)
         rc_call_set_shape(call, i, 3, state);
 }
 
+typedef enum function {
+    SIGMOID,
+    TANH,
+    RELU,
+    HARD_SIGMOID,
+    LEAKY_RELU,
+    AFFINE,
+    SCALED_TANH
+} function;
+
+typedef struct activation {
+    function function;
+    double alpha, beta;
+} activation;
+
 /* One direction's weights, and room for one step. */
 typedef struct cell {
     const rc_call *call;
     int64_t hidden;
     rc_matrix w, r; /* transposed */
     const double *bias, *peepholes;
+    activation of_gates, of_candidate, of_output;
+    double clip;             /* of the gates' inputs */
     double *from_x, *from_h; /* each gate's share of the input and of the state, with its bias */
 } cell;
 
-static double sigmoid(double x)
+static double activate(activation f, double x)
 {
-    return 1 / (1 + exp(-x));
+    switch (f.function) {
+    case SIGMOID:
+        return 1 / (1 + exp(-x));
+    case RELU:
+    case LEAKY_RELU:
+        return x < 0 ? f.alpha * x : x;
+    case HARD_SIGMOID:
+        return fmin(fmax(f.alpha * x + f.beta, 0), 1);
+    case AFFINE:
+        return f.alpha * x + f.beta;
+    case SCALED_TANH:
+        return f.alpha * tanh(f.beta * x);
+    default:
+        return tanh(x);
+    }
 }
 
 static void project(double *sums, const double *bias, double *vector, rc_matrix weights)
@@ -64,20 +95,26 @@ static void project(double *sums, const double *bias, double *vector, rc_matrix 
                     (rc_matrix){vector, 1, weights.rows, 0}, weights);
 }
 
-static double gate(const cell *cell, int index, int64_t i)
+static double gate(const cell *cell, activation f, int index, int64_t i, double peeped)
 {
-    return cell->from_x[index * cell->hidden + i] + cell->from_h[index * cell->hidden + i];
+    double x =
+        cell->from_x[index * cell->hidden + i] + cell->from_h[index * cell->hidden + i] + peeped;
+    return activate(f, x < -cell->clip ? -cell->clip : x > cell->clip ? cell->clip : x);
 }
 
 static void step_lstm(const cell *cell, double *h, double *c)
 {
     enum { INPUT, OUTPUT, FORGET, CANDIDATE };
+    bool is_coupled = rc_call_int(cell->call, "input_forget", 0);
     for (int64_t i = 0; i < cell->hidden; i++) {
         const double *peephole = cell->peepholes + i;
-        double input = sigmoid(gate(cell, INPUT, i) + *peephole * c[i]);
-        double forget = sigmoid(gate(cell, FORGET, i) + peephole[FORGET * cell->hidden] * c[i]);
-        c[i] = forget * c[i] + input * tanh(gate(cell, CANDIDATE, i));
-        h[i] = sigmoid(gate(cell, OUTPUT, i) + peephole[cell->hidden] * c[i]) * tanh(c[i]);
+        double input = gate(cell, cell->of_gates, INPUT, i, *peephole * c[i]);
+        double forget = is_coupled ? 1 - input
+                                   : gate(cell, cell->of_gates, FORGET, i,
+                                          peephole[FORGET * cell->hidden] * c[i]);
+        c[i] = forget * c[i] + input * gate(cell, cell->of_candidate, CANDIDATE, i, 0);
+        h[i] = gate(cell, cell->of_gates, OUTPUT, i, peephole[cell->hidden] * c[i]) *
+               activate(cell->of_output, c[i]);
     }
 }
 
@@ -88,7 +125,7 @@ static void step_gru(const cell *cell, double *h, double *spare)
     int64_t hidden = cell->hidden, last = CANDIDATE * hidden;
     bool resets_last = rc_call_int(cell->call, "linear_before_reset", 0);
     for (int64_t i = 0; i < hidden; i++) {
-        double reset = sigmoid(gate(cell, RESET, i));
+        double reset = gate(cell, cell->of_gates, RESET, i, 0);
         spare[i] = reset * h[i];
         cell->from_h[last + i] *= reset;
     }
@@ -96,8 +133,8 @@ static void step_gru(const cell *cell, double *h, double *spare)
         project(cell->from_h + last, cell->bias + cell->r.columns + last, spare,
                 (rc_matrix){cell->r.numbers + last, hidden, hidden, cell->r.stride});
     for (int64_t i = 0; i < hidden; i++) {
-        double update = sigmoid(gate(cell, UPDATE, i));
-        h[i] = (1 - update) * tanh(gate(cell, CANDIDATE, i)) + update * h[i];
+        double update = gate(cell, cell->of_gates, UPDATE, i, 0);
+        h[i] = (1 - update) * gate(cell, cell->of_candidate, CANDIDATE, i, 0) + update * h[i];
     }
 }
 
@@ -111,7 +148,7 @@ static void step(const cell *cell, double *x, double *h, double *c)
         step_gru(cell, h, c);
     else
         for (int64_t i = 0; i < cell->hidden; i++)
-            h[i] = tanh(gate(cell, 0, i));
+            h[i] = gate(cell, cell->of_gates, 0, i, 0);
 }
 
 static rc_matrix weights_of(const rc_call *call, size_t input, int64_t way)
@@ -127,12 +164,49 @@ static double *reals_or_zeros(const rc_call *call, const rc_tensor *tensor, int6
                   : RC_NEW_ARRAY(call->arena, double, (size_t)count);
 }
 
-static cell read_cell(const rc_call *call, int64_t way)
+/* The next item of `activation_alpha` or `activation_beta`. Runtimes disagree on the defaults. */
+static double next_parameter(rc_call *call, const char *name, size_t *taken)
+{
+    const rc_attribute *list = rc_node_attribute(call->node, name);
+    if (list && *taken < list->count)
+        return list->floats[(*taken)++];
+    rc_unsupported(call);
+    return 0;
+}
+
+static activation read_activation(rc_call *call, size_t index, function fallback)
+{
+    static const char *const names[] = {"Sigmoid",   "Tanh",   "Relu",      "HardSigmoid",
+                                        "LeakyRelu", "Affine", "ScaledTanh"};
+    const rc_attribute *list = rc_node_attribute(call->node, "activations");
+    activation f = {.function = fallback};
+    if (list && index >= list->count)
+        rc_unsupported(call);
+    for (size_t i = 0, alphas = 0, betas = 0; list && i <= index && i < list->count; i++) {
+        f = (activation){0};
+        while (f.function < SCALED_TANH && !rc_str_is(list->strings[i], names[f.function]))
+            f.function++;
+        if (!rc_str_is(list->strings[i], names[f.function]))
+            rc_unsupported(call);
+        if (f.function > RELU)
+            f.alpha = next_parameter(call, "activation_alpha", &alphas);
+        if (f.function > RELU && f.function != LEAKY_RELU)
+            f.beta = next_parameter(call, "activation_beta", &betas);
+    }
+    return f;
+}
+
+static cell read_cell(rc_call *call, int64_t way)
 {
     cell cell = {.call = call, .w = weights_of(call, 1, way), .r = weights_of(call, 2, way)};
     int64_t hidden = cell.hidden = cell.r.rows, gates = cell.r.columns;
     cell.bias = reals_or_zeros(call, rc_call_tensor(call, "B"), 4 * gates) + way * 2 * gates;
     cell.peepholes = reals_or_zeros(call, rc_call_tensor(call, "P"), 6 * hidden) + way * 3 * hidden;
+    size_t count = (size_t)MAX(gate_count(call) - 1, 1), first = (size_t)way * count;
+    cell.of_gates = read_activation(call, first, count == 1 ? TANH : SIGMOID);
+    cell.of_candidate = read_activation(call, first + (count > 1), TANH);
+    cell.of_output = read_activation(call, first + count - 1, TANH);
+    cell.clip = rc_call_float(call, "clip", INFINITY);
     cell.from_x = RC_NEW_ARRAY(call->arena, double, (size_t)gates);
     cell.from_h = RC_NEW_ARRAY(call->arena, double, (size_t)gates);
     return cell;
@@ -148,19 +222,9 @@ static const rc_tensor *turned(const rc_call *call, const rc_tensor *tensor)
                                                            : (int64_t[]){1, 0, 2});
 }
 
-static bool is_plain(const rc_call *call)
-{
-    const rc_attribute *activations = rc_node_attribute(call->node, "activations");
-    size_t period = gate_count(call) == 1 ? 1 : (size_t)gate_count(call) - 1;
-    for (size_t i = 0; activations && i < activations->count; i++)
-        if (!rc_str_is(activations->strings[i], period > 1 && i % period == 0 ? "Sigmoid" : "Tanh"))
-            return false;
-    return !rc_call_has(call, "clip") && !rc_call_int(call, "input_forget", 0);
-}
-
 static void evaluate_recurrent(rc_call *call)
 {
-    if (!is_plain(call) || !rc_call_has_work(call))
+    if (!rc_call_has_work(call))
         return;
     rc_arena *arena = call->arena;
     const rc_tensor *input = turned(call, call->inputs[0]->tensor), *r = call->inputs[2]->tensor;

@@ -23,7 +23,8 @@ static const bool *reduced_axes(rc_call *call, int rank)
     bool *is_reduced = rc_axes_between(call->arena, rank, 0, is_all ? rank : 0);
     for (int64_t i = 0; i < axes.count; i++) {
         int axis;
-        if (!rc_call_axis(call, axes.numbers[i], rank, &axis))
+        if (!rc_require_by_spec(call, rank > 0) ||
+            !rc_call_axis(call, axes.numbers[i], rank, &axis))
             return NULL;
         is_reduced[axis] = true;
     }
@@ -110,14 +111,6 @@ static double log_sum(const double *numbers, int64_t count)
     return log(rc_sum(numbers, count));
 }
 
-static double log_sum_exp(const double *numbers, int64_t count)
-{
-    double largest = rc_largest(numbers, count), shift = isinf(largest) ? 0 : largest, sum = 0;
-    for (int64_t i = 0; i < count; i++)
-        sum += exp(numbers[i] - shift);
-    return log(sum) + shift;
-}
-
 static double first_largest(const double *numbers, int64_t count)
 {
     int64_t best = 0;
@@ -151,7 +144,7 @@ static void evaluate_reduce(rc_call *call)
         [RC_OP_ReduceL1] = rc_sum_of_magnitudes,
         [RC_OP_ReduceL2] = root_sum_of_squares,
         [RC_OP_ReduceLogSum] = log_sum,
-        [RC_OP_ReduceLogSumExp] = log_sum_exp,
+        [RC_OP_ReduceLogSumExp] = rc_log_sum_exp,
         [RC_OP_ReduceMax] = rc_largest,
         [RC_OP_ReduceMean] = rc_mean,
         [RC_OP_ReduceMin] = smallest,

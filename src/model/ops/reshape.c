@@ -113,9 +113,12 @@ static void resolve_minus_one(rc_call *call, rc_dim *dims, int axis, bool allows
 {
     /* No size follows from an empty rest. With allowzero that is invalid too, but ONNX Runtime
      * accepts it, so it must not count as a bound for the whole model. */
-    for (int i = 0; i < call->outputs[0].rank; i++)
-        if (i != axis && (!allows_zero || rc_dim_is_constant(dims[i])))
+    for (int i = 0; i < call->outputs[0].rank; i++) {
+        if (i != axis && allows_zero)
+            rc_require_by_spec(call, !rc_dim_is(dims[i], 0));
+        else if (i != axis)
             rc_call_needs_at_least(call, dims[i], 1);
+    }
     dims[axis] = remaining_size(call, axis);
 }
 

@@ -57,8 +57,9 @@ static rc_dim scaled(rc_call *call, rc_dim size, float scale)
     if (rc_dim_is_constant(size)) {
         /* Runtimes multiply in either precision. */
         double exact = floor((double)size.constant * scale);
-        bool is_sure = exact < 0x1p53 && exact == floorf((float)size.constant * scale);
-        return is_sure ? rc_dim_of((int64_t)exact) : RC_DIM_UNKNOWN;
+        double in_f32 = floorf((float)size.constant * scale);
+        bool is_sure = exact < 0x1p53 && (exact == in_f32 || call->leniency);
+        return is_sure ? rc_dim_of((int64_t)in_f32) : RC_DIM_UNKNOWN;
     }
     if (scale * FINEST != floorf(scale * FINEST))
         return RC_DIM_UNKNOWN;
@@ -188,16 +189,6 @@ static double nearest(rounding rounding, double place)
     return rounding == PREFER_FLOOR ? ceil(place - 0.5) : floor(place + 0.5);
 }
 
-static double weight_at(const filter *filter, double distance)
-{
-    double a = filter->cubic, d = fabs(distance);
-    if (filter->mode != CUBIC)
-        return fmax(1 - d, 0);
-    return d <= 1  ? ((a + 2) * d - (a + 3)) * d * d + 1
-           : d < 2 ? a * (((d - 5) * d + 8) * d - 4)
-                   : 0;
-}
-
 /* Sets `y`, a row of the output, to a blend of the rows of `x` around `place`. */
 static void blend(const filter *filter, double *y, rc_matrix x, double place, double scale)
 {
@@ -211,7 +202,8 @@ static void blend(const filter *filter, double *y, rc_matrix x, double place, do
     for (int64_t i = (int64_t)floor(place - radius) + 1; (double)i < place + radius; i++) {
         if (filter->excludes_outside && (i < 0 || i >= x.rows))
             continue;
-        double weight = weight_at(filter, ((double)i - place) * scale);
+        double weight =
+            rc_filter_weight(((double)i - place) * scale, filter->mode == CUBIC, filter->cubic);
         const double *row = x.numbers + MIN(MAX(i, 0), x.rows - 1) * x.stride;
         for (int64_t j = 0; j < x.columns; j++)
             y[j] += weight * row[j];
@@ -270,7 +262,9 @@ static void evaluate_resize(rc_call *call)
     for (int i = 0; y && i < y->rank; i++) {
         if (all[i].scale == 1 && all[i].start == 0 && all[i].end == 1)
             continue;
-        y = is_undisputed(&filter, all[i]) ? resize_axis(call, filter, y, i, all[i]) : NULL;
+        y = call->leniency || is_undisputed(&filter, all[i])
+                ? resize_axis(call, filter, y, i, all[i])
+                : NULL;
     }
     rc_call_return(call, 0, y);
 }

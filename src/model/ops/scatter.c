@@ -23,8 +23,8 @@ static void overwrite(rc_call *call, const scattering *scatter)
         sources[i] = i;
     for (int64_t i = 0; i < scatter->updates->count; i++) {
         int64_t *source = &sources[target_of(scatter, i)];
-        /* Which of two writes to one place wins is not defined. */
-        if (!rc_require(call, *source < count))
+        /* Which of two writes to one place wins is not defined. In ONNX Runtime the later does. */
+        if (!rc_require(call, *source < count || call->leniency))
             return;
         *source = count + i;
     }

@@ -166,6 +166,42 @@ static void evaluate_split(rc_call *call)
     }
 }
 
+static bool may_be_zero(const rc_call *call, rc_dim dim)
+{
+    return rc_dim_range(call->symbols, dim).low < 1;
+}
+
+static bool may_be_empty(const rc_call *call, const rc_fact *part)
+{
+    for (int i = 0; i < part->rank; i++)
+        if (may_be_zero(call, part->dims[i]))
+            return true;
+    return part->rank == RC_NO_RANK;
+}
+
+static bool all_have_dim(const rc_fact *const *parts, size_t count, int axis)
+{
+    for (size_t k = 0; k < count; k++)
+        if (parts[k]->rank == RC_NO_RANK ||
+            !rc_dim_same(parts[k]->dims[axis], parts[0]->dims[axis]))
+            return false;
+    return true;
+}
+
+/* Whether the first part is empty only when all are. */
+static bool first_is_emptied_last(const rc_call *call, const rc_fact *const *parts, size_t count)
+{
+    size_t empty = 0;
+    while (empty < count && rc_fact_count(parts[empty]) == 0)
+        empty++;
+    for (int i = 0; i < parts[0]->rank && empty < count; i++)
+        if (may_be_zero(call, parts[0]->dims[i]) && !all_have_dim(parts, count, i))
+            return false;
+    return true;
+}
+
+/* ONNX Runtime does not check an empty part's sizes on the other axes. The result has those of the
+ * parts that are not empty, or of the first part if all are. */
 void rc_call_concat_shape(rc_call *call, const rc_fact *const *parts, size_t count, int64_t given)
 {
     int rank = RC_NO_RANK, axis;
@@ -173,18 +209,24 @@ void rc_call_concat_shape(rc_call *call, const rc_fact *const *parts, size_t cou
         rank = parts[k]->rank;
     if (rank == RC_NO_RANK || !rc_call_axis(call, given, rank, &axis))
         return;
-    rc_dim *dims = rc_call_shape(call, 0, rank);
-    dims[axis] = rc_dim_of(0);
+    for (size_t k = 0; k < count; k++)
+        if (!rc_require(call, parts[k]->rank == rank || parts[k]->rank == RC_NO_RANK))
+            return;
+
+    rc_dim *dims = rc_call_shape(call, 0, rank), total = rc_dim_of(0);
     for (size_t k = 0; k < count; k++) {
         const rc_fact *part = parts[k];
-        if (part->rank == RC_NO_RANK)
-            dims[axis] = RC_DIM_UNKNOWN;
-        else if (!rc_require(call, part->rank == rank))
-            return;
-        for (int i = 0; i < part->rank; i++)
-            dims[i] = i == axis ? rc_dim_add(call->symbols, dims[i], part->dims[i])
-                                : rc_call_agree(call, dims[i], part->dims[i]);
+        total = rc_dim_add(call->symbols, total,
+                           part->rank == RC_NO_RANK ? RC_DIM_UNKNOWN : part->dims[axis]);
+        if (rank > 1 && !may_be_empty(call, part))
+            for (int i = 0; i < rank; i++)
+                dims[i] = i == axis ? dims[i] : rc_call_agree(call, dims[i], part->dims[i]);
     }
+    for (int i = 0; i < parts[0]->rank; i++)
+        if (i != axis && rc_dim_is_unknown(dims[i]) &&
+            (all_have_dim(parts, count, i) || first_is_emptied_last(call, parts, count)))
+            dims[i] = parts[0]->dims[i];
+    dims[axis] = total;
 }
 
 static void infer_concat(rc_call *call)
@@ -207,11 +249,14 @@ static void infer_concat(rc_call *call)
 
 static void evaluate_concat(rc_call *call)
 {
+    int axis = rc_call_checked_axis(call, call->outputs[0].rank);
     const rc_tensor **parts = RC_NEW_ARRAY(call->arena, const rc_tensor *, call->input_count);
+    size_t count = 0;
     for (size_t k = 0; k < call->input_count; k++)
-        parts[k] = call->inputs[k]->tensor;
-    call->outputs[0].tensor = rc_tensor_concat(call->arena, parts, call->input_count,
-                                               rc_call_checked_axis(call, call->outputs[0].rank));
+        if (call->inputs[k]->tensor->dims[axis] > 0)
+            parts[count++] = call->inputs[k]->tensor;
+    rc_call_return_reshaped(call, count ? rc_tensor_concat(call->arena, parts, count, axis)
+                                        : call->inputs[0]->tensor);
 }
 
 const rc_family rc_slice_family = {

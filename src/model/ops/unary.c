@@ -168,12 +168,13 @@ static void infer_prelu(rc_call *call)
 {
     const rc_fact *x = call->inputs[0], *slope = call->inputs[1];
     rc_infer_like_input(call);
-    if (x->rank == RC_NO_RANK || !rc_require(call, slope->rank <= x->rank))
+    if (x->rank == RC_NO_RANK || !rc_require_by_spec(call, slope->rank <= x->rank))
         return;
     for (int i = 0; i < slope->rank; i++)
-        rc_require(call, rc_dim_equal(call->symbols, slope->dims[i], rc_dim_of(1)) != RC_FALSE ||
-                             rc_dim_equal(call->symbols, slope->dims[i],
-                                          x->dims[x->rank - slope->rank + i]) != RC_FALSE);
+        rc_require_by_spec(call,
+                           rc_dim_equal(call->symbols, slope->dims[i], rc_dim_of(1)) != RC_FALSE ||
+                               rc_dim_equal(call->symbols, slope->dims[i],
+                                            x->dims[x->rank - slope->rank + i]) != RC_FALSE);
 }
 
 RC_REAL_KERNEL2(prelu_reals, x < 0 ? x * y : x)

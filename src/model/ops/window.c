@@ -7,7 +7,7 @@ static int64_t setting(rc_call *call, rc_int_list list, int64_t count, int index
     if (list.count == 0 || !rc_require(call, list.numbers && list.count == count))
         return least;
     int64_t number = list.numbers[index];
-    return rc_require(call, number >= least && number <= INT32_MAX) ? number : least;
+    return rc_require_by_spec(call, number >= least && number <= INT32_MAX) ? number : least;
 }
 
 static rc_auto_pad auto_pad_of(rc_call *call)
@@ -34,7 +34,8 @@ bool rc_window_read(rc_call *call, int rank, const rc_dim *kernel, rc_window *wi
         axis->before = setting(call, pads, 2LL * rank, i, 0);
         axis->after = setting(call, pads, 2LL * rank, rank + i, 0);
         rc_require(call, !rc_dim_is(axis->size, 0));
-        rc_require(call, window->auto_pad == RC_PAD_AS_GIVEN || axis->before + axis->after == 0);
+        rc_require_by_spec(call,
+                           window->auto_pad == RC_PAD_AS_GIVEN || axis->before + axis->after == 0);
     }
     return call->outcome == RC_EVALUATED;
 }

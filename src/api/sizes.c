@@ -1,0 +1,233 @@
+#include "api/sizes.h"
+
+#include <inttypes.h>
+
+#include "api/ports.h"
+
+typedef struct equation {
+    rc_dim dim;
+    int64_t size;
+} equation;
+
+/* Editable copies of the inputs' facts, and what the options have said about them. */
+typedef struct binder {
+    const rc_model *model;
+    rc_arena *scratch;
+    rc_fact *facts;           /* parallel to the inputs */
+    RC_VECTOR(rc_dim *) dims; /* every dim in `facts` that was symbolic */
+    rc_map names;             /* from a dimension's name to an rc_dim: its symbol, or its size */
+    RC_VECTOR(equation) equations; /* not solved yet */
+} binder;
+
+static rc_str name_of(const binder *b, rc_dim dim)
+{
+    return rc_dim_name(b->model->symbols, dim);
+}
+
+static void define(binder *b, rc_str name, rc_dim dim)
+{
+    if (name.length)
+        *rc_map_slot(&b->names, name) = RC_COPY(b->scratch, rc_dim, &dim, 1);
+}
+
+/* The facts' dims are copied into `arena`. */
+static binder binder_new(const rc_model *model, rc_arena *arena)
+{
+    const rc_values *inputs = &model->graph->inputs;
+    rc_arena *scratch = model->context->call;
+    binder b = {model, scratch, RC_NEW_ARRAY(scratch, rc_fact, inputs->count),
+                .names.table.arena = scratch};
+    for (size_t i = 0; i < inputs->count; i++) {
+        rc_fact *fact = &b.facts[i];
+        *fact = inputs->items[i]->fact;
+        if (fact->rank == RC_NO_RANK)
+            continue;
+        rc_dim *dims = RC_COPY(arena, rc_dim, fact->dims, (size_t)fact->rank);
+        fact->dims = dims;
+        for (int axis = 0; axis < fact->rank; axis++) {
+            if (!rc_dim_is_constant(dims[axis]))
+                RC_PUSH(scratch, &b.dims, &dims[axis]);
+            define(&b, name_of(&b, dims[axis]), dims[axis]);
+        }
+    }
+    return b;
+}
+
+static void store_facts(const binder *b)
+{
+    const rc_values *inputs = &b->model->graph->inputs;
+    for (size_t i = 0; i < inputs->count; i++)
+        inputs->items[i]->fact = b->facts[i];
+}
+
+/* ---- What a name promises ---- */
+
+/* A name that one input repeats, as in [dynamic, dynamic], only says that a size is unknown. */
+static void forget_repeated_names(binder *b, const rc_fact *fact)
+{
+    for (int axis = 0; axis < fact->rank; axis++)
+        for (int earlier = 0; earlier < axis; earlier++)
+            if (rc_dim_same(fact->dims[earlier], fact->dims[axis]))
+                define(b, name_of(b, fact->dims[axis]), RC_DIM_UNKNOWN);
+}
+
+static void interpret_names(rc_model *model, bool trusts_none)
+{
+    binder b = binder_new(model, model->arena);
+    for (size_t i = 0; i < model->graph->inputs.count; i++)
+        forget_repeated_names(&b, &b.facts[i]);
+    for (size_t i = 0; i < b.dims.count; i++) {
+        rc_dim *dim = b.dims.items[i];
+        rc_str name = name_of(&b, *dim);
+        const rc_dim *meaning = name.length ? rc_map_get(&b.names, name) : NULL;
+        if (trusts_none || (meaning && rc_dim_is_unknown(*meaning))) {
+            *dim = rc_dim_namesake(model->symbols, name);
+            continue;
+        }
+        /* A formula that adds a number is not trusted. Exporters call a decoder's mask
+         * "past_sequence_length + 1", and it is then run with prompts of any length. */
+        rc_dim formula = rc_dim_parse(model->symbols, name, &b.names);
+        if (!rc_dim_is_unknown(formula) && !rc_dim_is_constant(formula) && formula.constant == 0)
+            *dim = formula;
+    }
+    store_facts(&b);
+}
+
+/* ---- Binding ---- */
+
+static void substitute(binder *b, rc_dim symbol, int64_t size)
+{
+    rc_symbols *symbols = b->model->symbols;
+    define(b, name_of(b, symbol), rc_dim_of(size));
+    for (size_t i = 0; i < b->dims.count; i++)
+        *b->dims.items[i] = rc_dim_substitute(symbols, *b->dims.items[i], symbol, rc_dim_of(size));
+    for (size_t i = 0; i < b->equations.count; i++) {
+        rc_dim *dim = &b->equations.items[i].dim;
+        *dim = rc_dim_substitute(symbols, *dim, symbol, rc_dim_of(size));
+    }
+}
+
+/* Solves each equation that has one symbol left, until none has. */
+static void solve(binder *b)
+{
+    for (bool has_solved = true; has_solved;) {
+        has_solved = false;
+        for (size_t i = 0; i < b->equations.count; i++) {
+            equation e = b->equations.items[i];
+            rc_dim symbol = {.terms = e.dim.terms};
+            int64_t size;
+            if (name_of(b, symbol).length &&
+                !__builtin_sub_overflow(e.size, e.dim.constant, &size) && size >= 0) {
+                substitute(b, symbol, size);
+                has_solved = true;
+            }
+        }
+    }
+}
+
+static _Noreturn void fail_unknown_dim(const binder *b, rc_str name)
+{
+    rc_suggestion guess = {.word = name};
+    for (size_t i = 0; i < b->dims.count; i++)
+        if (name_of(b, *b->dims.items[i]).length)
+            rc_suggest(&guess, rc_printable(b->scratch, name_of(b, *b->dims.items[i])));
+    rc_fail_unknown_name(b->model, "input dimension", guess);
+}
+
+static void bind_dim(binder *b, rc_str name, int64_t size)
+{
+    rc_dim formula = rc_dim_parse(b->model->symbols, name, &b->names);
+    size_t before = b->equations.count;
+    for (size_t i = 0; i < b->dims.count; i++) {
+        rc_dim *dim = b->dims.items[i];
+        if (rc_dim_is_constant(*dim) ||
+            !(rc_str_equal(name_of(b, *dim), name) || rc_dim_same(*dim, formula)))
+            continue;
+        RC_PUSH(b->scratch, &b->equations, (equation){*dim, size});
+        *dim = rc_dim_of(size);
+    }
+    if (b->equations.count == before)
+        fail_unknown_dim(b, name);
+}
+
+static void bind_dims(binder *b, const rc_sizes_list *dims)
+{
+    rc_map seen = {.table.arena = b->scratch};
+    for (size_t i = dims->count; i-- > 0;) { /* the last option for a name counts */
+        void **slot = rc_map_slot(&seen, dims->items[i].name);
+        if (!*slot)
+            bind_dim(b, dims->items[i].name, dims->items[i].sizes.items[0]);
+        *slot = &dims->items[i];
+    }
+    const equation *given = RC_COPY(b->scratch, equation, b->equations.items, b->equations.count);
+    solve(b);
+    for (size_t i = 0; i < b->equations.count; i++) {
+        equation e = b->equations.items[i];
+        if (rc_dim_equal(b->model->symbols, e.dim, rc_dim_of(e.size)) != RC_FALSE)
+            continue;
+        rc_text text = {.arena = b->scratch};
+        rc_dim_print(b->model->symbols, given[i].dim, &text);
+        rc_text_printf(&text, "' is ");
+        rc_dim_print(b->model->symbols, e.dim, &text);
+        rc_fail(b->model->context, RC_ERROR_ARGUMENT,
+                "with the other sizes given, dimension '%s, so it cannot be %" PRId64,
+                rc_printable(b->scratch, rc_text_str(&text)), e.size);
+    }
+}
+
+static void bind_shape(binder *b, rc_arena *arena, const rc_named_sizes *shape)
+{
+    const rc_model *model = b->model;
+    rc_fact *fact = &b->facts[rc_require_input(model, shape->name)];
+    rc_dim *dims = RC_NEW_ARRAY(arena, rc_dim, shape->sizes.count);
+    for (size_t axis = 0; axis < shape->sizes.count; axis++)
+        dims[axis] = rc_dim_of(shape->sizes.items[axis]);
+    rc_fact wanted = {.dtype = fact->dtype, .rank = (int)shape->sizes.count, .dims = dims};
+
+    /* The rest of the graph may rely on a size that the model states. */
+    if (fact->dtype == RC_NO_DTYPE || rc_facts_conflict(model->symbols, fact, &wanted)) {
+        rc_text text = {.arena = b->scratch};
+        rc_fact_print(model->symbols, fact, &text);
+        rc_text_printf(&text, ", so it cannot be ");
+        rc_fact_print(model->symbols, &wanted, &text);
+        rc_fail(model->context, RC_ERROR_ARGUMENT, "input '%s' is %s",
+                rc_printable(b->scratch, shape->name),
+                rc_printable(b->scratch, rc_text_str(&text)));
+    }
+    for (int axis = 0; axis < fact->rank; axis++)
+        RC_PUSH(b->scratch, &b->equations, (equation){fact->dims[axis], dims[axis].constant});
+    if (!fact->tensor)
+        *fact = wanted;
+}
+
+static binder bind(const rc_model *model, rc_arena *arena, const rc_sizes_list *dims,
+                   const rc_sizes_list *shapes)
+{
+    binder b = binder_new(model, arena);
+    bind_dims(&b, dims);
+    for (size_t i = 0; i < shapes->count; i++)
+        bind_shape(&b, arena, &shapes->items[i]);
+    solve(&b);
+
+    /* Even a formula that inference does not trust gets its value once all its names are bound. */
+    for (size_t i = 0; i < b.dims.count && b.equations.count; i++) {
+        rc_str name = name_of(&b, *b.dims.items[i]);
+        rc_dim value = rc_dim_parse(model->symbols, name, &b.names);
+        if (rc_dim_is_constant(value) && value.constant >= 0)
+            *b.dims.items[i] = value;
+    }
+    return b;
+}
+
+void rc_set_input_sizes(rc_model *model, const rc_options *options)
+{
+    interpret_names(model, options->distinct_dims);
+    binder b = bind(model, model->arena, &options->dims, &options->shapes);
+    store_facts(&b);
+}
+
+rc_fact *rc_bound_input_facts(const rc_model *model, const rc_sizes_list *dims,
+                              const rc_sizes_list *shapes)
+{
+    return bind(model, model->context->call, dims, shapes).facts;
+}

@@ -1,0 +1,79 @@
+/* Evaluating a Where whose operands have undefined elements, none of which it selects.
+ *
+ * T5 casts the logarithm of every distance to an integer, 0 included, and then keeps only the
+ * results for long distances. */
+#include "model/ops/elementwise.h"
+
+enum { MAX_NODES = 16 }; /* that are evaluated for one operand */
+
+typedef struct chain {
+    rc_arena *arena;
+    int nodes_left;
+    const rc_tensor *is_undefined; /* bools that broadcast to the operand's shape */
+} chain;
+
+/* Each element of the result depends on one element of each input, and no element is refused. */
+static bool is_total_and_elementwise(const rc_node *node)
+{
+    static const rc_op_id ids[] = {RC_OP_Abs, RC_OP_Add, RC_OP_Cast, RC_OP_Clip, RC_OP_Identity,
+                                   RC_OP_Max, RC_OP_Min, RC_OP_Mul,  RC_OP_Neg,  RC_OP_Sub};
+    for (size_t i = 0; i < RC_COUNT(ids); i++)
+        if (rc_node_is(node, ids[i]))
+            return true;
+    return false;
+}
+
+/* The value's contents, with arbitrary numbers where they are undefined. NULL if they are unknown.
+ */
+static const rc_tensor *contents_of(chain *chain, const rc_value *value)
+{
+    const rc_node *node = value->producer;
+    if (value->fact.tensor || !is_total_and_elementwise(node) || chain->nodes_left-- <= 0)
+        return value->fact.tensor;
+    rc_arena *arena = chain->arena;
+    const rc_fact **inputs = RC_NEW_ARRAY(arena, const rc_fact *, node->input_count);
+    for (size_t i = 0; i < node->input_count; i++) {
+        if (!node->inputs[i].value)
+            continue;
+        const rc_tensor *tensor = contents_of(chain, node->inputs[i].value);
+        if (!tensor)
+            return NULL;
+        rc_fact fact = rc_fact_of_tensor(arena, tensor);
+        inputs[i] = RC_COPY(arena, rc_fact, &fact, 1);
+    }
+
+    rc_fact result;
+    rc_outcome outcome = rc_evaluate_node(arena, node, inputs, &result);
+    rc_dtype dtype = value->fact.dtype;
+    if (outcome != RC_INVALID || !rc_node_is(node, RC_OP_Cast) || !rc_dtype_is_integer(dtype))
+        return outcome == RC_EVALUATED ? result.tensor : NULL;
+    chain->is_undefined = rc_tensor_combine(arena, &rc_map_max, chain->is_undefined,
+                                            rc_out_of_range(arena, inputs[0]->tensor, dtype));
+    return rc_tensor_cast(arena, inputs[0]->tensor, dtype);
+}
+
+const rc_tensor *rc_evaluate_discarding(rc_arena *arena, const rc_node *node)
+{
+    const rc_fact *condition = rc_node_is(node, RC_OP_Where) ? &node->inputs[0].value->fact : NULL;
+    if (!condition || !condition->tensor)
+        return NULL;
+    const rc_tensor *no = rc_tensor_from_ints(arena, RC_BOOL, 0, NULL, (int64_t[]){0});
+    rc_fact operands[2], flags[2], selected;
+    for (int i = 0; i < 2; i++) {
+        chain chain = {arena, MAX_NODES, no};
+        const rc_tensor *tensor = contents_of(&chain, node->inputs[1 + i].value);
+        if (!tensor || !chain.is_undefined)
+            return NULL;
+        operands[i] = rc_fact_of_tensor(arena, tensor);
+        flags[i] = rc_fact_of_tensor(arena, chain.is_undefined);
+    }
+
+    /* The same Where, applied to the flags, says which elements of the result are undefined. */
+    if (rc_evaluate_node(arena, node, (const rc_fact *[]){condition, &flags[0], &flags[1]},
+                         &selected) != RC_EVALUATED ||
+        rc_tensor_any(arena, selected.tensor) ||
+        rc_evaluate_node(arena, node, (const rc_fact *[]){condition, &operands[0], &operands[1]},
+                         &selected) != RC_EVALUATED)
+        return NULL;
+    return selected.tensor;
+}
