@@ -1,4 +1,7 @@
-/* What the writers of the output folder's files share. Private to codegen/pypto/. */
+/* What the writers of the output folder's files share. Private to codegen/pypto/.
+ *
+ * An rc_pypto_emitter is a plan, which no writer changes, and the Python names of its kernels and
+ * weights. The names are chosen once, so that all the files agree on them. */
 #ifndef RC_CODEGEN_PYPTO_EMITTER_H
 #define RC_CODEGEN_PYPTO_EMITTER_H
 
@@ -21,7 +24,7 @@ typedef struct rc_scope {
 } rc_scope;
 
 rc_scope rc_scope_new(rc_arena *arena);
-/* A new identifier that recalls the end of `name`, or else `fallback`. */
+/* A new identifier made from the end of `name`, or from `fallback` if that has no letters. */
 const char *rc_scope_name(rc_scope *scope, rc_str name, const char *fallback);
 void rc_name_kernels_and_weights(rc_pypto_emitter *emitter);
 /* The part of their names that all the nodes share, up to a separator. */
@@ -31,7 +34,7 @@ typedef RC_VECTOR(rc_str) rc_names;
 
 /* The distinct names of the nodes, in order. */
 rc_names rc_source_names(rc_arena *arena, const rc_nodes *nodes);
-/* Its first launch. */
+/* The kernel's first launch. */
 const rc_launch *rc_launch_of(const rc_plan *plan, const rc_kernel *kernel);
 /* A name as it may stand in a comment: on one line, in ASCII. */
 void rc_add_comment_text(rc_text *text, rc_str name);

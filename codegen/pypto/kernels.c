@@ -1,4 +1,4 @@
-/* kernels.py */
+/* Writes kernels.py, with a PyPTO function for each kernel. */
 #include "codegen/pypto/emitter.h"
 
 enum { LONGEST_NESTED = 56 };
@@ -30,11 +30,11 @@ static rc_str local_name(const kernel_writer *w, rc_str name)
 
 static const char *name_value(kernel_writer *w, const rc_value *value, const char *suffix)
 {
-    const rc_value *shown = rc_viewed(w->emitter->plan, value);
+    const rc_value *base = rc_base_of(w->emitter->plan, value);
     rc_text name = {.arena = w->scope.arena};
-    rc_text_add(&name, local_name(w, shown->producer ? shown->producer->name : shown->name));
+    rc_text_add(&name, local_name(w, base->producer ? base->producer->name : base->name));
     rc_text_printf(&name, "%s", suffix);
-    return rc_scope_name(&w->scope, rc_text_str(&name), shown->initializer ? "weight" : "x");
+    return rc_scope_name(&w->scope, rc_text_str(&name), base->initializer ? "weight" : "x");
 }
 
 static void add_parameter(kernel_writer *w, const char *name, const rc_value *value)
@@ -92,8 +92,7 @@ static void set_vector_tile(kernel_writer *w, rc_extents tile)
     rc_text_printf(w->text, ")\n");
 }
 
-/* Whether the step can be written inside the next, since nothing comes between or needs it again.
- */
+/* Whether the step's expression can be nested in the next step's, which is its only user. */
 static bool can_nest(const kernel_writer *w, const rc_step *step, rc_python expression)
 {
     const rc_value *result = step->node->outputs[0];
@@ -113,7 +112,7 @@ static void add_step(kernel_writer *w, const rc_step *step)
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *operand = node->inputs[i].value;
         operands[i] =
-            w->expressions[step->unit == RC_UNIT_VIEW ? rc_viewed(w->emitter->plan, operand)->id
+            w->expressions[step->unit == RC_UNIT_VIEW ? rc_base_of(w->emitter->plan, operand)->id
                                                       : operand->id];
     }
     rc_python expression = rc_pypto_call(arena, node, operands);
@@ -162,7 +161,7 @@ static void add_kernel(kernel_writer *w)
     rc_text_printf(w->text, "):\n");
     for (size_t i = 0; i < kernel->steps.count; i++)
         add_step(w, &kernel->steps.items[i]);
-    /* Last, because the assignment consumes its value. */
+    /* Outputs are assigned last, because PyPTO cannot use a value after it has been assigned. */
     for (size_t i = 0; i < kernel->outputs.count; i++)
         rc_text_printf(w->text, "    %s[:] = %s\n", outputs[i],
                        w->expressions[kernel->outputs.items[i]->id].text);
@@ -181,18 +180,18 @@ int64_t rc_peak_bytes(const rc_kernel *kernel, size_t memory)
 void rc_emit_kernels(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
-    rc_arena *arena = rc_arena_new(emitter->arena), *brief = rc_arena_new(arena);
+    rc_arena *arena = rc_arena_new(emitter->arena), *per_item = rc_arena_new(arena);
     rc_python *expressions = RC_NEW_ARRAY(arena, rc_python, plan->model->value_count);
     rc_text_printf(text,
                    "\"\"\"Kernels for %s, written by rulec-opt. model.py launches them.\"\"\"\n\n",
                    plan->target.name);
     rc_text_printf(text, "import pypto\n");
     for (size_t i = 0; i < plan->kernels.count; i++) {
-        rc_arena_clear(brief);
+        rc_arena_clear(per_item);
         add_kernel(&(kernel_writer){.emitter = emitter,
                                     .kernel = plan->kernels.items[i],
                                     .text = text,
-                                    .scope = rc_scope_new(brief),
+                                    .scope = rc_scope_new(per_item),
                                     .expressions = expressions});
     }
     rc_arena_free(arena);

@@ -131,14 +131,14 @@ static void add_launches(rc_json *manifest, const rc_pypto_emitter *emitter)
 
 static void add_host_nodes(rc_json *manifest, const rc_plan *plan)
 {
-    size_t count = plan->leftovers.count;
+    size_t count = plan->host_nodes.count;
     rc_json nodes = rc_json_array(manifest, "host", count ? RC_JSON_LINES : RC_JSON_INLINE);
     for (size_t i = 0; i < count; i++) {
-        const rc_leftover *leftover = &plan->leftovers.items[i];
+        const rc_host_node *host_node = &plan->host_nodes.items[i];
         rc_json entry = rc_json_object(&nodes, NULL, RC_JSON_INLINE);
-        rc_json_string(&entry, "node", leftover->node->name);
-        rc_json_string(&entry, "operator", leftover->node->type);
-        rc_json_string(&entry, "reason", rc_str_of(leftover->reasons));
+        rc_json_string(&entry, "node", host_node->node->name);
+        rc_json_string(&entry, "operator", host_node->node->type);
+        rc_json_string(&entry, "reason", rc_str_of(host_node->details));
         rc_json_close(&entry);
     }
     rc_json_close(&nodes);

@@ -1,4 +1,4 @@
-/* model.py */
+/* Writes model.py, which allocates the buffers and launches the kernels. */
 #include "codegen/pypto/emitter.h"
 
 static const char head[] =
@@ -26,15 +26,15 @@ typedef struct writer {
 static void add_tensor(const writer *w, const rc_value *value)
 {
     const rc_plan *plan = w->emitter->plan;
-    const rc_value *shown = rc_viewed(plan, value);
-    bool is_buffer = shown->producer && !w->names[shown->id];
+    const rc_value *base = rc_base_of(plan, value);
+    bool is_buffer = base->producer && !w->names[base->id];
     if (is_buffer)
-        rc_text_printf(w->text, "buffer%zu", plan->buffer_of[shown->id]);
-    else if (w->names[shown->id])
-        rc_text_printf(w->text, "%s", w->names[shown->id]);
+        rc_text_printf(w->text, "buffer%zu", plan->buffer_of[base->id]);
+    else if (w->names[base->id])
+        rc_text_printf(w->text, "%s", w->names[base->id]);
     else
-        rc_text_printf(w->text, "weights[\"%s\"]", w->emitter->weight_names[shown->id]);
-    if (is_buffer || (shown != value && rc_fact_count(&value->fact) >= 0)) {
+        rc_text_printf(w->text, "weights[\"%s\"]", w->emitter->weight_names[base->id]);
+    if (is_buffer || (base != value && rc_fact_count(&value->fact) >= 0)) {
         rc_text_printf(w->text, ".view(");
         rc_add_shape(w->text, &value->fact, "");
         rc_text_printf(w->text, ")");
@@ -114,7 +114,7 @@ static void add_results(const writer *w)
         const rc_value *result = results->inputs[i].value;
         rc_text_printf(w->text, "        ");
         add_tensor(w, result);
-        rc_text_printf(w->text, "%s,\n", rc_viewed(plan, result)->producer ? "" : ".clone()");
+        rc_text_printf(w->text, "%s,\n", rc_base_of(plan, result)->producer ? "" : ".clone()");
     }
     rc_text_printf(w->text, "    ]\n");
 }

@@ -1,4 +1,4 @@
-/* Python identifiers that recall the model's names. */
+/* Python identifiers made from the model's names. */
 #include "codegen/pypto/emitter.h"
 
 enum { LONGEST_NAME = 32 };
@@ -106,7 +106,7 @@ void rc_add_comment_text(rc_text *text, rc_str name)
     }
 }
 
-/* What its nodes have in common, or else its last matmul, or else its last node. */
+/* What to name a kernel after: its nodes' common prefix, its last matmul or its last node. */
 static rc_str subject_of(const rc_plan *plan, const rc_kernel *kernel)
 {
     const rc_nodes *nodes = &rc_launch_of(plan, kernel)->nodes;

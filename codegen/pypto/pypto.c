@@ -164,17 +164,17 @@ bool rc_pypto_may_write(rc_arena *arena, const char *folder, const char *path)
 static void check_replaceable(const rc_model *model, const char *manifest, const char *path)
 {
     rc_arena *arena = model->context->call;
-    const char *shown = rc_printable(arena, rc_str_of(path));
+    const char *base = rc_printable(arena, rc_str_of(path));
     struct stat status;
     if (!is_earlier_file(arena, manifest, rc_path_name(path)) ||
         (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)))
         rc_fail(model->context, RC_ERROR_IO,
                 "'%s' is in the way, and is not from an earlier lowering; choose another folder",
-                shown);
+                base);
     bool is_input = rc_onnx_is_own_file(model, path);
     if (is_input || rc_onnx_is_data_file(model, path))
         rc_fail(model->context, RC_ERROR_ARGUMENT,
-                "lowering would replace '%s', which %s; choose another folder", shown,
+                "lowering would replace '%s', which %s; choose another folder", base,
                 is_input ? "is the input" : "holds the input's weights");
 }
 

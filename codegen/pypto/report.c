@@ -59,19 +59,19 @@ static void add_ports(const rc_plan *plan, rc_text *text)
     rc_text_printf(text, "</table>\n");
 }
 
-static void add_leftovers(const rc_plan *plan, rc_text *text)
+static void add_host_nodes(const rc_plan *plan, rc_text *text)
 {
-    if (!plan->leftovers.count)
+    if (!plan->host_nodes.count)
         return;
     rc_text_printf(text,
                    "<h2>Left on the host</h2>\n<table>\n<tr><th>Node<th>Operator<th>Why</tr>\n");
-    for (size_t i = 0; i < plan->leftovers.count; i++) {
-        const rc_leftover *leftover = &plan->leftovers.items[i];
+    for (size_t i = 0; i < plan->host_nodes.count; i++) {
+        const rc_host_node *host_node = &plan->host_nodes.items[i];
         rc_text_printf(text, "<tr>");
-        add_name_cell(text, leftover->node->name);
-        add_name_cell(text, leftover->node->type);
+        add_name_cell(text, host_node->node->name);
+        add_name_cell(text, host_node->node->type);
         rc_text_printf(text, "<td>");
-        add_escaped(text, leftover->reasons);
+        add_escaped(text, host_node->details);
         rc_text_printf(text, "</tr>\n");
     }
     rc_text_printf(text, "</table>\n");
@@ -154,7 +154,7 @@ void rc_emit_report(const rc_pypto_emitter *emitter, rc_text *text)
     rc_text_printf(text, "</style>\n");
     add_summary(plan, text);
     add_ports(plan, text);
-    add_leftovers(plan, text);
+    add_host_nodes(plan, text);
     add_kernel_list(emitter, text);
     rc_text_printf(text, "<h2>Tiles</h2>\n");
     for (size_t i = 0; i < plan->kernels.count; i++)

@@ -83,7 +83,7 @@ static void visit(rc_rewriter *rewriter, rc_node *node)
     rc_node_state *kept = rc_state_of(rewriter, node), state = *kept;
     kept->distance = RC_UNTOUCHED;
     kept->is_waiting = kept->is_unswept = false;
-    if (!node->is_linked || rc_graph_is_foreign(node->graph))
+    if (!node->is_linked || node->stays_on_host || rc_graph_is_foreign(node->graph))
         return;
     if (!node->op && state.is_unswept && rewriter->stage == RC_STAGE_CLEAN)
         rc_resolve_declared(rewriter, node);

@@ -92,6 +92,18 @@ def test_every_node_that_cannot_be_lowered_is_listed(tmp_path):
         assert part in messages
 
 
+def test_an_error_speaks_of_the_model_and_explain_of_the_rules(tmp_path):
+    g = Graph()
+    resized = g.Resize(
+        g.random(1, 1, 2, 2), "", np.float32([1, 1, 2, 2]), mode="linear", name="a b"
+    )
+    model = g.model(resized, g.CumSum(g.random(2, 3), g.input(np.int64(1))))
+    messages = Lowered(tmp_path, model, status=1).messages
+    assert 'with mode = "linear"' in messages and "its input `axis` is not a constant" in messages
+    assert "--explain 'a b'" in messages and "; with" not in messages
+    assert "does not match" in Lowered(tmp_path, model, "--explain", "a b", status=1).messages
+
+
 def test_host_fallback(tmp_path):
     g, model = with_strangers()
     lowered = Lowered(tmp_path, model, "--host-fallback").assert_right(g.feed, wheel=True)

@@ -55,7 +55,7 @@ bool rc_place_checks(rc_lowering *lowering)
 {
     bool has_checks = false;
     RC_EACH_NODE (node, lowering->model->graph)
-        if (rc_primitive_of(lowering->arena, lowering->rewriter, node).is_check) {
+        if (rc_is_primitive(node) && strcmp(node->op->name, "Checked") == 0) {
             place_check(lowering, node);
             has_checks = true;
         }

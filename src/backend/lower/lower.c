@@ -59,8 +59,7 @@ static void require_bound_dims(rc_arena *arena, const rc_model *model)
                 "kernels need every dimension to have a value; add%s", rc_text_string(&options));
 }
 
-/* An empty result is a constant, so no rule would get to refuse the work that was meant to make it.
- */
+/* An empty output is folded to a constant, so no rule would report that the chip cannot make it. */
 static void require_nonempty_outputs(rc_arena *arena, const rc_model *model, const char *chip)
 {
     const rc_node *results = model->graph->results;
@@ -83,15 +82,15 @@ static void name_nodes(rc_graph *graph)
 
 static const rc_node *find_node(const rc_graph *graph, rc_str name)
 {
-    const rc_node *maker = NULL;
+    const rc_node *producer = NULL;
     RC_EACH_NODE (node, graph) {
         if (rc_str_equal(node->name, name))
             return node;
         for (size_t i = 0; i < node->output_count; i++)
             if (node->outputs[i] && rc_str_equal(node->outputs[i]->name, name))
-                maker = node;
+                producer = node;
     }
-    return maker;
+    return producer;
 }
 
 static void resolve_overrides(rc_lowering *lowering)
@@ -116,28 +115,12 @@ static void choose_precision(rc_rulebook *book, bool fp16_matmuls)
             pass->is_enabled = fp16_matmuls;
 }
 
-/* Kernels have no control flow, so subgraphs have to stay ONNX, for the host. */
-static rc_nodes nodes_to_keep(rc_lowering *lowering)
+/* Kernels have no control flow, so subgraphs and their owners have to stay ONNX. */
+static void keep_control_flow_on_host(rc_arena *arena, const rc_graph *graph)
 {
-    rc_nodes all = rc_graph_all_nodes(lowering->arena, lowering->model->graph), kept = {0};
+    rc_nodes all = rc_graph_all_nodes(arena, graph);
     for (size_t i = 0; i < all.count; i++)
-        if (all.items[i]->graph != lowering->model->graph ||
-            lowering->is_too_wide[all.items[i]->id])
-            RC_PUSH(lowering->arena, &kept, all.items[i]);
-    return kept;
-}
-
-/* No rule touches a node whose operator it does not know. */
-static void rewrite_all_but(rc_lowering *lowering, rc_nodes kept)
-{
-    const rc_op **ops = RC_NEW_ARRAY(lowering->arena, const rc_op *, kept.count);
-    for (size_t i = 0; i < kept.count; i++) {
-        ops[i] = kept.items[i]->op;
-        kept.items[i]->op = NULL;
-    }
-    rc_rewrite_to_primitives(lowering->rewriter);
-    for (size_t i = 0; i < kept.count; i++)
-        kept.items[i]->op = ops[i];
+        all.items[i]->stays_on_host |= all.items[i]->has_subgraphs || all.items[i]->graph != graph;
 }
 
 const rc_value *rc_viewed_input(rc_lowering *lowering, const rc_value *value)
@@ -205,17 +188,12 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
     resolve_overrides(lowering);
     choose_precision(book, settings->fp16_matmuls);
     rc_bound_integers(lowering);
+    keep_control_flow_on_host(arena, model->graph);
 
-    rc_nodes kept = nodes_to_keep(lowering);
-    rewrite_all_but(lowering, kept);
+    rc_rewrite_to_primitives(lowering->rewriter);
     bool had_checks = rc_place_checks(lowering);
     if (copy_aliased_outputs(lowering) || had_checks)
-        rewrite_all_but(lowering, kept);
+        rc_rewrite_to_primitives(lowering->rewriter);
     name_nodes(model->graph);
     return lowering;
-}
-
-rc_rewriter *rc_lowering_rewriter(const rc_lowering *lowering)
-{
-    return lowering->rewriter;
 }

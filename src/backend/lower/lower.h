@@ -1,4 +1,9 @@
-/* From an optimized model to a planned tile program. codegen/pypto/pypto.h writes one out. */
+/* The back end: from an optimized model to a plan (backend/plan/plan.h), which codegen/pypto
+ * writes.
+ *
+ * rc_lower rewrites the graph in place. Afterwards each node is a primitive that is legal for the
+ * chip and has a constant shape, or an ONNX node that is left for the host. Each bears the name of
+ * the model's node that it came from. rc_plan_kernels then plans that graph. */
 #ifndef RC_BACKEND_LOWER_LOWER_H
 #define RC_BACKEND_LOWER_LOWER_H
 
@@ -30,7 +35,6 @@ typedef struct rc_lower_settings {
  * The result borrows the model, the book and the overrides. */
 rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
                       const rc_lower_settings *settings);
-rc_rewriter *rc_lowering_rewriter(const rc_lowering *lowering);
 /* Groups the primitives into kernels, and chooses tiles and buffers. Fails, with each node's
  * reason, if some were not lowered. */
 rc_plan *rc_plan_kernels(rc_lowering *lowering);

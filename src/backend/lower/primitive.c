@@ -1,7 +1,7 @@
-/* Reads what the declarations of chips and primitives say to the planner. */
+/* Reads the fields of a chip and the `let`s of a primitive, for the planner. */
 #include "backend/plan/planner.h"
 
-/* Exported terms are plain numbers and lists, so reading them needs no attempt of its own. */
+/* A `let` that the planner reads is a plain number or list, so an empty match can convert it. */
 static rc_match reader(rc_arena *arena)
 {
     return (rc_match){.arena = arena};
@@ -81,8 +81,6 @@ static bool are_positive(rc_extents extents)
 static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const rc_node *node)
 {
     rc_term unit = rc_exported(rewriter, "unit");
-    if (is_string(unit, "check"))
-        return (rc_primitive){.unit = RC_UNIT_VIEW, .is_check = true};
     if (is_string(unit, "view"))
         return (rc_primitive){.unit = RC_UNIT_VIEW,
                               .stored = rc_exported_extents(arena, rewriter, "stored")};

@@ -105,8 +105,7 @@ static rc_bound narrowed_in_graph(const rc_lowering *lowering, double input_boun
     rc_bound all = {0};
     propagate(lowering->model->graph, lowering->bounds, input_bound);
     RC_EACH_NODE (node, lowering->model->graph) {
-        rc_bound own = lowering->is_too_wide[node->id] ? (rc_bound){0}
-                                                       : narrowed_bound(node, lowering->bounds);
+        rc_bound own = node->stays_on_host ? (rc_bound){0} : narrowed_bound(node, lowering->bounds);
         all = (rc_bound){fmax(all.magnitude, own.magnitude), all.sources | own.sources};
     }
     return all;
@@ -127,11 +126,9 @@ void rc_bound_integers(rc_lowering *lowering)
                                           : largest_of_dtype(value->fact.dtype);
     }
 
-    lowering->source_node_count = model->node_count;
-    lowering->is_too_wide = RC_NEW_ARRAY(lowering->arena, bool, model->node_count);
     propagate(graph, bounds, TIGHTEST_INPUT_BOUND);
     RC_EACH_NODE (node, graph)
-        lowering->is_too_wide[node->id] = narrowed_bound(node, bounds).magnitude > RC_NARROW_LIMIT;
+        node->stays_on_host = narrowed_bound(node, bounds).magnitude > RC_NARROW_LIMIT;
 
     int64_t limit = RC_NARROW_LIMIT;
     rc_bound narrowed;

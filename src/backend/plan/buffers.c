@@ -1,4 +1,4 @@
-/* Decides where values live between launches. */
+/* Assigns buffers to the kernels' outputs, and reuses each after its value's last reader. */
 #include "backend/plan/planner.h"
 
 enum { NOT_READ = 0 };
@@ -8,23 +8,24 @@ typedef RC_VECTOR(size_t) indices;
 typedef struct placement {
     rc_planner *planner;
     rc_arena *scratch;
-    size_t *last_read; /* by value id: a launch, counted from 1 */
-    rc_map idle;       /* from a dtype and a size to the indices of buffers that are free */
+    size_t *last_read;   /* by value id: a launch, counted from 1 */
+    rc_map free_buffers; /* from a dtype and a size to the indices of buffers that are free */
 } placement;
 
 static void note_read(placement *p, const rc_value *value, size_t launch)
 {
     rc_plan *plan = p->planner->plan;
-    rc_value *shown = rc_viewed(plan, value);
-    if (shown->initializer && p->last_read[shown->id] == NOT_READ)
-        RC_PUSH(p->planner->arena, &plan->weights, shown);
-    p->last_read[shown->id] = launch;
+    rc_value *base = rc_base_of(plan, value);
+    if (base->initializer && p->last_read[base->id] == NOT_READ)
+        RC_PUSH(p->planner->arena, &plan->weights, base);
+    p->last_read[base->id] = launch;
 }
 
-static indices *idle_like(placement *p, const rc_value *value)
+static indices *free_list_for(placement *p, const rc_value *value)
 {
     int64_t key[] = {value->fact.dtype, rc_fact_count(&value->fact)};
-    void **slot = rc_map_slot(&p->idle, rc_str_copy(p->scratch, (rc_str){(char *)key, sizeof key}));
+    void **slot =
+        rc_map_slot(&p->free_buffers, rc_str_copy(p->scratch, (rc_str){(char *)key, sizeof key}));
     if (!*slot)
         *slot = RC_NEW(p->scratch, indices);
     return *slot;
@@ -33,23 +34,23 @@ static indices *idle_like(placement *p, const rc_value *value)
 static void acquire(placement *p, const rc_value *value)
 {
     rc_plan *plan = p->planner->plan;
-    indices *idle = idle_like(p, value);
-    if (!idle->count) {
-        RC_PUSH(p->scratch, idle, plan->buffers.count);
+    indices *free_buffers = free_list_for(p, value);
+    if (!free_buffers->count) {
+        RC_PUSH(p->scratch, free_buffers, plan->buffers.count);
         RC_PUSH(p->planner->arena, &plan->buffers, (rc_buffer){value});
     }
-    plan->buffer_of[value->id] = idle->items[--idle->count];
+    plan->buffer_of[value->id] = free_buffers->items[--free_buffers->count];
 }
 
 static void release_if_done(placement *p, const rc_value *value, size_t launch)
 {
     const rc_plan *plan = p->planner->plan;
-    const rc_value *shown = rc_viewed(plan, value);
-    if (p->last_read[shown->id] != launch || !shown->producer || !rc_is_primitive(shown->producer))
+    const rc_value *base = rc_base_of(plan, value);
+    if (p->last_read[base->id] != launch || !base->producer || !rc_is_primitive(base->producer))
         return;
-    p->last_read[shown->id] = NOT_READ;
-    indices *idle = idle_like(p, shown);
-    RC_PUSH(p->scratch, idle, plan->buffer_of[shown->id]);
+    p->last_read[base->id] = NOT_READ;
+    indices *free_buffers = free_list_for(p, base);
+    RC_PUSH(p->scratch, free_buffers, plan->buffer_of[base->id]);
 }
 
 void rc_place_values(rc_planner *planner)

@@ -9,15 +9,9 @@ typedef struct grouping {
     const rc_planner *planner;
     rc_arena *arena;
     rc_kernel *kernel;
-    rc_map makers;     /* from the bytes of a value's id to its step */
-    size_t *leaders;   /* by step: an earlier or later one of its group, or itself */
+    size_t *leaders;   /* by step: its parent in a union-find forest */
     int64_t **domains; /* by leader */
 } grouping;
-
-static rc_str key_of(const rc_value *value)
-{
-    return (rc_str){(const char *)&value->id, sizeof value->id};
-}
 
 static size_t leader_of(const grouping *g, size_t step)
 {
@@ -26,10 +20,10 @@ static size_t leader_of(const grouping *g, size_t step)
     return step;
 }
 
-/* SIZE_MAX if it comes from outside the kernel. */
-static size_t maker_of(const grouping *g, const rc_value *value)
+/* SIZE_MAX if the node is NULL or is not a step of the kernel. */
+static size_t index_of(const grouping *g, const rc_node *node)
 {
-    const rc_step *step = rc_map_get(&g->makers, key_of(value));
+    const rc_step *step = node ? g->planner->primitives[node->id].step : NULL;
     return step ? (size_t)(step - g->kernel->steps.items) : SIZE_MAX;
 }
 
@@ -38,13 +32,13 @@ static bool can_share(const rc_step *step)
     return step->unit == RC_UNIT_VECTOR && !step->is_overridden;
 }
 
-static void merge_if_alike(const grouping *g, size_t maker, size_t user)
+static void merge_if_compatible(const grouping *g, size_t producer, size_t user)
 {
-    const rc_step *from = &g->kernel->steps.items[maker], *to = &g->kernel->steps.items[user];
+    const rc_step *from = &g->kernel->steps.items[producer], *to = &g->kernel->steps.items[user];
     if (!can_share(from) || !can_share(to) || from->cuts.rank != to->cuts.rank ||
         g->planner->primitives[from->node->id].reorders)
         return;
-    size_t a = leader_of(g, maker), b = leader_of(g, user);
+    size_t a = leader_of(g, producer), b = leader_of(g, user);
     int64_t *kept = g->domains[a];
     const int64_t *other = g->domains[b];
     for (size_t i = 0; i < to->cuts.rank; i++)
@@ -61,25 +55,24 @@ static void join_steps(grouping *g)
         rc_step *step = &g->kernel->steps.items[i];
         g->leaders[i] = i;
         g->domains[i] = RC_COPY(g->arena, int64_t, step->cuts.lengths, step->cuts.rank);
-        *rc_map_slot(&g->makers, key_of(step->node->outputs[0])) = step;
         for (size_t j = 0; j < step->node->input_count; j++) {
-            size_t maker = maker_of(g, step->node->inputs[j].value);
-            if (maker != SIZE_MAX)
-                merge_if_alike(g, maker, i);
+            size_t producer = index_of(g, step->node->inputs[j].value->producer);
+            if (producer != SIZE_MAX)
+                merge_if_compatible(g, producer, i);
         }
     }
 }
 
-static bool is_made_in(const grouping *g, const rc_value *value, size_t leader)
+static bool is_in_group(const grouping *g, const rc_node *node, size_t leader)
 {
-    size_t maker = maker_of(g, value);
-    return maker != SIZE_MAX && leader_of(g, maker) == leader;
+    size_t index = index_of(g, node);
+    return index != SIZE_MAX && leader_of(g, index) == leader;
 }
 
-static bool leaves(const grouping *g, const rc_value *value, size_t leader)
+static bool is_used_outside(const grouping *g, const rc_value *value, size_t leader)
 {
     RC_EACH_USE (use, value)
-        if (!rc_is_primitive(use->node) || !is_made_in(g, use->node->outputs[0], leader))
+        if (!is_in_group(g, use->node, leader))
             return true;
     return false;
 }
@@ -102,11 +95,11 @@ static void count_work(const grouping *g, rc_group *group, const rc_step *step, 
     rc_node *node = step->node;
     rc_work *work = work_like(g, group, node);
     work->count++;
-    work->feeds_cube |= rc_feeds_only_the_cube(g->planner, g->kernel, step);
-    work->stores += leaves(g, node->outputs[0], leader);
+    work->feeds_cube |= g->planner->primitives[node->id].readers == 1U << RC_UNIT_CUBE;
+    work->stores += is_used_outside(g, node->outputs[0], leader);
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *operand = node->inputs[i].value;
-        work->loads += !is_made_in(g, operand, leader) &&
+        work->loads += !is_in_group(g, operand->producer, leader) &&
                        rc_fact_count(&operand->fact) >= rc_fact_count(&node->outputs[0]->fact);
     }
 }
@@ -114,11 +107,7 @@ static void count_work(const grouping *g, rc_group *group, const rc_step *step, 
 rc_groups rc_group_steps(rc_arena *arena, const rc_planner *planner, rc_kernel *kernel)
 {
     size_t count = kernel->steps.count;
-    grouping g = {planner,
-                  arena,
-                  kernel,
-                  {.table.arena = arena},
-                  RC_NEW_ARRAY(arena, size_t, count),
+    grouping g = {planner, arena, kernel, RC_NEW_ARRAY(arena, size_t, count),
                   RC_NEW_ARRAY(arena, int64_t *, count)};
     join_steps(&g);
 

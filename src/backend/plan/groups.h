@@ -1,10 +1,10 @@
-/* Steps of a kernel that share a tile. Private to tile/. */
+/* Steps of a kernel that share a tile. */
 #ifndef RC_BACKEND_PLAN_GROUPS_H
 #define RC_BACKEND_PLAN_GROUPS_H
 
 #include "backend/plan/planner.h"
 
-/* The steps of a group that do the same work, and so need to be asked about a tile only once. */
+/* The steps of a group that have the same operator and types, and so the same cost for a tile. */
 typedef struct rc_work {
     rc_node *node;
     rc_str description;

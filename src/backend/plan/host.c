@@ -7,7 +7,7 @@ int64_t rc_host_opset(const rc_node *node)
 {
     int64_t opset = rc_opset_version(&node->graph->model->opsets, (rc_str){0});
     bool is_standard = node->op && node->op->id < RC_OP_COUNT;
-    /* A rule may have built it, at the newest opset, on the way to something that it could not. */
+    /* A lowering rule may have built the node, at the newest opset, as one part of another. */
     return is_standard && node->schema != rc_op_schema(node->op, opset) ? node->schema->since
                                                                         : opset;
 }
@@ -24,63 +24,63 @@ static rc_opsets opsets_for(rc_arena *arena, const rc_node *node)
     return opsets;
 }
 
-/* The piece's own version of a value, which has the same name. */
-static rc_value *twin_of(rc_map *twins, rc_graph *graph, const rc_value *value)
+/* The host model's copy of a value, which has the same name. */
+static rc_value *copy_of(rc_map *copies, rc_graph *graph, const rc_value *value)
 {
-    void **slot = rc_map_slot(twins, value->name);
+    void **slot = rc_map_slot(copies, value->name);
     if (!*slot) {
-        rc_value *twin = value->fact.tensor ? rc_value_new_constant(graph, value->fact.tensor)
+        rc_value *copy = value->fact.tensor ? rc_value_new_constant(graph, value->fact.tensor)
                                             : rc_value_new(graph, (rc_str){0});
-        twin->name = value->name;
-        twin->fact = value->fact;
-        *slot = twin;
+        copy->name = value->name;
+        copy->fact = value->fact;
+        *slot = copy;
     }
     return *slot;
 }
 
-/* Subgraphs are borrowed. They are written with the names of what they use, which is enough. */
-static void copy_node(rc_map *twins, rc_graph *graph, const rc_node *node)
+/* Subgraphs are shared, not copied: they refer to outer values by name, and copies keep names. */
+static void copy_node(rc_map *copies, rc_graph *graph, const rc_node *node)
 {
     rc_values reads = rc_node_reads(graph->model->arena, node);
     for (size_t i = 0; i < reads.count; i++)
-        twin_of(twins, graph, reads.items[i])->is_kept = true;
+        copy_of(copies, graph, reads.items[i])->is_kept = true;
 
     rc_node *copy = rc_node_clone(graph, node);
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i].value)
-            rc_node_set_input(copy, i, twin_of(twins, graph, node->inputs[i].value));
+            rc_node_set_input(copy, i, copy_of(copies, graph, node->inputs[i].value));
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i])
-            rc_node_set_output(copy, i, twin_of(twins, graph, node->outputs[i]));
+            rc_node_set_output(copy, i, copy_of(copies, graph, node->outputs[i]));
     rc_node_link(copy, NULL);
     copy->has_subgraphs = node->has_subgraphs;
 }
 
 rc_model *rc_host_model(rc_arena *arena, const rc_plan *plan, const rc_launch *launch)
 {
-    rc_model *piece = rc_model_new(arena);
-    rc_graph *graph = piece->graph;
+    rc_model *host = rc_model_new(arena);
+    rc_graph *graph = host->graph;
     int64_t ir_version = plan->model->ir_version;
-    piece->ir_version = ir_version < FIRST_IR_WITH_CONSTANTS ? FIRST_IR_WITH_CONSTANTS : ir_version;
-    piece->opsets = opsets_for(piece->arena, launch->nodes.items[0]);
-    piece->symbols = plan->model->symbols;
-    piece->functions = plan->model->functions;
+    host->ir_version = ir_version < FIRST_IR_WITH_CONSTANTS ? FIRST_IR_WITH_CONSTANTS : ir_version;
+    host->opsets = opsets_for(host->arena, launch->nodes.items[0]);
+    host->symbols = plan->model->symbols;
+    host->functions = plan->model->functions;
     /* Borrowed subgraphs lie in the model's file, and their values have its ids. */
-    piece->wire = plan->model->wire;
-    piece->value_count = plan->model->value_count;
+    host->wire = plan->model->wire;
+    host->value_count = plan->model->value_count;
     graph->name = rc_str_of("host");
 
-    rc_map twins = {.table.arena = piece->arena};
+    rc_map copies = {.table.arena = host->arena};
     for (size_t i = 0; i < launch->inputs.count; i++) {
-        rc_value *input = twin_of(&twins, graph, launch->inputs.items[i]);
+        rc_value *input = copy_of(&copies, graph, launch->inputs.items[i]);
         input->is_input = true;
-        RC_PUSH(piece->arena, &graph->inputs, input);
+        RC_PUSH(host->arena, &graph->inputs, input);
     }
     for (size_t i = 0; i < launch->nodes.count; i++)
-        copy_node(&twins, graph, launch->nodes.items[i]);
-    rc_value **outputs = RC_NEW_ARRAY(piece->arena, rc_value *, launch->outputs.count);
+        copy_node(&copies, graph, launch->nodes.items[i]);
+    rc_value **outputs = RC_NEW_ARRAY(host->arena, rc_value *, launch->outputs.count);
     for (size_t i = 0; i < launch->outputs.count; i++)
-        outputs[i] = twin_of(&twins, graph, launch->outputs.items[i]);
+        outputs[i] = copy_of(&copies, graph, launch->outputs.items[i]);
     rc_graph_set_outputs(graph, outputs, launch->outputs.count);
-    return piece;
+    return host;
 }

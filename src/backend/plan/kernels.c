@@ -26,7 +26,7 @@ static void find_shared_values(builder *b, rc_arena *scratch)
             const rc_node *node = nodes->items[j];
             rc_values reads = rc_node_reads(scratch, node);
             for (size_t k = 0; k < reads.count; k++) {
-                uint32_t id = rc_viewed(plan, reads.items[k])->id;
+                uint32_t id = rc_base_of(plan, reads.items[k])->id;
                 b->is_shared[id] |= b->made_in[id] != i + 1;
             }
             for (size_t k = 0; k < node->output_count; k++)
@@ -36,7 +36,7 @@ static void find_shared_values(builder *b, rc_arena *scratch)
     }
     const rc_node *results = plan->model->graph->results;
     for (size_t i = 0; i < results->input_count; i++)
-        b->is_shared[rc_viewed(plan, results->inputs[i].value)->id] = true;
+        b->is_shared[rc_base_of(plan, results->inputs[i].value)->id] = true;
 }
 
 static void describe_number(draft *d, size_t number)
@@ -62,12 +62,12 @@ static void read_literal(draft *d, const rc_value *value)
 static void read_value(builder *b, draft *d, rc_value *value)
 {
     rc_arena *arena = b->planner->arena;
-    const rc_value *shown = rc_viewed(b->planner->plan, value);
+    const rc_value *base = rc_base_of(b->planner->plan, value);
     if (b->seen_in[value->id] != d->launch) {
         see(b, d, value);
-        if (b->made_in[shown->id] == d->launch) {
+        if (b->made_in[base->id] == d->launch) {
             RC_PUSH(arena, &d->kernel.steps, (rc_step){.node = value->producer});
-            describe_number(d, SIZE_MAX - b->number[shown->id]);
+            describe_number(d, SIZE_MAX - b->number[base->id]);
         } else {
             RC_PUSH(arena, &d->kernel.inputs, value);
         }
@@ -99,7 +99,10 @@ static void add_step(builder *b, draft *d, rc_node *node)
         else
             read_value(b, d, node->inputs[i].value);
     RC_PUSH(b->planner->arena, &d->kernel.steps,
-            (rc_step){.node = node, .unit = primitive->unit, .cuts = primitive->cuts});
+            (rc_step){.node = node,
+                      .unit = primitive->unit,
+                      .cuts = primitive->cuts,
+                      .is_overridden = primitive->override != NULL});
     make_values(b, d, node);
 }
 
@@ -132,7 +135,7 @@ static rc_kernel *kernel_for(builder *b, const draft *d)
 void rc_make_kernels(rc_planner *planner)
 {
     rc_plan *plan = planner->plan;
-    rc_arena *scratch = rc_arena_new(planner->arena), *brief = rc_arena_new(scratch);
+    rc_arena *scratch = rc_arena_new(planner->arena), *per_item = rc_arena_new(scratch);
     size_t values = plan->model->value_count;
     builder b = {.planner = planner,
                  .made_in = RC_NEW_ARRAY(scratch, size_t, values),
@@ -140,12 +143,12 @@ void rc_make_kernels(rc_planner *planner)
                  .number = RC_NEW_ARRAY(scratch, size_t, values),
                  .is_shared = RC_NEW_ARRAY(scratch, bool, values),
                  .kernels.table.arena = scratch};
-    find_shared_values(&b, brief);
+    find_shared_values(&b, per_item);
     for (size_t i = 0; i < plan->launches.count; i++) {
         rc_launch *launch = &plan->launches.items[i];
         bool is_host = planner->primitives[launch->nodes.items[0]->id].unit == RC_UNIT_HOST;
-        rc_arena_clear(brief);
-        draft d = {.launch = i + 1, .description.arena = brief};
+        rc_arena_clear(per_item);
+        draft d = {.launch = i + 1, .description.arena = per_item};
         for (size_t j = 0; j < launch->nodes.count; j++)
             if (is_host)
                 add_host_node(&b, &d, launch->nodes.items[j]);

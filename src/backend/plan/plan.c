@@ -1,102 +1,30 @@
-/* Accounts for what was not lowered, then runs the stages of planning. */
+/* Runs the stages of planning. */
 #include "backend/plan/planner.h"
 
-static const char *unmatched_reason(rc_arena *arena, const rc_node *node)
-{
-    rc_text text = {.arena = arena};
-    rc_text_printf(&text, "no rule lowers %s%s%s(", rc_printable(arena, node->domain),
-                   node->domain.length ? "." : "", rc_printable(arena, node->type));
-    for (size_t i = 0; i < node->input_count; i++) {
-        rc_text_printf(&text, "%s", i ? ", " : "");
-        if (node->inputs[i].value)
-            rc_fact_print(node->graph->model->symbols, &node->inputs[i].value->fact, &text);
-        else
-            rc_text_printf(&text, "none");
-    }
-    rc_text_printf(&text, ")%s", node->attribute_count ? " with these attributes" : "");
-    return rc_text_string(&text);
-}
-
-static const char *reasons_for(rc_lowering *lowering, rc_node *node)
-{
-    rc_arena *arena = lowering->arena;
-    if (node->id < lowering->source_node_count && lowering->is_too_wide[node->id])
-        return rc_format(arena, "its integers may pass %d, and the chip would compute them in f32",
-                         RC_NARROW_LIMIT);
-    rc_refusals refusals = rc_why_not_lowered(arena, lowering->rewriter, node);
-    if (!refusals.count)
-        return unmatched_reason(arena, node);
-    if (!refusals.items[0].file && node->outputs[0] && rc_fact_count(&node->outputs[0]->fact) < 0)
-        return "the shape of its result is not known until it runs";
-    rc_text text = {.arena = arena};
-    for (size_t i = 0; i < refusals.count; i++)
-        rc_text_printf(&text, "%s%s", i ? "\n" : "", rc_refusal_text(arena, &refusals.items[i]));
-    return rc_text_string(&text);
-}
-
-static void add_indented(rc_text *text, const char *lines)
-{
-    for (const char *end; *lines; lines = end + (*end != '\0')) {
-        end = lines + strcspn(lines, "\n");
-        rc_text_printf(text, "\n  %.*s", (int)(end - lines), lines);
-    }
-}
-
-/* A node that was lowered in part may have left several. It is reported once. */
-static void report_leftovers(const rc_planner *planner)
-{
-    rc_arena *arena = planner->arena;
-    const rc_plan *plan = planner->plan;
-    rc_map reported = {.table.arena = arena};
-    rc_text errors = {.arena = arena};
-    for (size_t i = 0; i < plan->leftovers.count; i++) {
-        const rc_leftover *leftover = &plan->leftovers.items[i];
-        void **slot = rc_map_slot(&reported, leftover->node->name);
-        if (*slot)
-            continue;
-        *slot = leftover->node;
-        const char *node = rc_node_describe(arena, leftover->node);
-        rc_text reasons = {.arena = arena};
-        add_indented(&reasons, leftover->reasons);
-        if (planner->lowering->settings.host_fallback)
-            rc_log(plan->model->context, RC_LOG_WARNING, "%s stays on the host%s", node,
-                   rc_text_string(&reasons));
-        else
-            rc_text_printf(&errors, "cannot lower %s for %s%s\n", node, plan->target.name,
-                           rc_text_string(&reasons));
-    }
-    if (errors.length)
-        rc_fail(plan->model->context, RC_ERROR_UNSUPPORTED,
-                "%s--host-fallback leaves such nodes to ONNX Runtime", rc_text_string(&errors));
-}
-
-static void see_as_itself(rc_plan *plan, rc_value *const *values, size_t count)
+static void make_own_base(rc_plan *plan, rc_value *const *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (values[i])
-            plan->viewed[values[i]->id] = values[i];
+            plan->bases[values[i]->id] = values[i];
 }
 
-static void describe_nodes(rc_planner *planner)
+static void read_primitives(rc_planner *planner)
 {
     rc_plan *plan = planner->plan;
     rc_graph *graph = plan->model->graph;
-    see_as_itself(plan, graph->inputs.items, graph->inputs.count);
-    see_as_itself(plan, graph->initializers.items, graph->initializers.count);
+    make_own_base(plan, graph->inputs.items, graph->inputs.count);
+    make_own_base(plan, graph->initializers.items, graph->initializers.count);
     RC_EACH_NODE (node, graph) {
         rc_primitive primitive = rc_primitive_of(planner->arena, planner->lowering->rewriter, node);
         planner->primitives[node->id] = primitive;
         if (primitive.unit == RC_UNIT_VIEW)
-            plan->viewed[node->outputs[0]->id] = rc_viewed(plan, rc_node_input(node, 0));
+            plan->bases[node->outputs[0]->id] = rc_base_of(plan, rc_node_input(node, 0));
         else
-            see_as_itself(plan, node->outputs, node->output_count);
-        if (primitive.unit == RC_UNIT_HOST)
-            RC_PUSH(planner->arena, &plan->leftovers,
-                    (rc_leftover){node, reasons_for(planner->lowering, node)});
+            make_own_base(plan, node->outputs, node->output_count);
     }
 }
 
-/* How well a primitive answers to a tile that the user gave for its node. 0 is not at all. */
+/* How well a --tile suits one of its node's primitives; 0 if that takes no tile. */
 static int suitability(const rc_primitive *primitive, const rc_tile_override *override)
 {
     if (!primitive->cuts.rank)
@@ -134,11 +62,11 @@ rc_plan *rc_plan_kernels(rc_lowering *lowering)
     *plan = (rc_plan){.model = model,
                       .target = lowering->target,
                       .input_bounds = lowering->input_bounds,
-                      .viewed = RC_NEW_ARRAY(arena, rc_value *, model->value_count)};
+                      .bases = RC_NEW_ARRAY(arena, rc_value *, model->value_count)};
     rc_planner planner = {arena, lowering, plan,
                           RC_NEW_ARRAY(arena, rc_primitive, model->node_count)};
-    describe_nodes(&planner);
-    report_leftovers(&planner);
+    read_primitives(&planner);
+    rc_report_host_nodes(&planner);
     for (size_t i = 0; i < lowering->settings.override_count; i++)
         assign_override(&planner, &lowering->settings.overrides[i], lowering->overridden[i]);
     rc_schedule(&planner);
@@ -146,7 +74,6 @@ rc_plan *rc_plan_kernels(rc_lowering *lowering)
     for (size_t i = 0; i < plan->kernels.count; i++) {
         rc_progress(model->context, "choosing tiles", i, plan->kernels.count);
         rc_choose_tiles(&planner, plan->kernels.items[i]);
-        rc_add_copies(&planner, plan->kernels.items[i]);
     }
     rc_place_values(&planner);
     rc_detach_flags(lowering);
@@ -171,7 +98,7 @@ void rc_plan_summary(const rc_plan *plan, rc_text *text)
     rc_text_printf(text, "%zu kernel%s, %zu launch%s, %ju.%ju MB of weights", kernels,
                    kernels == 1 ? "" : "s", launches, launches == 1 ? "" : "es", tenths / 10,
                    tenths % 10);
-    if (plan->leftovers.count)
-        rc_text_printf(text, ", %zu node%s on the host", plan->leftovers.count,
-                       plan->leftovers.count == 1 ? "" : "s");
+    if (plan->host_nodes.count)
+        rc_text_printf(text, ", %zu node%s on the host", plan->host_nodes.count,
+                       plan->host_nodes.count == 1 ? "" : "s");
 }

@@ -1,10 +1,16 @@
-/* A planned tile program, as emitters read it. It names no output language. */
+/* A plan: how a lowered graph runs on a chip. Emitters read it, and it names no output language.
+ *
+ * A plan is a list of launches, in an order in which each reads only the model's inputs, weights
+ * and the results of earlier launches. A launch runs a kernel, or nodes on the host. A kernel is a
+ * list of steps, each one primitive with its tile, and launches that do the same work share a
+ * kernel. A view gives its base's elements another shape, and has no memory of its own. Each output
+ * of a kernel lives in a buffer, which no input of the same launch shares. */
 #ifndef RC_BACKEND_PLAN_PLAN_H
 #define RC_BACKEND_PLAN_PLAN_H
 
 #include "backend/lower/lower.h"
 
-/* Where a primitive runs. A view only renames its operand's elements, and runs nowhere. */
+/* Where a primitive runs: the cube cores multiply matrices, and the vector cores do the rest. */
 typedef enum rc_unit { RC_UNIT_VIEW, RC_UNIT_VECTOR, RC_UNIT_CUBE, RC_UNIT_HOST } rc_unit;
 
 typedef struct rc_extents {
@@ -22,7 +28,7 @@ typedef struct rc_memory {
 typedef struct rc_target {
     const char *name, *title;
     int64_t cores[RC_UNIT_CUBE + 1]; /* by unit */
-    int64_t dispatch_cycles;         /* to hand a tile to a core; this does not overlap */
+    int64_t dispatch_cycles;         /* to hand a tile to a core, which is done one at a time */
     int64_t start_cycles;            /* for a core to start on a tile */
     RC_VECTOR(rc_memory) memories;
 } rc_target;
@@ -31,13 +37,13 @@ typedef struct rc_target {
 typedef struct rc_step {
     rc_node *node;
     rc_unit unit;
-    rc_extents cuts;   /* what the tile divides */
+    rc_extents cuts;   /* the lengths of the axes that the tile divides */
     rc_extents tile;   /* empty for a view */
     rc_extents staged; /* for the cube: the larger tile that is brought in at a time */
     /* For the cube and for views: the tile of any copy that PyPTO makes on their behalf. */
     rc_extents vector_tile;
     rc_extents copy_tile; /* unless it is empty, the result is then copied, in these tiles */
-    int64_t tile_count;   /* that the cores share out */
+    int64_t tile_count;   /* the tasks that are spread over the cores */
     const int64_t *bytes; /* that a tile takes in each of the target's memories */
     bool is_overridden;
 } rc_step;
@@ -50,24 +56,25 @@ typedef struct rc_kernel {
     size_t first_launch, launch_count;
 } rc_kernel;
 
-/* A call of a kernel, or of ONNX Runtime. An input may be a view: see rc_viewed. */
+/* A call of a kernel, or of ONNX Runtime. An input may be a view: see rc_base_of. */
 typedef struct rc_launch {
     const rc_kernel *kernel; /* NULL for the host */
     rc_nodes nodes;          /* without views */
     rc_values inputs, outputs;
-    const char *why; /* it is not part of the launch before */
+    const char *why; /* the reason that it is not part of the launch before */
 } rc_launch;
 
-/* Device memory for the results of launches, one after another. */
+/* Device memory that holds one launch's result, and then a later one's. */
 typedef struct rc_buffer {
-    const rc_value *first; /* the others have its dtype and size */
+    const rc_value *first; /* later values have the same dtype and size */
 } rc_buffer;
 
 /* A node that was not lowered. */
-typedef struct rc_leftover {
+typedef struct rc_host_node {
     rc_node *node;
-    const char *reasons; /* a line for each, without a final line end */
-} rc_leftover;
+    /* Why, in lines without a final line end: in the model's terms, and in those of the rules. */
+    const char *summary, *details;
+} rc_host_node;
 
 /* A range that a value must lie in at run time. Exactly one of `input` and `flag` is set. */
 typedef struct rc_check {
@@ -86,18 +93,18 @@ struct rc_plan {
     RC_VECTOR(rc_kernel *) kernels;
     RC_VECTOR(rc_launch) launches;
     RC_VECTOR(rc_buffer) buffers;
-    RC_VECTOR(rc_leftover) leftovers;
+    RC_VECTOR(rc_host_node) host_nodes;
     rc_checks checks;
     rc_values weights;
     const int64_t *input_bounds; /* by graph input: the magnitude it must keep within, or 0 */
-    rc_value **viewed;           /* by value id */
+    rc_value **bases;            /* by value id */
     size_t *buffer_of;           /* by the id of a kernel's output */
 };
 
-/* The value whose elements this one shows: itself, unless views made it. */
-static inline rc_value *rc_viewed(const rc_plan *plan, const rc_value *value)
+/* The value that owns this one's memory: the value itself, unless it is a view. */
+static inline rc_value *rc_base_of(const rc_plan *plan, const rc_value *value)
 {
-    return plan->viewed[value->id];
+    return plan->bases[value->id];
 }
 
 /* A constant that is written into a kernel, and not passed to it. */

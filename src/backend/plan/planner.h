@@ -1,4 +1,7 @@
-/* What the stages of lowering and planning share. Private to tile/. */
+/* The state that the stages of lowering and planning share. Private to backend/.
+ *
+ * An rc_lowering lasts from rc_lower until the plan is made. An rc_planner adds the plan under
+ * construction, and an rc_primitive for each node of the lowered graph. */
 #ifndef RC_BACKEND_PLAN_PLANNER_H
 #define RC_BACKEND_PLAN_PLANNER_H
 
@@ -13,8 +16,6 @@ struct rc_lowering {
     rc_lower_settings settings;
     rc_target target;
     rc_str *overridden; /* the name of the node that each of the settings' overrides is for */
-    bool *is_too_wide;  /* by node id, before lowering: its integers may not survive narrowing */
-    size_t source_node_count;
     int64_t *input_bounds;
     rc_bound *bounds; /* by value id, for the values from before lowering */
     size_t bound_count;
@@ -25,13 +26,14 @@ struct rc_lowering {
 /* The model's input that the value is or is a view of, or NULL. */
 const rc_value *rc_viewed_input(rc_lowering *lowering, const rc_value *value);
 
-/* Takes the place of each check primitive with a proof, a check on the host or a flag. Returns
+/* Replaces each Checked primitive by a proof, a check on the host or a flag. Returns
  * whether there was one. */
 bool rc_place_checks(rc_lowering *lowering);
 /* Moves the flags from the graph's outputs into their checks. */
 void rc_detach_flags(rc_lowering *lowering);
 
-/* ---- primitive.c: reading the `let`s of declarations, which docs/ascend.md lists ---- */
+/* ---- primitive.c: reading the `let`s of declarations, which docs/ascend-extending.md lists ----
+ */
 
 typedef struct rc_primitive {
     rc_unit unit;
@@ -40,8 +42,11 @@ typedef struct rc_primitive {
     rc_extents stored;    /* the inputs that must come from the device's memory */
     bool reorders;        /* its result's axes are not those that its tile cuts */
     bool is_lazy;         /* it runs only in the tiles of whatever reads it */
-    bool is_check;        /* see rc_place_checks */
     const rc_tile_override *override;
+
+    rc_step *step;        /* NULL except while the node's kernel is being tiled */
+    unsigned readers;     /* a bit for each rc_unit that reads the result in that kernel */
+    bool is_needed_whole; /* the result leaves the kernel or is viewed, so it has to be stored */
 } rc_primitive;
 
 rc_target rc_target_of(rc_arena *arena, rc_rewriter *rewriter, rc_graph *graph);
@@ -61,10 +66,11 @@ const char *rc_refusal_text(rc_arena *arena, const rc_refusal *refusal);
 /* The integers that both int32 and float32 hold exactly. */
 enum { RC_NARROW_LIMIT = 1 << 24 };
 
-/* Sets is_too_wide and input_bounds, so that the other nodes' integers stay within the limit. */
+/* Sets input_bounds so that narrowed integers stay within the limit, and stays_on_host for each
+ * node that no bound can help. */
 void rc_bound_integers(rc_lowering *lowering);
 
-/* ---- schedule.c, repeats.c, kernels.c, tiles.c, copies.c, buffers.c: in that order ---- */
+/* ---- The stages of planning, in order ---- */
 
 typedef struct rc_planner {
     rc_arena *arena;
@@ -72,6 +78,16 @@ typedef struct rc_planner {
     rc_plan *plan;
     rc_primitive *primitives; /* by node id */
 } rc_planner;
+
+/* NULL unless a step of the kernel that is being tiled makes the value. */
+static inline rc_primitive *rc_producer_in_kernel(const rc_planner *planner, const rc_value *value)
+{
+    rc_primitive *primitive = value->producer ? &planner->primitives[value->producer->id] : NULL;
+    return primitive && primitive->step ? primitive : NULL;
+}
+
+/* Lists the nodes that were not lowered. Warns of them with --host-fallback, and fails without. */
+void rc_report_host_nodes(const rc_planner *planner);
 
 /* What a node reads: its inputs, then the outer values that its subgraphs use. */
 rc_values rc_node_reads(rc_arena *arena, const rc_node *node);
@@ -82,15 +98,16 @@ int64_t rc_host_opset(const rc_node *node);
 /* Adds the launches, with nothing but their nodes and reasons. */
 void rc_schedule(rc_planner *planner);
 /* Marks each of the nodes at which a repeated layer begins, or that follows the last repeat. */
-void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bool *is_edge);
+void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bool *is_boundary);
 /* A primitive's operator, attributes and types, as text that is equal only if they are. */
 void rc_describe_work(const rc_node *node, rc_text *text);
 /* Gives each launch its inputs, outputs and kernel. Launches that do the same share one. */
 void rc_make_kernels(rc_planner *planner);
 void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel);
-bool rc_feeds_only_the_cube(const rc_planner *planner, const rc_kernel *kernel,
-                            const rc_step *step);
-void rc_add_copies(const rc_planner *planner, rc_kernel *kernel);
+/* Sets `readers` and `is_needed_whole` for each step. */
+void rc_find_readers(const rc_planner *planner, const rc_kernel *kernel);
+/* The step's copy_tile. Its primitive must be the one that was checked last, with its tile. */
+rc_extents rc_copy_tile(const rc_planner *planner, const rc_step *step);
 /* Lists the weights and assigns the buffers. */
 void rc_place_values(rc_planner *planner);
 

@@ -78,7 +78,7 @@ static void measure_cuts(rc_arena *scratch, layer_search *s)
     size_t *last_read = RC_NEW_ARRAY(scratch, size_t, plan->model->value_count);
     for (size_t i = 0; i < s->count; i++)
         for (size_t j = 0; j < s->nodes[i]->input_count; j++)
-            last_read[rc_viewed(plan, s->nodes[i]->inputs[j].value)->id] = i;
+            last_read[rc_base_of(plan, s->nodes[i]->inputs[j].value)->id] = i;
     for (size_t i = 0; i < s->count; i++) {
         const rc_value *result = s->nodes[i]->outputs[0];
         int64_t bytes = rc_fact_count(&result->fact) * rc_dtype_bits(result->fact.dtype) / 8;
@@ -157,11 +157,11 @@ typedef struct span {
     size_t first, end;
 } span;
 
-void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bool *is_edge)
+void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bool *is_boundary)
 {
     if (count < (size_t)2 * SHORTEST_LAYER)
         return;
-    rc_arena *scratch = rc_arena_new(planner->arena), *brief = rc_arena_new(scratch);
+    rc_arena *scratch = rc_arena_new(planner->arena), *per_item = rc_arena_new(scratch);
     layer_search s = {planner,
                       nodes,
                       count,
@@ -175,13 +175,13 @@ void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bo
     RC_PUSH(scratch, &pending, (span){0, count});
     while (pending.count) {
         span part = pending.items[--pending.count];
-        rc_arena_clear(brief);
-        layers found = longest_repeat(brief, &s, part.first, part.end);
+        rc_arena_clear(per_item);
+        layers found = longest_repeat(per_item, &s, part.first, part.end);
         if (!found.period)
             continue;
         size_t start = best_start(&s, found), end = start + whole_length(found);
         for (size_t edge = start; edge <= end; edge += found.period)
-            is_edge[edge] = true;
+            is_boundary[edge] = true;
         RC_PUSH(scratch, &pending, (span){part.first, start});
         RC_PUSH(scratch, &pending, (span){end, part.end});
     }

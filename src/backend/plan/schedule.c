@@ -1,7 +1,7 @@
 /* Divides the nodes into launches.
  *
  * A kernel is as large as it may be, since what stays within one need not pass through the device's
- * memory or wait for a launch. So each node goes into the earliest stage that it can, and a stage
+ * memory or wait for a launch. So each node goes into the earliest phase that it can, and a phase
  * is cut only between repeated layers and where it grows too large to compile quickly. */
 #include <stdlib.h>
 
@@ -9,15 +9,15 @@
 
 enum {
     /* Past either of these, the next matmul starts a new kernel. */
-    AMPLE_STEPS = 400,
-    AMPLE_MATRIX_BYTES = 20 << 20,
-    MOST_STEPS = 1000
+    SOFT_STEP_LIMIT = 400,
+    SOFT_WEIGHT_LIMIT = 20 << 20,
+    MAX_STEPS = 1000
 };
 
-/* Even stages run on the chip, and odd ones on the host. */
+/* A node and its phase. Even phases run on the chip, and odd ones on the host. */
 typedef struct placed {
     rc_node *node;
-    size_t stage;
+    size_t phase;
 } placed;
 
 static void add_outer_reads(rc_arena *arena, const rc_node *user, const rc_graph *outer,
@@ -62,34 +62,34 @@ static bool must_be_stored(const rc_planner *planner, const rc_node *node, size_
 
 static bool is_view_of_stored(const rc_planner *planner, const rc_value *value)
 {
-    for (; value != rc_viewed(planner->plan, value); value = rc_node_input(value->producer, 0))
+    for (; value != rc_base_of(planner->plan, value); value = rc_node_input(value->producer, 0))
         if (must_be_stored(planner, value->producer, 0))
             return true;
     return false;
 }
 
-static size_t earliest_stage(const rc_planner *planner, rc_arena *scratch, const size_t *stages,
+static size_t earliest_phase(const rc_planner *planner, rc_arena *scratch, const size_t *phases,
                              const rc_node *node)
 {
-    size_t stage = 0;
+    size_t phase = 0;
     rc_values reads = rc_node_reads(scratch, node);
     for (size_t i = 0; i < reads.count; i++) {
-        const rc_value *shown = rc_viewed(planner->plan, reads.items[i]);
-        /* Views are taken between launches of the host, as they are between kernels. */
+        const rc_value *base = rc_base_of(planner->plan, reads.items[i]);
+        /* The host cannot run a view, so a view between two host nodes ends a launch. */
         bool waits = must_be_stored(planner, node, i) ||
                      is_view_of_stored(planner, reads.items[i]) ||
-                     (shown != reads.items[i] && unit_of(planner, node) == RC_UNIT_HOST);
-        size_t ready = shown->producer ? stages[shown->producer->id] + waits : 0;
-        stage = ready > stage ? ready : stage;
+                     (base != reads.items[i] && unit_of(planner, node) == RC_UNIT_HOST);
+        size_t ready = base->producer ? phases[base->producer->id] + waits : 0;
+        phase = ready > phase ? ready : phase;
     }
-    return stage + (stage % 2 != (unit_of(planner, node) == RC_UNIT_HOST));
+    return phase + (phase % 2 != (unit_of(planner, node) == RC_UNIT_HOST));
 }
 
 static int compare_placed(const void *left, const void *right)
 {
     const placed *a = left, *b = right;
-    if (a->stage != b->stage)
-        return a->stage < b->stage ? -1 : 1;
+    if (a->phase != b->phase)
+        return a->phase < b->phase ? -1 : 1;
     return (a->node->order > b->node->order) - (a->node->order < b->node->order);
 }
 
@@ -103,7 +103,7 @@ static uint64_t matrix_bytes(const rc_planner *planner, const rc_node *node)
     return bytes;
 }
 
-static const char *stage_reason(const rc_planner *planner, const rc_node *first)
+static const char *phase_reason(const rc_planner *planner, const rc_node *first)
 {
     const rc_plan *plan = planner->plan;
     if (!plan->launches.count)
@@ -116,35 +116,36 @@ static const char *stage_reason(const rc_planner *planner, const rc_node *first)
     return "it has an operand that must come from the device's memory";
 }
 
-/* Why `node` cannot join the launch before it, which is of the same stage; or NULL. */
+/* Why `node` cannot join the launch before it, which is of the same phase; or NULL. */
 static const char *cut_reason(const rc_planner *planner, const rc_nodes *before, uint64_t bytes,
-                              const rc_node *node, bool is_edge)
+                              const rc_node *node, bool is_boundary)
 {
     const rc_node *last = before->items[before->count - 1];
     if (unit_of(planner, node) == RC_UNIT_HOST)
         return rc_host_opset(node) != rc_host_opset(last) ? "it is of another opset" : NULL;
     if (planner->lowering->settings.no_fuse && !rc_str_equal(node->name, last->name))
         return "--no-fuse was given";
-    if (is_edge)
+    if (is_boundary)
         return "a repeated layer begins or ends here";
-    bool is_ample = before->count >= AMPLE_STEPS || bytes >= AMPLE_MATRIX_BYTES;
-    if (before->count >= MOST_STEPS || (is_ample && unit_of(planner, node) == RC_UNIT_CUBE))
+    bool is_large = before->count >= SOFT_STEP_LIMIT || bytes >= SOFT_WEIGHT_LIMIT;
+    if (before->count >= MAX_STEPS || (is_large && unit_of(planner, node) == RC_UNIT_CUBE))
         return "the kernel before it is large enough";
     return NULL;
 }
 
-static void add_stage(rc_planner *planner, rc_arena *scratch, rc_node *const *nodes, size_t count)
+static void add_phase(rc_planner *planner, rc_arena *scratch, rc_node *const *nodes, size_t count)
 {
     rc_plan *plan = planner->plan;
-    bool *is_edge = RC_NEW_ARRAY(scratch, bool, count + 1);
+    bool *is_boundary = RC_NEW_ARRAY(scratch, bool, count + 1);
     if (unit_of(planner, nodes[0]) != RC_UNIT_HOST && !planner->lowering->settings.no_fuse)
-        rc_find_layers(planner, nodes, count, is_edge);
+        rc_find_layers(planner, nodes, count, is_boundary);
 
     rc_launch *launch = NULL;
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        const char *why = launch ? cut_reason(planner, &launch->nodes, bytes, nodes[i], is_edge[i])
-                                 : stage_reason(planner, nodes[i]);
+        const char *why = launch
+                              ? cut_reason(planner, &launch->nodes, bytes, nodes[i], is_boundary[i])
+                              : phase_reason(planner, nodes[i]);
         if (why || !launch) {
             RC_PUSH(planner->arena, &plan->launches, (rc_launch){.why = why});
             launch = &plan->launches.items[plan->launches.count - 1];
@@ -159,20 +160,20 @@ void rc_schedule(rc_planner *planner)
 {
     const rc_model *model = planner->plan->model;
     rc_arena *scratch = rc_arena_new(planner->arena);
-    size_t *stages = RC_NEW_ARRAY(scratch, size_t, model->node_count), count = 0;
+    size_t *phases = RC_NEW_ARRAY(scratch, size_t, model->node_count), count = 0;
     placed *order = RC_NEW_ARRAY(scratch, placed, model->node_count);
     RC_EACH_NODE (node, model->graph)
         if (unit_of(planner, node) != RC_UNIT_VIEW) {
-            stages[node->id] = earliest_stage(planner, scratch, stages, node);
-            order[count++] = (placed){node, stages[node->id]};
+            phases[node->id] = earliest_phase(planner, scratch, phases, node);
+            order[count++] = (placed){node, phases[node->id]};
         }
     qsort(order, count, sizeof *order, compare_placed);
 
     rc_node **nodes = RC_NEW_ARRAY(scratch, rc_node *, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        for (; end < count && order[end].stage == order[first].stage; end++)
+        for (; end < count && order[end].phase == order[first].phase; end++)
             nodes[end] = order[end].node;
-        add_stage(planner, scratch, nodes + first, end - first);
+        add_phase(planner, scratch, nodes + first, end - first);
     }
     rc_arena_free(scratch);
 }

@@ -1,19 +1,19 @@
 /* Chooses tiles. The primitives' declarations say which are legal and what one costs a core.
  *
- * Small tiles pay for dispatching many tasks, and large ones leave cores idle. The search grows a
- * tile from the smallest, each time along the axis that saves most work, and then tries the
+ * Small tiles pay for dispatching many tasks, and large ones leave cores free_buffers. The search
+ * grows a tile from the smallest, each time along the axis that saves most work, and then tries the
  * neighbors of the fastest one that it passed. */
 #include <math.h>
 
 #include "backend/plan/groups.h"
 
 enum {
-    MOST_AXES = 8,
-    COPY_STARTS = 4 /* what a copy before a matmul costs, with the waits on both sides of it */
+    MAX_AXES = 8,
+    COPY_STARTS = 4 /* the cost of a copy before a matmul, as a number of task starts */
 };
 
 typedef struct candidate {
-    int64_t tile[MOST_AXES];
+    int64_t tile[MAX_AXES];
     double work; /* of all its tasks, in cycles */
     double time; /* with the tasks spread over the cores; infinite if the tile is not legal */
 } candidate;
@@ -22,7 +22,8 @@ typedef struct tile_search {
     const rc_planner *planner;
     rc_arena *scratch;
     const rc_group *group;
-    int64_t grain[MOST_AXES];
+    int64_t grain[MAX_AXES];
+    rc_map *estimates; /* candidates by their tiles, since the search meets many twice */
 } tile_search;
 
 static int64_t ceil_div(int64_t a, int64_t b)
@@ -63,13 +64,14 @@ static void estimate(const tile_search *s, candidate *c)
     c->time = (double)tasks * (double)target->dispatch_cycles + (double)waves * (double)cycles;
 }
 
-/* The length that cuts an axis into about that many parts. One that divides it is worth some
- * rounding up, since tiles then line up with their neighbors' and wait for fewer of them. */
+/* A tile length that cuts an axis into about `parts` parts. A somewhat larger length is preferred
+ * if it divides the axis, since such tiles line up with those of neighboring steps and wait less.
+ */
 static int64_t part_length(int64_t whole, int64_t parts, int64_t grain)
 {
-    enum { MOST_TRIED = 64 };
+    enum { MAX_TRIES = 64 };
     int64_t least = ceil_div(ceil_div(whole, parts), grain) * grain;
-    for (int64_t fewer = whole / least, tried = 0; 3 * fewer >= 2 * parts && tried < MOST_TRIED;
+    for (int64_t fewer = whole / least, tried = 0; 3 * fewer >= 2 * parts && tried < MAX_TRIES;
          fewer--, tried++)
         if (whole % (fewer * grain) == 0)
             return whole / fewer;
@@ -79,8 +81,13 @@ static int64_t part_length(int64_t whole, int64_t parts, int64_t grain)
 static candidate with_parts(const tile_search *s, candidate c, size_t axis, int64_t parts)
 {
     c.tile[axis] = part_length(s->group->domain.lengths[axis], parts, s->grain[axis]);
-    estimate(s, &c);
-    return c;
+    candidate *known = rc_map_get(s->estimates, (rc_str){(const char *)c.tile, sizeof c.tile});
+    if (!known) {
+        known = RC_COPY(s->estimates->table.arena, candidate, &c, 1);
+        estimate(s, known);
+        *rc_map_slot(s->estimates, (rc_str){(const char *)known->tile, sizeof c.tile}) = known;
+    }
+    return *known;
 }
 
 static int64_t parts_of(const tile_search *s, const candidate *c, size_t axis)
@@ -97,7 +104,7 @@ static candidate grow(const tile_search *s, candidate current)
             int64_t parts = parts_of(s, &current, axis);
             if (parts == 1)
                 continue;
-            /* What is saved counts for each doubling, since an odd axis cannot be halved. */
+            /* The saving is per doubling of the tile, since an odd count cannot be halved. */
             candidate grown = with_parts(s, current, axis, ceil_div(parts, 2));
             double saved = log(current.work / grown.work) /
                            log((double)parts / (double)parts_of(s, &grown, axis));
@@ -134,10 +141,10 @@ static candidate refine(const tile_search *s, candidate best)
 static rc_extents best_tile(const rc_planner *planner, rc_arena *scratch, const rc_group *group)
 {
     size_t rank = group->domain.rank;
-    if (rank > MOST_AXES)
+    if (rank > MAX_AXES)
         rc_fail(planner->plan->model->context, RC_ERROR_UNSUPPORTED, "a tile has at most %d axes",
-                MOST_AXES);
-    tile_search s = {planner, rc_arena_new(scratch), group, {0}};
+                MAX_AXES);
+    tile_search s = {planner, rc_arena_new(scratch), group, {0}, &(rc_map){.table.arena = scratch}};
     candidate smallest = {0};
     for (size_t i = 0; i < group->work.count; i++) {
         const int64_t *grain = planner->primitives[group->work.items[i].node->id].grain;
@@ -175,26 +182,26 @@ static void apply_tile(const rc_planner *planner, rc_step *step, rc_extents tile
     step->bytes = bytes;
     step->staged = rc_exported_extents(arena, rewriter, "staged");
     step->vector_tile = rc_exported_extents(arena, rewriter, "vector_tile");
+    if (step->unit == RC_UNIT_VECTOR)
+        step->copy_tile = rc_copy_tile(planner, step);
     step->tile_count =
         rc_exported_int(arena, rewriter, "tasks", count_tiles(step->cuts, tile.lengths));
 }
 
-/* If a view's operand has to be copied, it is cut as it was when it was made. */
-static void tile_view(const rc_plan *plan, const rc_kernel *kernel, rc_step *view)
+/* If PyPTO has to copy a view's operand, it uses the tile that the operand was made in. */
+static void tile_view(const rc_planner *planner, rc_step *view)
 {
-    const rc_node *maker = rc_viewed(plan, view->node->outputs[0])->producer;
-    for (const rc_step *step = kernel->steps.items; step < view; step++)
-        if (step->node == maker)
-            view->vector_tile = step->unit == RC_UNIT_VECTOR ? step->tile : step->vector_tile;
+    const rc_value *base = rc_base_of(planner->plan, view->node->outputs[0]);
+    const rc_step *producer = rc_producer_in_kernel(planner, base)->step;
+    view->vector_tile = producer->unit == RC_UNIT_VECTOR ? producer->tile : producer->vector_tile;
 }
 
 void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel)
 {
     rc_arena *scratch = rc_arena_new(planner->arena);
-    for (size_t i = 0; i < kernel->steps.count; i++) {
-        rc_step *step = &kernel->steps.items[i];
-        step->is_overridden = planner->primitives[step->node->id].override != NULL;
-    }
+    for (size_t i = 0; i < kernel->steps.count; i++)
+        planner->primitives[kernel->steps.items[i].node->id].step = &kernel->steps.items[i];
+    rc_find_readers(planner, kernel);
     rc_groups groups = rc_group_steps(scratch, planner, kernel);
     for (size_t i = 0; i < groups.count; i++) {
         const rc_group *group = groups.items[i];
@@ -207,6 +214,8 @@ void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel)
     }
     for (size_t i = 0; i < kernel->steps.count; i++)
         if (kernel->steps.items[i].unit == RC_UNIT_VIEW)
-            tile_view(planner->plan, kernel, &kernel->steps.items[i]);
+            tile_view(planner, &kernel->steps.items[i]);
+    for (size_t i = 0; i < kernel->steps.count; i++)
+        planner->primitives[kernel->steps.items[i].node->id].step = NULL;
     rc_arena_free(scratch);
 }

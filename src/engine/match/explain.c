@@ -72,6 +72,6 @@ rc_refusals rc_why_not_lowered(rc_arena *arena, rc_rewriter *rewriter, rc_node *
     /* No rule got as far as building, so the best reason is the clause that stopped the nearest. */
     if (!inquiry.refusals.count && nearest)
         RC_PUSH(arena, &inquiry.refusals,
-                (rc_refusal){inquiry.reason, nearest->rule->file, nearest->rule->line});
+                (rc_refusal){inquiry.reason, nearest->rule->file, nearest->rule->line, false});
     return inquiry.refusals;
 }

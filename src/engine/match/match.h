@@ -34,6 +34,7 @@ typedef struct rc_refusal {
     const char *message;
     const char *file; /* NULL if it is not a requirement */
     int line;
+    bool is_limit; /* the message is a requirement's own, written for the model's user */
 } rc_refusal;
 
 typedef RC_VECTOR(rc_refusal) rc_refusals;

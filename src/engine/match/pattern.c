@@ -83,7 +83,7 @@ rc_site *rc_producer(rc_match *m, rc_term term, int op, int output)
     rc_node *node = output == RC_ALL_OUTPUTS ? producer_of_all(term)
                     : value                  ? value->producer
                                              : NULL;
-    if (!node || node->op != m->attempt->set->ops[op])
+    if (!node || node->op != m->attempt->set->ops[op] || node->stays_on_host)
         return NULL;
     if (output != RC_ALL_OUTPUTS &&
         (output_of(node, output) != value || !is_only_output_in_use(m, value)))
@@ -123,7 +123,7 @@ rc_site *rc_choose_user(rc_match *m, rc_term term, int op)
          i++) {
         rc_node *node = use->node;
         if (node->op == attempt->set->ops[op] && node->graph == attempt->graph &&
-            !is_matched(attempt, node))
+            !node->stays_on_host && !is_matched(attempt, node))
             candidates[count++] = node;
         use = use->next ? use->next : value->uses;
     }

@@ -126,14 +126,15 @@ bool rc_unmet(rc_match *m, rc_term condition, const char *clause, rc_term messag
               int line)
 {
     rc_text text = {.arena = m->arena};
-    if (rc_term_truth(m, condition) == RC_FALSE && message->kind == RC_TERM_STRING) {
+    bool is_limit = rc_term_truth(m, condition) == RC_FALSE && message->kind == RC_TERM_STRING;
+    if (is_limit) {
         rc_text_add(&text, message->string);
     } else {
         rc_text_printf(&text, "cannot prove `%s`", clause);
         add_missing_fact(m, m->attempt->sites->node, &text);
     }
     m->attempt->refusal = NULL;
-    return rc_refuse_with(m, &(rc_refusal){rc_text_string(&text), file, line});
+    return rc_refuse_with(m, &(rc_refusal){rc_text_string(&text), file, line, is_limit});
 }
 
 const rc_refusal *rc_check_primitive(rc_rewriter *rewriter, rc_node *node, const int64_t *tile,

@@ -100,6 +100,7 @@ struct rc_node {
     bool is_linked : 1; /* it is in its graph, and its inputs are in their lists of uses */
     bool is_edited : 1; /* its inputs, outputs or attributes differ from `wire` */
     bool has_subgraphs : 1;
+    bool stays_on_host : 1; /* while lowering, no rule or pass may rewrite it */
 
     rc_graph *graph;
     rc_node *previous, *next;
