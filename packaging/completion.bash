@@ -13,18 +13,23 @@ _rulec()
     rulec:build | rulec:test | rulec:check | rulec:doc) command=("${COMP_WORDS[1]}") ;;
     esac
 
+    # The form of the previous option's value, as --help shows it.
+    local help form=
+    help=$("$program" "${command[@]}" --help 2>/dev/null)
+    [[ $previous =~ ^-[-a-z]+$ ]] &&
+        form=$(sed -En "s/^ +(-., )?$previous(, --[-a-z]+)? ([^ ]+).*/\\3/p" <<<"$help")
+
     COMPREPLY=()
-    case $previous in
-    -p | --passes | --enable | --skip)
+    case $form in
+    PASS,...)
         _rulec_offer "${word##*,}" -P "${word%"${word##*,}"}" \
             -W "none $("$program" --list-passes 2>/dev/null | cut -d ' ' -f 1)"
         ;;
-    --target) _rulec_offer "$word" -W "$("$program" --help | sed -n 's/^Chips://p')" ;;
-    --precision) _rulec_offer "$word" -W 'fp16 fp32' ;;
+    CHIP) _rulec_offer "$word" -W "$(sed -n 's/^Chips://p' <<<"$help")" ;;
+    *\|*) _rulec_offer "$word" -W "${form//|/ }" ;;
     *)
         if [[ $word == -* ]]; then
-            _rulec_offer "$word" \
-                -W "$("$program" "${command[@]}" --help | grep -o -- '--[a-z][a-z-]*' | sort -u)"
+            _rulec_offer "$word" -W "$(grep -o -- '--[a-z][a-z-]*' <<<"$help" | sort -u)"
         elif [[ ${1##*/} == rulec && $COMP_CWORD == 1 ]]; then
             _rulec_offer "$word" -f -W 'build test check doc'
         fi

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+# `make update-options` writes the fields after `rules` from src/api/options.def.
 class Options(TypedDict, total=False):
     """The options of rulec-opt, with underscores. One that can be repeated takes a collection."""
 
@@ -25,6 +26,8 @@ class Options(TypedDict, total=False):
     enable: Iterable[str]
     skip: Iterable[str]
     exact: bool
+    any_runtime: bool
+    growth_limit: int
     dim: Mapping[str, int]
     shape: Mapping[str, Sequence[int]]
     distinct_dims: bool
@@ -33,18 +36,16 @@ class Options(TypedDict, total=False):
     freeze_inputs: bool
     inline_functions: bool
     opset: int
-    any_runtime: bool
-    growth_limit: int
     verify: bool
-    verify_input: Mapping[str, StrPath | ArrayLike]  # a .npy file, or the array itself
+    verify_input: Mapping[str, StrPath | ArrayLike]
     verify_dim: Mapping[str, int]
     verify_shape: Mapping[str, Sequence[int]]
     verify_tolerance: float
     explain: str
     trace: bool
+    stop_after: int
     print_after: str
     self_check: bool
-    stop_after: int
     no_fuse: bool
     tile: Mapping[str, Sequence[int]]
     precision: Literal["fp16", "fp32"]

@@ -10,6 +10,7 @@ libengine_la_SOURCES += \
 	src/api/optimize.c \
 	src/api/optimizer.c \
 	src/api/options.c \
+	src/api/options.def \
 	src/api/options.h \
 	src/api/ports.c \
 	src/api/ports.h \
@@ -33,3 +34,8 @@ librulec_la_LIBTOOLFLAGS =
 
 # The code that protoc-c generates has assertions, and the library must not abort.
 grammar/onnx.pb-c.lo: private AM_CPPFLAGS += -DNDEBUG
+
+# After a change to options.def, this brings the manual, the man page and Python up to date.
+.PHONY: update-options
+update-options:
+	python3 $(srcdir)/scripts/generate_options.py

@@ -1,4 +1,4 @@
-/* The options, by name. rulec-opt and the Python binding take theirs from this table. */
+/* Parsing the values of the options that options.def lists. */
 #include "api/options.h"
 
 #include <math.h>
@@ -27,18 +27,18 @@ rc_str rc_next_item(rc_str *list, char separator)
     return item;
 }
 
-static _Noreturn void refuse(const setting *setting)
+static _Noreturn void refuse_value(const setting *setting)
 {
     rc_context *context = setting->optimizer->context;
     rc_fail(context, RC_ERROR_ARGUMENT, "--%s takes %s, not '%s'", setting->option->info.name,
             setting->option->info.value, rc_printable(context->call, setting->value));
 }
 
-static int64_t natural(const setting *setting, rc_str digits)
+static int64_t parse_count(const setting *setting, rc_str digits)
 {
     int64_t number;
     if (!rc_parse_int(digits, &number) || number < 0)
-        refuse(setting);
+        refuse_value(setting);
     return number;
 }
 
@@ -48,7 +48,7 @@ static rc_named_sizes named_sizes(const setting *setting)
     rc_str value = setting->value;
     const char *equals = memrchr(value.bytes, '=', value.length);
     if (!equals || equals == value.bytes)
-        refuse(setting);
+        refuse_value(setting);
 
     rc_named_sizes result = {.name = {value.bytes, (size_t)(equals - value.bytes)}};
     rc_str sizes = {equals + 1, value.length - result.name.length - 1};
@@ -57,7 +57,7 @@ static rc_named_sizes named_sizes(const setting *setting)
     char separator = memchr(sizes.bytes, ',', sizes.length) ? ',' : 'x';
     while (sizes.bytes)
         RC_PUSH(setting->optimizer->arena, &result.sizes,
-                natural(setting, rc_next_item(&sizes, separator)));
+                parse_count(setting, rc_next_item(&sizes, separator)));
     return result;
 }
 
@@ -78,7 +78,7 @@ static void add_name(const setting *setting)
 
 static void set_count(const setting *setting)
 {
-    *(uint64_t *)setting->field = (uint64_t)natural(setting, setting->value);
+    *(uint64_t *)setting->field = (uint64_t)parse_count(setting, setting->value);
 }
 
 static void set_bytes(const setting *setting)
@@ -88,15 +88,15 @@ static void set_bytes(const setting *setting)
     const char *unit = digits.length ? strchr(units, digits.bytes[digits.length - 1]) : NULL;
     int shift = unit ? 10 * (int)(unit - units + 1) : 0;
     digits.length -= unit != NULL;
-    int64_t number = natural(setting, digits);
+    int64_t number = parse_count(setting, digits);
     if (number > INT64_MAX >> shift)
-        refuse(setting);
+        refuse_value(setting);
     *(uint64_t *)setting->field = (uint64_t)number << shift;
 }
 
 static void set_opset(const setting *setting)
 {
-    int64_t opset = natural(setting, setting->value);
+    int64_t opset = parse_count(setting, setting->value);
     if (opset < RC_OLDEST_OPSET || opset > RC_NEWEST_OPSET)
         rc_fail(setting->optimizer->context, RC_ERROR_ARGUMENT,
                 "--opset takes a number from %d to %d", RC_OLDEST_OPSET, RC_NEWEST_OPSET);
@@ -143,7 +143,7 @@ static void add_dim(const setting *setting)
 {
     rc_named_sizes dim = named_sizes(setting);
     if (dim.sizes.count != 1)
-        refuse(setting);
+        refuse_value(setting);
     RC_PUSH(setting->optimizer->arena, (rc_sizes_list *)setting->field, dim);
 }
 
@@ -156,7 +156,7 @@ static void add_tile(const setting *setting)
 {
     rc_named_sizes tile = named_sizes(setting);
     if (tile.sizes.count == 0)
-        refuse(setting);
+        refuse_value(setting);
     RC_PUSH(setting->optimizer->arena, &setting->optimizer->options.tiles,
             (rc_tile_override){tile.name, tile.sizes.items, tile.sizes.count});
 }
@@ -164,14 +164,14 @@ static void add_tile(const setting *setting)
 static void set_precision(const setting *setting)
 {
     if (!rc_str_is(setting->value, "fp16") && !rc_str_is(setting->value, "fp32"))
-        refuse(setting);
+        refuse_value(setting);
     *(bool *)setting->field = rc_str_is(setting->value, "fp16");
 }
 
 static void add_verify_input(const setting *setting)
 {
     if (!memchr(setting->value.bytes, '=', setting->value.length))
-        refuse(setting);
+        refuse_value(setting);
     add_name(setting);
 }
 
@@ -180,60 +180,26 @@ static void set_tolerance(const setting *setting)
     double number;
     if (!rc_parse_real(setting->optimizer->context->call, setting->value, &number) ||
         !isfinite(number) || number < 0)
-        refuse(setting);
+        refuse_value(setting);
     *(double *)setting->field = number;
     setting->optimizer->options.verify.has_tolerance = true;
 }
 
-#define FIELD(name) offsetof(rc_options, name)
-
-/* clang-format off */
 static const option table[] = {
-    {{"passes", "A,B", "run only these passes; `none` for none"}, set_passes, FIELD(enabled)},
-    {{"enable", "A,B", "also run these, which are off by default"}, add_passes, FIELD(enabled)},
-    {{"skip", "A,B", "do not run these"}, add_passes, FIELD(skipped)},
-    {{"exact", NULL, "skip rewrites that change rounding; a runtime's kernels still may"},
-     set_switch, FIELD(rewrite.exact)},
-    {{"dim", "NAME=N", "bind a symbolic dimension"}, add_dim, FIELD(dims)},
-    {{"shape", "INPUT=1x128", "fix the shape of an input"}, add_shape, FIELD(shapes)},
-    {{"distinct-dims", NULL, "do not take dimensions of the same name to be equal"},
-     set_switch, FIELD(distinct_dims)},
-    {{"outputs", "A,B", "cut the graph so that these are its outputs"}, add_name, FIELD(outputs)},
-    {{"keep", "NAME", "keep this value, under its name"}, add_name, FIELD(kept)},
-    {{"freeze-inputs", NULL, "make inputs that have an initializer constant"},
-     set_switch, FIELD(freeze_inputs)},
-    {{"inline-functions", NULL, "replace calls of local functions by their bodies"},
-     set_switch, FIELD(inline_functions)},
-    {{"opset", "N", "raise the opset first"}, set_opset, FIELD(opset)},
-    {{"any-runtime", NULL, "allow operators and dtypes that ONNX Runtime lacks"},
-     set_switch, FIELD(rewrite.any_runtime)},
-    {{"growth-limit", "BYTES", "what folding may add, such as 64K or 2G (default 1M)"},
-     set_bytes, FIELD(rewrite.growth_limit)},
-    {{"verify", NULL, "evaluate before and after, and find the rule behind a difference"},
-     set_switch, FIELD(verify.is_on)},
-    {{"verify-input", "INPUT=FILE.npy", "verify with this array as the input"},
-     add_verify_input, FIELD(verify.inputs)},
-    {{"verify-dim", "NAME=N", "verify at this size, which stays symbolic in the output"},
-     add_dim, FIELD(verify.dims)},
-    {{"verify-shape", "INPUT=1x128", "verify with this shape, which is not fixed in the output"},
-     add_shape, FIELD(verify.shapes)},
-    {{"verify-tolerance", "NUMBER", "verify with this relative tolerance, such as 1e-3"},
-     set_tolerance, FIELD(verify.tolerance)},
-    {{"explain", "NODE", "say why no rule took this node"}, set_name, FIELD(rewrite.explain)},
-    {{"trace", NULL, "list each rewrite"}, set_switch, FIELD(rewrite.trace)},
-    {{"print-after", "STAGE", "print the graph after load, a stage of rules, or plan"},
-     add_dumps, FIELD(rewrite.print_after)},
-    {{"self-check", NULL, "check rulec's own data structures after each rewrite"},
-     set_switch, FIELD(rewrite.self_check)},
-    {{"stop-after", "N", "stop after this many rewrites"}, set_count, FIELD(rewrite.stop_after)},
-    {{"no-fuse", NULL, "when lowering: one kernel an operator"}, set_switch, FIELD(no_fuse)},
-    {{"tile", "NODE=4x16x32", "when lowering: use this tile for the node"}, add_tile, FIELD(tiles)},
-    {{"precision", "fp16|fp32", "when lowering: the type of an fp32 model's matmul operands"},
-     set_precision, FIELD(fp16_matmuls)},
-    {{"host-fallback", NULL, "when lowering: leave what cannot be lowered to ONNX Runtime"},
-     set_switch, FIELD(host_fallback)},
+#define GROUP(title)
+#define OPTION(name, value, setter, field, python, help, details) \
+    {{name, value, help}, setter, offsetof(rc_options, field)},
+#define COMMAND_OPTION(...)
+#include "api/options.def"
 };
-/* clang-format on */
+
+/* With rulec-opt's own, so that a misspelling of one of those gets a suggestion too. */
+static const char *const all_names[] = {
+#define GROUP(title)
+#define OPTION(name, ...) name,
+#define COMMAND_OPTION(name, ...) name,
+#include "api/options.def"
+};
 
 const rc_option_info *rc_option(size_t index)
 {
@@ -242,12 +208,15 @@ const rc_option_info *rc_option(size_t index)
 
 static const option *option_named(rc_context *context, const char *name)
 {
-    rc_suggestion suggestion = {.word = rc_str_of(name)};
-    for (size_t i = 0; i < RC_COUNT(table); i++) {
+    for (size_t i = 0; i < RC_COUNT(table); i++)
         if (strcmp(table[i].info.name, name) == 0)
             return &table[i];
-        rc_suggest(&suggestion, table[i].info.name);
-    }
+    rc_suggestion suggestion = {.word = rc_str_of(name)};
+    for (size_t i = 0; i < RC_COUNT(all_names); i++)
+        rc_suggest(&suggestion, all_names[i]);
+    if (suggestion.best && strcmp(suggestion.best, name) == 0)
+        rc_fail(context, RC_ERROR_ARGUMENT, "--%s is an option of rulec-opt, not of the library",
+                name);
     rc_fail(context, RC_ERROR_ARGUMENT, "there is no option --%s%s",
             rc_printable(context->call, suggestion.word),
             suggestion.best ? rc_format(context->call, "; did you mean --%s?", suggestion.best)

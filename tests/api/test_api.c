@@ -55,7 +55,8 @@ static const struct {
 } wrong_options[] = {
     {"exakt", NULL, "did you mean --exact?"},
     {"exact", "1", "takes no value"},
-    {"passes", NULL, "takes A,B"},
+    {"passes", NULL, "takes PASS,..."},
+    {"output", "x", "not of the library"},
     {"passes", "eliminate_nop_pat", "eliminate_nop_pad"},
     {"dim", "batch", "takes NAME=N, not 'batch'"},
     {"dim", "batch=-1", "takes NAME=N"},

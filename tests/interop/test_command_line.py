@@ -7,6 +7,7 @@ import pty
 import re
 import shutil
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -364,6 +365,10 @@ def test_list_ops(rulec_opt):
 
 
 # ---- The manual ----
+
+
+def test_what_is_made_from_the_table_of_options_is_up_to_date():
+    harness.run(sys.executable, harness.ROOT / "scripts/generate_options.py", "--check")
 
 
 @pytest.mark.parametrize("page", ["docs/command-line.md", "packaging/rulec-opt.1"])

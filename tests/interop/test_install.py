@@ -264,7 +264,8 @@ def test_the_man_pages_are_well_formed(user, prefix, name):
 @pytest.mark.parametrize(
     ("line", "offer"),
     [
-        ("rulec-opt --veri", "--verify"),
+        ("rulec-opt --freez", "--freeze-inputs"),
+        ("rulec-opt --precision fp1", "fp16"),
         ("rulec-opt -p none,eliminate_nop_pa", "none,eliminate_nop_pad"),
         ("rulec-opt --target asc", "ascend_950"),
         ("rulec bu", "build"),

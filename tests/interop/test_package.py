@@ -127,13 +127,6 @@ def test_a_pass_taken_out_of_the_list_does_not_run(package):
     assert types(package.optimize(PADS, passes)) == ["Pad", "Pad", "Concat"]
 
 
-def test_every_option_of_the_library_is_typed(package, rulec_opt):
-    listed = rulec_opt("--help").stdout.split("Rewriting:")[1].split("Chips:")[0]
-    names = {line.split("--")[1].split()[0] for line in listed.strip().splitlines()}
-    typed = {name.replace("_", "-") for name in package.Options.__annotations__}
-    assert typed ^ names == {"rules", "passes"}
-
-
 def test_paths_in_and_out(package, tmp_path):
     report = package.optimize_file(LAYER, tmp_path / "é.onnx", dim={"batch": 2}, verify=True)
     assert report["nodes"]["after"] < report["nodes"]["before"]

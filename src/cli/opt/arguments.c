@@ -4,29 +4,19 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef struct own_option {
-    rc_option_info info;
-    size_t field; /* an offset into rc_arguments: of a string, or for a switch of a bool */
-} own_option;
+/* An option, or with no name the title of a group of them. */
+typedef struct option_row {
+    const char *name, *value, *help;
+    size_t field; /* in rc_arguments, of a string or a switch's bool; 0 for the library's options */
+} option_row;
 
-#define FIELD(name) offsetof(rc_arguments, name)
-
-static const own_option own_options[] = {
-    {{"output", "PATH", "the model to write, or with --target the folder"}, FIELD(output)},
-    {{"target", "CHIP", "optimize, then lower to PyPTO kernels for this chip"}, FIELD(target)},
-    {{"external-data", NULL, "write the weights to a file beside the model"}, FIELD(external_data)},
-    {{"single-file", NULL, "write the weights inside the model"}, FIELD(single_file)},
-    {{"print", NULL, "show the result as text"}, FIELD(print)},
-    {{"dot", "FILE", "draw the result for Graphviz, with the changes marked"}, FIELD(dot)},
-    {{"report", "FILE.json", "write counts and times"}, FIELD(report)},
-    {{"depfile", "FILE", "write the files that were read, for make or ninja"}, FIELD(depfile)},
-    {{"quiet", NULL, "show no progress and no summary"}, FIELD(quiet)},
-    {{"list-passes", NULL, "list the passes"}, FIELD(list_passes)},
-    {{"list-ops", NULL, "list what can be lowered for the --target"}, FIELD(list_ops)},
-    {{"help", NULL, "show this text"}, FIELD(help)},
-    {{"version", NULL, "show the version"}, FIELD(version)},
-    {{NULL, NULL, NULL}, 0},
-};
+static const option_row rows[] = {
+#define GROUP(title) {NULL, NULL, title, 0},
+#define OPTION(name, value, setter, field, python, help, details) {name, value, help, 0},
+#define COMMAND_OPTION(name, value, field, help, details) \
+    {name, value, help, offsetof(rc_arguments, field)},
+#include "api/options.def"
+    {0}};
 
 /* Each of these can be shortened to its first letter. */
 static const char *const short_options[] = {"output", "passes", "quiet", "help", NULL};
@@ -66,59 +56,32 @@ typedef struct parser {
     char **next, **end;
 } parser;
 
-static const own_option *own_option_named(const char *name)
+static const option_row *option_named(const char *name)
 {
-    for (const own_option *option = own_options; option->info.name; option++)
-        if (strcmp(option->info.name, name) == 0)
-            return option;
+    for (const option_row *row = rows; row->help; row++)
+        if (row->name && strcmp(row->name, name) == 0)
+            return row;
     return NULL;
-}
-
-static const rc_option_info *option_named(const char *name)
-{
-    const own_option *own = own_option_named(name);
-    const rc_option_info *info = own ? &own->info : rc_option(0);
-    for (size_t i = 1; info && strcmp(info->name, name) != 0; i++)
-        info = rc_option(i);
-    return info;
-}
-
-/* Whether they differ only within two neighboring letters. */
-static bool is_near(const char *a, const char *b)
-{
-    while (*a && *a == *b)
-        a++, b++;
-    size_t x = strlen(a), y = strlen(b);
-    while (x && y && a[x - 1] == b[y - 1])
-        x--, y--;
-    return x <= 2 && y <= 2;
 }
 
 /* `value` is NULL unless it was in the same word. */
 static bool take_option(parser *p, const char *name, const char *value)
 {
-    const rc_option_info *info = option_named(name);
-    if (info && info->value && !value && p->next < p->end)
+    const option_row *row = option_named(name);
+    if (row && row->value && !value && p->next < p->end)
         value = *p->next++;
     p->arguments->has_dumps |= strcmp(name, "print-after") == 0;
     p->arguments->is_inspecting |=
         p->arguments->has_dumps || is_among(name, inspecting_options) || strstr(name, "verify-");
 
-    /* The library suggests among its own options. */
-    for (const own_option *near = own_options; !info && near->info.name; near++)
-        if (is_near(name, near->info.name))
-            return refuse(p->arguments, "there is no option --%s; did you mean --%s?", name,
-                          near->info.name);
-
-    const own_option *own = own_option_named(name);
-    if (!own)
+    /* The library also writes the message for an unknown option. */
+    if (!row || !row->field)
         return rc_optimizer_set(p->optimizer, name, value) == RC_OK ||
                refuse(p->arguments, "%s", rc_context_message(p->context));
-    if (own->info.value ? !value || !*value : value != NULL)
-        return refuse(p->arguments, "--%s takes %s", name,
-                      own->info.value ? own->info.value : "no value");
+    if (row->value ? !value || !*value : value != NULL)
+        return refuse(p->arguments, "--%s takes %s", name, row->value ? row->value : "no value");
 
-    void *field = (char *)p->arguments + own->field;
+    void *field = (char *)p->arguments + row->field;
     if (value)
         *(const char **)field = value;
     else
@@ -160,7 +123,7 @@ static bool check(const rc_arguments *a)
     if (a->list_ops)
         return a->target || refuse(a, "--list-ops needs a --target");
     if (!a->input)
-        return refuse(a, "no input model");
+        return refuse(a, "no input model; name an ONNX file");
     if (!a->output && (a->target || !a->is_inspecting))
         return refuse(a, "no output; add -o %s", a->target ? "FOLDER" : "OUT.onnx");
     if (a->external_data && a->single_file)
@@ -198,12 +161,16 @@ bool rc_parse_arguments(rc_arguments *arguments, int argc, char **argv, rc_conte
 
 /* ---- Help ---- */
 
-static void print_option(const rc_option_info *info)
+static void print_row(const option_row *row)
 {
+    if (!row->name) {
+        printf("\n%s:\n", row->help);
+        return;
+    }
     int width =
-        is_among(info->name, short_options) ? printf("  -%c, ", *info->name) : printf("      ");
-    width += printf("--%s %s", info->name, info->value ? info->value : "");
-    printf("%*s %s\n", 28 - width, "", info->help);
+        is_among(row->name, short_options) ? printf("  -%c, ", *row->name) : printf("      ");
+    width += printf("--%s %s", row->name, row->value ? row->value : "");
+    printf("%*s %s\n", width < 30 ? 30 - width : 0, "", row->help);
 }
 
 void rc_print_help(const char *program, const rc_optimizer *optimizer)
@@ -211,14 +178,10 @@ void rc_print_help(const char *program, const rc_optimizer *optimizer)
     printf(
         "Usage: %s IN.onnx -o OUT.onnx [OPTION]...\n"
         "       %s IN.onnx --target CHIP -o FOLDER [OPTION]...\n"
-        "Optimize an ONNX model, or lower it to tile kernels. A path of - is a standard stream.\n"
-        "\nInput and output:\n",
+        "Optimize an ONNX model, or lower it to tile kernels. A path of - is a standard stream.\n",
         program, program);
-    for (const own_option *option = own_options; option->info.name; option++)
-        print_option(&option->info);
-    printf("\nRewriting:\n");
-    for (size_t i = 0; rc_option(i); i++)
-        print_option(rc_option(i));
+    for (const option_row *row = rows; row->help; row++)
+        print_row(row);
 
     printf("\nChips:");
     for (size_t i = 0; rc_optimizer_chip(optimizer, i); i++)

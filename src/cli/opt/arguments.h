@@ -1,4 +1,5 @@
-/* rulec-opt's command line. */
+/* rulec-opt's command line. It uses only rulec.h and the table in api/options.def, so that it can
+ * be linked with the shared library. The library's options go straight to the optimizer. */
 #ifndef RC_CLI_OPT_ARGUMENTS_H
 #define RC_CLI_OPT_ARGUMENTS_H
 
@@ -6,9 +7,9 @@
 
 #include "rulec.h"
 
-/* What the program itself acts on. The other options go straight to the optimizer. */
+/* The options that the program itself acts on. The strings point into argv. */
 typedef struct rc_arguments {
-    const char *program;
+    const char *program; /* first, so that no option has the offset 0 */
     const char *input, *output, *target;
     const char *report, *dot, *depfile;
     bool external_data, single_file;
