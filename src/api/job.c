@@ -38,21 +38,21 @@ void rc_job_optimize(rc_job *job)
     rc_rewrite(job->rewriter);
 }
 
-typedef struct rehearsal {
+typedef struct rerun_call {
     const rc_job *job;
     void (*body)(rc_job *copy, void *data);
     void *data;
-} rehearsal;
+} rerun_call;
 
-static void rehearse(void *data)
+static void rerun(void *data)
 {
-    const rehearsal *rehearsal = data;
-    rc_job copy = *rehearsal->job;
+    const rerun_call *call = data;
+    rc_job copy = *call->job;
     copy.model = rc_history_read(copy.model->context->call, copy.model->history);
-    rehearsal->body(&copy, rehearsal->data);
+    call->body(&copy, call->data);
 }
 
-bool rc_job_rehearse(const rc_job *job, void (*body)(rc_job *copy, void *data), void *data)
+bool rc_job_rerun(const rc_job *job, void (*body)(rc_job *copy, void *data), void *data)
 {
     rc_context *context = job->model->context;
     if (job->model->history->is_optimized)
@@ -60,7 +60,7 @@ bool rc_job_rehearse(const rc_job *job, void (*body)(rc_job *copy, void *data), 
 
     rc_log_fn *log = context->log;
     context->log = NULL;
-    rc_status status = rc_protect(context, rehearse, &(rehearsal){job, body, data});
+    rc_status status = rc_protect(context, rerun, &(rerun_call){job, body, data});
     context->log = log;
     if (status == RC_ERROR_MEMORY || status == RC_ERROR_CANCELLED)
         rc_fail_again(context);

@@ -20,7 +20,7 @@ void rc_job_begin(rc_job *job);
 void rc_job_optimize(rc_job *job);
 
 /* Runs `body` on the same job with its model loaded anew, and with nothing logged. The copy is
- * freed afterwards. Returns false if the model cannot be had again, or `body` fails. */
-bool rc_job_rehearse(const rc_job *job, void (*body)(rc_job *copy, void *data), void *data);
+ * freed afterwards. Returns false if `body` fails, or if an earlier call has changed the model. */
+bool rc_job_rerun(const rc_job *job, void (*body)(rc_job *copy, void *data), void *data);
 
 #endif

@@ -32,7 +32,7 @@ static void suggest_freezing(const rc_job *job)
     rc_context *context = job->model->context;
     size_t overridable = rc_count_overridable(job->model);
     size_t frozen;
-    if (!context->log || !overridable || !rc_job_rehearse(job, count_when_frozen, &frozen))
+    if (!context->log || !overridable || !rc_job_rerun(job, count_when_frozen, &frozen))
         return;
     size_t now = rc_graph_all_nodes(context->call, job->model->graph).count;
     if (frozen < now)

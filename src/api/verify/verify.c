@@ -95,14 +95,14 @@ static const char *bisect(const sample *sample, const rc_job *job)
 {
     rc_context *context = job->model->context;
     probe wrong = {sample, context->call, .limit = job->options.rewrite.stop_after};
-    if (!rc_job_rehearse(job, run_probe, &wrong) || !wrong.differs)
+    if (!rc_job_rerun(job, run_probe, &wrong) || !wrong.differs)
         return "";
 
     uint64_t total = wrong.limit = wrong.rewrites;
     for (uint64_t lowest = 0; lowest < wrong.limit;) {
         rc_progress(context, "bisecting", total - (wrong.limit - lowest), total);
         probe middle = {sample, context->call, .limit = lowest + (wrong.limit - lowest) / 2};
-        if (!rc_job_rehearse(job, run_probe, &middle))
+        if (!rc_job_rerun(job, run_probe, &middle))
             return "";
         if (middle.differs)
             wrong = middle;
@@ -133,7 +133,7 @@ static bool require_agreement(rc_arena *arena, const rc_model_run *run, const rc
     /* A tolerance that the user gave is meant as it stands. */
     rc_model_run precise = {arena, run->feed, .in_f64 = true};
     if (tolerance_of(job).strictness != RC_SAME_NUMBERS && !job->options.verify.has_tolerance &&
-        rc_job_rehearse(job, run_original, &precise) && precise.outcome == RC_EVALUATED) {
+        rc_job_rerun(job, run_original, &precise) && precise.outcome == RC_EVALUATED) {
         sample.precise = &precise;
         if (!(difference = difference_on(arena, &sample, job)))
             return true;

@@ -10,7 +10,7 @@ static rc_opsets read_opsets(rc_reader *reader, Rc__Opset *const *messages, size
     rc_opsets opsets = {0};
     rc_map seen = {.table.arena = reader->scratch};
     for (size_t i = 0; i < count; i++) {
-        rc_opset opset = {rc_read_word(reader, rc_plain_domain(messages[i]->domain)),
+        rc_opset opset = {rc_intern(reader, rc_plain_domain(messages[i]->domain)),
                           messages[i]->version};
         void **slot = rc_map_slot(&seen, opset.domain);
         const Rc__Opset *earlier = *slot;
@@ -29,9 +29,9 @@ static rc_opsets read_opsets(rc_reader *reader, Rc__Opset *const *messages, size
 static void declare_function(rc_reader *reader, rc_str span)
 {
     const Rc__Function *message = rc_read_message(reader, &rc__function__descriptor, span);
-    rc_function function = {.name = rc_read_word(reader, rc_str_of_bytes(message->name)),
-                            .domain = rc_read_word(reader, rc_plain_domain(message->domain)),
-                            .overload = rc_read_word(reader, rc_str_of_bytes(message->overload)),
+    rc_function function = {.name = rc_intern(reader, rc_str_of_bytes(message->name)),
+                            .domain = rc_intern(reader, rc_plain_domain(message->domain)),
+                            .overload = rc_intern(reader, rc_str_of_bytes(message->overload)),
                             .opsets =
                                 read_opsets(reader, message->opset_import, message->n_opset_import),
                             .wire = span};
@@ -146,7 +146,7 @@ static void read_model(rc_reader *reader, rc_str contents)
     rc_read_graph(reader, NULL, graph);
     RC_EACH_FIELD (field, reader->decoder, &rc__model__descriptor, contents) {
         if (field.number == RC_MODEL_TRAINING) {
-            rc_read_passed(reader, &rc__training__descriptor, field.contents);
+            rc_check_opaque(reader, &rc__training__descriptor, field.contents);
             rc_visit_messages(reader->decoder, &rc__training__descriptor, field.contents,
                               keep_trained_names, reader);
         }

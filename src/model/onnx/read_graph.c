@@ -56,7 +56,7 @@ static void read_sparse_initializer(graph_reader *reading, rc_str span)
 {
     rc_reader *reader = reading->reader;
     const rc_message_type *type = &rc__sparse_tensor__descriptor;
-    rc_read_passed(reader, type, span);
+    rc_check_opaque(reader, type, span);
     rc_str values = {0};
     bool seen = false;
     RC_EACH_FIELD (field, reader->decoder, type, span) {
@@ -119,7 +119,7 @@ static rc_dim read_dim(rc_reader *reader, const Rc__Dimension *dim)
     for (size_t i = 0; i < RC_COUNT(placeholders); i++)
         if (rc_str_is(name, placeholders[i]))
             return RC_DIM_UNKNOWN;
-    return rc_dim_named(reader->model->symbols, rc_read_word(reader, name));
+    return rc_dim_named(reader->model->symbols, rc_intern(reader, name));
 }
 
 static void learn_declared(rc_reader *reader, rc_value *value, const Rc__ValueInfo *message,
@@ -165,7 +165,7 @@ static void read_input(graph_reader *reading, rc_port *port)
     learn_declared(reader, value, message, graph == reader->model->graph);
 }
 
-/* Inference finds the dtypes of everything else, and trusts no declared shape. */
+/* Only an unknown operator's output takes its declared dtype. Inference finds all the others. */
 static void learn_dtype_if_foreign(graph_reader *reading, rc_value *value, rc_str span)
 {
     rc_reader *reader = reading->reader;
@@ -199,7 +199,7 @@ static void read_outputs(graph_reader *reading)
     rc_graph_set_outputs(reading->graph, values, ports->count);
 }
 
-/* Most are never looked at again, so only the name is read now. */
+/* Most entries of value_info are never needed, so only the name is read now. */
 static void read_value_info(graph_reader *reading, rc_str span)
 {
     rc_str name = {0};
@@ -218,7 +218,7 @@ static void read_other_field(graph_reader *reading, const rc_field *field)
 {
     rc_reader *reader = reading->reader;
     if (field->number == RC_GRAPH_NAME)
-        reading->graph->name = rc_read_word(reader, field->contents);
+        reading->graph->name = rc_intern(reader, field->contents);
     if (!rc_field_message(field))
         return;
     const void *message = rc_read_message(reader, rc_field_message(field), field->contents);
@@ -237,7 +237,7 @@ static void read_contents(graph_reader *reading)
     struct rc_graph_wire *wire = reading->wire;
     RC_EACH_FIELD (field, reader->decoder, &rc__graph__descriptor, wire->span) {
         read_field(reading, &field);
-        rc_decoder_pass(reader->decoder, field.whole);
+        rc_decoder_done_with(reader->decoder, field.whole);
     }
     for (size_t i = 0; i < wire->inputs.count; i++)
         read_input(reading, &wire->inputs.items[i]);
@@ -245,7 +245,7 @@ static void read_contents(graph_reader *reading)
     RC_EACH_FIELD (field, reader->decoder, &rc__graph__descriptor, reading->value_infos) {
         if (field.number == RC_GRAPH_VALUE_INFO)
             read_value_info(reading, field.contents);
-        rc_decoder_pass(reader->decoder, field.whole);
+        rc_decoder_done_with(reader->decoder, field.whole);
     }
     read_outputs(reading);
     for (size_t i = 0; i < wire->other_fields.count; i++)

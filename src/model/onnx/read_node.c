@@ -4,7 +4,7 @@
 
 enum { LONGEST_SHARED_ATTRIBUTE = 96, MOST_SHARED_ATTRIBUTES = 1024 };
 
-/* IR version 1 left the type to be told from the value. */
+/* In IR version 1 an attribute states no type, which follows from the field that is set. */
 static int32_t type_of(const rc_reader *reader, const Rc__Attribute *message, rc_str span)
 {
     if (message->type != 0)
@@ -78,7 +78,7 @@ static void read_bulky_value(rc_reader *reader, rc_node *owner, rc_attribute *at
             rc_read_once(reader, &field, &seen);
             count++;
         } else if (rc_field_is_bulky(type, field.number)) {
-            rc_read_passed(reader, rc_field_message(&field), field.contents);
+            rc_check_opaque(reader, rc_field_message(&field), field.contents);
         }
     }
     if (number == 0)
@@ -111,10 +111,10 @@ static void read_bulky_value(rc_reader *reader, rc_node *owner, rc_attribute *at
 static rc_attribute decode_attribute(rc_reader *reader, rc_node *owner, rc_str span)
 {
     const Rc__Attribute *message = rc_read_message(reader, &rc__attribute__descriptor, span);
-    rc_attribute attribute = {.name = rc_read_word(reader, rc_str_of_bytes(message->name)),
+    rc_attribute attribute = {.name = rc_intern(reader, rc_str_of_bytes(message->name)),
                               .type = (rc_attribute_type)type_of(reader, message, span),
                               .reference =
-                                  rc_read_word(reader, rc_str_of_bytes(message->ref_attr_name)),
+                                  rc_intern(reader, rc_str_of_bytes(message->ref_attr_name)),
                               .wire = span};
     if (attribute.reference.length > 0 && reader->opsets == &reader->model->opsets)
         rc_fail(reader->model->context, RC_ERROR_INPUT,
@@ -127,7 +127,8 @@ static rc_attribute decode_attribute(rc_reader *reader, rc_node *owner, rc_str s
     return attribute;
 }
 
-/* Exporters repeat the same few axes, perms and small constants thousands of times. */
+/* Short attributes are decoded once and cached, because
+ * exporters repeat the same few axes, perms and small constants thousands of times. */
 rc_attribute rc_read_attribute(rc_reader *reader, rc_node *owner, rc_str span)
 {
     bool is_short = span.length <= LONGEST_SHARED_ATTRIBUTE;
@@ -171,9 +172,9 @@ void rc_declare_node(rc_reader *reader, rc_graph *graph, rc_str span)
     rc_node *node = rc_node_new(graph, counts[RC_NODE_INPUT], counts[RC_NODE_OUTPUT]);
     node->wire = span;
     node->name = last[RC_NODE_NAME].length ? rc_str_copy(arena, last[RC_NODE_NAME]) : (rc_str){0};
-    node->type = rc_read_word(reader, last[RC_NODE_TYPE]);
-    node->domain = rc_read_word(reader, rc_plain_domain(rc_bytes_of_str(last[RC_NODE_DOMAIN])));
-    node->overload = rc_read_word(reader, last[RC_NODE_OVERLOAD]);
+    node->type = rc_intern(reader, last[RC_NODE_TYPE]);
+    node->domain = rc_intern(reader, rc_plain_domain(rc_bytes_of_str(last[RC_NODE_DOMAIN])));
+    node->overload = rc_intern(reader, last[RC_NODE_OVERLOAD]);
     if (counts[RC_NODE_ATTRIBUTE] > 0)
         node->attributes = RC_NEW_ARRAY(arena, rc_attribute, counts[RC_NODE_ATTRIBUTE]);
     define_outputs(reader, node);
@@ -199,7 +200,7 @@ static void keep_sharded_names(rc_reader *reader, rc_node *node, rc_str span)
                      rc_str_of_bytes(placement->sharding_spec[i]->tensor_name));
 }
 
-/* Runtimes differ on which of two would count. */
+/* Runtimes disagree on which of two attributes with the same name counts. */
 static void refuse_repeated_attributes(rc_reader *reader, const rc_node *node)
 {
     rc_arena_clear(reader->scratch);
@@ -228,7 +229,7 @@ static void complete_node(rc_reader *reader, rc_node *node)
         } else if (field.number == RC_NODE_PLACEMENT) {
             keep_sharded_names(reader, node, field.contents);
         } else if (rc_field_message(&field)) {
-            rc_read_passed(reader, rc_field_message(&field), field.contents);
+            rc_check_opaque(reader, rc_field_message(&field), field.contents);
         }
     }
     if (node->attribute_count > 1)
@@ -241,6 +242,6 @@ void rc_complete_nodes(rc_reader *reader, rc_graph *graph)
         complete_node(reader, node);
         rc_resolve(node, reader->opsets);
         node->is_edited = false;
-        rc_decoder_pass(reader->decoder, node->wire);
+        rc_decoder_done_with(reader->decoder, node->wire);
     }
 }

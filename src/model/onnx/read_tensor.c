@@ -4,7 +4,7 @@
 
 #include "model/onnx/source.h"
 
-/* Shapes and scalars are read often, and each would bring a stretch of the file into memory. */
+/* Small tensors are copied out of the file. They are read often, and each read would map a page. */
 enum { LARGEST_COPIED = 128 };
 
 typedef struct tensor_reader {
@@ -16,11 +16,11 @@ typedef struct tensor_reader {
 } tensor_reader;
 
 /* All the fields of a tensor that have one number. */
-typedef struct survey {
+typedef struct field_summary {
     size_t count;
     size_t length; /* of their contents together */
     rc_str last;
-} survey;
+} field_summary;
 
 void rc_fail_tensor(const rc_onnx_source *source, const Rc__Tensor *message, rc_str span,
                     const char *format, ...)
@@ -46,12 +46,13 @@ static void check_amount(const tensor_reader *reader, uint64_t found, uint64_t n
                        unit, needed);
 }
 
-static survey survey_fields(const tensor_reader *reader, uint32_t number)
+static field_summary summarize_fields(const tensor_reader *reader, uint32_t number)
 {
-    survey found = {0};
+    field_summary found = {0};
     RC_EACH_FIELD (field, &reader->source->decoder, &rc__tensor__descriptor, reader->span)
         if (field.number == number)
-            found = (survey){found.count + 1, found.length + field.contents.length, field.contents};
+            found = (field_summary){found.count + 1, found.length + field.contents.length,
+                                    field.contents};
     return found;
 }
 
@@ -67,7 +68,7 @@ static void point_into_model(const tensor_reader *reader, rc_str bytes)
 
 static void read_strings(const tensor_reader *reader)
 {
-    size_t count = survey_fields(reader, RC_DATA_STRING).count;
+    size_t count = summarize_fields(reader, RC_DATA_STRING).count;
     check_amount(reader, count, (uint64_t)reader->tensor->count, "strings");
     rc_str *next = RC_NEW_ARRAY(reader->arena, rc_str, count);
     reader->tensor->bytes = next;
@@ -79,7 +80,7 @@ static void read_strings(const tensor_reader *reader)
 /* Floats and doubles have the same bytes as in raw_data, and nearly always come in one run. */
 static void read_fixed(const tensor_reader *reader, uint32_t number)
 {
-    survey runs = survey_fields(reader, number);
+    field_summary runs = summarize_fields(reader, number);
     check_amount(reader, runs.length, rc_tensor_size(reader->tensor), "bytes");
     if (runs.count <= 1) {
         point_into_model(reader, runs.last);
@@ -113,9 +114,8 @@ static void read_varints(const tensor_reader *reader, uint32_t number)
     if (bits <= 4)
         bits = 8;
 
-    /* An entry takes a byte at least, so the file bounds what a false shape can make us allocate.
-     */
-    bool may_fit = needed <= survey_fields(reader, number).length;
+    /* Each entry takes at least a byte, so a false shape cannot cause a huge allocation. */
+    bool may_fit = needed <= summarize_fields(reader, number).length;
     unsigned char *bytes = rc_alloc(reader->arena, may_fit ? (size_t)size + 1 : 1, 1);
     uint64_t found = 0;
     RC_EACH_FIELD (field, decoder, &rc__tensor__descriptor, reader->span) {
@@ -184,7 +184,7 @@ static void read_elements(const tensor_reader *reader, bool is_external)
         return;
     }
     /* Where a file has both forms, ONNX Runtime takes raw_data. */
-    survey raw = survey_fields(reader, RC_DATA_RAW);
+    field_summary raw = summarize_fields(reader, RC_DATA_RAW);
     if (raw.count == 0) {
         read_typed(reader);
         return;
@@ -198,7 +198,7 @@ static void read_opaque(const tensor_reader *reader, bool is_external)
     const rc_file *file = reader->source->decoder.file;
     rc_str bytes = is_external
                        ? rc_external_bytes(reader->source, reader->message, reader->span, -1, &file)
-                       : survey_fields(reader, RC_DATA_RAW).last;
+                       : summarize_fields(reader, RC_DATA_RAW).last;
     int64_t count = (int64_t)bytes.length;
     *reader->tensor = (rc_tensor){.dtype = RC_U8,
                                   .rank = 1,

@@ -6,7 +6,7 @@ void *rc_read_message(rc_reader *reader, const rc_message_type *type, rc_str spa
     return rc_unpack(reader->scratch, reader->decoder, type, span);
 }
 
-rc_str rc_read_word(rc_reader *reader, rc_str word)
+rc_str rc_intern(rc_reader *reader, rc_str word)
 {
     if (word.length == 0)
         return (rc_str){0};
@@ -18,7 +18,7 @@ rc_str rc_read_word(rc_reader *reader, rc_str word)
     return word;
 }
 
-static void check_passed(void *data, const rc_message_type *type, rc_str span)
+static void check_tensor(void *data, const rc_message_type *type, rc_str span)
 {
     rc_reader *reader = data;
     if (type != &rc__tensor__descriptor)
@@ -27,9 +27,9 @@ static void check_passed(void *data, const rc_message_type *type, rc_str span)
     rc_read_tensor(reader->scratch, reader->source, message, span);
 }
 
-void rc_read_passed(rc_reader *reader, const rc_message_type *type, rc_str span)
+void rc_check_opaque(rc_reader *reader, const rc_message_type *type, rc_str span)
 {
-    rc_visit_messages(reader->decoder, type, span, check_passed, reader);
+    rc_visit_messages(reader->decoder, type, span, check_tensor, reader);
 }
 
 void rc_read_once(const rc_reader *reader, const rc_field *field, bool *seen)
@@ -83,10 +83,10 @@ void rc_keep_name(rc_reader *reader, rc_graph *graph, rc_str name)
     if (value) {
         value->is_kept = true;
     } else if (name.length > 0) {
-        /* A value in a graph of its own holds the name, and is in nobody's scope. */
-        if (!reader->elsewhere)
-            reader->elsewhere = rc_graph_new(reader->model, NULL);
+        /* A value in the dummy graph reserves the name, and is in no real graph's scope. */
+        if (!reader->reserved_names)
+            reader->reserved_names = rc_graph_new(reader->model, NULL);
         if (!rc_map_get(&reader->model->names, name))
-            rc_define(reader, reader->elsewhere, name, name);
+            rc_define(reader, reader->reserved_names, name, name);
     }
 }

@@ -4,7 +4,7 @@
 
 #include "model/onnx/source.h"
 
-/* What a name meant before an inner scope took it. */
+/* The value that a name had before a subgraph redefined it. */
 typedef struct rc_shadowed {
     void **slot;
     void *value;
@@ -14,30 +14,31 @@ typedef struct rc_reader {
     rc_model *model;
     rc_onnx_source *source;
     rc_decoder *decoder;
-    rc_arena *work;          /* lasts until the model is read */
-    rc_arena *scratch;       /* holds the message last unpacked */
-    const rc_opsets *opsets; /* in force: the model's, or a function's */
-    int depth;               /* of the subgraph being read */
-    rc_map words;            /* operator types and attribute names, each copied once */
-    rc_map attributes;       /* short ones, by their bytes */
-    rc_graph *elsewhere;     /* defines the names that are only reserved */
+    rc_arena *work;           /* lasts until the model is read */
+    rc_arena *scratch;        /* holds the message last unpacked */
+    const rc_opsets *opsets;  /* in force: the model's, or a function's */
+    int depth;                /* of the subgraph being read */
+    rc_map words;             /* operator types and attribute names, each copied once */
+    rc_map attributes;        /* short ones, by their bytes */
+    rc_graph *reserved_names; /* a dummy graph, which holds the names that no value may take */
     RC_VECTOR(rc_shadowed) shadowed;
 } rc_reader;
 
 /* Unpacks a message, and frees the one before. */
 void *rc_read_message(rc_reader *reader, const rc_message_type *type, rc_str span);
-/* A copy in the model, made once for each text. */
-rc_str rc_read_word(rc_reader *reader, rc_str word);
-/* Checks a message that we only pass through, and opens any data files that it needs. */
-void rc_read_passed(rc_reader *reader, const rc_message_type *type, rc_str span);
-/* Fails if the field may come only once, yet `*seen` is set. Sets it. */
+/* Returns the model's one copy of the string. */
+rc_str rc_intern(rc_reader *reader, rc_str word);
+/* Checks a message that is copied to the output uninterpreted, and opens any data files that it
+ * needs. */
+void rc_check_opaque(rc_reader *reader, const rc_message_type *type, rc_str span);
+/* Sets `*seen`. Fails if it was set already, unless the field is a repeated one. */
 void rc_read_once(const rc_reader *reader, const rc_field *field, bool *seen);
 
 /* The value that a name means in `graph`, or NULL. */
 rc_value *rc_look_up(const rc_graph *graph, rc_str name);
 /* Fails if the name is empty, or if the graph has defined it already. */
 rc_value *rc_define(rc_reader *reader, rc_graph *graph, rc_str name, rc_str span);
-/* Gives back the names that were taken since reader->shadowed had that count. */
+/* Restores the names that were shadowed since reader->shadowed had that count. */
 void rc_leave_scope(rc_reader *reader, size_t shadowed_count);
 /* For a name in a part of the file that we do not rewrite: its value, if any, must keep it, and no
  * other may take it. */

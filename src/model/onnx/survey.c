@@ -49,7 +49,7 @@ static void visit(void *data, const rc_message_type *type, rc_str span)
     RC_EACH_FIELD (field, &s->decoder, type, span)
         if (field.number == EXTERNAL_DATA)
             note_location(s, field.contents);
-    rc_decoder_pass(&s->decoder, span);
+    rc_decoder_done_with(&s->decoder, span);
 }
 
 static void survey(void *data)

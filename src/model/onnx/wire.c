@@ -16,7 +16,7 @@ size_t rc_decoder_offset(const rc_decoder *decoder, rc_str span)
     return (size_t)((const unsigned char *)span.bytes - decoder->file->bytes);
 }
 
-void rc_decoder_pass(rc_decoder *decoder, rc_str span)
+void rc_decoder_done_with(rc_decoder *decoder, rc_str span)
 {
     decoder->unreleased += span.length;
     if (decoder->unreleased < RELEASE_INTERVAL)

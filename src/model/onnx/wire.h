@@ -112,7 +112,7 @@ void rc_visit_messages(const rc_decoder *decoder, const rc_message_type *type, r
 
 /* Counts a span as read. Every few megabytes this releases the file's pages, so that mapped weights
  * do not pile up in memory. */
-void rc_decoder_pass(rc_decoder *decoder, rc_str span);
+void rc_decoder_done_with(rc_decoder *decoder, rc_str span);
 size_t rc_decoder_offset(const rc_decoder *decoder, rc_str span);
 
 static inline rc_str rc_str_of_bytes(ProtobufCBinaryData bytes)

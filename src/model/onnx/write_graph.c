@@ -1,5 +1,4 @@
-/* Writing a graph: as one stretch of the input if nothing in it has changed, or else part by part.
- */
+/* Writing a graph. An unchanged one is copied whole; any other is written part by part. */
 #include "model/onnx/writer.h"
 
 static bool is_initializer_of(const rc_graph *graph, const rc_value *value)
@@ -22,11 +21,11 @@ static bool was_initializer_of(const rc_graph *graph, const rc_value *value)
     return graph->wire && value->wire && lies_in(value->wire->initializer, graph->wire->span);
 }
 
-static bool nodes_are_as_read(rc_writer *writer, const rc_graph *graph)
+static bool nodes_are_unchanged(rc_writer *writer, const rc_graph *graph)
 {
     size_t count = 0;
     RC_EACH_NODE (node, graph) {
-        if (!lies_in(node->wire, graph->wire->span) || !rc_node_is_as_read(writer, node) ||
+        if (!lies_in(node->wire, graph->wire->span) || !rc_node_is_unchanged(writer, node) ||
             (node->previous && node->previous->wire.bytes > node->wire.bytes))
             return false;
         count++;
@@ -34,7 +33,7 @@ static bool nodes_are_as_read(rc_writer *writer, const rc_graph *graph)
     return count == graph->wire->node_count;
 }
 
-static bool initializers_are_as_read(const rc_graph *graph)
+static bool initializers_are_unchanged(const rc_graph *graph)
 {
     for (size_t i = 0; i < graph->initializers.count; i++) {
         const rc_value *value = graph->initializers.items[i];
@@ -45,12 +44,12 @@ static bool initializers_are_as_read(const rc_graph *graph)
     return graph->initializers.count == graph->wire->initializer_count;
 }
 
-static bool port_is_as_read(rc_writer *writer, const rc_port *port, const rc_value *value)
+static bool port_is_unchanged(rc_writer *writer, const rc_port *port, const rc_value *value)
 {
     return value == port->value && !value->is_renamed && !rc_port_is_stale(writer, port);
 }
 
-static bool ports_are_as_read(rc_writer *writer, const rc_graph *graph)
+static bool ports_are_unchanged(rc_writer *writer, const rc_graph *graph)
 {
     const struct rc_graph_wire *wire = graph->wire;
     size_t next = 0;
@@ -58,13 +57,13 @@ static bool ports_are_as_read(rc_writer *writer, const rc_graph *graph)
         const rc_port *port = &wire->inputs.items[i];
         if (port->is_constant ? !lists_initializers(writer->model->ir_version)
                               : next == graph->inputs.count ||
-                                    !port_is_as_read(writer, port, graph->inputs.items[next++]))
+                                    !port_is_unchanged(writer, port, graph->inputs.items[next++]))
             return false;
     }
     if (next != graph->inputs.count || graph->results->input_count != wire->outputs.count)
         return false;
     for (size_t i = 0; i < wire->outputs.count; i++)
-        if (!port_is_as_read(writer, &wire->outputs.items[i], rc_node_input(graph->results, i)))
+        if (!port_is_unchanged(writer, &wire->outputs.items[i], rc_node_input(graph->results, i)))
             return false;
     return true;
 }
@@ -78,14 +77,14 @@ static bool has_stale_value_info(rc_writer *writer, const rc_graph *graph)
     return false;
 }
 
-bool rc_graph_is_as_read(rc_writer *writer, const rc_graph *graph)
+bool rc_graph_is_unchanged(rc_writer *writer, const rc_graph *graph)
 {
     return graph->wire && !writer->encodes_afresh && writer->binding == RC_UNBOUND &&
-           ports_are_as_read(writer, graph) && initializers_are_as_read(graph) &&
-           nodes_are_as_read(writer, graph) && !has_stale_value_info(writer, graph);
+           ports_are_unchanged(writer, graph) && initializers_are_unchanged(graph) &&
+           nodes_are_unchanged(writer, graph) && !has_stale_value_info(writer, graph);
 }
 
-/* Listing a new initializer as an input would change what a subgraph takes. */
+/* Up to IR version 3 an initializer must be an input, and a subgraph cannot gain inputs. */
 static bool needs_constant_node(const rc_writer *writer, const rc_value *value)
 {
     return lists_initializers(writer->model->ir_version) && value->graph->owner &&
@@ -106,7 +105,7 @@ static void write_constant_node(rc_writer *writer, rc_value *value)
                              .attribute_count = 1});
 }
 
-/* Each once, though the graph's list may hold one that was removed and then made again. */
+/* The graph's list may hold removed initializers, and repeats. The result has neither. */
 static rc_values live_initializers(rc_writer *writer, const rc_graph *graph)
 {
     rc_values live = {0};
@@ -151,19 +150,19 @@ static void write_inputs(rc_writer *writer, const rc_graph *graph, const rc_valu
         write_input(writer, initializers->items[i]);
 }
 
-/* A subgraph's outputs are known by their places, and the model's by their names. */
+/* A subgraph's outputs match their old declarations by position, and the model's by name. */
 static void write_outputs(rc_writer *writer, const rc_graph *graph)
 {
     rc_ports ports = graph->wire ? graph->wire->outputs : (rc_ports){0};
     size_t count = graph->results->input_count;
-    bool by_place = graph->owner && ports.count == count;
+    bool by_position = graph->owner && ports.count == count;
     rc_map by_name = {.table.arena = writer->arena};
-    for (size_t i = 0; !by_place && i < ports.count; i++)
+    for (size_t i = 0; !by_position && i < ports.count; i++)
         *rc_map_slot(&by_name, ports.items[i].name) = &ports.items[i];
 
     for (size_t i = 0; i < count; i++) {
         const rc_value *value = rc_node_input(graph->results, i);
-        const rc_port *port = by_place ? &ports.items[i] : rc_map_get(&by_name, value->name);
+        const rc_port *port = by_position ? &ports.items[i] : rc_map_get(&by_name, value->name);
         rc_write_port(writer, RC_GRAPH_OUTPUT, value, port ? port->span : (rc_str){0});
     }
 }
@@ -195,8 +194,8 @@ static void write_other_fields(rc_writer *writer, const rc_graph *graph)
 
 void rc_write_graph(rc_writer *writer, uint32_t number, const rc_graph *graph)
 {
-    if (rc_graph_is_as_read(writer, graph)) {
-        rc_write_passed_message(writer, number, &rc__graph__descriptor, graph->wire->span);
+    if (rc_graph_is_unchanged(writer, graph)) {
+        rc_pass_message_through(writer, number, &rc__graph__descriptor, graph->wire->span);
         return;
     }
     rc_mark mark = rc_output_begin(&writer->plan, number);

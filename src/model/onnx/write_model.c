@@ -1,7 +1,7 @@
-/* Laying out a model. */
+/* Planning the output of a whole model: its header, its graph and its functions. */
 #include "model/onnx/writer.h"
 
-static void separate_in_one_graph(rc_arena *parent, rc_graph *graph)
+static void rename_duplicates(rc_arena *parent, rc_graph *graph)
 {
     rc_arena *scratch = rc_arena_new(parent);
     rc_map taken = {.table.arena = scratch};
@@ -30,14 +30,14 @@ static void separate_in_one_graph(rc_arena *parent, rc_graph *graph)
 }
 
 /* ONNX Runtime refuses a graph in which two nodes have one name, as inlining can leave them. */
-static void separate_node_names(rc_arena *scratch, rc_graph *graph)
+static void make_node_names_unique(rc_arena *scratch, rc_graph *graph)
 {
-    separate_in_one_graph(scratch, graph);
+    rename_duplicates(scratch, graph);
     RC_EACH_NODE (node, graph) {
         for (size_t i = 0; node->has_subgraphs && i < node->attribute_count; i++) {
             const rc_attribute *attribute = &node->attributes[i];
             for (size_t j = 0; rc_holds_graphs(attribute) && j < attribute->count; j++)
-                separate_node_names(scratch, attribute->graphs[j]);
+                make_node_names_unique(scratch, attribute->graphs[j]);
         }
     }
 }
@@ -78,14 +78,14 @@ static void write_function(rc_writer *writer, const rc_field *original, size_t i
         return;
     const rc_function *function = &model->functions.items[index];
     if (!function->is_edited) {
-        rc_write_passed(writer, original);
+        rc_pass_through(writer, original);
         return;
     }
-    separate_node_names(writer->arena, function->body);
+    make_node_names_unique(writer->arena, function->body);
     rc_mark mark = rc_output_begin(&writer->plan, RC_MODEL_FUNCTION);
     RC_EACH_FIELD (field, writer->decoder, &rc__function__descriptor, function->wire)
         if (field.number != RC_FUNCTION_NODE && field.number != RC_FUNCTION_OPSET)
-            rc_write_passed(writer, &field);
+            rc_pass_through(writer, &field);
     RC_EACH_NODE (node, function->body)
         rc_write_node(writer, RC_FUNCTION_NODE, node);
     write_opsets(writer, RC_FUNCTION_OPSET, &function->opsets);
@@ -111,7 +111,7 @@ static void write_fields(rc_writer *writer)
         else if (field.number == RC_MODEL_FUNCTION)
             write_function(writer, &field, function++);
         else if (!is_replaced)
-            rc_write_passed(writer, &field);
+            rc_pass_through(writer, &field);
     }
     if (!same_opsets)
         write_opsets(writer, RC_MODEL_OPSET, &model->opsets);
@@ -129,13 +129,12 @@ void rc_lay_out_model(rc_writer *writer)
     writer->placed.arena = arena;
     writer->is_listed = RC_NEW_ARRAY(arena, bool, model->value_count);
     writer->binding = rc_find_binding(writer);
-    separate_node_names(arena, model->graph);
+    make_node_names_unique(arena, model->graph);
     if (model->graph->wire) {
         write_fields(writer);
         return;
     }
-    /* A model that was not read may still borrow the source of one that was, with some subgraphs.
-     */
+    /* The model was built in memory, although it may share subgraphs with one that was read. */
     write_ir_version(writer);
     rc_write_graph(writer, RC_MODEL_GRAPH, model->graph);
     write_opsets(writer, RC_MODEL_OPSET, &model->opsets);

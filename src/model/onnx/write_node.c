@@ -4,7 +4,7 @@
 
 #include "model/onnx/writer.h"
 
-bool rc_node_is_as_read(rc_writer *writer, const rc_node *node)
+bool rc_node_is_unchanged(rc_writer *writer, const rc_node *node)
 {
     if (!node->wire.bytes || node->is_edited || writer->encodes_afresh)
         return false;
@@ -17,7 +17,7 @@ bool rc_node_is_as_read(rc_writer *writer, const rc_node *node)
     for (size_t i = 0; node->has_subgraphs && i < node->attribute_count; i++) {
         const rc_attribute *attribute = &node->attributes[i];
         for (size_t j = 0; rc_holds_graphs(attribute) && j < attribute->count; j++)
-            if (!rc_graph_is_as_read(writer, attribute->graphs[j]))
+            if (!rc_graph_is_unchanged(writer, attribute->graphs[j]))
                 return false;
     }
     return true;
@@ -63,7 +63,7 @@ static void write_bulky_value(rc_writer *writer, const rc_attribute *attribute)
 {
     const rc_message_type *type = &rc__attribute__descriptor;
     uint32_t number = rc_held_field(attribute);
-    /* If we only pass one tensor through, we pass them all. */
+    /* If any tensor is opaque, the loop at the end copies them all from the input. */
     for (size_t i = 0; number && !rc_holds_graphs(attribute) && i < attribute->count; i++)
         if (!attribute->tensors[i])
             number = 0;
@@ -75,12 +75,12 @@ static void write_bulky_value(rc_writer *writer, const rc_attribute *attribute)
     }
     RC_EACH_FIELD (field, writer->decoder, type, attribute->wire)
         if (field.number != number && rc_field_is_bulky(type, field.number))
-            rc_write_passed(writer, &field);
+            rc_pass_through(writer, &field);
 }
 
 static void write_attribute(rc_writer *writer, const rc_attribute *attribute)
 {
-    Rc__Attribute *message = rc_reopen(writer, &rc__attribute__descriptor, attribute->wire);
+    Rc__Attribute *message = rc_unpack_to_edit(writer, &rc__attribute__descriptor, attribute->wire);
     rc_set_text(&message->has_name, &message->name, attribute->name);
     if (!attribute->wire.bytes || message->type != 0) {
         message->has_type = true;
@@ -106,11 +106,11 @@ static ProtobufCBinaryData name_of(const rc_value *value)
 
 void rc_write_node(rc_writer *writer, uint32_t number, const rc_node *node)
 {
-    if (rc_node_is_as_read(writer, node)) {
-        rc_write_passed_message(writer, number, &rc__node__descriptor, node->wire);
+    if (rc_node_is_unchanged(writer, node)) {
+        rc_pass_message_through(writer, number, &rc__node__descriptor, node->wire);
         return;
     }
-    Rc__Node *message = rc_reopen(writer, &rc__node__descriptor, node->wire);
+    Rc__Node *message = rc_unpack_to_edit(writer, &rc__node__descriptor, node->wire);
     message->n_input = node->input_count;
     message->input = RC_NEW_ARRAY(writer->scratch, ProtobufCBinaryData, node->input_count);
     for (size_t i = 0; i < node->input_count; i++)
@@ -130,5 +130,5 @@ void rc_write_node(rc_writer *writer, uint32_t number, const rc_node *node)
     for (size_t i = 0; i < node->attribute_count; i++)
         write_attribute(writer, &node->attributes[i]);
     rc_output_end(&writer->plan, mark);
-    rc_decoder_pass(writer->decoder, node->wire);
+    rc_decoder_done_with(writer->decoder, node->wire);
 }

@@ -98,7 +98,7 @@ static void write_stored(rc_writer *writer, uint32_t number, const rc_stored *st
         rc_output_copy_field(&writer->plan, number, stored->span);
         return;
     }
-    Rc__Tensor *message = rc_reopen(writer, type, stored->span);
+    Rc__Tensor *message = rc_unpack_to_edit(writer, type, stored->span);
     if (name)
         rc_set_text(&message->has_name, &message->name, *name);
     rc_mark mark = rc_output_begin(&writer->plan, number);
@@ -121,13 +121,13 @@ void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor
     const rc_stored *stored = rc_source_find(writer->source, tensor);
     if (stored) {
         write_stored(writer, number, stored, name, true);
-        rc_decoder_pass(writer->decoder, stored->span);
+        rc_decoder_done_with(writer->decoder, stored->span);
         return;
     }
     if (rc_dtype_of_number(tensor->dtype) == RC_NO_DTYPE)
         rc_fail(writer->model->context, RC_ERROR_UNSUPPORTED, "ONNX has no tensors of %s",
                 rc_dtype_name(tensor->dtype));
-    Rc__Tensor *message = rc_reopen(writer, &rc__tensor__descriptor, (rc_str){0});
+    Rc__Tensor *message = rc_unpack_to_edit(writer, &rc__tensor__descriptor, (rc_str){0});
     message->n_dims = (size_t)tensor->rank;
     message->dims = (int64_t *)tensor->dims;
     message->has_data_type = true;
@@ -145,7 +145,7 @@ void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor
 static void write_span(rc_writer *writer, uint32_t number, rc_str span, const rc_str *name,
                        bool may_be_external)
 {
-    const Rc__Tensor *message = rc_reopen(writer, &rc__tensor__descriptor, span);
+    const Rc__Tensor *message = rc_unpack_to_edit(writer, &rc__tensor__descriptor, span);
     const rc_stored *stored = rc_read_tensor(writer->arena, writer->source, message, span);
     write_stored(writer, number, stored, name, may_be_external);
 }
@@ -185,7 +185,7 @@ static bool may_hold_tensors(const rc_message_type *type)
            type == &rc__training__descriptor;
 }
 
-void rc_write_passed_message(rc_writer *writer, uint32_t number, const rc_message_type *type,
+void rc_pass_message_through(rc_writer *writer, uint32_t number, const rc_message_type *type,
                              rc_str span)
 {
     bool weights_move = writer->data_location || writer->source->data_files.count > 0;
@@ -196,18 +196,18 @@ void rc_write_passed_message(rc_writer *writer, uint32_t number, const rc_messag
     } else if (weights_move && may_hold_tensors(type)) {
         rc_mark mark = rc_output_begin(&writer->plan, number);
         RC_EACH_FIELD (field, writer->decoder, type, span)
-            rc_write_passed(writer, &field);
+            rc_pass_through(writer, &field);
         rc_output_end(&writer->plan, mark);
     } else {
         rc_output_copy_field(&writer->plan, number, span);
     }
-    rc_decoder_pass(writer->decoder, span);
+    rc_decoder_done_with(writer->decoder, span);
 }
 
-void rc_write_passed(rc_writer *writer, const rc_field *field)
+void rc_pass_through(rc_writer *writer, const rc_field *field)
 {
     if (rc_field_message(field))
-        rc_write_passed_message(writer, field->number, rc_field_message(field), field->contents);
+        rc_pass_message_through(writer, field->number, rc_field_message(field), field->contents);
     else
         rc_output_copy(&writer->plan, field->whole);
 }

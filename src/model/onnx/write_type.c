@@ -42,7 +42,7 @@ static Rc__Shape *new_shape(rc_writer *writer, const rc_fact *fact)
     return shape;
 }
 
-/* NULL if the fact does not give one. */
+/* Returns NULL if the fact has no dtype. */
 static Rc__Type *new_type(rc_writer *writer, const rc_fact *fact)
 {
     Rc__Type *type = new_message(writer, &rc__type__descriptor);
@@ -106,7 +106,7 @@ static rc_binding input_binding(rc_writer *writer, const rc_value *input)
     if (!input->wire || fact->rank == RC_NO_RANK)
         return RC_UNBOUND;
     const Rc__TensorType *type = rc_declared_tensor(
-        rc_reopen(writer, &rc__value_info__descriptor, input->wire->declaration));
+        rc_unpack_to_edit(writer, &rc__value_info__descriptor, input->wire->declaration));
     if (!type)
         return RC_UNBOUND;
     if (!type->shape)
@@ -190,12 +190,13 @@ bool rc_port_is_stale(rc_writer *writer, const rc_port *port)
 {
     if (!writer->model->is_rewritten)
         return false;
-    const Rc__ValueInfo *message = rc_reopen(writer, &rc__value_info__descriptor, port->span);
+    const Rc__ValueInfo *message =
+        rc_unpack_to_edit(writer, &rc__value_info__descriptor, port->span);
     return lacks_type(writer, message, port->value) ||
            needs_update(writer, rc_declared_tensor(message), port->value);
 }
 
-/* Returns whether that changed anything. */
+/* Brings a declaration up to date with the value. Returns whether it must be encoded again. */
 static bool update(rc_writer *writer, Rc__ValueInfo *message, const rc_value *value)
 {
     bool is_renamed = !rc_str_equal(rc_str_of_bytes(message->name), value->name);
@@ -217,14 +218,14 @@ static void write_declared(rc_writer *writer, uint32_t number, Rc__ValueInfo *me
         rc_output_pack_field(&writer->plan, number, &message->base);
     else
         rc_output_copy_field(&writer->plan, number, span);
-    rc_decoder_pass(writer->decoder, span);
+    rc_decoder_done_with(writer->decoder, span);
 }
 
-/* What we know comes first, and then whatever the file said about the value elsewhere. */
+/* The type comes from inference if possible, or else from the value's entry in value_info. */
 static void write_new_port(rc_writer *writer, uint32_t number, const rc_value *value)
 {
     rc_str known = value->wire ? value->wire->declaration : (rc_str){0};
-    Rc__ValueInfo *message = rc_reopen(writer, &rc__value_info__descriptor, known);
+    Rc__ValueInfo *message = rc_unpack_to_edit(writer, &rc__value_info__descriptor, known);
     const Rc__TensorType *declared = rc_declared_tensor(message);
     if (!message->type || value->fact.rank != RC_NO_RANK ||
         (declared && contradicts(&value->fact, declared))) {
@@ -238,8 +239,9 @@ static void write_new_port(rc_writer *writer, uint32_t number, const rc_value *v
 void rc_write_port(rc_writer *writer, uint32_t number, const rc_value *value, rc_str declaration)
 {
     if (declaration.bytes)
-        write_declared(writer, number, rc_reopen(writer, &rc__value_info__descriptor, declaration),
-                       value, declaration);
+        write_declared(writer, number,
+                       rc_unpack_to_edit(writer, &rc__value_info__descriptor, declaration), value,
+                       declaration);
     else
         write_new_port(writer, number, value);
 }
@@ -249,11 +251,11 @@ static bool has_value_info(const rc_value *value)
     return value && value->wire && value->wire->is_in_value_info;
 }
 
-/* NULL if the facts contradict it. */
-static Rc__ValueInfo *reopen_value_info(rc_writer *writer, const rc_value *value)
+/* Returns NULL if inference contradicts the entry. */
+static Rc__ValueInfo *unpack_value_info(rc_writer *writer, const rc_value *value)
 {
     Rc__ValueInfo *message =
-        rc_reopen(writer, &rc__value_info__descriptor, value->wire->declaration);
+        rc_unpack_to_edit(writer, &rc__value_info__descriptor, value->wire->declaration);
     const Rc__TensorType *type = rc_declared_tensor(message);
     return type && contradicts(&value->fact, type) ? NULL : message;
 }
@@ -270,7 +272,7 @@ bool rc_value_info_is_stale(rc_writer *writer, const rc_value *value)
         return lacks_value_info(writer, value);
     if (value->fact.dtype == RC_NO_DTYPE)
         return false;
-    Rc__ValueInfo *message = reopen_value_info(writer, value);
+    Rc__ValueInfo *message = unpack_value_info(writer, value);
     return !message || needs_update(writer, rc_declared_tensor(message), value);
 }
 
@@ -278,7 +280,7 @@ void rc_write_value_info(rc_writer *writer, const rc_value *value)
 {
     /* A value that has taken over an output's name has that output's declaration. */
     bool is_declared = has_value_info(value) && !(value->is_renamed && rc_value_is_output(value));
-    Rc__ValueInfo *message = is_declared ? reopen_value_info(writer, value) : NULL;
+    Rc__ValueInfo *message = is_declared ? unpack_value_info(writer, value) : NULL;
     if (message)
         write_declared(writer, RC_GRAPH_VALUE_INFO, message, value, value->wire->declaration);
     else if (lacks_value_info(writer, value))

@@ -1,12 +1,12 @@
 /* What the parts of the writer share. Each function adds to the plan, as the field `number` of the
- * message under way. */
+ * current message. */
 #ifndef RC_MODEL_ONNX_WRITER_H
 #define RC_MODEL_ONNX_WRITER_H
 
 #include "model/onnx/output.h"
 #include "model/onnx/source.h"
 
-/* How the facts of the model's inputs stand to their declarations. */
+/* Whether options such as --dim have changed the inputs' shapes from what the file declares. */
 typedef enum rc_binding {
     RC_UNBOUND,
     RC_NARROWED,  /* what was declared still holds, and more is known */
@@ -18,7 +18,7 @@ typedef struct rc_writer {
     rc_onnx_source *source;
     rc_decoder *decoder;
     rc_arena *arena;   /* lasts as long as the plans */
-    rc_arena *scratch; /* holds the message last reopened */
+    rc_arena *scratch; /* holds the message last unpacked */
     rc_output_plan plan;
     bool encodes_afresh;
     rc_binding binding;
@@ -26,17 +26,17 @@ typedef struct rc_writer {
 
     const char *data_location; /* NULL if the weights go inside */
     rc_output_plan data;
-    rc_table placed; /* where stretches of the input lie in `data` */
+    rc_table placed; /* the offsets in `data` of the tensors written so far */
 } rc_writer;
 
 /* Unpacks a message to be changed and packed again, and frees the one before. */
-static inline void *rc_reopen(rc_writer *writer, const rc_message_type *type, rc_str span)
+static inline void *rc_unpack_to_edit(rc_writer *writer, const rc_message_type *type, rc_str span)
 {
     rc_arena_clear(writer->scratch);
     return rc_unpack(writer->scratch, writer->decoder, type, span);
 }
 
-/* Sets an optional field, which stays absent if it has nothing to say. */
+/* Sets an optional string field. An absent one stays absent if the text is empty. */
 static inline void rc_set_text(protobuf_c_boolean *is_present, ProtobufCBinaryData *field,
                                rc_str text)
 {
@@ -48,15 +48,15 @@ static inline void rc_set_text(protobuf_c_boolean *is_present, ProtobufCBinaryDa
 void rc_lay_out_model(rc_writer *writer);
 
 void rc_write_graph(rc_writer *writer, uint32_t number, const rc_graph *graph);
-/* Whether the bytes that it was read from still describe it. */
-bool rc_graph_is_as_read(rc_writer *writer, const rc_graph *graph);
+/* Whether the graph can be written by copying its span of the input. */
+bool rc_graph_is_unchanged(rc_writer *writer, const rc_graph *graph);
 
 void rc_write_node(rc_writer *writer, uint32_t number, const rc_node *node);
-bool rc_node_is_as_read(rc_writer *writer, const rc_node *node);
+bool rc_node_is_unchanged(rc_writer *writer, const rc_node *node);
 
-/* A field of the input, as it is but for the place of any weights in it. */
-void rc_write_passed(rc_writer *writer, const rc_field *field);
-void rc_write_passed_message(rc_writer *writer, uint32_t number, const rc_message_type *type,
+/* Copies a field of the input, except that its weights may move into or out of the data file. */
+void rc_pass_through(rc_writer *writer, const rc_field *field);
+void rc_pass_message_through(rc_writer *writer, uint32_t number, const rc_message_type *type,
                              rc_str span);
 /* `name` is NULL to leave it as it is. */
 void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor,
