@@ -187,6 +187,13 @@ CASES = {
         <domain: "local", opset_import: ["" : 10, "local" : 1]> G (a) => (b) {
             f = local.F(a)  b = Unsqueeze<axes = [0]>(f) }""",
     ),
+    "a function with an attribute of a withdrawn version": (
+        18,
+        """(float[N,4,2] x, float[2] k) => (float[N,4,2] y) { y = local.F<groups = 2>(x, k) }
+        <domain: "local", opset_import: ["" : 18]> F <groups> (a, k) => (b) {
+            t = GroupNormalization<num_groups: int = @groups>(a, k, k)
+            b = GroupNormalization<num_groups = 2>(t, k, k) }""",
+    ),
     "a function that needs its calls": (
         10,
         """(float[N,2,3] x) => (float[N,3] y) { y = local.G<axes = [1]>(x) }

@@ -173,6 +173,8 @@ static void resolve_copy(const inliner *inliner, const rc_node *original, rc_nod
     else if (original->op && original->op->id < RC_OP_COUNT)
         rc_resolve_at(node, original->schema->since > RC_OLDEST_OPSET ? original->schema->since
                                                                       : RC_OLDEST_OPSET);
+    else
+        rc_resolve_at(node, 0); /* which leaves it to the caller to resolve */
 }
 
 static void copy_nodes(inliner *inliner, const rc_graph *from, rc_graph *to, rc_node *place)
