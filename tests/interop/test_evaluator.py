@@ -101,3 +101,27 @@ def test_folds_to_what_onnx_runtime_computes(optimize, operator, inputs, attribu
     wanted, got = (judge.session(each).run(None, {}) for each in (model, result))
     for name, want, have in zip(outputs, wanted, got, strict=True):
         judge.same_output(name, want, have)
+
+
+# Each breaks the specification, and ONNX Runtime runs it all the same.
+TOLERATED = {
+    "repeated axis": "a = Constant<value_ints = [0, 0]>() p = Squeeze(x, a)",
+    "empty part": "e = Constant<value = float[0, 7] {}>() p = Concat<axis = 0>(e, x)",
+    "wide slope": "s = Constant<value = float[2, 1] {2, 3}>() p = PRelu(x, s)",
+    "reduced scalar": "s = Size(x) a = Constant<value_ints = [0]>() p = ReduceMax(s, a)",
+}
+
+
+def keeps_branch(optimize, nodes):
+    model = f"""<ir_version: 8, opset_import: ["" : 18]>
+      g (float[1, 3] x, bool c) => (float y) {{ y = If(c) <
+        then_branch = t () => (float u) {{
+          {nodes} f = Cast<to = 1>(p) u = ReduceSum<keepdims = 0>(f) }},
+        else_branch = e () => (float v) {{ v = ReduceMin<keepdims = 0>(x) }}> }}"""
+    return "If" in [node.op_type for node in onnx.load(optimize(model)).graph.node]
+
+
+@pytest.mark.parametrize("name", TOLERATED)
+def test_a_branch_is_dead_only_if_onnx_runtime_fails_in_it(optimize, name):
+    assert keeps_branch(optimize, TOLERATED[name])
+    assert not keeps_branch(optimize, "p = MatMul(x, x)")

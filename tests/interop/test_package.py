@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import venv
 
+import numpy as np
 import onnx
 import onnxoptimizer
 import pytest
@@ -125,6 +126,16 @@ def test_a_pass_taken_out_of_the_list_does_not_run(package):
     passes = package.get_fuse_and_elimination_passes()
     passes.remove("eliminate_nop_pad")
     assert types(package.optimize(PADS, passes)) == ["Pad", "Pad", "Concat"]
+
+
+def test_verifies_on_an_array_or_a_file(package, tmp_path):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 17]>
+      g (int64[N] i) => (float[N] y) <float[2] table = {3, 4}> { y = Gather(table, i) }""")
+    package.optimize(model, verify_input={"i": [1, 0, 1]}, verify_tolerance=1e-6)
+    np.save(tmp_path / "i.npy", [2])
+    for beyond in ([2], tmp_path / "i.npy"):
+        with pytest.raises(package.UnsupportedError, match="Gather"):
+            package.optimize(model, verify_input={"i": beyond})
 
 
 def test_paths_in_and_out(package, tmp_path):

@@ -150,6 +150,12 @@ def test_says_what_to_do_if_it_finds_none(rulec_opt, onnx_file):
     assert "node 'last'" in message and "--verify-input" in message
 
 
+def test_takes_empty_inputs_if_nothing_else_runs(rulec_opt, onnx_file):
+    model = onnx_file(f"""{HEADER} g (float[N, 0] x) => (float[0, 3] y) <int64[2] s = {{0, 3}}> {{
+      y = Reshape<allowzero = 1>(x, s) }}""")
+    assert "output 'y' was always empty" in rulec_opt(model, "--verify").stderr
+
+
 def test_runs_an_old_dropout_with_a_mask(rulec_opt, onnx_file):
     model = onnx_file("""<ir_version: 4, opset_import: ["" : 9]>
       g (float[3] x) => (float[3] y) { a, unused = Dropout(x) y = Relu(a) }""")

@@ -46,6 +46,7 @@ typedef struct search {
     attempt *best;
     int64_t work_left;
     uint64_t moves;
+    bool is_last_resort; /* so a size of 0 is allowed even if it empties every output */
 } search;
 
 typedef RC_VECTOR(int64_t) size_list;
@@ -140,7 +141,8 @@ static grade grade_of(search *s, attempt *a)
     if (!run_trial(s, a, true) || !may_enter(&a->run, s->goal))
         return OUT_OF_BOUNDS;
     /* An empty tensor gets past most nodes, so that alone is no progress. */
-    if (has_zero && (a->run.outcome != RC_EVALUATED || has_only_empty_outputs(s, &a->run)))
+    if (has_zero && (a->run.outcome != RC_EVALUATED ||
+                     (!s->is_last_resort && has_only_empty_outputs(s, &a->run))))
         return OUT_OF_BOUNDS;
     if (a->run.outcome != RC_EVALUATED)
         return FAILS_DRY_RUN;
@@ -451,8 +453,8 @@ typedef struct starting_point {
     int64_t step;          /* between the lengths, so that confusing two of them shows */
 } starting_point;
 
-static const starting_point starting_points[] = {
-    {2, 5, 2}, {1, 4, 0}, {1, 1, 0}, {1, 32, 0}, {1, 224, 0}};
+static const starting_point starting_points[] = {{2, 5, 2},  {1, 4, 0},   {1, 1, 0},
+                                                 {1, 32, 0}, {1, 224, 0}, {1, 0, 0}};
 
 static bool is_named_mask(rc_str name)
 {
@@ -501,6 +503,7 @@ static void find_accepted_inputs(search *s)
     s->goal = s->space->model->graph;
     for (size_t i = 0; i < RC_COUNT(starting_points) && s->found.count < wanted; i++) {
         s->work_left = MAX_WORK >> (i + 1);
+        s->is_last_resort = starting_points[i].length == 0 && s->found.count == 0;
         if (!climb(s, starting_attempt(s, i)) && (!furthest || is_better(s->best, furthest)))
             furthest = s->best;
         /* Sizes that suit the model are the likeliest to suit it with other values too. */
