@@ -76,8 +76,8 @@ static void add_number(rc_text *text, const rc_tensor *tensor)
     rc_tensor_read_reals(text->arena, tensor, 0, 1, &number);
     if (!rc_dtype_is_float(tensor->dtype))
         rc_text_printf(text, "%jd", (intmax_t)number);
-    else
-        rc_text_real(text, number, fabs(number) < 1e38); /* rounding could pass the largest float */
+    else /* the short form of a number near FLT_MAX could round to infinity */
+        rc_text_real(text, number, fabs(number) < 1e38);
 }
 
 static void add_operand(caller *c, size_t index)

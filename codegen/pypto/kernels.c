@@ -9,10 +9,10 @@ typedef struct kernel_writer {
     rc_text *text;
     rc_scope scope;
     rc_python *expressions;   /* by value id */
-    rc_str prefix;            /* that the names of the kernel's nodes share */
-    rc_extents vector_tile;   /* in force */
-    const rc_step *cube_tile; /* the step that set the one in force */
-    rc_str source;            /* of the last statement */
+    rc_str prefix;            /* common to the names of the kernel's nodes */
+    rc_extents vector_tile;   /* the current one */
+    const rc_step *cube_tile; /* the step that set the current one */
+    rc_str source;            /* the name of the last statement's node */
 } kernel_writer;
 
 static bool are_equal(rc_extents a, rc_extents b)

@@ -18,7 +18,7 @@ static void add_exported(rc_match *m, rc_rewriter *rewriter, const char *name, c
     rc_text_printf(text, " |");
 }
 
-/* A node without operands fails its first requirement, but has exported the `let`s above that. */
+/* Checking a node without operands stops at the first `require`, after the `let`s that we need. */
 static void list_primitive(rc_model *model, rc_rewriter *rewriter, const rc_op *op, rc_text *text)
 {
     rc_node *node = rc_node_new(model->graph, 0, 1);

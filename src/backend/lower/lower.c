@@ -191,8 +191,9 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
     keep_control_flow_on_host(arena, model->graph);
 
     rc_rewrite_to_primitives(lowering->rewriter);
-    bool had_checks = rc_place_checks(lowering);
-    if (copy_aliased_outputs(lowering) || had_checks)
+    bool has_changed = rc_place_checks(lowering);
+    has_changed |= copy_aliased_outputs(lowering);
+    for (; has_changed; has_changed = rc_place_checks(lowering))
         rc_rewrite_to_primitives(lowering->rewriter);
     name_nodes(model->graph);
     return lowering;

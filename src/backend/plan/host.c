@@ -65,7 +65,7 @@ rc_model *rc_host_model(rc_arena *arena, const rc_plan *plan, const rc_launch *l
     host->opsets = opsets_for(host->arena, launch->nodes.items[0]);
     host->symbols = plan->model->symbols;
     host->functions = plan->model->functions;
-    /* Borrowed subgraphs lie in the model's file, and their values have its ids. */
+    /* Shared subgraphs are written from the original file, and use the original's value ids. */
     host->wire = plan->model->wire;
     host->value_count = plan->model->value_count;
     graph->name = rc_str_of("host");

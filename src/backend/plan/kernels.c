@@ -5,12 +5,12 @@ typedef struct builder {
     rc_planner *planner;
     /* By value id. A launch is counted from 1, so that 0 is none. */
     size_t *made_in, *seen_in;
-    size_t *number;  /* in the launch where it was last seen */
+    size_t *number;  /* its position among the values of the launch in seen_in */
     bool *is_shared; /* another launch reads it, or the caller does */
     rc_map kernels;  /* by description */
 } builder;
 
-/* One launch, as it is gone through. */
+/* A launch's kernel, while its nodes are being added. */
 typedef struct draft {
     size_t launch, value_count;
     rc_kernel kernel;
@@ -58,7 +58,7 @@ static void read_literal(draft *d, const rc_value *value)
     rc_text_add(&d->description, (rc_str){(const char *)&number, sizeof number});
 }
 
-/* A view of something made here is a step. Any other comes in as an input, already viewed. */
+/* A view of a value from this launch becomes a step. The caller reshapes any other, as an input. */
 static void read_value(builder *b, draft *d, rc_value *value)
 {
     rc_arena *arena = b->planner->arena;

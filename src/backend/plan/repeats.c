@@ -21,8 +21,8 @@ typedef struct layer_search {
     rc_node *const *nodes;
     size_t count;
     uint64_t *hashes;
-    size_t *matmuls_before; /* each place */
-    int64_t *live_bytes;    /* across the cut before each place */
+    size_t *matmuls_before; /* by position: how many come earlier */
+    int64_t *live_bytes;    /* by position: what a kernel boundary before it would have to store */
 } layer_search;
 
 static void describe_type(const rc_value *value, rc_text *text)
@@ -91,7 +91,7 @@ static void measure_cuts(rc_arena *scratch, layer_search *s)
         s->live_bytes[i] += s->live_bytes[i - 1];
 }
 
-/* For each distance, how often a node's work is next done that much later. */
+/* A histogram of the distances from each hash to the next equal one. */
 static size_t *count_distances(rc_arena *scratch, const layer_search *s, size_t first, size_t end)
 {
     size_t *counts = RC_NEW_ARRAY(scratch, size_t, end - first);
@@ -143,7 +143,7 @@ static layers longest_repeat(rc_arena *scratch, const layer_search *s, size_t fi
     return best;
 }
 
-/* The stretch has some play, so the cuts go where least data crosses them. */
+/* A partial last layer lets the boundaries shift, so they go where least data crosses them. */
 static size_t best_start(const layer_search *s, layers found)
 {
     size_t best = found.first;
