@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper
 
 import harness
 import judge
@@ -82,7 +82,7 @@ def _probe(model: onnx.ModelProto, facts: dict[str, Fact]) -> onnx.ModelProto:
     outputs = {value.name for value in graph.output}
     del graph.value_info[:]
     for name, fact in facts.items():
-        if fact.dims is None:
+        if fact.dims is None or fact.dtype > TensorProto.BFLOAT16:  # Shape lacks the newer dtypes
             continue
         graph.node.append(helper.make_node("Shape", [name], [f"shape of {name}"]))
         graph.output.add(name=f"shape of {name}")
@@ -138,7 +138,7 @@ def check_inference(model: onnx.ModelProto, feeds: list[judge.Feed], folder: Pat
         accepted += 1
         symbols: dict[str, int] = {}
         for name, fact in facts.items():
-            if fact.dims is not None:
+            if f"shape of {name}" in seen:
                 _match(f"shape of {name}", fact.dims, seen[f"shape of {name}"].tolist(), symbols)
             if fact.elements is not None:
                 _match(name, fact.elements, [int(x) for x in seen[name].flat], symbols)

@@ -11,16 +11,22 @@ SEEDS = {"optimizer": range(1000), "inference": range(1000, 1400), "evaluator": 
 
 @pytest.mark.parametrize("check", SEEDS)
 def test_random_graphs_agree_with_onnx_runtime(check):
-    tally = campaign.run(check, SEEDS[check])
+    tally = campaign.run("standard" if check == "evaluator" else "random", check, SEEDS[check])
     assert not tally.faults
     assert tally.passed > 0.9 * len(SEEDS[check])
     if check == "optimizer":
         assert len(tally.counts) > 100, "the graphs no longer reach most of the rules"
 
 
+def test_mutated_exports_agree_with_onnx_runtime():
+    tally = campaign.run("exports", "optimizer", range(56))
+    assert not tally.faults
+    assert tally.passed > 20, "most mutations now make a model invalid"
+
+
 @pytest.mark.parametrize("check", ["optimizer", "evaluator"])
 def test_a_wrong_result_is_a_fault(check, tmp_path):
-    prepared = trial.prepare(0)
+    prepared = trial.prepare("random", 0)
     trial.CHECKS[check](prepared, tmp_path)
     prepared.runs = [
         (feed, [np.asarray(y + y.dtype.type(1)) for y in ys]) for feed, ys in prepared.runs

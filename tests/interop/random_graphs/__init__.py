@@ -1,1 +1,1 @@
-"""Random valid graphs, optimized and compared with their originals in ONNX Runtime."""
+"""Random graphs and mutated exports, optimized and compared with the originals in ONNX Runtime."""

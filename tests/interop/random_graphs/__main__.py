@@ -1,6 +1,7 @@
 """Run the random graphs at length. RULEC_BUILD names the build folder.
 
 PYTHONPATH=tests/interop python -m random_graphs --count 100000
+PYTHONPATH=tests/interop python -m random_graphs --source exports --count 2000
 PYTHONPATH=tests/interop python -m random_graphs --save 1234 graph.onnx
 """
 
@@ -15,13 +16,14 @@ import onnx
 
 from . import campaign, trial
 
-BATCH = 250
+BATCH = 100
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
+    parser.add_argument("--source", choices=trial.SOURCES, default="random")
     parser.add_argument("--check", choices=trial.CHECKS, default="optimizer")
     parser.add_argument("--count", type=int, default=1000, help="of valid graphs, at least")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
@@ -29,12 +31,13 @@ def main() -> int:
     parser.add_argument("--save", nargs=2, metavar=("SEED", "FILE"), help="only write one graph")
     arguments = parser.parse_args()
     if arguments.save:
-        onnx.save(trial.make_model(int(arguments.save[0]))[1], arguments.save[1])
+        seed, path = arguments.save
+        onnx.save(trial.SOURCES[arguments.source](int(seed)).model, path)
         return 0
 
     total = campaign.Tally()
     batches = (range(first, first + BATCH) for first in itertools.count(arguments.first, BATCH))
-    run = functools.partial(campaign.run, arguments.check)
+    run = functools.partial(campaign.run, arguments.source, arguments.check)
     with concurrent.futures.ProcessPoolExecutor(arguments.jobs) as pool:
         while total.passed + len(total.faults) < arguments.count:
             for tally in pool.map(run, itertools.islice(batches, arguments.jobs)):

@@ -12,6 +12,7 @@ from onnx import helper, numpy_helper
 
 F16, F32, F64, I32, I64, U8, BOOL = map(np.dtype, ["f2", "f4", "f8", "i4", "i8", "u1", "?"])
 SYMBOLS = ("N", "M", "K")
+OPSETS = range(7, 29)  # ONNX Runtime 1.32 loads no newer one
 # The opset from which an attribute is an input, and its place there.
 MOVED = {
     ("Clip", "min"): (11, 1),
@@ -70,16 +71,18 @@ class Scope:
 
 
 class Builder(random.Random):
-    def __init__(self, seed: int):
+    def __init__(self, seed: int, allows_foreign: bool):
         super().__init__(seed)
+        self.allows_foreign = allows_foreign  # whether it may use another vendor's operator
         self.numbers = np.random.default_rng(seed)
-        self.opset = self.choice([7, 9, 10, 11, 12, 13, 13, 14, 17, 17, 18, 18, 20, 21, 23, 23, 24])
+        self.opset = self.choice([*OPSETS, 11, 13, 13, 17, 18, 18, 23, 23])
         self.is_ir3 = self.opset < 9
         self.fidelity = self.choice([0.75, 0.95])  # a long pattern needs many choices to go right
         self.main = self.scope = Scope()
         self.inputs: list[Value] = []
         self.overridable: list[Value] = []
         self.functions: list[onnx.FunctionProto] = []
+        self.domains: set[str] = set()  # besides ONNX's
         self.dtypes: set[np.dtype] = set()
         self.allows_empty = True  # whether the symbols may be 0
         self._serial = itertools.count()
@@ -98,6 +101,8 @@ class Builder(random.Random):
         return value if self.chance(0.5) else None
 
     def dim(self):
+        if self.chance(0.01):
+            return 0
         return self.choice(SYMBOLS) if self.chance(0.3) else self.choice([1, 1, 2, 2, 3, 4, 4, 6])
 
     def axis(self, rank: int, axis: int | None = None) -> int:
@@ -233,6 +238,10 @@ class Builder(random.Random):
         self.dtypes.add(dtype)
         return value
 
+    def withdraw(self, *values: Value) -> None:
+        """Keeps values from other motifs, and from the outputs."""
+        self.scope.values[:] = [value for value in self.scope.values if value not in values]
+
     def ops(self, op: str, inputs, count: int, shape=None, **attributes) -> list[Value]:
         """`shape` is for where ONNX's inference cannot find it."""
         node, types = self.node(op, inputs, count, **attributes)
@@ -292,7 +301,7 @@ class Builder(random.Random):
         version = 3 if self.is_ir3 else helper.find_min_ir_version_for(imports)
         return helper.make_model(
             helper.make_graph(nodes, "random", inputs, ports, self.main.initializers),
-            opset_imports=imports + [helper.make_opsetid("local", 1)] * bool(self.functions),
+            opset_imports=imports + [helper.make_opsetid(name, 1) for name in sorted(self.domains)],
             ir_version=max(version, 8) if self.functions else version,
             functions=self.functions,
         )

@@ -29,13 +29,13 @@ class Tally:
         self.counts.update(other.counts)
 
 
-def _work(check: str, seeds: range, folder: Path, pipe) -> None:
+def _work(source: str, check: str, seeds: range, folder: Path, pipe) -> None:
     """For each seed, sends what a crash would mean from then on, and at last the outcome."""
     faulthandler.disable()  # pytest's, which would print each crash
     for seed in seeds:
         try:
             pipe.send((seed, Tally(rejected={seed: "ONNX Runtime crashes on the original"})))
-            prepared = trial.prepare(seed)
+            prepared = trial.prepare(source, seed)
             pipe.send((seed, Tally(faults={seed: "a crash, after the original had run"})))
             trial.CHECKS[check](prepared, folder)
             outcome = Tally(passed=1, counts=prepared.counts)
@@ -48,14 +48,14 @@ def _work(check: str, seeds: range, folder: Path, pipe) -> None:
         pipe.send((seed, outcome))
 
 
-def run(check: str, seeds: range) -> Tally:
+def run(source: str, check: str, seeds: range) -> Tally:
     context = multiprocessing.get_context("fork")
     outcomes: dict[int, Tally] = {}
     with tempfile.TemporaryDirectory() as folder:
         while len(outcomes) < len(seeds):
             ours, theirs = context.Pipe(duplex=False)
             rest = seeds[len(outcomes) :]
-            child = context.Process(target=_work, args=(check, rest, Path(folder), theirs))
+            child = context.Process(target=_work, args=(source, check, rest, Path(folder), theirs))
             child.start()
             theirs.close()
             with ours, contextlib.suppress(EOFError):

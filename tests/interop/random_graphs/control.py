@@ -4,7 +4,7 @@ import contextlib
 
 from onnx import AttributeProto, helper
 
-from . import elementwise, layout, networks
+from . import elementwise, hazards, layout, networks
 from .builder import BOOL, I64, Invalid, Value
 
 
@@ -88,6 +88,7 @@ def call(g):
         inner = helper.make_node(g.functions[-1].name, ["t"], ["y"], domain="local", alpha=0.25)
     imports = [helper.make_opsetid("", g.opset), helper.make_opsetid("local", 1)]
     name = g.name("f")
+    g.domains.add("local")
     g.functions.append(
         helper.make_function("local", name, ["x"], ["y"], [leaky, inner], imports, ["alpha"])
     )
@@ -96,5 +97,5 @@ def call(g):
         g.declare(g.append(name, x.name, domain="local", alpha=alpha), x.dtype, x.shape)
 
 
-PLAIN_MOTIFS = elementwise.MOTIFS + layout.MOTIFS + networks.MOTIFS
+PLAIN_MOTIFS = elementwise.MOTIFS + layout.MOTIFS + networks.MOTIFS + hazards.MOTIFS
 MOTIFS = [branch, branch, branch, loop, loop, scan, call]

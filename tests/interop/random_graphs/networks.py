@@ -104,7 +104,7 @@ def padded_max_pool(g):
     x = g.take(None, int, 5)
     pads = [0, 0, g.randrange(2), 0, 0, g.randrange(2)]
     y = g.op("Pad", x, pads=pads, value=g.mostly(-math.inf, 0.0))
-    g.scope.values.remove(y)
+    g.withdraw(y)
     g.op("MaxPool", y, kernel_shape=[3], pads=g.maybe([1, 0]), strides=g.maybe([2]))
 
 
@@ -242,7 +242,8 @@ def softmax(g):
         power = g.mostly(power, g.op("Exp", g.op("Tanh", x)))
         g.op("Div", power, g.op("ReduceSum", power, axes=[axis], keepdims=g.maybe(1)))
         return
-    y = g.op(g.mostly("Softmax", "LogSoftmax"), g.op("Tanh", x), axis=g.mostly(axis, None))
+    default = None if x.rank > 1 or g.opset >= 13 else axis  # it used to be 1
+    y = g.op(g.mostly("Softmax", "LogSoftmax"), g.op("Tanh", x), axis=g.mostly(axis, default))
     if g.scope.nodes[-1].op_type == "Softmax" and g.chance(0.5):
         g.op("Log", y)
 
