@@ -4,10 +4,10 @@
 
 #include "api/ports.h"
 
-typedef struct equation {
+typedef struct size_equation {
     rc_dim dim;
     int64_t size;
-} equation;
+} size_equation;
 
 /* Editable copies of the inputs' facts, and what the options have said about them. */
 typedef struct binder {
@@ -16,7 +16,7 @@ typedef struct binder {
     rc_fact *facts;           /* parallel to the inputs */
     RC_VECTOR(rc_dim *) dims; /* every dim in `facts` that was symbolic */
     rc_map names;             /* from a dimension's name to an rc_dim: its symbol, or its size */
-    RC_VECTOR(equation) equations; /* not solved yet */
+    RC_VECTOR(size_equation) equations; /* not solved yet */
 } binder;
 
 static rc_str name_of(const binder *b, rc_dim dim)
@@ -113,7 +113,7 @@ static void solve(binder *b)
     for (bool has_solved = true; has_solved;) {
         has_solved = false;
         for (size_t i = 0; i < b->equations.count; i++) {
-            equation e = b->equations.items[i];
+            size_equation e = b->equations.items[i];
             rc_dim symbol = {.terms = e.dim.terms};
             int64_t size;
             if (name_of(b, symbol).length &&
@@ -143,7 +143,7 @@ static void bind_dim(binder *b, rc_str name, int64_t size)
         if (rc_dim_is_constant(*dim) ||
             !(rc_str_equal(name_of(b, *dim), name) || rc_dim_same(*dim, formula)))
             continue;
-        RC_PUSH(b->scratch, &b->equations, (equation){*dim, size});
+        RC_PUSH(b->scratch, &b->equations, (size_equation){*dim, size});
         *dim = rc_dim_of(size);
     }
     if (b->equations.count == before)
@@ -159,10 +159,11 @@ static void bind_dims(binder *b, const rc_sizes_list *dims)
             bind_dim(b, dims->items[i].name, dims->items[i].sizes.items[0]);
         *slot = &dims->items[i];
     }
-    const equation *given = RC_COPY(b->scratch, equation, b->equations.items, b->equations.count);
+    const size_equation *given =
+        RC_COPY(b->scratch, size_equation, b->equations.items, b->equations.count);
     solve(b);
     for (size_t i = 0; i < b->equations.count; i++) {
-        equation e = b->equations.items[i];
+        size_equation e = b->equations.items[i];
         if (rc_dim_equal(b->model->symbols, e.dim, rc_dim_of(e.size)) != RC_FALSE)
             continue;
         rc_text text = {.arena = b->scratch};
@@ -195,7 +196,7 @@ static void bind_shape(binder *b, rc_arena *arena, const rc_named_sizes *shape)
                 rc_printable(b->scratch, rc_text_str(&text)));
     }
     for (int axis = 0; axis < fact->rank; axis++)
-        RC_PUSH(b->scratch, &b->equations, (equation){fact->dims[axis], dims[axis].constant});
+        RC_PUSH(b->scratch, &b->equations, (size_equation){fact->dims[axis], dims[axis].constant});
     if (!fact->tensor)
         *fact = wanted;
 }

@@ -7,14 +7,14 @@
 enum { MAX_CONSTANTS = 6, MAX_CONSTANT_COUNT = 4 };
 
 /* A breadth-first walk. A value is queued again when its dependence grows, so at most twice. */
-typedef struct walk {
+typedef struct cone_walk {
     rc_arena *arena;
     rc_dependence *marks; /* by value id */
     RC_VECTOR(const rc_value *) queue;
     rc_cone cone;
-} walk;
+} cone_walk;
 
-static void visit(walk *w, const rc_value *value, rc_dependence dependence)
+static void visit(cone_walk *w, const rc_value *value, rc_dependence dependence)
 {
     if (!value || w->marks[value->id] >= dependence)
         return;
@@ -22,7 +22,7 @@ static void visit(walk *w, const rc_value *value, rc_dependence dependence)
     RC_PUSH(w->arena, &w->queue, value);
 }
 
-static void visit_inputs(walk *w, const rc_node *node, rc_dependence dependence)
+static void visit_inputs(cone_walk *w, const rc_node *node, rc_dependence dependence)
 {
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *input = node->inputs[i].value;
@@ -34,7 +34,7 @@ static void visit_inputs(walk *w, const rc_node *node, rc_dependence dependence)
     }
 }
 
-static void note_constant(walk *w, const rc_tensor *tensor)
+static void note_constant(cone_walk *w, const rc_tensor *tensor)
 {
     if (!tensor || tensor->count > MAX_CONSTANT_COUNT || !rc_dtype_is_arithmetic(tensor->dtype))
         return;
@@ -48,7 +48,7 @@ static void note_constant(walk *w, const rc_tensor *tensor)
     }
 }
 
-static void visit_sources(walk *w, const rc_value *value)
+static void visit_sources(cone_walk *w, const rc_value *value)
 {
     const rc_node *producer = value->producer;
     const rc_graph *graph = value->graph, *main_graph = graph->model->graph;
@@ -74,7 +74,7 @@ rc_cone rc_cone_of(rc_arena *arena, const rc_node *node)
 {
     const rc_model *model = node->graph->model;
     const rc_values *inputs = &model->graph->inputs;
-    walk w = {.arena = arena, .marks = RC_NEW_ARRAY(arena, rc_dependence, model->value_count)};
+    cone_walk w = {.arena = arena, .marks = RC_NEW_ARRAY(arena, rc_dependence, model->value_count)};
     visit_inputs(&w, node, RC_ON_CONTENTS);
     for (size_t i = 0; i < w.queue.count; i++)
         visit_sources(&w, w.queue.items[i]);

@@ -20,16 +20,16 @@ static bool same_dims(const rc_dim *a, const rc_dim *b, int64_t count)
     return true;
 }
 
-typedef struct search {
+typedef struct shape_key {
     const rc_graph *graph;
     const rc_fact *fact;
-} search;
+} shape_key;
 
 static bool is_equal(const void *item, const void *key)
 {
     const rc_value *value = item;
-    const rc_fact *a = &value->fact, *b = ((const search *)key)->fact;
-    return value->graph == ((const search *)key)->graph && a->elements && a->dtype == b->dtype &&
+    const rc_fact *a = &value->fact, *b = ((const shape_key *)key)->fact;
+    return value->graph == ((const shape_key *)key)->graph && a->elements && a->dtype == b->dtype &&
            a->rank == b->rank && same_dims(a->dims, b->dims, a->rank) &&
            same_dims(a->elements, b->elements, rc_fact_count(a));
 }
@@ -37,7 +37,7 @@ static bool is_equal(const void *item, const void *key)
 static rc_value *find_in(rc_rewriter *rewriter, const rc_graph *graph, const rc_fact *fact)
 {
     uint64_t hash = hash_elements(graph, fact);
-    rc_value *found = rc_table_find(&rewriter->shapes, hash, is_equal, &(search){graph, fact});
+    rc_value *found = rc_table_find(&rewriter->shapes, hash, is_equal, &(shape_key){graph, fact});
     if (!found || (found->producer && found->producer->is_linked))
         return found;
     rc_table_remove(&rewriter->shapes, hash, found);
