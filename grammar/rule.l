@@ -80,6 +80,9 @@ NAME     [A-Za-z_][A-Za-z0-9_]*
 "or"       return TOKEN_OR;
 "not"      return TOKEN_NOT;
 
+    /* Only before an operator, so that it stays free as a name. */
+"default"/({BLANK}|\n)+[A-Z] return TOKEN_DEFAULT;
+
 {NAME}     { WORD(RC_SYNTAX_NAME, yytext, yyleng); return TOKEN_NAME; }
 {NUMBER}   { WORD(RC_SYNTAX_NUMBER, yytext, yyleng); return TOKEN_NUMBER; }
 

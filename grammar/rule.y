@@ -58,7 +58,7 @@ static void yyerror(const rc_place *place, rc_parser *parser, void *scanner, con
 %token END 0 "end"
 %token <syntax> NAME "name" NUMBER "number" TEXT "text"
 %token USE "use" DEF "def" OP "op" CHIP "chip" PASS "pass" NOP "nop"
-%token SHARED "shared" TEST "test" STAYS "stays" FAILS "fails"
+%token DEFAULT "default" SHARED "shared" TEST "test" STAYS "stays" FAILS "fails"
 %token IF "if" IS "is" LET "let" FOR "for" IN "in" REQUIRE "require"
 %token ELSE "else" AND "and" OR "or" NOT "not"
 %token EXACT "->" INEXACT "~>" REST "..." EQ "==" NE "!=" LE "<=" GE ">="
@@ -114,6 +114,11 @@ simple
     | "op" NAME '(' arguments ')' origin meaning limits
                                          { $$ = $origin; $$->name = $2; $$->arguments = $4;
                                            $$->head = $meaning; $$->clauses = $limits; }
+    | "default" NAME '(' arguments ')' '.' NAME '=' expr clauses
+                                         { rc_syntax *node = CLOSE(CALL, @2, $4);
+                                           $$ = STATEMENT(DEFAULT, .head = rc_syntax_named(node, $2),
+                                                          .name = $7, .tail = $expr,
+                                                          .clauses = $clauses); }
     | "nop" expr clauses                 { $$ = STATEMENT(RULE, .head = $2, .clauses = $3); }
     | rewrite
     | "shared" rewrite                   { $$ = $2; $$->flags |= RC_RULE_SHARED; }

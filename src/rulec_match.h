@@ -16,7 +16,7 @@ extern "C" {
 
 /* Changes when code generated for an earlier one would no longer work. Adding does not change it.
  */
-#define RC_MATCH_VERSION 2
+#define RC_MATCH_VERSION 3
 
 typedef struct rc_match rc_match; /* one attempt at one rule */
 typedef struct rc_site rc_site;   /* a node, as one place in a pattern sees it */
@@ -103,6 +103,12 @@ typedef struct rc_chip {
     void (*describe)(rc_match *m); /* exports each field */
 } rc_chip;
 
+/* A `default` declaration: what an absent operand of an ONNX operator reads as. */
+typedef struct rc_default {
+    const char *op, *operand;
+    rc_term (*compute)(rc_match *m, rc_site *node);
+} rc_default;
+
 struct rc_rules {
     int version; /* RC_MATCH_VERSION; always the first field */
     const rc_op_name *ops;
@@ -114,6 +120,8 @@ struct rc_rules {
     const rc_chip *chips;
     int chip_count;
     bool is_stock; /* it comes with librulec, so it builds only what ONNX Runtime can run */
+    const rc_default *defaults;
+    int default_count;
 };
 
 /* ---- Patterns ---- */

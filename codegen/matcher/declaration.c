@@ -1,4 +1,4 @@
-/* The declarations of chips and operators. */
+/* The declarations of chips, operators and defaults. */
 #include "codegen/matcher/emit.h"
 
 static const char *name_for(rc_c_emitter *e, const char *owner, const char *part)
@@ -33,23 +33,33 @@ const char *rc_emit_chip(rc_c_emitter *e, const rc_chip_def *chip)
     return name;
 }
 
-/* Declares whichever of the operands and `out` the function reads. */
-static void read_operands(rc_c_emitter *e, const rc_operator *op)
+/* Declares the variable as that operand of `node`, if the function reads it. Says if it does. */
+static bool read_operand(rc_c_emitter *e, const rc_variable *variable, const char *operand)
+{
+    if (rc_is_read(e, variable))
+        rc_emit_assignment(
+            e, variable,
+            rc_format(e->arena, "rc_operand_of(m, node, %s)", rc_c_string(e, operand)));
+    return rc_is_read(e, variable);
+}
+
+/* The same for all the operands of a declared op, and for `out`. */
+static bool read_operands(rc_c_emitter *e, const rc_operator *op)
 {
     bool uses_node = rc_is_read(e, op->def->out);
     if (uses_node)
         rc_emit_assignment(e, op->def->out, "rc_out(m, node)");
-    for (int i = 0; i < op->operand_count; i++) {
-        const rc_variable *operand = op->def->parameters[i].variable;
-        if (!rc_is_read(e, operand))
-            continue;
-        uses_node = true;
-        rc_emit_assignment(
-            e, operand,
-            rc_format(e->arena, "rc_operand_of(m, node, %s)", rc_c_string(e, operand->name)));
-    }
+    for (int i = 0; i < op->operand_count; i++)
+        uses_node |= read_operand(e, op->def->parameters[i].variable, op->operands[i].name);
+    return uses_node;
+}
+
+static void return_value(rc_c_emitter *e, bool uses_node, const rc_expr *value)
+{
     if (!uses_node)
         rc_emit_line(e, "(void)node;");
+    rc_emit_line(e, "return %s;", rc_emit_expression(e, value));
+    end_function(e);
 }
 
 static const char *emit_meaning(rc_c_emitter *e, const rc_operator *op)
@@ -59,9 +69,7 @@ static const char *emit_meaning(rc_c_emitter *e, const rc_operator *op)
     const char *name = name_for(e, op->name, "meaning");
     rc_emit_function(e, "static rc_term %s(rc_match *m, rc_site *node)", name);
     rc_note_reads(e, op->def->meaning);
-    read_operands(e, op);
-    rc_emit_line(e, "return %s;", rc_emit_expression(e, op->def->meaning));
-    end_function(e);
+    return_value(e, read_operands(e, op), op->def->meaning);
     return name;
 }
 
@@ -104,7 +112,8 @@ static const char *emit_check(rc_c_emitter *e, const rc_operator *op)
     const char *name = name_for(e, op->name, "check");
     rc_emit_function(e, "static bool %s(rc_match *m, rc_site *node)", name);
     rc_note_clause_reads(e, clauses);
-    read_operands(e, op);
+    if (!read_operands(e, op))
+        rc_emit_line(e, "(void)node;");
     emit_clauses(e, clauses, false);
     emit_clauses(e, clauses, true);
     rc_emit_line(e, "return true;");
@@ -112,7 +121,8 @@ static const char *emit_check(rc_c_emitter *e, const rc_operator *op)
     return name;
 }
 
-static const char *emit_default(rc_c_emitter *e, const rc_operator *op, const rc_expr *value)
+static const char *emit_parameter_default(rc_c_emitter *e, const rc_operator *op,
+                                          const rc_expr *value)
 {
     if (!value)
         return "NULL";
@@ -132,7 +142,8 @@ static const char *emit_parameters(rc_c_emitter *e, const rc_operator *op)
     for (int i = 0; i < op->operand_count; i++) {
         const rc_parameter_def *parameter = &op->def->parameters[i];
         rc_text_printf(&rows, "%s{%s, %s, %s}", i ? ", " : "", rc_c_string(e, op->operands[i].name),
-                       rc_c_string(e, parameter->type), emit_default(e, op, parameter->fallback));
+                       rc_c_string(e, parameter->type),
+                       emit_parameter_default(e, op, parameter->fallback));
     }
     const char *name = name_for(e, op->name, "parameters");
     rc_emit_line(e, "static const rc_parameter %s[] = {%s};", name, rows.bytes);
@@ -152,5 +163,22 @@ const char *rc_emit_op(rc_c_emitter *e, const rc_operator *op)
                  meaning, check, rc_c_string(e, def->place.source->name),
                  rc_place_line(def->place));
     rc_emit_blank(e);
+    return name;
+}
+
+const char *rc_emit_default(rc_c_emitter *e, const rc_default_def *def)
+{
+    const rc_operator *op = def->node->op;
+    const char *name = name_for(e, op->name, op->operands[def->operand].name);
+    rc_emit_quote(e, def->place, "");
+    rc_emit_function(e, "static rc_term %s(rc_match *m, rc_site *node)", name);
+    rc_note_reads(e, def->value);
+    bool uses_node = false;
+    for (size_t i = 0; i < def->node->count; i++) {
+        const rc_expr *argument = def->node->items[i], *binding = argument->items[0];
+        uses_node |=
+            binding->kind == RC_EXPR_BINDING && read_operand(e, binding->variable, argument->name);
+    }
+    return_value(e, uses_node, def->value);
     return name;
 }

@@ -84,8 +84,9 @@ void rc_emit_root_pattern(rc_c_emitter *emitter, const rc_rule_def *rule);
 void rc_emit_match(rc_c_emitter *emitter, const rc_clause *clause);
 /* A C expression for rc_rule.outline. */
 const char *rc_c_outline(rc_c_emitter *emitter, const rc_rule_def *rule);
-/* These return the name of the rc_declaration, and of the function that describes the chip. */
+/* Each returns the C name of what it defines: an rc_declaration, or a function. */
 const char *rc_emit_op(rc_c_emitter *emitter, const rc_operator *op);
 const char *rc_emit_chip(rc_c_emitter *emitter, const rc_chip_def *chip);
+const char *rc_emit_default(rc_c_emitter *emitter, const rc_default_def *def);
 
 #endif

@@ -105,6 +105,21 @@ static void emit_chips(rc_c_emitter *e)
     end_table(e);
 }
 
+static void emit_defaults(rc_c_emitter *e)
+{
+    const rc_default_def *defs = e->program->defaults.items;
+    size_t count = e->program->defaults.count;
+    const char **functions = RC_NEW_ARRAY(e->arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        functions[i] = rc_emit_default(e, &defs[i]);
+    if (!begin_table(e, "rc_default", "default_table", count))
+        return;
+    for (size_t i = 0; i < count; i++)
+        rc_emit_line(e, "{\"%s\", \"%s\", %s},", defs[i].node->op->name,
+                     defs[i].node->op->operands[defs[i].operand].name, functions[i]);
+    end_table(e);
+}
+
 static void emit_operators(rc_c_emitter *e)
 {
     const rc_operator *const *ops = e->program->operators.items;
@@ -217,7 +232,8 @@ static void emit_entry(rc_c_emitter *e, const char *name)
     } tables[] = {{"ops", "op", program->operators.count},
                   {"passes", "pass", program->passes.count},
                   {"rules", "rule", program->rules.count},
-                  {"chips", "chip", program->chips.count}};
+                  {"chips", "chip", program->chips.count},
+                  {"defaults", "default", program->defaults.count}};
     rc_emit_function(e, "const rc_rules *%s(void)", name);
     rc_emit_line(e, "static const rc_rules set = {");
     rc_emit_line(e, ".version = %d,", RC_MATCH_VERSION);
@@ -246,6 +262,7 @@ void rc_emit_rules(rc_c_emitter *e, const char *name)
     emit_operator_constants(e);
     const char **functions = emit_functions(e);
     emit_chips(e);
+    emit_defaults(e);
     emit_operators(e);
     emit_passes(e);
     emit_rule_table(e, functions);

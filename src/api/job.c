@@ -10,6 +10,7 @@ void rc_job_begin(rc_job *job)
 {
     /* In the model's arena, because nodes come to point at the operators that it declares. */
     job->book = rc_rulebook_new(job->model->arena, job->optimizer->sets, job->optimizer->set_count);
+    rc_rulebook_add_defaults(job->book, rc_stock_rules()); /* even without the stock rules */
     rc_options_select(&job->options, job->book);
     rc_edit_ports(job->model, &job->options);
     rc_set_input_sizes(job->model, &job->options);

@@ -37,7 +37,7 @@ static void add_source(loader *l, rc_source *source, const char *name, bool is_g
     l->is_incomplete |= !file.contents;
 }
 
-static const rc_source *load(loader *l, const char *path, const char *name, bool is_given)
+static rc_source *load(loader *l, const char *path, const char *name, bool is_given)
 {
     rc_file_id id = rc_path_id(path);
     rc_str key = id.inode ? (rc_str){(const char *)&id, sizeof id} : rc_str_of(path);
@@ -110,6 +110,10 @@ const rc_program *rc_compile(rc_arena *arena, const rc_compile_options *options,
     l.loaded.table.arena = arena;
     for (size_t i = 0; i < options->files.count; i++)
         load(&l, options->files.items[i], options->files.items[i], true);
+    if (options->prelude) {
+        rc_source *prelude = load(&l, options->prelude, options->prelude, false);
+        prelude->is_prelude = !prelude->is_given;
+    }
     return finish(&l);
 }
 

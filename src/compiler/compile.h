@@ -9,8 +9,9 @@ typedef RC_VECTOR(const char *) rc_paths;
 
 typedef struct rc_compile_options {
     rc_paths files;
-    rc_paths folders; /* where `use` looks, after the folder of the file that says it */
-    const char *root; /* generated code names files relative to this folder; may be NULL */
+    rc_paths folders;    /* where `use` looks, after the folder of the file that says it */
+    const char *prelude; /* a file whose declarations are added to the others'; may be NULL */
+    const char *root;    /* generated code names files relative to this folder; may be NULL */
 } rc_compile_options;
 
 /* NULL if `diagnostics` has errors. Fails if a given file cannot be read. */

@@ -5,6 +5,7 @@ libcompiler_la_SOURCES = \
 	src/compiler/analyze/analyzer.h \
 	src/compiler/analyze/atom.c \
 	src/compiler/analyze/clause.c \
+	src/compiler/analyze/default.c \
 	src/compiler/analyze/expand.c \
 	src/compiler/analyze/expression.c \
 	src/compiler/analyze/function.c \

@@ -71,6 +71,22 @@ static const rc_chip *find_chip(const rc_rulebook *book, rc_str name)
     return NULL;
 }
 
+void rc_rulebook_add_defaults(rc_rulebook *book, const rc_rules *rules)
+{
+    for (int i = 0; i < rules->default_count; i++) {
+        const rc_default *added = &rules->defaults[i];
+        const rc_op *op = rc_op_named(rc_str_of(added->op));
+        int operand = op ? rc_op_operand(op, added->operand) : -1;
+        if (operand < 0)
+            continue; /* it is newer than this librulec, so no node has it */
+        if (!book->defaults[op->id])
+            book->defaults[op->id] =
+                RC_NEW_ARRAY(book->arena, const rc_default *, op->operand_count);
+        if (!book->defaults[op->id][operand])
+            book->defaults[op->id][operand] = added;
+    }
+}
+
 static void add_set(rc_rulebook *book, rc_rule_set *set, const rc_rules *rules)
 {
     if (rules->version != RC_MATCH_VERSION)
@@ -78,6 +94,7 @@ static void add_set(rc_rulebook *book, rc_rule_set *set, const rc_rules *rules)
                 "the rules were compiled for version %d of the matcher interface, and this "
                 "librulec has version %d; compile them again with its rulec",
                 rules->version, RC_MATCH_VERSION);
+    rc_rulebook_add_defaults(book, rules);
     set->rules = rules;
     set->ops = RC_NEW_ARRAY(book->arena, const rc_op *, rules->op_count);
     for (int i = 0; i < rules->op_count; i++)

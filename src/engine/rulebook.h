@@ -64,11 +64,14 @@ struct rc_rulebook {
     RC_VECTOR(const rc_declared_op *) declared;
     rc_map declared_by_name;
     RC_VECTOR(const rc_chip *) chips;
+    const rc_default **defaults[RC_OP_COUNT]; /* by operator, then by operand; NULL for none */
 };
 
 /* Earlier sets' rules are tried first. The default passes start enabled. Fails on a set that was
  * generated for another RC_MATCH_VERSION. */
 rc_rulebook *rc_rulebook_new(rc_arena *arena, const rc_rules *const *sets, size_t count);
+/* Adds only a set's `default` declarations. An operand keeps the first that it is given. */
+void rc_rulebook_add_defaults(rc_rulebook *book, const rc_rules *rules);
 /* The engine's passes, `nops`, then those of the rules; NULL past the end. */
 rc_pass_entry *rc_rulebook_pass(const rc_rulebook *book, size_t index);
 /* Passes of the upgrade and lower stages stay as they are: they run whenever their stage does. */

@@ -32,4 +32,7 @@ typedef struct rc_guard_tally {
 const char *rc_check_guards(rc_arena *arena, rc_harness *harness, size_t rule,
                             const rc_check_settings *settings, rc_guard_tally *tally);
 
+/* Fails if the tables for drawing operands have a name that no operator has. */
+void rc_check_operand_tables(rc_context *context);
+
 #endif

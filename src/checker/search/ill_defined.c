@@ -1,27 +1,5 @@
 #include "checker/search/ill_defined.h"
 
-bool rc_is_among(const char *words, const char *word)
-{
-    size_t length = strlen(word);
-    for (const char *found = words; words && (found = strstr(found, word)); found++)
-        if ((found == words || found[-1] == ' ') && (!found[length] || found[length] == ' '))
-            return true;
-    return !words;
-}
-
-static const char flags[] =
-    "allowzero ceil_mode count_include_pad detect_negative detect_positive exclude_outside "
-    "exclusive fmod interleaved is_causal keepdims largest new_axis noop_with_empty_axes reverse "
-    "saturate select_last_index sorted training_mode transA transB upper";
-
-static bool must_be_a_scalar(const rc_op *op, int operand)
-{
-    if (op->id == RC_OP_Pad)
-        return strcmp(op->operands[operand].name, "constant_value") == 0;
-    return op->id == RC_OP_Range ||
-           (operand > 0 && rc_is_among("Clip Dropout CumSum Trilu SequenceAt", op->name));
-}
-
 static bool has_odd_spelling(const rc_node *node, int operand)
 {
     const rc_operand *named = &node->op->operands[operand];
@@ -29,9 +7,9 @@ static bool has_odd_spelling(const rc_node *node, int operand)
     if (spelled.inputs && (named->type == RC_OPERAND_AXES || named->type == RC_OPERAND_INTS))
         return spelled.inputs->value->fact.rank != 1;
     if (spelled.inputs)
-        return must_be_a_scalar(node->op, operand) && spelled.inputs->value->fact.rank != 0;
+        return named->is_scalar && spelled.inputs->value->fact.rank != 0;
     return spelled.attribute && spelled.attribute->type == RC_ATTRIBUTE_INT &&
-           (uint64_t)spelled.attribute->ints[0] > 1 && rc_is_among(flags, named->name);
+           (uint64_t)spelled.attribute->ints[0] > 1 && (named->is_flag || named->is_bit);
 }
 
 static rc_term operand_of(rc_match *m, rc_node *node, const char *name)
@@ -60,12 +38,6 @@ static bool is_odd_gemm(rc_match *m, rc_node *node)
                      !rc_matches(m, operand_of(m, node, "beta"), rc_int(m, 1));
     return a->rank != 2 || rc_node_input(node, 1)->fact.rank != 2 ||
            (is_scaled && !rc_dtype_is_float(a->dtype));
-}
-
-static bool is_a_pool(const rc_node *node)
-{
-    return rc_node_is(node, RC_OP_MaxPool) || rc_node_is(node, RC_OP_AveragePool) ||
-           rc_node_is(node, RC_OP_LpPool);
 }
 
 /* With ceil_mode there may be a result, though not even one window fits. */
@@ -97,13 +69,13 @@ bool rc_is_ill_defined(rc_match *m, rc_node *node)
     if (rc_node_is(node, RC_OP_Attention))
         return rc_term_truth(m, rc_compare(m, operand_of(m, node, "softcap"), RC_LT,
                                            rc_int(m, 0))) == RC_TRUE;
-    return repeats_an_axis(m, node) || (is_a_pool(node) && outgrows_its_input(m, node)) ||
+    return repeats_an_axis(m, node) || (node->op->is_pool && outgrows_its_input(m, node)) ||
            (rc_node_is(node, RC_OP_Gemm) && is_odd_gemm(m, node));
 }
 
 const char *rc_runtime_refusal(rc_match *m, rc_node *node)
 {
-    if (!is_a_pool(node))
+    if (!node->op->is_pool)
         return NULL;
     const int64_t *pads, *kernel;
     size_t pad_count, rank;

@@ -4,8 +4,6 @@
 
 #include "engine/driver.h"
 
-/* Whether `word` is one of `words`, which are separated by spaces. NULL stands for all words. */
-bool rc_is_among(const char *words, const char *word);
 /* ONNX does not say what the node means, so no rule is wrong for ignoring it. Its inputs are
  * constants. */
 bool rc_is_ill_defined(rc_match *m, rc_node *node);

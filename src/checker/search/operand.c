@@ -1,5 +1,5 @@
 /* Drawing one operand: by its entry in the tables if it has one, and else by its type. */
-#include "checker/search/ill_defined.h"
+#include "checker/search/check.h"
 #include "checker/search/operands.h"
 
 /* ---- Helpers for the tables ---- */
@@ -106,7 +106,8 @@ static int64_t either_sign(const rc_operand_query *q, int64_t axis, int64_t rang
 
 static const rc_tensor *any_axis(const rc_operand_query *q)
 {
-    int64_t range = q->x.rank + (q->op == RC_OP_OneHot || rc_sibling_int(q, "new_axis", 0, 0));
+    int64_t range = q->x.rank + (q->node->op->operands[q->operand].names_new_axes ||
+                                 rc_sibling_int(q, "new_axis", 0, 0));
     if (q->op == RC_OP_Flatten && rc_one_in(q->random, (size_t)range + 1))
         return rc_int_operand(q, range);
     int64_t axis = rc_one_in(q->random, 4) ? range - 1 : rc_between(q->random, 0, range - 1);
@@ -118,7 +119,8 @@ static const rc_tensor *any_axes(const rc_operand_query *q)
     rc_random *random = q->random;
     int64_t count = rc_one_in(random, 2) ? 1 : rc_between(random, !rc_one_in(random, 4), 3);
     count = rc_sibling_count(q, "starts", rc_sibling_count(q, "pads", 2 * count) / 2);
-    int64_t range = q->x.rank + (q->op == RC_OP_Unsqueeze ? count : 0), found = 0;
+    int64_t range = q->x.rank + (q->node->op->operands[q->operand].names_new_axes ? count : 0),
+            found = 0;
     int64_t *axes = rc_permutation(q->arena, random, (size_t)range);
     bool are_trailing = rc_one_in(random, 4) && count <= range;
     for (int64_t i = 0; i < range && found < count; i++) {
@@ -175,15 +177,57 @@ static const rc_tensor *by_type(const rc_operand_query *q)
 
 /* ---- Choosing among the tables and the types ---- */
 
+/* `words` are separated by spaces, and NULL stands for every word. */
+static bool is_among(const char *words, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *found = words; words && (found = strstr(found, word)); found++)
+        if ((found == words || found[-1] == ' ') && (!found[length] || found[length] == ' '))
+            return true;
+    return !words;
+}
+
+static const rc_operand_entry *const tables[] = {rc_layout_operands, rc_numeric_operands};
+
+static bool is_operand_of_some(const char *ops, rc_str name)
+{
+    for (const rc_op *op = rc_ops; op < rc_ops + RC_OP_COUNT; op++)
+        for (int i = 0; i < op->operand_count; i++)
+            if (rc_str_is(name, op->operands[i].name) && is_among(ops, op->name))
+                return true;
+    return false;
+}
+
+static void check_names(rc_context *context, const rc_operand_entry *entry, const char *words)
+{
+    for (size_t length; words && *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        rc_str name = {words, length};
+        if (!entry->is_for_declared_ops && !rc_op_named(name) &&
+            !is_operand_of_some(entry->ops, name))
+            rc_fail(context, RC_ERROR_UNSUPPORTED,
+                    "the checker's tables name '%.*s', which no operator has", (int)length, words);
+    }
+}
+
+void rc_check_operand_tables(rc_context *context)
+{
+    for (size_t i = 0; i < RC_COUNT(tables); i++) {
+        for (const rc_operand_entry *entry = tables[i]; entry->operands; entry++) {
+            check_names(context, entry, entry->ops);
+            check_names(context, entry, entry->operands);
+        }
+    }
+}
+
 /* A declared operator's operands have names of their own, so only entries for any operator apply.
  */
 static const rc_operand_entry *find_entry(const rc_op *op, int operand)
 {
-    const rc_operand_entry *const tables[] = {rc_layout_operands, rc_numeric_operands};
     for (size_t i = 0; i < RC_COUNT(tables); i++)
         for (const rc_operand_entry *entry = tables[i]; entry->operands; entry++)
-            if (rc_is_among(entry->operands, op->operands[operand].name) &&
-                rc_is_among(entry->ops, op->name))
+            if (is_among(entry->operands, op->operands[operand].name) &&
+                is_among(entry->ops, op->name))
                 return entry;
     return NULL;
 }

@@ -23,7 +23,8 @@ typedef struct rc_operand_entry {
     const char *operands;                              /* likewise */
     rc_case_shape (*shape)(const rc_operand_query *q); /* for a free operand */
     const rc_tensor *(*contents)(const rc_operand_query *q); /* NULL to leave the operand out */
-    const char *words; /* for a string, as in rc_word_operand */
+    const char *words;        /* for a string, as in rc_word_operand */
+    bool is_for_declared_ops; /* so no ONNX operator needs to have the operand */
 } rc_operand_entry;
 
 /* The first entry that applies is used. Each table ends with an empty one. */

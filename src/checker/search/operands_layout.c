@@ -343,7 +343,7 @@ const rc_operand_entry rc_layout_operands[] = {
     {"Tile", "repeats", .contents = repeats},
     {"Reshape", "data", .shape = reshaped_data},
     {"Reshape", "shape", .contents = new_shape},
-    {NULL, "dims", .contents = new_shape},
+    {NULL, "dims", .contents = new_shape, .is_for_declared_ops = true},
     {"Expand", "shape", .contents = wider_shape},
     {"Squeeze", "data", .shape = squeezable},
     {"Concat", "inputs", .shape = joined},

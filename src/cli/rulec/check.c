@@ -119,6 +119,7 @@ static bool check_rules(rc_arena *arena, rc_harness *harness, const check_reques
 int rc_check_command(rc_command *command)
 {
     check_request wanted = read_request(command);
+    rc_check_operand_tables(rc_arena_context(command->arena));
     rc_harness *harness = rc_load_harness(command, wanted.pass);
     return harness && check_rules(command->arena, harness, &wanted) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

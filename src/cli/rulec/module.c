@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "base/file.h"
 #include "cli/rulec/toolchain.h"
 
 static void *loaded(rc_arena *arena, void *address)
@@ -16,6 +17,8 @@ static void *loaded(rc_arena *arena, void *address)
 rc_harness *rc_load_harness(rc_command *command, const char *pass)
 {
     rc_arena *arena = command->arena;
+    /* librulec has the defaults among its stock rules, which rulec itself is built without. */
+    command->options.prelude = rc_path_join(arena, rc_stock_rules_folder(arena), "defaults.rule");
     const rc_program *program = rc_load_program(command);
     if (!program)
         return NULL;

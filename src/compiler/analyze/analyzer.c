@@ -58,7 +58,8 @@ static void connect_file(rc_analyzer *a, const rc_source *source, rc_name_scope 
                         distances[used->index]);
         }
     }
-    import_defs(a, scopes[source->index], a->global, 0);
+    if (!source->is_prelude)
+        import_defs(a, scopes[source->index], a->global, 0);
     rc_arena_free(work);
 }
 
@@ -88,6 +89,9 @@ static void declare_body(rc_analyzer *a, rc_task block, task_list *tasks)
             rc_declare_op(a, task.statement);
             RC_PUSH(a->arena, tasks, task);
             break;
+        case RC_STATEMENT_DEFAULT:
+            RC_PUSH(a->arena, tasks, task);
+            break;
         case RC_STATEMENT_PASS:
             task.scope = rc_name_scope_new(a, block.scope);
             if (is_given)
@@ -112,6 +116,8 @@ static void analyze_task(rc_analyzer *a, rc_task task)
         rc_analyze_chip(a, task);
     else if (task.statement->kind == RC_STATEMENT_OP)
         rc_analyze_op(a, task);
+    else if (task.statement->kind == RC_STATEMENT_DEFAULT)
+        rc_each_variant(a, task, rc_analyze_default);
     else if (task.statement->kind == RC_STATEMENT_RULE)
         rc_each_variant(a, task, rc_analyze_rule);
     else

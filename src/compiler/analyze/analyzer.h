@@ -213,6 +213,8 @@ void rc_expect_operand(rc_analyzer *a, const rc_expr *expr, const rc_operator *o
 /* NULL if there is none of that name. */
 rc_operator *rc_find_operator(rc_analyzer *a, const char *name);
 void rc_add_operator(rc_analyzer *a, rc_operator *op);
+/* Reports an operand that the operator lacks, and returns -1 for it. */
+int rc_find_operand(rc_analyzer *a, const rc_operator *op, const rc_syntax *name);
 /* For Op(...) and Op(...).output, matched or built. NULL for any other phrase. */
 rc_expr *rc_analyze_node(rc_analyzer *a, rc_phrase phrase, unsigned mode);
 /* A splice of `item`, in which a node stands for all its outputs. */
@@ -235,6 +237,7 @@ void rc_analyze_let(rc_analyzer *a, rc_phrase let, rc_name_scope *scope, unsigne
                     rc_clauses *clauses);
 
 void rc_analyze_rule(rc_analyzer *a, const rc_variant *variant);
+void rc_analyze_default(rc_analyzer *a, const rc_variant *variant);
 void rc_analyze_test(rc_analyzer *a, const rc_variant *variant);
 /* `x: f32[2]`. Meeting the same syntax again gives the same input. */
 rc_expr *rc_analyze_input(rc_analyzer *a, rc_phrase typed);

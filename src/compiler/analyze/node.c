@@ -210,11 +210,16 @@ static void add_positional(node_call *c, size_t count)
     }
 }
 
+int rc_find_operand(rc_analyzer *a, const rc_operator *op, const rc_syntax *name)
+{
+    return find_named(a, op, name, "operand", op->operands, op->operand_count);
+}
+
 static void add_named(node_call *c, rc_phrase argument)
 {
     const rc_operator *op = c->node->op;
     const rc_syntax *syntax = argument.syntax;
-    int operand = find_named(c->analyzer, op, syntax, "operand", op->operands, op->operand_count);
+    int operand = rc_find_operand(c->analyzer, op, syntax);
     if (operand >= 0 && !c->is_given[operand]) {
         add_operand(c, operand, rc_part(argument, 0), syntax->place);
         return;

@@ -172,6 +172,14 @@ struct rc_operator {
     rc_op_def *def;
 };
 
+/* A `default` declaration; there is one for each item of its `for` lists. */
+typedef struct rc_default_def {
+    rc_place place;
+    const rc_expr *node; /* a pattern whose operands are only names and wildcards */
+    int operand;
+    const rc_expr *value;
+} rc_default_def;
+
 typedef struct rc_chip_def {
     const char *name;
     rc_place place;
@@ -238,6 +246,7 @@ typedef struct rc_program {
     RC_VECTOR(const rc_source *) sources;
     RC_VECTOR(const rc_operator *) operators;
     RC_VECTOR(const rc_chip_def *) chips;
+    RC_VECTOR(rc_default_def) defaults;
     RC_VECTOR(const rc_pass_def *) passes; /* a parent comes before its children */
     RC_VECTOR(const rc_rule_def *) rules;  /* parallel to rc_rules.rules */
     RC_VECTOR(const rc_test_def *) tests;

@@ -19,6 +19,7 @@ typedef struct rc_source {
     rc_str text;      /* without a byte order mark, and with \n ending lines */
     size_t index;     /* among the files of a compilation */
     bool is_given;    /* false if it is only `use`d */
+    bool is_prelude;  /* nothing asked for it, so its defs stay its own */
     RC_VECTOR(const struct rc_source *) used;
     RC_VECTOR(uint32_t) line_starts;
 } rc_source;

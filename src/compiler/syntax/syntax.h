@@ -42,14 +42,15 @@ typedef struct rc_syntax {
 } rc_syntax;
 
 typedef enum rc_statement_kind {
-    RC_STATEMENT_USE,  /* use head; */
-    RC_STATEMENT_DEF,  /* def name(arguments) = head; or, for ops to use, def name(arguments)
-                          clauses; */
-    RC_STATEMENT_CHIP, /* chip name(arguments); */
-    RC_STATEMENT_OP,   /* op name(arguments) is tail in domain version = head clauses; */
-    RC_STATEMENT_PASS, /* pass name(arguments) { body }; a whole file has only the body */
-    RC_STATEMENT_RULE, /* head clauses -> tail; a nop has no tail */
-    RC_STATEMENT_TEST  /* test head clauses outcome tail; */
+    RC_STATEMENT_USE,     /* use head; */
+    RC_STATEMENT_DEF,     /* def name(arguments) = head; or, for ops to use, def name(arguments)
+                             clauses; */
+    RC_STATEMENT_CHIP,    /* chip name(arguments); */
+    RC_STATEMENT_OP,      /* op name(arguments) is tail in domain version = head clauses; */
+    RC_STATEMENT_DEFAULT, /* default head.name = tail clauses; */
+    RC_STATEMENT_PASS,    /* pass name(arguments) { body }; a whole file has only the body */
+    RC_STATEMENT_RULE,    /* head clauses -> tail; a nop has no tail */
+    RC_STATEMENT_TEST     /* test head clauses outcome tail; */
 } rc_statement_kind;
 
 /* What is not written is NULL. */

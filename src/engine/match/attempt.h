@@ -11,6 +11,7 @@ struct rc_site {
     rc_node *node;      /* NULL while it is being built */
     rc_term *given;     /* by operand, while it is being built; NULL for one left out */
     uint64_t mentioned; /* a bit for each operand that the rule has named */
+    uint64_t computing; /* a bit for each operand whose default is being computed */
     bool is_swapped;    /* the two inputs of a commutative operator */
     bool is_root;
     bool survives; /* the result still needs it */
@@ -103,7 +104,6 @@ rc_term rc_default_operand(rc_match *m, const rc_site *site, int operand);
 /* What a version that lacks the operand behaves as, if that is not the default; else NULL. */
 rc_term rc_implied_operand(rc_match *m, const rc_site *site, int operand);
 bool rc_is_default(rc_match *m, const rc_site *site, int operand, rc_term term);
-bool rc_op_is_reduction(const rc_op *op);
 
 /* ---- build.c, spell.c and commit.c ---- */
 

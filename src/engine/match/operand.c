@@ -28,14 +28,21 @@ static bool is_empty(rc_match *m, rc_term term)
     return rc_term_truth(m, rc_compare(m, rc_size(m, term), RC_EQ, rc_int(m, 0))) == RC_TRUE;
 }
 
-/* Two operators say "absent" with an empty list. */
-static bool stands_for_absent(rc_match *m, const rc_site *site, int operand, rc_term term)
+static bool has_later_outputs(const rc_node *node)
 {
-    bool may =
-        site->op->id == RC_OP_Resize
-            ? operand > 0 && site->schema->operands[operand].spelling == RC_AS_INPUT
-            : site->op->operands[operand].type == RC_OPERAND_AXES && rc_op_is_reduction(site->op);
-    return may && is_empty(m, term);
+    for (size_t i = 1; node && i < node->output_count; i++)
+        if (node->outputs[i])
+            return true;
+    return false;
+}
+
+rc_term rc_implied_operand(rc_match *m, const rc_site *site, int operand)
+{
+    const rc_operand *named = &site->op->operands[operand];
+    /* An old BatchNormalization is training if it has more than one output. */
+    if (site->op->id == RC_OP_BatchNormalization && strcmp(named->name, "training_mode") == 0)
+        return has_later_outputs(site->node) ? rc_int(m, 1) : NULL;
+    return named->implied ? rc_string(m, named->implied) : NULL;
 }
 
 rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand)
@@ -52,11 +59,11 @@ rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand)
                    : NULL;
     rc_term term = spelled.inputs ? rc_term_of_value(m, spelled.inputs->value)
                                   : rc_term_of_attribute(m, spelled.attribute);
-    return operand > 0 && stands_for_absent(m, site, operand, term) ? NULL : term;
+    return site->op->operands[operand].empty_means_absent && is_empty(m, term) ? NULL : term;
 }
 
 /* The number of axes that the site's axes count within, or RC_NO_RANK. */
-static int64_t axis_range(rc_match *m, const rc_site *site, size_t axis_count)
+static int64_t axis_range(rc_match *m, const rc_site *site, const rc_operand *axes, size_t count)
 {
     rc_term first = rc_given_operand(m, site, 0);
     int64_t rank = RC_NO_RANK;
@@ -66,27 +73,27 @@ static int64_t axis_range(rc_match *m, const rc_site *site, size_t axis_count)
                 return rank;
         return RC_NO_RANK;
     }
-    if (!first || site->op->id == RC_OP_ConcatFromSequence ||
-        !rc_term_int(m, rc_rank(m, first), &rank))
+    if (!first || axes->names_axis_of_items || !rc_term_int(m, rc_rank(m, first), &rank))
         return RC_NO_RANK;
-    if (site->op->id == RC_OP_Unsqueeze)
-        return rank + (int64_t)axis_count;
-    return site->op->id == RC_OP_OneHot ? rank + 1 : rank;
+    return axes->names_new_axes ? rank + (int64_t)count : rank;
 }
 
-static rc_term normalize_axis(rc_match *m, const rc_site *site, rc_term axis, size_t axis_count)
+/* Counts from the front, if the rank is known. The axis is one of `count` in the operand. */
+static rc_term normalize_axis(rc_match *m, const rc_site *site, const rc_operand *operand,
+                              rc_term axis, size_t count)
 {
     int64_t number;
     if (!rc_term_int(m, axis, &number))
         return axis;
     if (number < 0) {
-        int64_t range = axis_range(m, site, axis_count);
+        int64_t range = axis_range(m, site, operand, count);
         number += range != RC_NO_RANK && number >= -range ? range : 0;
     }
     return rc_int(m, number);
 }
 
-static rc_term normalize_axes(rc_match *m, const rc_site *site, rc_term term)
+static rc_term normalize_axes(rc_match *m, const rc_site *site, const rc_operand *operand,
+                              rc_term term)
 {
     const int64_t *numbers;
     int64_t number;
@@ -97,14 +104,11 @@ static rc_term normalize_axes(rc_match *m, const rc_site *site, rc_term term)
         return term;
     rc_term *axes = RC_NEW_ARRAY(m->arena, rc_term, count);
     for (size_t i = 0; i < count; i++)
-        axes[i] = normalize_axis(m, site, rc_int(m, numbers[i]), count);
+        axes[i] = normalize_axis(m, site, operand, rc_int(m, numbers[i]), count);
     rc_term list = rc_term_of_items(m, axes, count);
-
-    rc_op_id id = site->op->id;
-    if (id == RC_OP_Squeeze && !count)
-        return rc_unknown(m); /* runtimes disagree on whether that means all or none */
-    bool is_a_set = id == RC_OP_Squeeze || id == RC_OP_Unsqueeze || rc_op_is_reduction(site->op);
-    return is_a_set && count > 1 ? rc_fn_sort(m, list) : list;
+    if (operand->empty_is_ambiguous && !count)
+        return rc_unknown(m);
+    return operand->is_unordered && count > 1 ? rc_fn_sort(m, list) : list;
 }
 
 /* An input that holds one number may be a list of one. */
@@ -161,21 +165,22 @@ static rc_term normalize_equation(rc_match *m, rc_str given)
 rc_term rc_normalize_operand(rc_match *m, const rc_site *site, int operand, rc_term term)
 {
     int64_t number;
-    switch (site->op->operands[operand].type) {
+    const rc_operand *named = &site->op->operands[operand];
+    switch (named->type) {
     case RC_OPERAND_INT:
-        if (site->op->operands[operand].is_flag && rc_term_int(m, term, &number))
+        if (named->is_flag && rc_term_int(m, term, &number))
             return rc_int(m, number != 0);
         return sole_number(m, term);
     case RC_OPERAND_AXIS:
-        return normalize_axis(m, site, sole_number(m, term), 1);
+        return normalize_axis(m, site, named, sole_number(m, term), 1);
     case RC_OPERAND_AXES:
-        return normalize_axes(m, site, term);
+        return normalize_axes(m, site, named, term);
     case RC_OPERAND_DTYPE:
         if (!rc_term_int(m, term, &number))
             return term;
         return number ? rc_element_type(m, number == (int)number ? (int)number : 0) : rc_none(m);
     case RC_OPERAND_STRING:
-        return site->op->id == RC_OP_Einsum && term->kind == RC_TERM_STRING
+        return named->is_equation && term->kind == RC_TERM_STRING
                    ? normalize_equation(m, term->string)
                    : term;
     default:
@@ -222,8 +227,8 @@ bool rc_operand_is(rc_match *m, rc_site *site, const char *name, rc_term wanted)
 bool rc_is_default(rc_match *m, const rc_site *site, int operand, rc_term term)
 {
     rc_term fallback = rc_default_operand(m, site, operand);
-    /* Its `value` gives ConstantOfShape a dtype as well as a number. */
-    if (site->op->id == RC_OP_ConstantOfShape && rc_term_natural_dtype(m, term) != fallback->dtype)
+    if (site->op->operands[operand].sets_output_dtype &&
+        rc_term_natural_dtype(m, term) != fallback->dtype)
         return false;
     return rc_matches(m, rc_normalize_operand(m, site, operand, term),
                       rc_normalize_operand(m, site, operand, fallback));

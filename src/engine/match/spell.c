@@ -23,22 +23,15 @@ static bool has_negative(rc_match *m, rc_term term)
     return rc_term_truth(m, rc_fn_any(m, rc_compare_each(m, term, RC_LT, rc_int(m, 0)))) == RC_TRUE;
 }
 
-/* Many tools that read ONNX do not know these defaults, which depend on shapes. */
-static bool is_always_written(const rc_op *op, const char *name)
-{
-    return strcmp(name, "perm") == 0 || strcmp(name, "kernel_shape") == 0 ||
-           (op->id == RC_OP_Split && strcmp(name, "axis") != 0) ||
-           (strcmp(name, "axes") == 0 && op->id != RC_OP_Pad);
-}
-
+/* What to write for an operand that a rule leaves out, in a version that requires it. */
 static rc_term required_default(rc_match *m, const rc_site *site, int operand)
 {
-    if (site->op->id == RC_OP_Resize) /* opset 11 wants placeholders */
+    if (site->op->operands[operand].empty_means_absent)
         return rc_fn_cast(m, rc_list(m, NULL, 0), rc_element_type(m, RC_F32));
-    return site->op->id == RC_OP_Gemm ? rc_default_operand(m, site, operand) : rc_none(m);
+    return rc_default_operand(m, site, operand);
 }
 
-/* Sets what to write for an operand, which is NULL to leave it out. */
+/* Sets `term` to what to write for an operand, or to NULL to leave it out. */
 static bool choose_term(const speller *speller, int operand, rc_term *term)
 {
     rc_match *m = speller->m;
@@ -58,7 +51,7 @@ static bool choose_term(const speller *speller, int operand, rc_term *term)
                refuse(speller, operand, "cannot be given in this opset");
     }
     if (!form->is_required && !named->is_variadic && !m->attempt->is_verbatim &&
-        !rc_as_declared(site->op) && !is_always_written(site->op, named->name) &&
+        !rc_as_declared(site->op) && !named->is_always_written &&
         rc_is_default(m, site, operand, given))
         return true;
 
@@ -68,7 +61,7 @@ static bool choose_term(const speller *speller, int operand, rc_term *term)
     rc_term normal = rc_normalize_operand(m, site, operand, given);
     if (normal->kind == RC_TERM_UNKNOWN)
         return refuse(speller, operand, "is empty, which runtimes read differently");
-    if (rc_op_is_reduction(site->op) && normal->kind == RC_TERM_LIST && !normal->list.count &&
+    if (named->empty_means_absent && normal->kind == RC_TERM_LIST && !normal->list.count &&
         form->spelling == RC_AS_ATTRIBUTE)
         *term = NULL;
     else if (rc_as_declared(site->op) || m->attempt->build_opset < FIRST_OPSET_WITH_NEGATIVE_AXES)
@@ -108,13 +101,13 @@ static bool admit_value(speller *speller, int operand, const rc_value *value)
     return true;
 }
 
-/* None if the slot's dtype is decided by a value whose own is unknown. */
-static rc_dtype slot_dtype(const speller *speller, int operand, rc_term term)
+/* The dtype for a constant input. None if it is tied to a value whose dtype is unknown. */
+static rc_dtype constant_dtype(const speller *speller, int operand, rc_term term)
 {
     const rc_form *form = &speller->site->schema->operands[operand];
     rc_dtype natural = rc_term_natural_dtype(speller->m, term);
     rc_dtype decided = speller->dtypes[form->type_variable];
-    /* A declared operator's inputs are not tied, but a bare number follows the first of them. */
+    /* A declared operator's inputs may differ in dtype. A bare number takes the first one's. */
     if (form->is_mixed)
         return term->dtype || !decided || decided == RC_BOOL || term->kind == RC_TERM_BOOL ||
                        (rc_dtype_is_float(natural) && !rc_dtype_is_float(decided))
@@ -155,9 +148,9 @@ static bool spell_input(speller *speller, int operand, size_t index, rc_term ter
     rc_match *m = speller->m;
     rc_value *value = term->kind == RC_TERM_VALUE ? term->value : NULL;
     if (!value) {
-        if (speller->site->op->id == RC_OP_TopK && operand == 1 && term->kind == RC_TERM_INT)
+        if (speller->site->op->operands[operand].is_list_of_one && term->kind == RC_TERM_INT)
             term = rc_list(m, &term, 1);
-        rc_dtype dtype = slot_dtype(speller, operand, term);
+        rc_dtype dtype = constant_dtype(speller, operand, term);
         value = dtype ? rc_value_of_term(m, term, dtype) : cast_like_first_input(speller, term);
         if (!value)
             return refuse(speller, operand,
@@ -198,9 +191,10 @@ static bool spell_strings(rc_match *m, rc_attribute *attribute, rc_term term)
     return true;
 }
 
-static bool spell_tensor(rc_match *m, const rc_op *op, rc_attribute *attribute, rc_term term)
+static bool spell_tensor(rc_match *m, const rc_operand *operand, rc_attribute *attribute,
+                         rc_term term)
 {
-    if (op->id == RC_OP_ConstantOfShape)
+    if (operand->is_list_of_one)
         term = rc_fn_reshape(m, term, rc_int(m, 1));
     const rc_tensor *tensor = rc_term_to_tensor(m, term, rc_term_natural_dtype(m, term));
     attribute->count = 1;
@@ -223,7 +217,7 @@ static bool spell_attribute(speller *speller, int operand, rc_term term)
     case RC_ATTRIBUTE_STRINGS:
         return spell_strings(speller->m, attribute, term);
     case RC_ATTRIBUTE_TENSOR:
-        return spell_tensor(speller->m, speller->site->op, attribute, term);
+        return spell_tensor(speller->m, &speller->site->op->operands[operand], attribute, term);
     default:
         return false;
     }
@@ -251,7 +245,7 @@ static bool place_inputs(const speller *speller, input_terms *inputs, int operan
     return true;
 }
 
-/* Values go first, since the numbers among the operands take their dtypes. */
+/* Graph values are checked first, because the constants take their dtypes from them. */
 static bool spell_inputs(speller *speller, const input_terms *inputs)
 {
     speller->node->inputs = RC_NEW_ARRAY(speller->m->arena, rc_use, inputs->count);
@@ -270,17 +264,18 @@ static bool spell_inputs(speller *speller, const input_terms *inputs)
     return true;
 }
 
-/* Cast's `to` may name a dtype that is newer than the opset. */
-static bool admits_result(const speller *speller)
+/* An operand such as Cast's `to` may name a dtype that is newer than the opset. */
+static bool admits_output_dtype(const speller *speller, int operand, rc_term term)
 {
     const rc_site *site = speller->site;
-    if (site->op->id != RC_OP_Cast || speller->m->attempt->is_in_meaning)
+    const rc_operand *named = &site->op->operands[operand];
+    if (!named->sets_output_dtype || named->type != RC_OPERAND_DTYPE ||
+        speller->m->attempt->is_in_meaning)
         return true;
-    rc_term to = rc_read_operand(speller->m, site, "to");
-    return (to->kind == RC_TERM_DTYPE &&
-            rc_dtype_in(to->element_type,
-                        site->schema->dtypes[site->schema->outputs->type_variable])) ||
-           refuse(speller, 1, "cannot have that dtype");
+    rc_term to = rc_normalize_operand(speller->m, site, operand, term);
+    rc_dtype_set allowed = site->schema->dtypes[site->schema->outputs->type_variable];
+    return (to->kind == RC_TERM_DTYPE && rc_dtype_in(to->element_type, allowed)) ||
+           refuse(speller, operand, "cannot have that dtype");
 }
 
 bool rc_spell_operands(rc_match *m, const rc_site *site, rc_node *node)
@@ -299,7 +294,9 @@ bool rc_spell_operands(rc_match *m, const rc_site *site, rc_node *node)
                 return false;
         } else if (!spell_attribute(&speller, i, term)) {
             return refuse(&speller, i, "is not a constant that an attribute can hold");
+        } else if (!admits_output_dtype(&speller, i, term)) {
+            return false;
         }
     }
-    return spell_inputs(&speller, &inputs) && admits_result(&speller);
+    return spell_inputs(&speller, &inputs);
 }

@@ -24,13 +24,25 @@ typedef enum rc_operand_type {
     RC_OPERAND_OTHER
 } rc_operand_type;
 
+/* The traits, from is_flag on, are listed in scripts/generate_signatures.py. */
 typedef struct rc_operand {
     const char *name;
     const char *old_name; /* an alias from an earlier version, or NULL */
     rc_operand_type type;
     bool is_variadic;
-    bool is_flag; /* an int that is true unless it is 0 */
-    bool is_bit;  /* an int that must be 0 or 1, since runtimes disagree about the others */
+    bool is_flag;        /* an int that is true unless it is 0 */
+    bool is_bit;         /* an int that must be 0 or 1, since runtimes disagree about the others */
+    bool is_scalar;      /* as an input, it must have rank 0 */
+    bool is_list_of_one; /* one number, which a model holds in a tensor of shape [1] */
+    bool is_equation;    /* of an Einsum */
+    bool is_unordered;   /* axes whose order means nothing */
+    bool names_new_axes; /* so they count within the output, and not the first input */
+    bool names_axis_of_items; /* of a sequence, whose rank is not the input's */
+    bool empty_means_absent;
+    bool empty_is_ambiguous; /* runtimes disagree on whether it means all axes or none */
+    bool sets_output_dtype;
+    bool is_always_written; /* its default depends on shapes, and many tools do not know it */
+    const char *implied;    /* what the versions that lack it do, if not the default; or NULL */
 } rc_operand;
 
 typedef enum rc_spelling { RC_NOT_IN_VERSION, RC_AS_INPUT, RC_AS_ATTRIBUTE } rc_spelling;
@@ -61,6 +73,7 @@ struct rc_op {
     const char *domain; /* empty for ONNX's own, and NULL for a tile primitive */
     rc_op_id id;        /* RC_OP_COUNT and up for operators declared in rules */
     bool is_commutative;
+    bool is_pool;   /* it reduces a window that slides over its input */
     bool is_random; /* equal operands may give different results; see rc_node_is_random */
     int operand_count, output_count, schema_count;
     const rc_operand *operands;

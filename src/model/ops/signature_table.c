@@ -17,11 +17,7 @@ enum { RC_ATTRIBUTE_SPARSE_TENSOR = 11, RC_ATTRIBUTE_TYPE_PROTO = 13 };
 #define DEFAULT_STRING(word, kind, ...) DEFAULT(word, RC_ATTRIBUTE_##kind, strings, rc_str, (__VA_ARGS__))
 
 /* Operands and outputs. */
-#define AN(kind, word) {.name = word, .type = RC_OPERAND_##kind}
-#define RENAMED(kind, word, old) {.name = word, .old_name = old, .type = RC_OPERAND_##kind}
-#define FLAG(word) {.name = word, .type = RC_OPERAND_INT, .is_flag = true}
-#define BIT(word) {.name = word, .type = RC_OPERAND_INT, .is_bit = true}
-#define RUN(word) {.name = word, .type = RC_OPERAND_TENSOR, .is_variadic = true}
+#define AN(kind, ...) {.type = RC_OPERAND_##kind, .name = __VA_ARGS__}
 
 /* Their forms in one version. */
 #define PORT(position, variable) .spelling = RC_AS_INPUT, .index = position, .type_variable = variable
@@ -39,14 +35,12 @@ enum { RC_ATTRIBUTE_SPARSE_TENSOR = 11, RC_ATTRIBUTE_TYPE_PROTO = 13 };
 #define SINCE(opset, ...) SCHEMA(opset, false, __VA_ARGS__)
 #define DEPRECATED(opset, ...) SCHEMA(opset, true, __VA_ARGS__)
 
-#define PLAIN .is_commutative = false
-#define COMMUTATIVE .is_commutative = true
-#define RANDOM .is_random = true
-#define OP(word, trait, operand_list, output_list, ...) \
-    {.name = #word, .domain = "", .id = RC_OP_##word, trait, \
+#define OP(word, traits, operand_list, output_list, ...) \
+    {.name = #word, .domain = "", .id = RC_OP_##word, \
      .operand_count = LENGTH(rc_operand, operand_list), .operands = ARRAY(rc_operand, operand_list), \
      .output_count = LENGTH(rc_operand, output_list), .outputs = ARRAY(rc_operand, output_list), \
-     .schema_count = LENGTH(rc_schema, (__VA_ARGS__)), .schemas = ARRAY(rc_schema, (__VA_ARGS__))}
+     .schema_count = LENGTH(rc_schema, (__VA_ARGS__)), .schemas = ARRAY(rc_schema, (__VA_ARGS__)), \
+     ITEMS traits}
 /* clang-format on */
 
 #include "model/ops/signature_table.inc"
