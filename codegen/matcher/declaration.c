@@ -121,8 +121,7 @@ static const char *emit_check(rc_c_emitter *e, const rc_operator *op)
     return name;
 }
 
-static const char *emit_parameter_default(rc_c_emitter *e, const rc_operator *op,
-                                          const rc_expr *value)
+static const char *emit_fallback(rc_c_emitter *e, const rc_operator *op, const rc_expr *value)
 {
     if (!value)
         return "NULL";
@@ -142,8 +141,7 @@ static const char *emit_parameters(rc_c_emitter *e, const rc_operator *op)
     for (int i = 0; i < op->operand_count; i++) {
         const rc_parameter_def *parameter = &op->def->parameters[i];
         rc_text_printf(&rows, "%s{%s, %s, %s}", i ? ", " : "", rc_c_string(e, op->operands[i].name),
-                       rc_c_string(e, parameter->type),
-                       emit_parameter_default(e, op, parameter->fallback));
+                       rc_c_string(e, parameter->type), emit_fallback(e, op, parameter->fallback));
     }
     const char *name = name_for(e, op->name, "parameters");
     rc_emit_line(e, "static const rc_parameter %s[] = {%s};", name, rows.bytes);

@@ -1,4 +1,9 @@
-/* Writing a checked program as C, against rulec_match.h. */
+/* Writing a checked program (compiler/syntax/ast.h) as C that calls only rulec_match.h: a function
+ * for each rule or declaration, and then the tables of an rc_rules.
+ *
+ * An rc_c_emitter holds the text so far and the C names that are taken. An rc_emit_ function
+ * appends statements, and an rc_c_ function only returns an expression. Text from a rule file
+ * reaches the C only escaped, as an identifier, a string literal or a comment. */
 #ifndef RC_CODEGEN_MATCHER_EMIT_H
 #define RC_CODEGEN_MATCHER_EMIT_H
 
@@ -37,9 +42,9 @@ void rc_emit_function(rc_c_emitter *emitter, const char *format, ...) RC_PRINTF(
 /* The same without the heading. */
 void rc_emit_body(rc_c_emitter *emitter);
 bool rc_is_reserved_in_c(const char *name);
-/* An unused identifier that resembles `wish`, which may be any text. */
-const char *rc_global_name(rc_c_emitter *emitter, const char *wish);
-const char *rc_local_name(rc_c_emitter *emitter, const char *wish);
+/* An unused identifier that resembles `wanted`, which may be any text. */
+const char *rc_global_name(rc_c_emitter *emitter, const char *wanted);
+const char *rc_local_name(rc_c_emitter *emitter, const char *wanted);
 /* A string literal in ASCII, or NULL in C for NULL. */
 const char *rc_c_string(rc_c_emitter *emitter, const char *text);
 /* A string literal of what is written there, on one line. */
@@ -61,7 +66,7 @@ const char *rc_variable_name(rc_c_emitter *emitter, const rc_variable *variable)
 /* Gives it a new name, which the caller declares. */
 const char *rc_name_variable(rc_c_emitter *emitter, const rc_variable *variable);
 /* A name for the value of a C expression, unless that is a name already. */
-const char *rc_emit_temporary(rc_c_emitter *emitter, const char *wish, const char *value);
+const char *rc_emit_temporary(rc_c_emitter *emitter, const char *wanted, const char *value);
 
 /* ---- Expressions ---- */
 

@@ -1,9 +1,9 @@
-/* Lines, names and variables in the generated C. No text from a rule file reaches it raw. */
+/* Lines, names and variables in the generated C. */
 #include "codegen/matcher/emit.h"
 
 enum { INDENT = 4, WIDTH = 100 };
 
-/* Each `function` field says in which function the fact holds. */
+/* A variable's C name, and the last functions, by number, that declared it and that read it. */
 struct rc_local {
     const char *name;
     size_t declared_function;
@@ -102,7 +102,7 @@ static const char *add_plain(rc_text *to, const char *text, const char special[s
     return end;
 }
 
-/* It must not end the comment, open another, or form a trigraph. */
+/* Escapes the text so that it cannot end the comment, open another, or form a trigraph. */
 static void add_comment_text(rc_c_emitter *e, const char *text, const char *line_start)
 {
     for (; *(text = add_plain(&e->text, text, "*/?")); text++) {
@@ -176,25 +176,23 @@ const char *rc_c_quote(rc_c_emitter *e, rc_place place)
 bool rc_is_reserved_in_c(const char *name)
 {
     static const char reserved[] =
-        " alignas alignof asm auto bool break case char const constexpr continue default do double"
+        "alignas alignof asm auto bool break case char const constexpr continue default do double"
         " else enum errno extern false float for goto i386 if inline int linux long m main"
         " math_errhandling mips node nullptr register restrict return root short signed sizeof"
         " sparc static static_assert struct sun switch thread_local true typedef typeof"
-        " typeof_unqual union unix unsigned void volatile while ";
+        " typeof_unqual union unix unsigned void volatile while";
     size_t length = strlen(name);
-    for (const char *found = reserved; length && (found = strstr(found + 1, name));)
-        if (found[-1] == ' ' && found[length] == ' ')
-            return true;
-    return length >= 2 && strcmp(name + length - 2, "_t") == 0;
+    return rc_str_is_among(rc_str_of(name), reserved) ||
+           (length >= 2 && strcmp(name + length - 2, "_t") == 0);
 }
 
-/* In lowercase, where the headers have no macros, and outside librulec's names. */
-static const char *identifier(rc_arena *arena, const char *wish)
+/* A C identifier: lowercase, so that it is no macro, and without librulec's prefix. */
+static const char *identifier(rc_arena *arena, const char *wanted)
 {
     enum { LONGEST = 60 };
     char letters[LONGEST + 1] = {0};
-    for (size_t i = 0; wish[i] && i < LONGEST; i++) {
-        int letter = wish[i] >= 'A' && wish[i] <= 'Z' ? wish[i] - 'A' + 'a' : wish[i];
+    for (size_t i = 0; wanted[i] && i < LONGEST; i++) {
+        int letter = wanted[i] >= 'A' && wanted[i] <= 'Z' ? wanted[i] - 'A' + 'a' : wanted[i];
         bool is_kept = (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9');
         letters[i] = is_kept ? (char)letter : '_';
     }
@@ -214,9 +212,9 @@ static name_use *use_of(rc_c_emitter *e, rc_map *names, const char *name)
     return *slot ? *slot : (*slot = RC_NEW(e->arena, name_use));
 }
 
-static const char *take_name(rc_c_emitter *e, rc_map *names, size_t owner, const char *wish)
+static const char *take_name(rc_c_emitter *e, rc_map *names, size_t owner, const char *wanted)
 {
-    const char *stem = identifier(e->arena, wish), *name = stem;
+    const char *stem = identifier(e->arena, wanted), *name = stem;
     name_use *first = use_of(e, names, stem), *use = first;
     if (first->owner != owner)
         first->count = 1;
@@ -228,14 +226,14 @@ static const char *take_name(rc_c_emitter *e, rc_map *names, size_t owner, const
     return name;
 }
 
-const char *rc_global_name(rc_c_emitter *e, const char *wish)
+const char *rc_global_name(rc_c_emitter *e, const char *wanted)
 {
-    return take_name(e, &e->globals, SIZE_MAX, wish);
+    return take_name(e, &e->globals, SIZE_MAX, wanted);
 }
 
-const char *rc_local_name(rc_c_emitter *e, const char *wish)
+const char *rc_local_name(rc_c_emitter *e, const char *wanted)
 {
-    return take_name(e, &e->locals, e->function, wish);
+    return take_name(e, &e->locals, e->function, wanted);
 }
 
 /* ---- Variables ---- */
@@ -300,11 +298,11 @@ void rc_emit_declaration(rc_c_emitter *e, const rc_variable *variable)
         rc_emit_assignment(e, variable, "NULL");
 }
 
-const char *rc_emit_temporary(rc_c_emitter *e, const char *wish, const char *value)
+const char *rc_emit_temporary(rc_c_emitter *e, const char *wanted, const char *value)
 {
     if (!strchr(value, '('))
         return value;
-    const char *name = rc_local_name(e, wish);
+    const char *name = rc_local_name(e, wanted);
     rc_emit_line(e, "rc_term %s = %s;", name, value);
     return name;
 }

@@ -158,7 +158,7 @@ static bool is_costly(const rc_expr *expr, void *data)
     return expr->kind == RC_EXPR_NODE || expr->kind == RC_EXPR_COMPREHENSION;
 }
 
-/* A branch that is not taken is not built, or its refusal could hide the one that matters. */
+/* Only the branch that is taken builds nodes, so that --explain reports its failure alone. */
 static const char *emit_branch(rc_c_emitter *e, const char *condition, bool truth,
                                const rc_expr *expr)
 {

@@ -218,7 +218,7 @@ static void match(rc_c_emitter *e, const rc_expr *pattern, subject found)
         match_list(e, pattern, found);
     else if (pattern->kind == RC_EXPR_ALTERNATIVES)
         match_alternatives(e, pattern, found);
-    else /* Reading an operand is what mentions it. */
+    else /* The read marks the operand as mentioned, so it need not have its default. */
         rc_emit_line(e, "(void)%s;", found.value);
 }
 

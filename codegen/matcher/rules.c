@@ -67,73 +67,51 @@ static const char **emit_functions(rc_c_emitter *e)
 
 /* ---- Tables ---- */
 
-/* C has no empty arrays. */
-static bool begin_table(rc_c_emitter *e, const char *type, const char *name, size_t count)
-{
-    if (count)
-        rc_emit_line(e, "static const %s %s[] = {", type, name);
-    return count;
-}
+/* Rows are collected first, because making one may emit the functions that it names. */
+typedef RC_VECTOR(const char *) table_rows;
+#define ADD_ROW(e, rows, ...) RC_PUSH((e)->arena, rows, rc_format((e)->arena, __VA_ARGS__))
 
-static void end_table(rc_c_emitter *e)
+/* Emits nothing for no rows, since C has no empty arrays. */
+static void emit_table(rc_c_emitter *e, const char *heading, const table_rows *rows)
 {
+    if (!rows->count)
+        return;
+    rc_emit_line(e, "%s {", heading);
+    for (size_t i = 0; i < rows->count; i++)
+        rc_emit_line(e, "%s,", rows->items[i]);
     rc_emit_line(e, "};");
     rc_emit_blank(e);
 }
 
 static void emit_operator_constants(rc_c_emitter *e)
 {
-    if (!e->program->operators.count)
-        return;
-    rc_emit_line(e, "enum {");
+    table_rows rows = {0};
     for (size_t i = 0; i < e->program->operators.count; i++)
-        rc_emit_line(e, "%s,", rc_operator_constant(e, e->program->operators.items[i]));
-    end_table(e);
+        ADD_ROW(e, &rows, "%s", rc_operator_constant(e, e->program->operators.items[i]));
+    emit_table(e, "enum", &rows);
 }
 
-static void emit_chips(rc_c_emitter *e)
+static void emit_declarations(rc_c_emitter *e)
 {
-    size_t count = e->program->chips.count;
-    const char **functions = RC_NEW_ARRAY(e->arena, const char *, count);
-    for (size_t i = 0; i < count; i++)
-        functions[i] = rc_emit_chip(e, e->program->chips.items[i]);
-    if (!begin_table(e, "rc_chip", "chip_table", count))
-        return;
-    for (size_t i = 0; i < count; i++)
-        rc_emit_line(e, "{%s, %s},", rc_c_string(e, e->program->chips.items[i]->name),
-                     functions[i]);
-    end_table(e);
-}
-
-static void emit_defaults(rc_c_emitter *e)
-{
-    const rc_default_def *defs = e->program->defaults.items;
-    size_t count = e->program->defaults.count;
-    const char **functions = RC_NEW_ARRAY(e->arena, const char *, count);
-    for (size_t i = 0; i < count; i++)
-        functions[i] = rc_emit_default(e, &defs[i]);
-    if (!begin_table(e, "rc_default", "default_table", count))
-        return;
-    for (size_t i = 0; i < count; i++)
-        rc_emit_line(e, "{\"%s\", \"%s\", %s},", defs[i].node->op->name,
-                     defs[i].node->op->operands[defs[i].operand].name, functions[i]);
-    end_table(e);
-}
-
-static void emit_operators(rc_c_emitter *e)
-{
-    const rc_operator *const *ops = e->program->operators.items;
-    size_t count = e->program->operators.count;
-    const char **declarations = RC_NEW_ARRAY(e->arena, const char *, count);
-    for (size_t i = 0; i < count; i++)
-        declarations[i] = ops[i]->def ? rc_format(e->arena, "&%s", rc_emit_op(e, ops[i])) : "NULL";
-    if (!begin_table(e, "rc_op_name", "op_table", count))
-        return;
-    for (size_t i = 0; i < count; i++)
-        rc_emit_line(e, "[%s] = {%s, %s},", rc_operator_constant(e, ops[i]),
-                     rc_c_string(e, ops[i]->def ? ops[i]->def->op_type : ops[i]->name),
-                     declarations[i]);
-    end_table(e);
+    table_rows chips = {0}, defaults = {0}, ops = {0};
+    for (size_t i = 0; i < e->program->chips.count; i++) {
+        const rc_chip_def *chip = e->program->chips.items[i];
+        ADD_ROW(e, &chips, "{%s, %s}", rc_c_string(e, chip->name), rc_emit_chip(e, chip));
+    }
+    emit_table(e, "static const rc_chip chip_table[] =", &chips);
+    for (size_t i = 0; i < e->program->defaults.count; i++) {
+        const rc_default_def *def = &e->program->defaults.items[i];
+        ADD_ROW(e, &defaults, "{\"%s\", \"%s\", %s}", def->node->op->name,
+                def->node->op->operands[def->operand].name, rc_emit_default(e, def));
+    }
+    emit_table(e, "static const rc_default default_table[] =", &defaults);
+    for (size_t i = 0; i < e->program->operators.count; i++) {
+        const rc_operator *op = e->program->operators.items[i];
+        ADD_ROW(e, &ops, "[%s] = {%s, %s%s}", rc_operator_constant(e, op),
+                rc_c_string(e, op->def ? op->def->op_type : op->name), op->def ? "&" : "",
+                op->def ? rc_emit_op(e, op) : "NULL");
+    }
+    emit_table(e, "static const rc_op_name op_table[] =", &ops);
 }
 
 static const char *stage_constant(rc_c_emitter *e, rc_stage stage)
@@ -146,17 +124,17 @@ static const char *stage_constant(rc_c_emitter *e, rc_stage stage)
 
 static void emit_passes(rc_c_emitter *e)
 {
-    if (!begin_table(e, "rc_pass", "pass_table", e->program->passes.count))
-        return;
+    table_rows rows = {0};
     for (size_t i = 0; i < e->program->passes.count; i++) {
         const rc_pass_def *pass = e->program->passes.items[i];
-        rc_emit_line(e, "[%zu] = {.name = %s, .help = %s, .parent = %d, .stage = RC_STAGE_%s%s%s},",
-                     i, rc_c_string(e, pass->name), rc_c_string(e, pass->help),
-                     pass->parent ? (int)pass->parent->index : -1, stage_constant(e, pass->stage),
-                     pass->opset ? rc_format(e->arena, ", .opset = %d", pass->opset) : "",
-                     pass->is_optional ? ", .is_optional = true" : "");
+        ADD_ROW(e, &rows,
+                "[%zu] = {.name = %s, .help = %s, .parent = %d, .stage = RC_STAGE_%s%s%s}", i,
+                rc_c_string(e, pass->name), rc_c_string(e, pass->help),
+                pass->parent ? (int)pass->parent->index : -1, stage_constant(e, pass->stage),
+                pass->opset ? rc_format(e->arena, ", .opset = %d", pass->opset) : "",
+                pass->is_optional ? ", .is_optional = true" : "");
     }
-    end_table(e);
+    emit_table(e, "static const rc_pass pass_table[] =", &rows);
 }
 
 static const char *flag_names(rc_c_emitter *e, unsigned flags)
@@ -169,15 +147,15 @@ static const char *flag_names(rc_c_emitter *e, unsigned flags)
     return flags ? names + strlen(separator) : "0";
 }
 
-/* How many nodes down a pattern reaches. `levels` keeps that for each variable that it binds. */
-static int reach(const rc_expr *pattern, int above, int *levels)
+/* The depth of a pattern in nodes. `levels` gets the depth at which each variable is bound. */
+static int pattern_depth(const rc_expr *pattern, int above, int *levels)
 {
     if (pattern->kind == RC_EXPR_BINDING && above > levels[pattern->variable->index])
         levels[pattern->variable->index] = above;
     above += pattern->kind == RC_EXPR_NODE;
     int deepest = above;
     for (size_t i = 0; i < pattern->count; i++) {
-        int depth = reach(pattern->items[i], above, levels);
+        int depth = pattern_depth(pattern->items[i], above, levels);
         deepest = depth > deepest ? depth : deepest;
     }
     return deepest;
@@ -185,14 +163,14 @@ static int reach(const rc_expr *pattern, int above, int *levels)
 
 static int rule_depth(const rc_rule_def *rule, int *levels)
 {
-    int deepest = reach(rule->pattern, 0, levels);
+    int deepest = pattern_depth(rule->pattern, 0, levels);
     for (size_t i = 0; i < rule->clauses.count; i++) {
         const rc_clause *clause = &rule->clauses.items[i];
         const rc_expr *value = clause->value;
         int above = value->kind == RC_EXPR_VARIABLE ? levels[value->variable->index] : deepest;
         if (clause->variable)
             levels[clause->variable->index] = above;
-        int depth = clause->pattern ? reach(clause->pattern, above, levels) : 0;
+        int depth = clause->pattern ? pattern_depth(clause->pattern, above, levels) : 0;
         deepest = depth > deepest ? depth : deepest;
     }
     return deepest;
@@ -208,19 +186,18 @@ static const char *result_operator(rc_c_emitter *e, const rc_expr *result)
 static void emit_rule_table(rc_c_emitter *e, const char *const *functions)
 {
     int *levels = RC_NEW_ARRAY(e->arena, int, e->program->variable_count);
-    if (!begin_table(e, "rc_rule", "rule_table", e->program->rules.count))
-        return;
+    table_rows rows = {0};
     for (size_t i = 0; i < e->program->rules.count; i++) {
         const rc_rule_def *rule = e->program->rules.items[i];
-        rc_emit_line(e,
-                     "{.apply = %s, .root = %s, .pass = %zu, .flags = %s, .depth = %d, .file = %s, "
-                     ".line = %d, .builds = %s, .outline = %s},",
-                     functions[i], rc_operator_constant(e, rule->root), rule->pass->index,
-                     flag_names(e, rule->flags), rule_depth(rule, levels),
-                     rc_c_string(e, rule->place.source->name), rc_place_line(rule->place),
-                     result_operator(e, rule->result), rc_c_outline(e, rule));
+        ADD_ROW(e, &rows,
+                "{.apply = %s, .root = %s, .pass = %zu, .flags = %s, .depth = %d, .file = %s, "
+                ".line = %d, .builds = %s, .outline = %s}",
+                functions[i], rc_operator_constant(e, rule->root), rule->pass->index,
+                flag_names(e, rule->flags), rule_depth(rule, levels),
+                rc_c_string(e, rule->place.source->name), rc_place_line(rule->place),
+                result_operator(e, rule->result), rc_c_outline(e, rule));
     }
-    end_table(e);
+    emit_table(e, "static const rc_rule rule_table[] =", &rows);
 }
 
 static void emit_entry(rc_c_emitter *e, const char *name)
@@ -261,9 +238,7 @@ void rc_emit_rules(rc_c_emitter *e, const char *name)
 
     emit_operator_constants(e);
     const char **functions = emit_functions(e);
-    emit_chips(e);
-    emit_defaults(e);
-    emit_operators(e);
+    emit_declarations(e);
     emit_passes(e);
     emit_rule_table(e, functions);
     emit_entry(e, name);

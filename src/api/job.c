@@ -31,7 +31,7 @@ void rc_job_optimize(rc_job *job)
 
     rc_progress(job->model->context, "optimizing", 0, 1);
     if (options->inline_functions || job->chip)
-        rc_inline_functions(job->model);
+        rc_inline_functions(job->model, false);
     job->rewriter = rc_rewriter_new(job->model->context->call, job->model, job->book, &settings);
     rc_check_explained(job->rewriter);
     if (options->opset)

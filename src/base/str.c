@@ -78,3 +78,13 @@ void rc_suggest(rc_suggestion *suggestion, const char *candidate)
         suggestion->distance = distance;
     }
 }
+
+bool rc_str_is_among(rc_str word, const char *words)
+{
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (rc_str_equal(word, (rc_str){words, length}))
+            return true;
+    }
+    return false;
+}

@@ -26,6 +26,8 @@ static inline bool rc_str_is(rc_str a, const char *text)
     return rc_str_equal(a, rc_str_of(text));
 }
 
+/* Whether it is one of `words`, which are separated by spaces. */
+bool rc_str_is_among(rc_str word, const char *words);
 /* The copy is followed by a NUL. */
 rc_str rc_str_copy(rc_arena *arena, rc_str text);
 

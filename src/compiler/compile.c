@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/statement.h"
 
 typedef struct loader {
     rc_arena *arena;
@@ -12,7 +12,7 @@ typedef struct loader {
     rc_diagnostics *diagnostics;
     rc_map loaded; /* by rc_file_id, so that a file counts once however it is reached */
     rc_files files;
-    bool is_incomplete; /* so names may be missing through no fault of those who use them */
+    bool is_incomplete; /* a file is missing or unparsed, so analysis would report false errors */
 } loader;
 
 /* Generated code must not depend on where the sources lie. */

@@ -1,4 +1,11 @@
-/* From rule files to a checked program. */
+/* The rule compiler, from rule files to a checked program, which codegen/matcher writes as C.
+ *
+ *   rc_source     a file's text; an rc_place is a range in it             syntax/source.h
+ *   rc_statement  a file as grammar/ parses it, made of rc_syntax trees   syntax/syntax.h
+ *   rc_program    what analyze/ makes of those, with rc_expr trees        syntax/ast.h
+ *
+ * In a program, defs and `for` lists are expanded, every name is resolved and every tree is typed.
+ * Errors are collected in rc_diagnostics, and a program that has any is never returned. */
 #ifndef RC_COMPILER_COMPILE_H
 #define RC_COMPILER_COMPILE_H
 

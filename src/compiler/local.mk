@@ -2,12 +2,12 @@
 noinst_LTLIBRARIES += libcompiler.la
 libcompiler_la_SOURCES = \
 	src/compiler/analyze/analyzer.c \
-	src/compiler/analyze/analyzer.h \
 	src/compiler/analyze/atom.c \
 	src/compiler/analyze/clause.c \
 	src/compiler/analyze/default.c \
 	src/compiler/analyze/expand.c \
 	src/compiler/analyze/expression.c \
+	src/compiler/analyze/expression.h \
 	src/compiler/analyze/function.c \
 	src/compiler/analyze/node.c \
 	src/compiler/analyze/op.c \
@@ -16,6 +16,8 @@ libcompiler_la_SOURCES = \
 	src/compiler/analyze/requirement.c \
 	src/compiler/analyze/rule.c \
 	src/compiler/analyze/scope.c \
+	src/compiler/analyze/scope.h \
+	src/compiler/analyze/statement.h \
 	src/compiler/analyze/test.c \
 	src/compiler/analyze/types.c \
 	src/compiler/compile.c \

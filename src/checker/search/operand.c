@@ -177,34 +177,27 @@ static const rc_tensor *by_type(const rc_operand_query *q)
 
 /* ---- Choosing among the tables and the types ---- */
 
-/* `words` are separated by spaces, and NULL stands for every word. */
-static bool is_among(const char *words, const char *word)
+static bool applies_to(const rc_operand_entry *entry, const rc_op *op)
 {
-    size_t length = strlen(word);
-    for (const char *found = words; words && (found = strstr(found, word)); found++)
-        if ((found == words || found[-1] == ' ') && (!found[length] || found[length] == ' '))
-            return true;
-    return !words;
+    return !entry->ops || rc_str_is_among(rc_str_of(op->name), entry->ops);
 }
 
 static const rc_operand_entry *const tables[] = {rc_layout_operands, rc_numeric_operands};
 
-static bool is_operand_of_some(const char *ops, rc_str name)
+static bool is_known(const rc_operand_entry *entry, rc_str name)
 {
     for (const rc_op *op = rc_ops; op < rc_ops + RC_OP_COUNT; op++)
         for (int i = 0; i < op->operand_count; i++)
-            if (rc_str_is(name, op->operands[i].name) && is_among(ops, op->name))
+            if (rc_str_is(name, op->operands[i].name) && applies_to(entry, op))
                 return true;
-    return false;
+    return rc_op_named(name) || entry->is_for_declared_ops;
 }
 
 static void check_names(rc_context *context, const rc_operand_entry *entry, const char *words)
 {
     for (size_t length; words && *words; words += length + (words[length] == ' ')) {
         length = strcspn(words, " ");
-        rc_str name = {words, length};
-        if (!entry->is_for_declared_ops && !rc_op_named(name) &&
-            !is_operand_of_some(entry->ops, name))
+        if (!is_known(entry, (rc_str){words, length}))
             rc_fail(context, RC_ERROR_UNSUPPORTED,
                     "the checker's tables name '%.*s', which no operator has", (int)length, words);
     }
@@ -220,14 +213,13 @@ void rc_check_operand_tables(rc_context *context)
     }
 }
 
-/* A declared operator's operands have names of their own, so only entries for any operator apply.
- */
+/* A declared operator matches only the entries that are for any operator. */
 static const rc_operand_entry *find_entry(const rc_op *op, int operand)
 {
     for (size_t i = 0; i < RC_COUNT(tables); i++)
         for (const rc_operand_entry *entry = tables[i]; entry->operands; entry++)
-            if (is_among(entry->operands, op->operands[operand].name) &&
-                is_among(entry->ops, op->name))
+            if (rc_str_is_among(rc_str_of(op->operands[operand].name), entry->operands) &&
+                applies_to(entry, op))
                 return entry;
     return NULL;
 }

@@ -1,5 +1,5 @@
 /* The order of analysis: every declaration, then every body, then the program as a whole. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/statement.h"
 
 typedef RC_VECTOR(rc_task) task_list;
 
@@ -33,7 +33,7 @@ static void import_defs(rc_analyzer *a, const rc_name_scope *file, rc_name_scope
             alias->original = def;
             alias->distance = distance;
         } else if (alias->distance == distance) {
-            alias->rival = def;
+            alias->conflict = def;
         }
     }
 }
@@ -89,18 +89,16 @@ static void declare_body(rc_analyzer *a, rc_task block, task_list *tasks)
             rc_declare_op(a, task.statement);
             RC_PUSH(a->arena, tasks, task);
             break;
-        case RC_STATEMENT_DEFAULT:
-            RC_PUSH(a->arena, tasks, task);
-            break;
         case RC_STATEMENT_PASS:
             task.scope = rc_name_scope_new(a, block.scope);
             if (is_given)
                 task.pass = rc_open_pass(a, task.statement, is_file ? NULL : block.pass);
             declare_body(a, task, tasks);
             break;
+        case RC_STATEMENT_DEFAULT:
         case RC_STATEMENT_RULE:
         case RC_STATEMENT_TEST:
-            if (is_given)
+            if (is_given || task.statement->kind == RC_STATEMENT_DEFAULT)
                 RC_PUSH(a->arena, tasks, task);
             break;
         }

@@ -1,7 +1,7 @@
 /* Numbers, strings and names. */
 #include <math.h>
 
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/expression.h"
 
 rc_expr *rc_analyze_number(rc_analyzer *a, const rc_syntax *number, bool is_negative)
 {
@@ -43,7 +43,7 @@ rc_expr *rc_analyze_string(rc_analyzer *a, rc_phrase string)
             whole->items[whole->count++] = text_of(a, &text, place);
         whole->items[whole->count++] = rc_analyze_expression(a, piece, 0);
     }
-    /* A long text in a def costs its length each time that it is used. */
+    /* A string counts towards the expansion limit by its length, at each use of its def. */
     a->phrase_count += (place.end - place.begin) / sizeof(rc_expr) + count;
     if (!whole->count)
         return text_of(a, &text, place);
@@ -78,7 +78,7 @@ rc_expr *rc_builtin_value(rc_analyzer *a, const rc_syntax *name)
     return expr;
 }
 
-const char *rc_foreign_word(const char *name, rc_expr_type type)
+const char *rc_translate_word(const char *name, rc_expr_type type)
 {
     static const char *const words[][2] = {
         {"float", "f32"},  {"float16", "f16"}, {"float32", "f32"},   {"float64", "f64"},
@@ -111,9 +111,9 @@ static void report_unknown(rc_analyzer *a, rc_phrase phrase)
         return;
     }
 
-    /* A letter is within one edit of every other. */
+    /* Any one-letter name is one edit from any other, so those get no suggestion. */
     rc_suggestion suggestion = {.word = rc_str_of(text),
-                                .best = rc_foreign_word(text, RC_TYPE_DTYPE)};
+                                .best = rc_translate_word(text, RC_TYPE_DTYPE)};
     if (!suggestion.best && suggestion.word.length > 1) {
         rc_suggest_names(phrase.scope, &suggestion);
         for (size_t i = 0; i < RC_COUNT(builtins); i++)

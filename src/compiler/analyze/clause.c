@@ -1,5 +1,5 @@
 /* The clauses that rules, tests and ops have in common. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/statement.h"
 
 void rc_analyze_guards(rc_analyzer *a, rc_phrase condition, rc_clauses *clauses)
 {

@@ -1,5 +1,5 @@
 /* `default` declarations: what an absent operand of an ONNX operator reads as. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/statement.h"
 
 static void check_names_only(rc_analyzer *a, const rc_expr *node)
 {

@@ -1,5 +1,5 @@
 /* Expanding defs and `for` lists. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/expression.h"
 
 static rc_phrase invalid(rc_analyzer *a, rc_phrase phrase)
 {
@@ -27,10 +27,10 @@ static rc_name *look_up_callee(rc_analyzer *a, rc_phrase name)
 /* The def itself, where `name` may be its alias in another file. */
 static rc_name *use_def(rc_analyzer *a, rc_name *name, rc_place place)
 {
-    if (name->rival) {
+    if (name->conflict) {
         rc_diagnostic *error =
             rc_complain(a, place, "both %s and %s define '%s'", name->original->place.source->path,
-                        name->rival->place.source->path, name->text);
+                        name->conflict->place.source->path, name->text);
         error->hint = "rename one, or 'use' only the file that you mean";
     }
     rc_name *def = name->original ? name->original : name;
@@ -293,7 +293,8 @@ static bool bind_item(walk *w, const rc_syntax *binder, rc_phrase item)
     return true;
 }
 
-/* Lists are expanded before the rule's variables are bound, but those still hide a def. */
+/* Whether the list is a variable that shadows a def. Lists are expanded before variables are bound,
+ * so an ordinary lookup would find the def. */
 static bool names_variable(const walk *w, size_t clause, rc_phrase list)
 {
     const rc_name *def =
@@ -301,14 +302,14 @@ static bool names_variable(const walk *w, size_t clause, rc_phrase list)
     if (!def || def->kind != RC_NAME_DEF)
         return false;
     const rc_statement *rule = w->task.statement;
-    bool is_distant = def->scope == w->analyzer->global;
+    bool is_unimported = def->scope == w->analyzer->global;
     for (size_t i = 0; i < clause; i++) {
         const rc_syntax *earlier = rule->clauses->parts.items[i];
-        if (earlier->parts.count == 2 && (is_distant || earlier->kind == RC_SYNTAX_LET) &&
+        if (earlier->parts.count == 2 && (is_unimported || earlier->kind == RC_SYNTAX_LET) &&
             count_mentions(earlier->parts.items[1], def->text))
             return true;
     }
-    return is_distant && count_mentions(rule->head, def->text);
+    return is_unimported && count_mentions(rule->head, def->text);
 }
 
 static void expand_from(walk *w, size_t first);

@@ -1,5 +1,5 @@
 /* Expressions that are computed: guards, lets and results. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/expression.h"
 
 rc_expr *rc_expr_new(rc_analyzer *a, rc_expr_kind kind, rc_expr_type type, rc_place place,
                      size_t count)
@@ -222,7 +222,7 @@ static rc_expr *analyze_expanded(rc_analyzer *a, rc_phrase phrase, unsigned mode
     case RC_SYNTAX_TYPED:
         return rc_analyze_input(a, phrase);
     case RC_SYNTAX_ALTERNATIVES:
-        /* So that a test can use a def that was written for a pattern. */
+        /* A test takes the first alternative, so it can use a def written for patterns. */
         if (a->test && phrase.scope->def)
             return rc_analyze_expression(a, rc_part(phrase, 0), mode);
         rc_complain(a, syntax->place, "'|' belongs in a pattern")->hint =

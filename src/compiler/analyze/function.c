@@ -1,5 +1,5 @@
 /* The language's functions and fields. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/expression.h"
 
 static const struct function {
     const char *name;

@@ -1,5 +1,5 @@
 /* Nodes, matched or built: which operand each argument is for. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/expression.h"
 
 void rc_add_operator(rc_analyzer *a, rc_operator *op)
 {
@@ -91,7 +91,7 @@ typedef struct node_call {
     rc_expr *node;
     bool *is_given; /* by operand */
     bool has_rest;
-    bool has_stray; /* an argument that fits no operand, and may be meant for a missing one */
+    bool has_unmatched; /* an argument that fits no operand, and may be meant for a missing one */
 } node_call;
 
 static rc_expr *analyze_value(node_call *c, rc_phrase value, rc_expr_type type)
@@ -113,13 +113,13 @@ static void add_argument(node_call *c, int operand, rc_expr *value, rc_place pla
     c->node->items[c->node->count++] = argument;
 }
 
-/* Its names are still bound, or one mistake would be reported wherever they are used. */
-static void skip_stray(node_call *c, rc_phrase argument)
+/* Binds the argument's names all the same, so that their uses cause no further errors. */
+static void skip_unmatched(node_call *c, rc_phrase argument)
 {
     rc_syntax_kind kind = argument.syntax->kind;
     bool is_wrapped = kind == RC_SYNTAX_NAMED || kind == RC_SYNTAX_SPLICE;
     analyze_value(c, is_wrapped ? rc_part(argument, 0) : argument, RC_TYPE_ANY);
-    c->has_stray = true;
+    c->has_unmatched = true;
 }
 
 /* ONNX's own documentation gives a dtype by its number, as in `stash_type = 1`. */
@@ -189,24 +189,24 @@ static void add_positional(node_call *c, size_t count)
         rc_phrase argument = rc_part(c->phrase, i);
         rc_place place = argument.syntax->place;
         bool exists = i < (size_t)op->operand_count;
-        if (exists && op->operands[i].is_variadic && !c->has_stray) {
+        if (exists && op->operands[i].is_variadic && !c->has_unmatched) {
             add_run(c, (int)i, i, count);
             return;
         }
         if (exists && argument.syntax->kind != RC_SYNTAX_SPLICE && has_position(op, (int)i) &&
-            !c->has_stray) {
+            !c->has_unmatched) {
             add_operand(c, (int)i, argument, place);
             continue;
         }
         const char *operands = list_names(a->arena, "operand", op->operands, op->operand_count);
-        if (!c->has_stray)
+        if (!c->has_unmatched)
             rc_complain(a, place,
                         argument.syntax->kind == RC_SYNTAX_SPLICE ? "%s has no variadic inputs here"
                         : exists ? "this operand of %s needs its name"
                                  : "%s has too many operands",
                         op->name)
                 ->hint = operands;
-        skip_stray(c, argument);
+        skip_unmatched(c, argument);
     }
 }
 
@@ -227,7 +227,7 @@ static void add_named(node_call *c, rc_phrase argument)
     if (operand >= 0)
         rc_complain(c->analyzer, syntax->name_place, "the operand '%s' of %s is given twice",
                     op->operands[operand].name, op->name);
-    skip_stray(c, argument);
+    skip_unmatched(c, argument);
 }
 
 static void add_rest(node_call *c, rc_phrase rest)
@@ -252,7 +252,7 @@ static void add_missing(node_call *c, size_t positional)
 {
     const rc_operator *op = c->node->op;
     bool is_pattern = c->node->is_pattern;
-    for (int i = 0; i < op->operand_count && !c->has_stray; i++) {
+    for (int i = 0; i < op->operand_count && !c->has_unmatched; i++) {
         bool is_run = op->operands[i].is_variadic;
         if (c->is_given[i] || (c->has_rest && !is_run))
             continue;
@@ -298,7 +298,7 @@ static rc_expr *analyze_call(rc_analyzer *a, rc_phrase phrase, const rc_operator
             rest = argument;
         } else {
             rc_complain(a, argument.syntax->place, "an operand without a name must come first");
-            skip_stray(&c, argument);
+            skip_unmatched(&c, argument);
         }
     }
     add_missing(&c, positional);

@@ -1,7 +1,7 @@
 /* The declarations of chips and operators. */
 #include <limits.h>
 
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/statement.h"
 
 static bool is_chip(const rc_expr *expr, void *unused)
 {

@@ -1,6 +1,6 @@
 /* Passes and their settings. */
 #include "base/file.h"
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/statement.h"
 
 typedef enum setting { STAGE, OPSET, OPTIONAL, SETTING_COUNT } setting;
 

@@ -1,5 +1,5 @@
 /* Patterns: where names are bound. Whatever binds nothing is an ordinary expression. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/expression.h"
 
 static rc_expr *pattern_new(rc_analyzer *a, rc_expr_kind kind, rc_expr_type type, rc_place place,
                             size_t count)
@@ -33,7 +33,7 @@ static bool is_taken(rc_analyzer *a, const rc_syntax *name, rc_expr_type type)
     const rc_expr *builtin = rc_builtin_value(a, name);
     if (builtin)
         return builtin->type != RC_TYPE_DTYPE || type == RC_TYPE_DTYPE || type == RC_TYPE_ANY;
-    return rc_find_operator(a, name->name) || rc_foreign_word(name->name, type);
+    return rc_find_operator(a, name->name) || rc_translate_word(name->name, type);
 }
 
 static rc_expr *analyze_name(rc_analyzer *a, rc_phrase phrase, rc_expr_type type)
@@ -83,19 +83,19 @@ static void merge_bindings(rc_analyzer *a, const rc_name_list *names, const rc_e
                            size_t outer_scopes)
 {
     for (size_t i = 0; i < names->count; i++)
-        names->items[i]->tally++;
+        names->items[i]->binding_count++;
     for (size_t i = 0; i < names->count; i++) {
         rc_name *name = names->items[i];
         bool is_visible =
             name->kind == RC_NAME_VARIABLE && name->scope && name->scope->serial < outer_scopes;
-        if (name->tally && name->tally < choice->count && is_visible)
+        if (name->binding_count && name->binding_count < choice->count && is_visible)
             rc_complain(a, name->place, "'%s' is not bound by every alternative", name->text)
                 ->hint = "bind it in all of them, or write '_'";
-        if (name->tally == choice->count || (name->tally && is_visible)) {
+        if (name->binding_count == choice->count || (name->binding_count && is_visible)) {
             name->is_bound = true;
             RC_PUSH(a->arena, &a->bound, name);
         }
-        name->tally = 0;
+        name->binding_count = 0;
     }
 }
 
@@ -133,8 +133,8 @@ static void bind_within(rc_analyzer *a, rc_phrase call)
     }
 }
 
-/* So that adding a file cannot turn another file's variable into a literal. */
-static bool names_distant_def(rc_analyzer *a, rc_phrase phrase)
+/* A def from a file that is not `use`d must not turn a pattern's variable into a constant. */
+static bool names_unimported_def(rc_analyzer *a, rc_phrase phrase)
 {
     const rc_name *name = phrase.syntax->kind == RC_SYNTAX_NAME ? rc_look_up_name(a, phrase) : NULL;
     return name && name->kind == RC_NAME_DEF && name->scope == a->global;
@@ -143,7 +143,7 @@ static bool names_distant_def(rc_analyzer *a, rc_phrase phrase)
 static rc_expr *analyze(rc_analyzer *a, rc_phrase phrase, rc_expr_type type)
 {
     do {
-        if (names_distant_def(a, phrase))
+        if (names_unimported_def(a, phrase))
             return bind_new(a, phrase, type);
         rc_name *parameter = rc_repeated_parameter(a, phrase);
         if (parameter)

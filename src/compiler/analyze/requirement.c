@@ -1,5 +1,5 @@
 /* The clauses of an op, and the defs that hold clauses for several ops to `use`. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/statement.h"
 
 void rc_declare_fields(rc_analyzer *a, const rc_syntax *clauses)
 {

@@ -1,5 +1,5 @@
 /* Rules: their roots, clauses and results. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/statement.h"
 
 typedef RC_VECTOR(rc_expr *) roots;
 

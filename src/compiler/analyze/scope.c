@@ -1,5 +1,5 @@
 /* Names and their scopes, and the limits on expansion. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/expression.h"
 
 rc_name_scope *rc_name_scope_new(rc_analyzer *a, rc_name_scope *parent)
 {

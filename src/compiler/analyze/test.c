@@ -1,5 +1,5 @@
 /* Inline tests. */
-#include "compiler/analyze/analyzer.h"
+#include "compiler/analyze/statement.h"
 
 /* Reads `f32`, `f32[N, 8]` or `NZ(f32[2, 3])`. */
 static void analyze_type(rc_analyzer *a, rc_phrase type, rc_input_def *input)

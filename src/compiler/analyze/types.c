@@ -1,5 +1,5 @@
-/* Which types may meet. Tensors, numbers and truths are all arrays, and mix freely. */
-#include "compiler/analyze/analyzer.h"
+/* Type checking. Tensors, numbers and booleans are all arrays, and mix freely. */
+#include "compiler/analyze/expression.h"
 
 const char *rc_type_name(rc_expr_type type)
 {
@@ -43,7 +43,7 @@ static bool is_array(rc_expr_type type)
     return type == RC_TYPE_TENSOR || type == RC_TYPE_NUMBER || type == RC_TYPE_TRUTH;
 }
 
-/* A list of tensors may be a run of values or the rows of a constant, so it is left open. */
+/* A list of tensors may be variadic inputs or the rows of a constant, so its type is any. */
 rc_expr_type rc_common_type(rc_expr *const *items, size_t count)
 {
     rc_expr_type type = count ? items[0]->type : RC_TYPE_ANY;

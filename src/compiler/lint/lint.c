@@ -1,5 +1,5 @@
-/* Mistakes that only show between rules: one that hides another, and several that go round. */
-#include "compiler/analyze/analyzer.h"
+/* Mistakes that involve several rules: one that shadows another, and rules that form a loop. */
+#include "compiler/analyze/statement.h"
 #include "compiler/lint/subsumes.h"
 
 typedef RC_VECTOR(size_t) rule_numbers;
@@ -15,37 +15,37 @@ static const rule_numbers *rules_by_root(rc_arena *arena, const rc_program *prog
 
 /* ---- Hidden rules ---- */
 
-static bool implies(rc_analyzer *a, rc_cover *cover, const rc_clauses *clauses,
+static bool implies(rc_analyzer *a, rc_subsumption *state, const rc_clauses *clauses,
                     const rc_clause *wanted)
 {
     for (size_t i = 0; i < clauses->count; i++) {
         const rc_clause *clause = &clauses->items[i];
-        if (clause->kind != wanted->kind || !rc_computes_same(cover, wanted->value, clause->value))
+        if (clause->kind != wanted->kind || !rc_computes_same(state, wanted->value, clause->value))
             continue;
         if (wanted->variable)
-            cover->images[wanted->variable->index] =
+            state->substitution[wanted->variable->index] =
                 rc_expr_of_variable(a, clause->variable, clause->place);
-        if (!wanted->pattern || rc_covers(cover, wanted->pattern, clause->pattern))
+        if (!wanted->pattern || rc_subsumes(state, wanted->pattern, clause->pattern))
             return true;
     }
     return false;
 }
 
 /* Whether `first` gets as far as its result wherever `second` would. */
-static bool comes_first(rc_analyzer *a, rc_cover *cover, const rc_rule_def *first,
+static bool comes_first(rc_analyzer *a, rc_subsumption *state, const rc_rule_def *first,
                         const rc_rule_def *second)
 {
-    bool yields_to_exact = first->flags & ~second->flags & RC_RULE_INEXACT;
-    cover->is_ambiguous = false;
-    if (first->pass != second->pass || yields_to_exact ||
-        !rc_covers(cover, first->pattern, second->pattern))
+    bool is_off_if_exact = first->flags & ~second->flags & RC_RULE_INEXACT;
+    state->is_ambiguous = false;
+    if (first->pass != second->pass || is_off_if_exact ||
+        !rc_subsumes(state, first->pattern, second->pattern))
         return false;
     const rc_expr out = {.kind = RC_EXPR_VARIABLE, .variable = second->out};
-    cover->images[first->out->index] = &out;
+    state->substitution[first->out->index] = &out;
     bool is_implied = true;
     for (size_t i = 0; i < first->clauses.count && is_implied; i++)
-        is_implied = implies(a, cover, &second->clauses, &first->clauses.items[i]);
-    cover->images[first->out->index] = NULL;
+        is_implied = implies(a, state, &second->clauses, &first->clauses.items[i]);
+    state->substitution[first->out->index] = NULL;
     return is_implied;
 }
 
@@ -61,7 +61,7 @@ static bool gives_matched_tensor(const rc_rule_def *rule)
            rc_expr_find(rule->pattern, is_binding_of, &result);
 }
 
-/* A result is often refused by design if it needs a constant, a recent opset or a chip's leave. */
+/* A later rule is a sensible fallback if the result needs a constant, a recent opset or a chip. */
 static bool may_be_refused(const rc_expr *expr, void *unused)
 {
     (void)unused;
@@ -70,25 +70,26 @@ static bool may_be_refused(const rc_expr *expr, void *unused)
     return expr->needs && expr->kind >= RC_EXPR_COMPREHENSION && expr->kind <= RC_EXPR_FIELD;
 }
 
-static bool report_if_hidden(rc_analyzer *a, rc_cover *cover, const rc_rule_def *first,
+static bool report_if_hidden(rc_analyzer *a, rc_subsumption *state, const rc_rule_def *first,
                              const rc_rule_def *second)
 {
-    /* `F(x) | Identity(x) for F in ...` repeats itself, and does no harm. */
+    /* The copies that a `for` list makes of one rule may overlap harmlessly. */
     if (rc_is_same_place(first->place, second->place))
         return false;
-    cover->swaps_first = false;
-    if (!comes_first(a, cover, first, second)) {
-        cover->swaps_first = true;
-        if (!first->clauses.count || !comes_first(a, cover, first, second))
+    state->swaps_first = false;
+    if (!comes_first(a, state, first, second)) {
+        state->swaps_first = true;
+        if (!first->clauses.count || !comes_first(a, state, first, second))
             return false;
     }
-    bool pays_as_often = !(second->flags & ~first->flags & RC_RULE_SHARED);
-    bool converts = !rc_stage_is_optional(first->pass->stage);
+    bool is_as_permissive = !(second->flags & ~first->flags & RC_RULE_SHARED);
+    bool is_mandatory = !rc_stage_is_optional(first->pass->stage);
     rc_diagnostic *report = NULL;
     if (gives_matched_tensor(first) ||
-        (pays_as_often && rc_computes_same(cover, first->result, second->result)))
+        (is_as_permissive && rc_computes_same(state, first->result, second->result)))
         report = rc_error_at(a->diagnostics, second->place, "this rule can never fire");
-    else if (pays_as_often && !converts && !rc_expr_find(first->result, may_be_refused, NULL))
+    else if (is_as_permissive && !is_mandatory &&
+             !rc_expr_find(first->result, may_be_refused, NULL))
         report = rc_warn_at(a->diagnostics, RC_WARN_HIDDEN_RULE, second->place,
                             "this rule is tried only where an earlier one cannot build its result");
     if (report)
@@ -100,10 +101,10 @@ void rc_find_hidden_rules(rc_analyzer *a)
 {
     const rc_rule_def *const *rules = a->program->rules.items;
     const rule_numbers *lists = rules_by_root(a->arena, a->program);
-    rc_cover cover = rc_cover_new(a->arena, a->program);
-    for (size_t i = 0; i < a->program->rules.count && cover.steps_left; i++) {
+    rc_subsumption state = rc_subsumption_new(a->arena, a->program);
+    for (size_t i = 0; i < a->program->rules.count && state.steps_left; i++) {
         const size_t *earlier = lists[rules[i]->root->index].items;
-        while (*earlier < i && !report_if_hidden(a, &cover, rules[*earlier], rules[i]))
+        while (*earlier < i && !report_if_hidden(a, &state, rules[*earlier], rules[i]))
             earlier++;
     }
 }
@@ -114,13 +115,13 @@ typedef enum progress { UNSEEN, ON_PATH, DONE } progress;
 
 typedef struct loop_search {
     rc_analyzer *analyzer;
-    rc_cover cover;
+    rc_subsumption state;
     const rule_numbers *by_root;
     rule_numbers *followers; /* by rule: those that are sure to match a node that it builds */
     progress *states;
 } loop_search;
 
-/* Guards are what usually ends a loop, and whether they do is for `rulec check` to find out. */
+/* A guard may end a loop, so rules with guards are left to `rulec check`. */
 static bool is_unconditional(const rc_rule_def *rule)
 {
     for (size_t i = 0; i < rule->clauses.count; i++)
@@ -142,10 +143,10 @@ static void find_followers(loop_search *search, size_t number, const rc_expr *bu
     const rc_rule_def *const *rules = search->analyzer->program->rules.items;
     const rule_numbers *candidates =
         built->kind == RC_EXPR_NODE ? &search->by_root[built->op->index] : NULL;
-    for (size_t i = 0; candidates && i < candidates->count && search->cover.steps_left; i++) {
+    for (size_t i = 0; candidates && i < candidates->count && search->state.steps_left; i++) {
         const rc_rule_def *next = rules[candidates->items[i]];
-        search->cover.is_ambiguous = false;
-        if (rc_covers(&search->cover, next->pattern, built) && may_follow(rules[number], next)) {
+        search->state.is_ambiguous = false;
+        if (rc_subsumes(&search->state, next->pattern, built) && may_follow(rules[number], next)) {
             RC_PUSH(search->analyzer->arena, &search->followers[number], candidates->items[i]);
             break;
         }
@@ -185,9 +186,9 @@ void rc_find_loops(rc_analyzer *a)
 {
     const rc_program *program = a->program;
     size_t count = program->rules.count;
-    loop_search search = {a, rc_cover_new(a->arena, program), rules_by_root(a->arena, program),
-                          RC_NEW_ARRAY(a->arena, rule_numbers, count),
-                          RC_NEW_ARRAY(a->arena, progress, count)};
+    loop_search search = {
+        a, rc_subsumption_new(a->arena, program), rules_by_root(a->arena, program),
+        RC_NEW_ARRAY(a->arena, rule_numbers, count), RC_NEW_ARRAY(a->arena, progress, count)};
     for (size_t i = 0; i < count; i++)
         if (is_unconditional(program->rules.items[i]))
             find_followers(&search, i, program->rules.items[i]->result);

@@ -4,15 +4,15 @@
 
 enum { MOST_STEPS = 20000000 };
 
-rc_cover rc_cover_new(rc_arena *arena, const rc_program *program)
+rc_subsumption rc_subsumption_new(rc_arena *arena, const rc_program *program)
 {
-    return (rc_cover){RC_NEW_ARRAY(arena, const rc_expr *, program->variable_count),
-                      .steps_left = MOST_STEPS};
+    return (rc_subsumption){RC_NEW_ARRAY(arena, const rc_expr *, program->variable_count),
+                            .steps_left = MOST_STEPS};
 }
 
-static bool take_step(rc_cover *cover)
+static bool take_step(rc_subsumption *state)
 {
-    return cover->steps_left && cover->steps_left--;
+    return state->steps_left && state->steps_left--;
 }
 
 static bool has_same_head(const rc_expr *a, const rc_expr *b)
@@ -42,21 +42,21 @@ static bool has_variable(const rc_expr *expr)
            expr->kind == RC_EXPR_COMPREHENSION || expr->kind == RC_EXPR_LET;
 }
 
-bool rc_computes_same(rc_cover *cover, const rc_expr *general, const rc_expr *specific)
+bool rc_computes_same(rc_subsumption *state, const rc_expr *general, const rc_expr *specific)
 {
-    if (!take_step(cover))
+    if (!take_step(state))
         return false;
     if (general->kind == RC_EXPR_VARIABLE) {
-        const rc_expr *image = cover->images[general->variable->index];
-        return image && !cover->is_ambiguous && has_variable(image) &&
-               rc_expr_is_variable(specific, image->variable);
+        const rc_expr *term = state->substitution[general->variable->index];
+        return term && !state->is_ambiguous && has_variable(term) &&
+               rc_expr_is_variable(specific, term->variable);
     }
     if (!has_same_head(general, specific))
         return false;
     if (has_variable(general))
-        cover->images[general->variable->index] = specific;
+        state->substitution[general->variable->index] = specific;
     for (size_t i = 0; i < general->count; i++)
-        if (!rc_computes_same(cover, general->items[i], specific->items[i]))
+        if (!rc_computes_same(state, general->items[i], specific->items[i]))
             return false;
     return true;
 }
@@ -70,8 +70,8 @@ static const rc_expr *operand_of(const rc_expr *node, int operand)
     return NULL;
 }
 
-static bool covers_operands(rc_cover *cover, const rc_expr *general, const rc_expr *specific,
-                            bool is_swapped)
+static bool subsumes_operands(rc_subsumption *state, const rc_expr *general,
+                              const rc_expr *specific, bool is_swapped)
 {
     static const rc_expr anything = {.kind = RC_EXPR_WILDCARD, .is_pattern = true};
     bool has_same_operands = general->count == specific->count;
@@ -87,71 +87,72 @@ static bool covers_operands(rc_cover *cover, const rc_expr *general, const rc_ex
             operand_of(specific, is_swapped && operand >= 0 ? 1 - operand : operand);
         if (!found || (operand < 0 && !has_same_operands))
             found = &anything;
-        if (!rc_covers(cover, general->items[i]->items[0], found))
+        if (!rc_subsumes(state, general->items[i]->items[0], found))
             return false;
     }
     return true;
 }
 
-static bool covers_node(rc_cover *cover, const rc_expr *general, const rc_expr *specific)
+static bool subsumes_node(rc_subsumption *state, const rc_expr *general, const rc_expr *specific)
 {
     if (specific->kind != RC_EXPR_NODE || general->op != specific->op ||
         general->output != specific->output)
         return false;
     bool commutes = general->op->onnx && general->op->onnx->is_commutative;
-    return covers_operands(cover, general, specific, commutes && cover->swaps_first) ||
-           (commutes && covers_operands(cover, general, specific, !cover->swaps_first));
+    return subsumes_operands(state, general, specific, commutes && state->swaps_first) ||
+           (commutes && subsumes_operands(state, general, specific, !state->swaps_first));
 }
 
-static bool covers_items(rc_cover *cover, const rc_expr *general, const rc_expr *specific)
+static bool subsumes_items(rc_subsumption *state, const rc_expr *general, const rc_expr *specific)
 {
     if (general->kind != specific->kind || general->count != specific->count)
         return false;
     for (size_t i = 0; i < general->count; i++) {
         bool is_run = general->items[i]->kind == RC_EXPR_SPLICE;
         if (is_run != (specific->items[i]->kind == RC_EXPR_SPLICE) ||
-            !rc_covers(cover, general->items[i], specific->items[i]))
+            !rc_subsumes(state, general->items[i], specific->items[i]))
             return false;
     }
     return true;
 }
 
-static bool covers_each(rc_cover *cover, const rc_expr *general, const rc_expr *alternatives)
+static bool subsumes_each(rc_subsumption *state, const rc_expr *general,
+                          const rc_expr *alternatives)
 {
     for (size_t i = 0; i < alternatives->count; i++)
-        if (!rc_covers(cover, general, alternatives->items[i]))
+        if (!rc_subsumes(state, general, alternatives->items[i]))
             return false;
-    cover->is_ambiguous = true;
+    state->is_ambiguous = true;
     return true;
 }
 
-bool rc_covers(rc_cover *cover, const rc_expr *general, const rc_expr *specific)
+bool rc_subsumes(rc_subsumption *state, const rc_expr *general, const rc_expr *specific)
 {
-    if (!take_step(cover))
+    if (!take_step(state))
         return false;
     if (general->kind == RC_EXPR_WILDCARD)
         return true;
     if (general->kind == RC_EXPR_BINDING) {
-        cover->images[general->variable->index] = specific;
-        return !general->count || rc_covers(cover, general->items[0], specific);
+        state->substitution[general->variable->index] = specific;
+        return !general->count || rc_subsumes(state, general->items[0], specific);
     }
     if (!general->is_pattern)
-        return rc_computes_same(cover, general, specific);
+        return rc_computes_same(state, general, specific);
     if (specific->kind == RC_EXPR_BINDING && specific->count)
-        return rc_covers(cover, general, specific->items[0]);
+        return rc_subsumes(state, general, specific->items[0]);
     if (specific->kind == RC_EXPR_ALTERNATIVES)
-        return covers_each(cover, general, specific);
+        return subsumes_each(state, general, specific);
     if (general->kind == RC_EXPR_NODE)
-        return covers_node(cover, general, specific);
+        return subsumes_node(state, general, specific);
     if (general->kind == RC_EXPR_ALTERNATIVES) {
         for (size_t i = 0; i < general->count; i++)
-            if (rc_covers(cover, general->items[i], specific))
+            if (rc_subsumes(state, general->items[i], specific))
                 return true;
         return false;
     }
-    if (covers_items(cover, general, specific))
+    if (subsumes_items(state, general, specific))
         return true;
     bool is_whole_run = general->kind == RC_EXPR_LIST && specific->kind == RC_EXPR_LIST &&
                         general->count == 1 && general->items[0]->kind == RC_EXPR_SPLICE;
-    return is_whole_run && rc_covers(cover, general->items[0]->items[0], specific);
+    return is_whole_run && rc_subsumes(state, general->items[0]->items[0], specific);
 }

@@ -33,7 +33,7 @@ enum {
 };
 
 typedef struct rc_variable {
-    const char *name; /* not unique, since defs are hygienic */
+    const char *name; /* not unique: each use of a def has variables of its own */
     size_t index;     /* below rc_program.variable_count */
     rc_place place;
     rc_expr_type type;

@@ -35,7 +35,7 @@ static rc_diagnostic *report(rc_diagnostics *diagnostics, rc_warning warning, rc
     if (*listed >= MOST_LISTED)
         return &diagnostics->dropped;
 
-    /* What is in a def or under a `for` is checked many times, and worth saying once. */
+    /* What is in a def or under a `for` is checked many times, but reported once. */
     const char *key = rc_format(arena, "%zu:%u:%s", place.source->index, place.begin, format);
     diagnostics->seen.table.arena = arena;
     void **seen = rc_map_slot(&diagnostics->seen, rc_str_of(key));

@@ -16,7 +16,7 @@ typedef enum rc_warning {
 typedef struct rc_diagnostic {
     rc_place place;
     const char *message;
-    const char *hint; /* the way out, shown beside the caret; may be NULL */
+    const char *hint; /* how to fix it, shown beside the caret; may be NULL */
     const char *note; /* about another place; may be NULL */
     rc_place note_place;
     rc_warning warning; /* RC_WARNING_COUNT for an error */

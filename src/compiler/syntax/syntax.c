@@ -16,7 +16,7 @@ rc_syntax *rc_syntax_new(rc_parser *parser, rc_syntax_kind kind, rc_place place,
     return rc_syntax_add(parser, rc_syntax_add(parser, syntax, first), second);
 }
 
-/* Until it is closed, a tree is as deep as its deepest part. */
+/* A tree's depth is that of its deepest part, until rc_syntax_close adds a level for it. */
 rc_syntax *rc_syntax_add(rc_parser *parser, rc_syntax *syntax, rc_syntax *part)
 {
     if (part) {

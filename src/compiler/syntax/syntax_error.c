@@ -55,28 +55,18 @@ static const char *describe(rc_arena *arena, expectation expected, bool is_in_pa
     return rc_text_string(&text);
 }
 
-static bool is_one_of(rc_str token, const char *words)
-{
-    for (size_t length; *words; words += length + (words[length] == ' ')) {
-        length = strcspn(words, " ");
-        if (rc_str_equal(token, (rc_str){words, length}))
-            return true;
-    }
-    return false;
-}
-
 static const char *advise(rc_str token, rc_str previous, expectation expected)
 {
     bool follows_expression = expects(expected, "and");
     if (rc_str_is(token, "=") && expects(expected, "=="))
         return "did you mean '=='?";
-    if (is_one_of(token, "== != < <= > >=") && follows_expression)
+    if (rc_str_is_among(token, "== != < <= > >=") && follows_expression)
         return "comparisons do not chain; join them with 'and'";
     if (rc_str_is(token, "~>") && expects(expected, "stays"))
         return "a test uses '->', even for an inexact rule";
-    if (is_one_of(token, "-> ~>") && expects(expected, "';'") && expects(expected, "if"))
+    if (rc_str_is_among(token, "-> ~>") && expects(expected, "';'") && expects(expected, "if"))
         return "a nop has no result; remove this, or the word 'nop'";
-    if (is_one_of(token, "if let for") && follows_expression && expects(expected, "';'") &&
+    if (rc_str_is_among(token, "if let for") && follows_expression && expects(expected, "';'") &&
         !expects(expected, "require"))
         return "clauses go before the arrow";
     if (rc_str_is(token, "if") && expects(expected, "require"))
@@ -89,7 +79,7 @@ static const char *advise(rc_str token, rc_str previous, expectation expected)
         return "a rule has no 'else'; write another rule, or use where(condition, a, b)";
     if (rc_str_is(token, ";") && expects(expected, "~>"))
         return "a rule needs a result, or the word 'nop' before it";
-    if (is_one_of(token, "where when") && expects(expected, "if"))
+    if (rc_str_is_among(token, "where when") && expects(expected, "if"))
         return "a guard begins with 'if'";
     if (rc_str_is(token, "for") && expects(expected, "')'"))
         return "a comprehension needs brackets of its own";
@@ -104,7 +94,8 @@ static const char *advise(rc_str token, rc_str previous, expectation expected)
     if (rc_str_is(token, ";") && expects(expected, "nop"))
         return "remove it";
     if (expects(expected, "name") && !expects(expected, "nop") &&
-        is_one_of(token, "use def op chip pass nop shared test stays fails require else in is"))
+        rc_str_is_among(token,
+                        "use def op chip pass nop shared test stays fails require else in is"))
         return "this word is reserved";
     return NULL;
 }

@@ -111,7 +111,7 @@ static rc_term normalize_axes(rc_match *m, const rc_site *site, const rc_operand
     return operand->is_unordered && count > 1 ? rc_fn_sort(m, list) : list;
 }
 
-/* An input that holds one number may be a list of one. */
+/* An integer operand that is an input may be a scalar or a list of one. */
 static rc_term sole_number(rc_match *m, rc_term term)
 {
     const int64_t *numbers;

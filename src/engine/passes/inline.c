@@ -2,62 +2,57 @@
 
 #include "model/ops/signature.h"
 
-/* Functions that each call the next twice would fill any memory. */
+/* A chain of functions that each call the next twice grows exponentially. */
 enum { MAX_NEW_NODES = 1 << 22 };
 
-typedef enum verdict { UNJUDGED, FITS, DIFFERS } verdict;
+typedef enum opset_check { UNCHECKED, COMPATIBLE, INCOMPATIBLE } opset_check;
 
-typedef struct pending {
+typedef struct pending_call {
     rc_node *call;
     int depth; /* of calls */
-} pending;
+} pending_call;
 
 typedef struct inliner {
     rc_arena *arena;
     rc_model *model;
-    RC_VECTOR(pending) calls;
-    verdict *verdicts; /* by function */
+    RC_VECTOR(pending_call) calls;
+    opset_check *opset_checks; /* by function */
     size_t new_nodes;
     bool keeps_versions; /* of the copied nodes, whatever the model's opset is */
     /* The call being inlined. */
-    pending current;
+    pending_call current;
     const rc_function *function;
-    rc_table copies;
+    rc_map copies; /* by the id of a value of the body; the copy of an omitted input is NULL */
 } inliner;
 
-typedef struct pairing {
-    const rc_value *original;
-    rc_value *copy; /* NULL for an omitted input */
-} pairing;
-
-static bool is_pairing_of(const void *item, const void *value)
+static rc_str key_of(const rc_value *value)
 {
-    return ((const pairing *)item)->original == value;
+    return (rc_str){(const char *)&value->id, sizeof value->id};
 }
 
-static const pairing *find_pairing(const inliner *inliner, const rc_value *value)
+/* The place that holds the value's copy, or NULL if it has not been met. */
+static rc_value **find_copy(const inliner *inliner, const rc_value *value)
 {
-    return rc_table_find(&inliner->copies, rc_hash_word(0, value->id), is_pairing_of, value);
+    return rc_map_get(&inliner->copies, key_of(value));
 }
 
-static void pair(inliner *inliner, const rc_value *original, rc_value *copy)
+static void set_copy(inliner *inliner, const rc_value *original, rc_value *copy)
 {
-    rc_table_add(&inliner->copies, rc_hash_word(0, original->id),
-                 RC_COPY(inliner->copies.arena, pairing, (&(pairing){original, copy}), 1));
+    *rc_map_slot(&inliner->copies, key_of(original)) =
+        RC_COPY(inliner->copies.table.arena, rc_value *, &copy, 1);
 }
 
-/* A graph that the caller passes as an attribute may use the caller's values. */
+/* A graph that the caller passes as an attribute uses the caller's values, which have no copies. */
 static rc_value *counterpart(const inliner *inliner, rc_value *value)
 {
-    const pairing *found = value ? find_pairing(inliner, value) : NULL;
-    return found ? found->copy : value;
+    rc_value **copy = value ? find_copy(inliner, value) : NULL;
+    return copy ? *copy : value;
 }
 
 static rc_value *copy_value(inliner *inliner, rc_graph *graph, const rc_value *original)
 {
-    const pairing *found = find_pairing(inliner, original);
-    if (found)
-        return found->copy;
+    if (find_copy(inliner, original))
+        return *find_copy(inliner, original);
     rc_value *copy = rc_value_new(graph, (rc_str){0});
     copy->wire = original->wire;
     copy->fact.dtype = original->fact.dtype;
@@ -68,7 +63,7 @@ static rc_value *copy_value(inliner *inliner, rc_graph *graph, const rc_value *o
         copy->is_initializer = true;
         RC_PUSH(graph->model->arena, &graph->initializers, copy);
     }
-    pair(inliner, original, copy);
+    set_copy(inliner, original, copy);
     return copy;
 }
 
@@ -107,7 +102,7 @@ static rc_graph *copy_subgraph(inliner *inliner, const rc_graph *original, rc_no
     copy_nodes(inliner, original, graph, NULL);
 
     size_t count = original->results->input_count;
-    rc_value **outputs = RC_NEW_ARRAY(inliner->copies.arena, rc_value *, count);
+    rc_value **outputs = RC_NEW_ARRAY(inliner->copies.table.arena, rc_value *, count);
     for (size_t i = 0; i < count; i++)
         outputs[i] = result_of(inliner, original, i);
     rc_graph_set_outputs(graph, outputs, count);
@@ -139,9 +134,9 @@ static void copy_attributes(inliner *inliner, const rc_node *original, rc_node *
         if (given->type != RC_ATTRIBUTE_GRAPH && given->type != RC_ATTRIBUTE_GRAPHS)
             continue;
         /* A graph that was passed in may be used twice, and needs new values each time. */
-        rc_table copies = inliner->copies;
+        rc_map copies = inliner->copies;
         if (given != written)
-            inliner->copies = (rc_table){.arena = copies.arena};
+            inliner->copies = (rc_map){.table.arena = copies.table.arena};
         copy_held_graphs(inliner, attribute, node);
         if (given != written)
             inliner->copies = copies;
@@ -163,7 +158,7 @@ static rc_str name_inside(const inliner *inliner, rc_str name)
 static void note_if_call(inliner *inliner, rc_node *node, int depth)
 {
     if (!node->op && rc_model_function(inliner->model, node))
-        RC_PUSH(inliner->arena, &inliner->calls, (pending){node, depth});
+        RC_PUSH(inliner->arena, &inliner->calls, (pending_call){node, depth});
 }
 
 static void resolve_copy(const inliner *inliner, const rc_node *original, rc_node *node)
@@ -223,11 +218,11 @@ static void inline_call(inliner *inliner)
         refuse(inliner, RC_ERROR_INPUT, "the call has more inputs or outputs than the function");
 
     for (size_t i = 0; i < body->inputs.count; i++)
-        pair(inliner, body->inputs.items[i], rc_node_input(call, i));
+        set_copy(inliner, body->inputs.items[i], rc_node_input(call, i));
     for (size_t i = 0; i < call->output_count; i++) {
         const rc_value *result = rc_node_input(body->results, i);
-        if (call->outputs[i] && !find_pairing(inliner, result))
-            pair(inliner, result, call->outputs[i]);
+        if (call->outputs[i] && !find_copy(inliner, result))
+            set_copy(inliner, result, call->outputs[i]);
     }
     copy_nodes(inliner, body, call->graph, call);
     for (size_t i = 0; i < call->output_count; i++)
@@ -244,8 +239,9 @@ static bool keeps_meaning(const rc_model *model, const rc_function *function, co
            rc_model_function(model, node);
 }
 
-/* If the function fits, the model imports what its body needs. */
-static verdict judge(inliner *inliner, const rc_function *function)
+/* Whether the function's nodes would mean the same in the model. If so, the model imports the
+ * domains that they need. */
+static opset_check check_opsets(inliner *inliner, const rc_function *function)
 {
     rc_model *model = inliner->model;
     rc_nodes nodes = rc_graph_all_nodes(inliner->arena, function->body);
@@ -257,7 +253,7 @@ static verdict judge(inliner *inliner, const rc_function *function)
                "function '%s' is not inlined, because its %s is of another opset than the model's",
                rc_printable(inliner->arena, function->name),
                rc_printable(inliner->arena, nodes.items[i]->type));
-        return DIFFERS;
+        return INCOMPATIBLE;
     }
     for (size_t i = 0; i < nodes.count; i++) {
         rc_str domain = nodes.items[i]->domain;
@@ -265,7 +261,7 @@ static verdict judge(inliner *inliner, const rc_function *function)
         if (opset.version && !rc_opset_version(&model->opsets, domain))
             RC_PUSH(model->arena, &model->opsets, opset);
     }
-    return FITS;
+    return COMPATIBLE;
 }
 
 /* Marks the functions that the model still calls, and the domains that it still uses. */
@@ -311,7 +307,7 @@ static void remove_unused(inliner *inliner)
     }
 }
 
-static void inline_all(rc_model *model, bool keeps_versions)
+void rc_inline_functions(rc_model *model, bool keeps_versions)
 {
     if (model->functions.count == 0)
         return;
@@ -319,7 +315,7 @@ static void inline_all(rc_model *model, bool keeps_versions)
     inliner inliner = {.arena = arena,
                        .model = model,
                        .keeps_versions = keeps_versions,
-                       .verdicts = RC_NEW_ARRAY(arena, verdict, model->functions.count)};
+                       .opset_checks = RC_NEW_ARRAY(arena, opset_check, model->functions.count)};
     rc_nodes nodes = rc_graph_all_nodes(arena, model->graph);
     for (size_t i = 0; i < nodes.count; i++)
         note_if_call(&inliner, nodes.items[i], 0);
@@ -328,26 +324,16 @@ static void inline_all(rc_model *model, bool keeps_versions)
     while (inliner.calls.count) {
         inliner.current = inliner.calls.items[--inliner.calls.count];
         inliner.function = rc_model_function(model, inliner.current.call);
-        verdict *verdict = &inliner.verdicts[inliner.function - model->functions.items];
-        if (*verdict == UNJUDGED)
-            *verdict = judge(&inliner, inliner.function);
+        opset_check *check = &inliner.opset_checks[inliner.function - model->functions.items];
+        if (*check == UNCHECKED)
+            *check = check_opsets(&inliner, inliner.function);
         rc_arena_clear(scratch);
-        inliner.copies = (rc_table){.arena = scratch};
-        if (*verdict == FITS && inliner.current.call->is_linked)
+        inliner.copies = (rc_map){.table.arena = scratch};
+        if (*check == COMPATIBLE && inliner.current.call->is_linked)
             inline_call(&inliner);
     }
     remove_unused(&inliner);
     rc_arena_free(arena);
     rc_model_sort(model);
     rc_model_name_values(model);
-}
-
-void rc_inline_functions(rc_model *model)
-{
-    inline_all(model, false);
-}
-
-void rc_inline_functions_to_raise(rc_model *model)
-{
-    inline_all(model, true);
 }

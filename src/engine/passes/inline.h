@@ -6,10 +6,8 @@
 
 /* Replaces each call by the function's body, and removes the functions that are then unused. A
  * function whose opsets give its nodes another meaning than the model's would is kept, with a
- * warning. Fails on recursion. Leaves the model sorted and named. */
-void rc_inline_functions(rc_model *model);
-/* The same, but the standard operators of any opset are inlined. They keep their own versions, so
- * the caller has to bring them to the model's. */
-void rc_inline_functions_to_raise(rc_model *model);
+ * warning. With `keeps_versions`, ONNX's operators are inlined whatever their opset, and the caller
+ * has to bring them to the model's. Fails on recursion. Leaves the model sorted and named. */
+void rc_inline_functions(rc_model *model, bool keeps_versions);
 
 #endif

@@ -203,7 +203,7 @@ static void raise_functions(upgrade *u)
         rc_log(model->context, RC_LOG_NOTE,
                "the local functions are inlined, because '%s' cannot be raised by itself (%s)",
                rc_printable(u->arena, function->name), failure);
-        rc_inline_functions_to_raise(model);
+        rc_inline_functions(model, true);
         for (size_t k = i; k < model->functions.count; k++)
             if ((failure = raise_function(u, &model->functions.items[k])))
                 rc_fail(model->context, RC_ERROR_UNSUPPORTED, "%s", failure);

@@ -3,10 +3,8 @@
 #include "engine/passes/upgrade.h"
 
 /* The experimental operators, which ONNX withdrew in opset 10 without a successor of that name. */
-static const char *const experimental[] = {
-    "Affine",      "ConstantFill",       "Crop",  "DynamicSlice", "GRUUnit", "GivenTensorFill",
-    "ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh"};
-
+static const char experimental[] = "Affine ConstantFill Crop DynamicSlice GRUUnit GivenTensorFill "
+                                   "ImageScaler ParametricSoftplus Scale ScaledTanh";
 enum { FIRST_OPSET_WITHOUT_EXPERIMENTS = 10 };
 
 static bool same_default(rc_match *m, const rc_site *old, const rc_site *new, int operand)
@@ -175,10 +173,9 @@ static const char *check_unknown(const rc_rewriter *rewriter, const rc_node *nod
         return NULL;
     if (op && rc_op_schema(op, rewriter->opset) != rc_op_schema(op, rewriter->build_opset))
         return "the operator changes there, and the node is not valid in the opset before";
-    for (size_t i = 0; i < RC_COUNT(experimental); i++)
-        if (rewriter->build_opset == FIRST_OPSET_WITHOUT_EXPERIMENTS &&
-            rc_str_is(node->type, experimental[i]))
-            return "ONNX withdrew the operator there, and no equivalent is known for its operands";
+    if (rewriter->build_opset == FIRST_OPSET_WITHOUT_EXPERIMENTS &&
+        rc_str_is_among(node->type, experimental))
+        return "ONNX withdrew the operator there, and no equivalent is known for its operands";
     return NULL;
 }
 

@@ -35,7 +35,7 @@ const rc_schema *rc_op_schema(const rc_op *op, int64_t opset)
     return NULL;
 }
 
-/* The names are too short for strcmp to pay, and the linker has mostly made equal ones one. */
+/* Faster than strcmp: the names are short, and the linker gives most equal ones one address. */
 static bool is_named(const char *own, const char *name)
 {
     if (own == name)
@@ -46,25 +46,15 @@ static bool is_named(const char *own, const char *name)
     return false;
 }
 
-static int find_named(const rc_operand *operands, int count, const char *name)
+int rc_op_operand(const rc_op *op, const char *name)
 {
-    for (int i = 0; i < count; i++) {
-        const rc_operand *operand = &operands[i];
+    for (int i = 0; i < op->operand_count; i++) {
+        const rc_operand *operand = &op->operands[i];
         if (is_named(operand->name, name) ||
             (operand->old_name && is_named(operand->old_name, name)))
             return i;
     }
     return -1;
-}
-
-int rc_op_operand(const rc_op *op, const char *name)
-{
-    return find_named(op->operands, op->operand_count, name);
-}
-
-int rc_op_output(const rc_op *op, const char *name)
-{
-    return find_named(op->outputs, op->output_count, name);
 }
 
 /* Which of `count` forms covers a position, or -1. */

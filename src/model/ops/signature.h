@@ -102,9 +102,8 @@ const rc_schema *rc_op_schema(const rc_op *op, int64_t opset);
 /* The same, but for a node that a model already has: ONNX Runtime writes and runs
  * LayerNormalization and ThresholdedRelu before their first opsets. */
 const rc_schema *rc_op_schema_in_use(const rc_op *op, int64_t opset);
-/* These accept old names too, and return -1 if there is none. */
+/* Accepts an old name too. Returns -1 if there is none. */
 int rc_op_operand(const rc_op *op, const char *name);
-int rc_op_output(const rc_op *op, const char *name);
 /* The operand that a node's input at `index` belongs to, or the output; -1 if there is none. */
 int rc_schema_input(const rc_op *op, const rc_schema *schema, size_t index);
 int rc_schema_output(const rc_op *op, const rc_schema *schema, size_t index);
