@@ -46,20 +46,21 @@ static void freeze_inputs(rc_model *model)
 
 /* ---- Looking up names ---- */
 
-static rc_value *value_named(const rc_values *values, rc_str name)
+/* The value's index, or else the count. */
+static size_t find_value(const rc_values *values, rc_str name)
 {
-    for (size_t i = 0; i < values->count; i++)
-        if (rc_str_equal(values->items[i]->name, name))
-            return values->items[i];
-    return NULL;
+    size_t i = 0;
+    while (i < values->count && !rc_str_equal(values->items[i]->name, name))
+        i++;
+    return i;
 }
 
 static size_t require_value(const rc_model *model, const rc_values *values, const char *kind,
                             rc_str name)
 {
-    for (size_t i = 0; i < values->count; i++)
-        if (rc_str_equal(values->items[i]->name, name))
-            return i;
+    size_t index = find_value(values, name);
+    if (index < values->count)
+        return index;
     rc_suggestion guess = {.word = name};
     for (size_t i = 0; i < values->count; i++)
         rc_suggest(&guess, printable(model, values->items[i]->name));
@@ -96,11 +97,11 @@ static rc_values listed_values(const rc_model *model, const rc_names *lists)
     rc_values listed = {0};
     for (size_t i = 0; i < lists->count; i++) {
         rc_str list = lists->items[i];
-        char separator = value_named(&all, list) ? '\0' : ',';
+        char separator = find_value(&all, list) < all.count ? '\0' : ',';
         while (list.bytes) {
             rc_value *value =
                 all.items[require_value(model, &all, "value", rc_next_item(&list, separator))];
-            if (!value_named(&listed, value->name))
+            if (find_value(&listed, value->name) == listed.count)
                 RC_PUSH(scratch, &listed, value);
         }
     }

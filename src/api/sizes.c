@@ -81,7 +81,7 @@ static void interpret_names(rc_model *model, bool trusts_none)
         rc_str name = name_of(&b, *dim);
         const rc_dim *meaning = name.length ? rc_map_get(&b.names, name) : NULL;
         if (trusts_none || (meaning && rc_dim_is_unknown(*meaning))) {
-            *dim = rc_dim_namesake(model->symbols, name);
+            *dim = rc_dim_fresh_named(model->symbols, name);
             continue;
         }
         /* A formula that adds a number is not trusted. Exporters call a decoder's mask

@@ -11,6 +11,8 @@ libengine_la_SOURCES += \
 	src/base/json.h \
 	src/base/path.c \
 	src/base/path.h \
+	src/base/random.c \
+	src/base/random.h \
 	src/base/sink.c \
 	src/base/str.c \
 	src/base/str.h \

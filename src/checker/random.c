@@ -4,18 +4,9 @@
 
 #include "model/tensor/convert.h"
 
-/* SplitMix64. */
-uint64_t rc_random_bits(rc_random *random)
-{
-    uint64_t bits = random->state += 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31;
-}
-
 size_t rc_below(rc_random *random, size_t count)
 {
-    return rc_random_bits(random) % count;
+    return rc_random_next(&random->state) % count;
 }
 
 int64_t rc_between(rc_random *random, int64_t low, int64_t high)
@@ -25,7 +16,7 @@ int64_t rc_between(rc_random *random, int64_t low, int64_t high)
 
 double rc_random_real(rc_random *random)
 {
-    return (double)(rc_random_bits(random) >> 11) * 0x1p-52 - 1;
+    return (double)(rc_random_next(&random->state) >> 11) * 0x1p-52 - 1;
 }
 
 int64_t *rc_permutation(rc_arena *arena, rc_random *random, size_t count)

@@ -2,6 +2,7 @@
 #ifndef RC_CHECKER_RANDOM_H
 #define RC_CHECKER_RANDOM_H
 
+#include "base/random.h"
 #include "model/tensor/tensor.h"
 
 enum { RC_MAX_NOTABLE = 16 };
@@ -16,7 +17,6 @@ typedef struct rc_random {
     size_t notable_count;
 } rc_random;
 
-uint64_t rc_random_bits(rc_random *random);
 /* From 0 up to `count`, which must be positive. */
 size_t rc_below(rc_random *random, size_t count);
 /* Inclusive. `low` if the range is empty. */

@@ -5,6 +5,7 @@
 #include "api/ports.h"
 #include "api/sizes.h"
 #include "api/verify/npy.h"
+#include "base/random.h"
 #include "model/ops/infer.h"
 #include "model/tensor/derive.h"
 
@@ -170,9 +171,8 @@ static const rc_tensor *filled(rc_arena *arena, const rc_tensor *like, rc_fill f
     rc_arena *scratch = rc_arena_new(arena);
     double *numbers = rc_alloc_raw(scratch, (size_t)like->count, sizeof *numbers);
     for (int64_t i = 0; i < like->count; i++) {
-        uint64_t bits = rc_hash_word(rc_hash_word(rc_hash_word(seed, (uint64_t)i), 1), 2);
         int64_t column = like->rank ? i % like->dims[like->rank - 1] : 0;
-        numbers[i] = element(fill, like->dtype, column, (double)(bits >> 11) * 0x1p-53);
+        numbers[i] = element(fill, like->dtype, column, rc_random_at(seed, (uint64_t)i));
     }
     const rc_tensor *tensor =
         rc_tensor_from_reals(arena, like->dtype, like->rank, like->dims, numbers);

@@ -43,14 +43,14 @@ static bool quantizes_or_ranks(const rc_node *node)
 }
 
 /* A node is recognized after rewriting by its type and the name of its first output. */
-static void match_original(rc_model_run *run, const rc_node *node, uint64_t turn, size_t index,
+static void match_original(rc_model_run *run, const rc_node *node, uint64_t iteration, size_t index,
                            const rc_fact **input)
 {
     const rc_value *output = rc_node_output(node, 0);
     if (!output || !*input || !(*input)->tensor || !rc_dtype_is_float((*input)->dtype))
         return;
     rc_text key = {.arena = run->arena};
-    rc_text_printf(&key, "%s %ju %zu ", node->op->name, (uintmax_t)turn, index);
+    rc_text_printf(&key, "%s %ju %zu ", node->op->name, (uintmax_t)iteration, index);
     rc_text_add(&key, output->name);
     if (!run->original) {
         rc_fact copy = rc_fact_store(run->arena, *input);
@@ -80,7 +80,7 @@ static void note_input(rc_model_run *run, const rc_fact *input)
         RC_PUSH(run->arena, &run->last_sizes, input->elements[i].constant);
 }
 
-static void watch(void *data, const rc_node *node, uint64_t turn, const rc_fact **inputs)
+static void watch(void *data, const rc_node *node, uint64_t iteration, const rc_fact **inputs)
 {
     rc_model_run *run = data;
     run->has_run[node->id] = true;
@@ -93,7 +93,7 @@ static void watch(void *data, const rc_node *node, uint64_t turn, const rc_fact 
         if (inputs[i])
             note_input(run, inputs[i]);
         if (!run->is_dry_run && quantizes_or_ranks(node))
-            match_original(run, node, turn, i, &inputs[i]);
+            match_original(run, node, iteration, i, &inputs[i]);
     }
 }
 

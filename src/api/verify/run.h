@@ -12,8 +12,7 @@ typedef struct rc_model_run {
     bool is_dry_run, in_f64; /* as in rc_evaluation */
     rc_leniency leniency;
     /* A run of the original model. Rounding errors would flip some results of a quantization or a
-     * ranking, so such a node takes the input that it had there, if its own is within `tolerance`.
-     */
+     * ranking, so such a node takes the input that it had there, if its own is close enough. */
     const struct rc_model_run *original;
     const struct rc_model_run *precise; /* the same in f64, if its noise is to be allowed for */
     rc_tolerance tolerance;

@@ -73,7 +73,7 @@ static const rc_tensor **draw_feed(rc_arena *arena, rc_random *random, const rc_
                                    const rc_case_values *inputs, bool is_redrawn)
 {
     rc_random local = *random;
-    local.state = rc_random_bits(random);
+    local.state = rc_random_next(&random->state);
     local.notable_count = rc_one_in(random, 4) ? local.notable_count : 0;
     for (size_t i = 0; i < test_case->leaves.count && is_redrawn; i++) {
         const rc_case_value *leaf = test_case->leaves.items[i];

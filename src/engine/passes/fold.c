@@ -2,26 +2,11 @@
 #include "engine/passes/passes.h"
 #include "model/ops/infer.h"
 
-/* The contents of a value whose elements all follow from shapes, or that has none. */
-static const rc_tensor *inferred_contents(rc_arena *arena, const rc_fact *fact)
-{
-    int64_t count = fact->elements || fact->rank > 0 ? rc_fact_count(fact) : -1;
-    if (count < 0 || (count > 0 && !fact->elements) || !rc_dtype_is_arithmetic(fact->dtype))
-        return NULL;
-    int64_t numbers[RC_MAX_ELEMENTS];
-    for (int64_t i = 0; i < count; i++) {
-        if (!rc_dim_is_constant(fact->elements[i]))
-            return NULL;
-        numbers[i] = fact->elements[i].constant;
-    }
-    return rc_tensor_from_ints(arena, fact->dtype, fact->rank, rc_fact_shape(arena, fact), numbers);
-}
-
 static bool infer_results(rc_arena *arena, const rc_node *node, rc_fact *results)
 {
     for (size_t i = 0; i < node->output_count; i++)
         if (rc_value_is_used(node->outputs[i]) &&
-            !(results[i].tensor = inferred_contents(arena, &node->outputs[i]->fact)))
+            !(results[i].tensor = rc_inferred_tensor(arena, &node->outputs[i]->fact)))
             return false;
     return true;
 }

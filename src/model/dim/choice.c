@@ -1,9 +1,10 @@
-/* Operations that choose one of their operands, and reasoning by cases. */
+/* Min, max, broadcast and if_zero, which each equal one of their operands; substitution; and
+ * implications, which are proved by cases. */
 #include "model/dim/polynomial.h"
 
 enum { MAX_CANDIDATES = 6 };
 
-/* The operands of a nest of min, of max or of broadcast, in order, and none of them redundant. */
+/* The operands of nested calls of min, of max or of broadcast: sorted, and none redundant. */
 typedef struct candidates {
     rc_atom_kind kind;
     bool is_unknown;
@@ -19,7 +20,7 @@ static bool absorbs(rc_symbols *symbols, rc_atom_kind kind, rc_dim a, rc_dim b)
     return kind == RC_ATOM_MIN ? rc_dim_at_most(symbols, a, b) : rc_dim_at_most(symbols, b, a);
 }
 
-/* Constants go last. */
+/* The canonical order of operands, in which constants come last. */
 static bool precedes(rc_dim a, rc_dim b)
 {
     return a.terms != b.terms ? a.terms - 1 < b.terms - 1 : a.constant < b.constant;
@@ -72,10 +73,10 @@ static rc_dim choose(rc_symbols *symbols, rc_atom_kind kind, rc_dim a, rc_dim b)
 
     /* min(N + 1, 65) is written min(N, 64) + 1. */
     rc_dim shift = rc_dim_of(kind == RC_ATOM_BROADCAST ? 0 : all.dims[0].constant);
-    rc_dim nest = rc_dim_sub(symbols, all.dims[0], shift);
+    rc_dim nested = rc_dim_sub(symbols, all.dims[0], shift);
     for (size_t i = 1; i < all.count; i++)
-        nest = rc_dim_of_atom(symbols, kind, nest, rc_dim_sub(symbols, all.dims[i], shift));
-    return rc_dim_add(symbols, nest, shift);
+        nested = rc_dim_of_atom(symbols, kind, nested, rc_dim_sub(symbols, all.dims[i], shift));
+    return rc_dim_add(symbols, nested, shift);
 }
 
 rc_dim rc_dim_min(rc_symbols *symbols, rc_dim a, rc_dim b)
@@ -98,9 +99,10 @@ rc_dim rc_dim_broadcast(rc_symbols *symbols, rc_dim a, rc_dim b)
         return rc_dim_is_constant(b) ? RC_DIM_UNKNOWN : a;
     if (rc_dim_is_constant(b))
         return b;
-    /* Where either would do, the simpler is the likelier to match other dims. */
-    uint32_t left = rc_dim_sum(symbols, a)->mentions.weight;
-    uint32_t right = rc_dim_sum(symbols, b)->mentions.weight;
+    /* If either operand could be the result, prefer the simpler: it is likelier to match other
+     * dims. */
+    uint32_t left = rc_dim_sum(symbols, a)->contents.atom_count;
+    uint32_t right = rc_dim_sum(symbols, b)->contents.atom_count;
     bool is_swapped = left != right ? right < left : precedes(b, a);
     return choose(symbols, RC_ATOM_BROADCAST, is_swapped ? b : a, is_swapped ? a : b);
 }
@@ -139,7 +141,7 @@ static rc_dim replace_in_atom(rc_symbols *symbols, const rc_atom *atom, const rc
 
 static rc_dim replace(rc_symbols *symbols, rc_dim dim, const rc_atom *old, rc_dim value)
 {
-    const rc_sum *sum = rc_dim_sum(symbols, dim);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, dim);
     rc_dim total = sum->count == 0 ? dim : rc_dim_of(dim.constant);
     for (uint32_t i = 0; i < sum->count; i++) {
         const rc_monomial *monomial = &sum->monomials[i];
@@ -158,8 +160,8 @@ rc_dim rc_dim_substitute(rc_symbols *symbols, rc_dim dim, rc_dim symbol, rc_dim 
     return atom && symbol.constant == 0 ? replace(symbols, dim, atom, value) : RC_DIM_UNKNOWN;
 }
 
-/* What b becomes, as far as we can tell, given that the atom is `number`. */
-static rc_dim given_atom(rc_symbols *symbols, const rc_atom *atom, int64_t number, rc_dim b)
+/* Simplifies b on the assumption that the atom equals `number`. */
+static rc_dim assuming_atom(rc_symbols *symbols, const rc_atom *atom, int64_t number, rc_dim b)
 {
     b = replace(symbols, b, atom, rc_dim_of(number));
     bool are_both = (atom->kind == RC_ATOM_BROADCAST && number == 1) ||
@@ -168,7 +170,7 @@ static rc_dim given_atom(rc_symbols *symbols, const rc_atom *atom, int64_t numbe
         rc_dim operand = side == 0 ? atom->left : atom->right;
         const rc_atom *inner = rc_dim_atom(symbols, operand);
         if (inner && operand.constant == 0)
-            b = given_atom(symbols, inner, number, b);
+            b = assuming_atom(symbols, inner, number, b);
     }
     return b;
 }
@@ -178,7 +180,7 @@ static bool atom_implies(rc_symbols *symbols, const rc_atom *atom, int64_t numbe
 {
     if (number < atom->range.low || number > atom->range.high)
         return true;
-    b = given_atom(symbols, atom, number, b);
+    b = assuming_atom(symbols, atom, number, b);
     return rc_dim_is(b, result) ||
            (atom->kind >= RC_ATOM_MIN && rc_dim_implies(symbols, atom->left, number, b, result) &&
             rc_dim_implies(symbols, atom->right, number, b, result));
@@ -194,13 +196,13 @@ static bool product_implies(rc_symbols *symbols, const rc_monomial *monomial, in
         if (is_by_cases && !atom_implies(symbols, atom, number, b, result))
             return false;
         if (!is_by_cases && number == 1 && atom->range.low >= 0)
-            b = given_atom(symbols, atom, 1, b);
+            b = assuming_atom(symbols, atom, 1, b);
     }
     return is_by_cases || rc_dim_is(b, result);
 }
 
-/* Where a sum of sizes is 0, so is each. */
-static rc_dim given_zero_sum(rc_symbols *symbols, const rc_sum *sum, rc_dim b)
+/* Simplifies b on the assumption that a sum of sizes is 0, so that each of them is. */
+static rc_dim assuming_zero_sum(rc_symbols *symbols, const rc_monomial_sum *sum, rc_dim b)
 {
     rc_dim known = b;
     for (uint32_t i = 0; i < sum->count; i++) {
@@ -208,7 +210,7 @@ static rc_dim given_zero_sum(rc_symbols *symbols, const rc_sum *sum, rc_dim b)
         const rc_atom *atom = symbols->atoms.items[monomial->atoms[0]];
         if (monomial->degree != 1 || monomial->coefficient < 0 || atom->range.low < 0)
             return b;
-        known = given_atom(symbols, atom, 0, known);
+        known = assuming_atom(symbols, atom, 0, known);
     }
     return known;
 }
@@ -218,12 +220,12 @@ bool rc_dim_implies(rc_symbols *symbols, rc_dim a, int64_t number, rc_dim b, int
     if (rc_dim_is(b, result) || (rc_dim_same(a, b) && number == result) ||
         rc_dim_equal(symbols, a, rc_dim_of(number)) == RC_FALSE)
         return true;
-    const rc_sum *sum = rc_dim_sum(symbols, a);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, a);
     rc_dim target = rc_dim_sub(symbols, rc_dim_of(number), rc_dim_of(a.constant));
     if (sum->count == 1) {
         target = rc_dim_exact_div(symbols, target, rc_dim_of(sum->monomials->coefficient));
         return rc_dim_is_constant(target) &&
                product_implies(symbols, sum->monomials, target.constant, b, result);
     }
-    return rc_dim_is(target, 0) && rc_dim_is(given_zero_sum(symbols, sum, b), result);
+    return rc_dim_is(target, 0) && rc_dim_is(assuming_zero_sum(symbols, sum, b), result);
 }

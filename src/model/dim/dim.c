@@ -8,51 +8,51 @@ rc_symbols *rc_symbols_new(rc_arena *arena)
     rc_symbols *symbols = RC_NEW(arena, rc_symbols);
     symbols->arena = arena;
     symbols->atom_table.arena = symbols->sum_table.arena = symbols->names.table.arena = arena;
-    rc_sum *empty = RC_NEW(arena, rc_sum);
+    rc_monomial_sum *empty = RC_NEW(arena, rc_monomial_sum);
     for (int id = RC_NO_TERMS; id <= RC_UNKNOWN_TERMS; id++)
         RC_PUSH(arena, &symbols->sums, empty);
     return symbols;
 }
 
-static bool is_immodest(int64_t number)
+static bool is_large(int64_t number)
 {
-    enum { MODEST = 1 << 16 };
-    return number > MODEST || number < -MODEST;
+    enum { LARGEST_SMALL = 1 << 16 };
+    return number > LARGEST_SMALL || number < -LARGEST_SMALL;
 }
 
-static void mention(rc_mentions *all, rc_mentions part)
+static void add_contents(rc_contents *all, rc_contents part)
 {
-    all->weight += part.weight;
+    all->atom_count += part.atom_count;
     all->is_anonymous |= part.is_anonymous;
-    all->is_immodest |= part.is_immodest;
+    all->is_large |= part.is_large;
     if (part.newest_symbol > all->newest_symbol)
         all->newest_symbol = part.newest_symbol;
 }
 
 static bool sums_equal(const void *item, const void *key)
 {
-    const rc_sum *a = item, *b = key;
+    const rc_monomial_sum *a = item, *b = key;
     return a->count == b->count &&
            memcmp(a->monomials, b->monomials, a->count * sizeof *a->monomials) == 0;
 }
 
 static uint32_t intern_sum(rc_symbols *symbols, const rc_monomial *monomials, uint32_t count)
 {
-    rc_sum key = {(uint32_t)symbols->sums.count, count, monomials, {0}};
+    rc_monomial_sum key = {(uint32_t)symbols->sums.count, count, monomials, {0}};
     uint64_t hash = rc_hash_bytes(0, monomials, count * sizeof *monomials);
-    const rc_sum *found = rc_table_find(&symbols->sum_table, hash, sums_equal, &key);
+    const rc_monomial_sum *found = rc_table_find(&symbols->sum_table, hash, sums_equal, &key);
     if (found)
         return found->id;
 
     for (uint32_t i = 0; i < count; i++) {
-        key.mentions.is_immodest |= is_immodest(monomials[i].coefficient);
+        key.contents.is_large |= is_large(monomials[i].coefficient);
         for (uint32_t k = 0; k < monomials[i].degree; k++)
-            mention(&key.mentions, symbols->atoms.items[monomials[i].atoms[k]]->mentions);
+            add_contents(&key.contents, symbols->atoms.items[monomials[i].atoms[k]]->contents);
     }
-    if (key.mentions.weight > RC_MAX_WEIGHT)
+    if (key.contents.atom_count > RC_MAX_ATOMS)
         return RC_UNKNOWN_TERMS;
     key.monomials = RC_COPY(symbols->arena, rc_monomial, monomials, count);
-    rc_sum *sum = RC_COPY(symbols->arena, rc_sum, &key, 1);
+    rc_monomial_sum *sum = RC_COPY(symbols->arena, rc_monomial_sum, &key, 1);
     RC_PUSH(symbols->arena, &symbols->sums, sum);
     rc_table_add(&symbols->sum_table, hash, sum);
     return sum->id;
@@ -90,14 +90,14 @@ rc_dim rc_dim_of_atom(rc_symbols *symbols, rc_atom_kind kind, rc_dim left, rc_di
 {
     if (rc_dim_is_unknown(left) || rc_dim_is_unknown(right))
         return RC_DIM_UNKNOWN;
-    rc_atom key = {.kind = kind, .left = left, .right = right, .mentions.weight = 1};
+    rc_atom key = {.kind = kind, .left = left, .right = right, .contents.atom_count = 1};
     uint64_t hash = rc_hash_word(kind, (uint64_t)left.terms << 32 | right.terms);
     hash = rc_hash_word(rc_hash_word(hash, (uint64_t)left.constant), (uint64_t)right.constant);
     rc_atom *atom = rc_table_find(&symbols->atom_table, hash, atoms_equal, &key);
     if (!atom) {
-        mention(&key.mentions, rc_dim_sum(symbols, left)->mentions);
-        mention(&key.mentions, rc_dim_sum(symbols, right)->mentions);
-        key.mentions.is_immodest |= is_immodest(left.constant) || is_immodest(right.constant);
+        add_contents(&key.contents, rc_dim_sum(symbols, left)->contents);
+        add_contents(&key.contents, rc_dim_sum(symbols, right)->contents);
+        key.contents.is_large |= is_large(left.constant) || is_large(right.constant);
         key.range = rc_atom_range(symbols, &key);
         atom = add_atom(symbols, &key);
         rc_table_add(&symbols->atom_table, hash, atom);
@@ -107,9 +107,9 @@ rc_dim rc_dim_of_atom(rc_symbols *symbols, rc_atom_kind kind, rc_dim left, rc_di
 
 static rc_atom *add_symbol(rc_symbols *symbols, rc_str name, int64_t low)
 {
-    rc_mentions mentions = {1, rc_symbols_mark(symbols) + 1, name.length == 0, low < 0};
+    rc_contents contents = {1, rc_symbols_mark(symbols) + 1, name.length == 0, low < 0};
     return add_atom(symbols,
-                    &(rc_atom){.name = name, .range = {low, INT64_MAX}, .mentions = mentions});
+                    &(rc_atom){.name = name, .range = {low, INT64_MAX}, .contents = contents});
 }
 
 rc_dim rc_dim_named(rc_symbols *symbols, rc_str name)
@@ -122,7 +122,7 @@ rc_dim rc_dim_named(rc_symbols *symbols, rc_str name)
     return atom->dim;
 }
 
-rc_dim rc_dim_namesake(rc_symbols *symbols, rc_str name)
+rc_dim rc_dim_fresh_named(rc_symbols *symbols, rc_str name)
 {
     return add_symbol(symbols, rc_str_copy(symbols->arena, name), 0)->dim;
 }
@@ -139,7 +139,7 @@ rc_dim rc_dim_fresh_integer(rc_symbols *symbols)
 
 const rc_atom *rc_dim_atom(const rc_symbols *symbols, rc_dim dim)
 {
-    const rc_sum *sum = rc_dim_sum(symbols, dim);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, dim);
     if (sum->count != 1 || sum->monomials->degree != 1 || sum->monomials->coefficient != 1)
         return NULL;
     return symbols->atoms.items[sum->monomials->atoms[0]];
@@ -153,13 +153,13 @@ rc_str rc_dim_name(const rc_symbols *symbols, rc_dim dim)
 
 bool rc_dim_is_anonymous(const rc_symbols *symbols, rc_dim dim)
 {
-    return rc_dim_sum(symbols, dim)->mentions.is_anonymous;
+    return rc_dim_sum(symbols, dim)->contents.is_anonymous;
 }
 
-bool rc_dim_is_modest(const rc_symbols *symbols, rc_dim dim)
+bool rc_dim_is_small(const rc_symbols *symbols, rc_dim dim)
 {
-    return !rc_dim_is_unknown(dim) && !is_immodest(dim.constant) &&
-           !rc_dim_sum(symbols, dim)->mentions.is_immodest;
+    return !rc_dim_is_unknown(dim) && !is_large(dim.constant) &&
+           !rc_dim_sum(symbols, dim)->contents.is_large;
 }
 
 uint32_t rc_symbols_mark(const rc_symbols *symbols)
@@ -169,7 +169,7 @@ uint32_t rc_symbols_mark(const rc_symbols *symbols)
 
 bool rc_dim_is_newer(const rc_symbols *symbols, rc_dim dim, uint32_t mark)
 {
-    return rc_dim_sum(symbols, dim)->mentions.newest_symbol > mark;
+    return rc_dim_sum(symbols, dim)->contents.newest_symbol > mark;
 }
 
 static void print_atom(const rc_symbols *symbols, const rc_atom *atom, rc_text *text)
@@ -216,7 +216,7 @@ void rc_dim_print(const rc_symbols *symbols, rc_dim dim, rc_text *text)
         rc_text_printf(text, "?");
         return;
     }
-    const rc_sum *sum = rc_dim_sum(symbols, dim);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, dim);
     for (uint32_t i = 0; i < sum->count; i++)
         print_monomial(symbols, &sum->monomials[i], i == 0, text);
     if (dim.constant != 0 || sum->count == 0)

@@ -1,10 +1,12 @@
-/* Symbolic integers: dimensions, and the elements of tensors computed from them.
+/* Symbolic integers: dimensions, and the elements of small tensors that are computed from them.
  *
- * A dim is a constant plus an interned sum of products of atoms, in a normal form, so equal
- * expressions are equal structs. An atom is a symbol, or an operation that a polynomial cannot
- * express, such as min(N, 64). An unknown operand, a coefficient that overflows and an expression
- * that grows too large all give RC_DIM_UNKNOWN. Expressions are taken not to overflow at run time.
- */
+ * An rc_dim is a constant plus a sum of monomials. A monomial is a coefficient times a product of
+ * atoms. An atom is a symbol, or an operation that a polynomial cannot express, such as min(N, 64).
+ * A model's rc_symbols interns every atom and sum, and keeps each atom's known range.
+ *
+ * Invariants: dims are in a normal form, so equal polynomials are equal structs. An atom's range
+ * only ever narrows. An unknown operand, a coefficient that overflows and an expression that grows
+ * too large all give RC_DIM_UNKNOWN. Expressions are assumed not to overflow at run time. */
 #ifndef RC_MODEL_DIM_DIM_H
 #define RC_MODEL_DIM_DIM_H
 
@@ -17,10 +19,10 @@ enum { RC_NO_TERMS, RC_UNKNOWN_TERMS };
 
 typedef struct rc_dim {
     int64_t constant;
-    uint32_t terms; /* one of the two above, or the number of a sum in an rc_symbols */
+    uint32_t terms; /* RC_NO_TERMS, RC_UNKNOWN_TERMS, or the id of an interned sum */
 } rc_dim;
 
-/* Equal to nothing, not even to itself. */
+/* An unknown dim equals no dim, not even itself. */
 #define RC_DIM_UNKNOWN ((rc_dim){0, RC_UNKNOWN_TERMS})
 
 typedef struct rc_symbols rc_symbols;
@@ -53,10 +55,10 @@ static inline bool rc_dim_same(rc_dim a, rc_dim b)
 
 rc_symbols *rc_symbols_new(rc_arena *arena);
 
-/* A size, so at least 0. One name is one symbol. */
+/* The symbol of that name, which is made on first use. It is a size, so at least 0. */
 rc_dim rc_dim_named(rc_symbols *symbols, rc_str name);
 /* A new size that prints as `name`, but is independent of every other symbol of that name. */
-rc_dim rc_dim_namesake(rc_symbols *symbols, rc_str name);
+rc_dim rc_dim_fresh_named(rc_symbols *symbols, rc_str name);
 /* Reads a formula such as "past + 2*length": names and whole numbers, joined by +, - and *. `names`
  * maps each name to an rc_dim. Unknown if the text has no operator, no name, or any other word. */
 rc_dim rc_dim_parse(rc_symbols *symbols, rc_str text, const rc_map *names);
@@ -67,10 +69,10 @@ rc_dim rc_dim_fresh_integer(rc_symbols *symbols);
 rc_str rc_dim_name(const rc_symbols *symbols, rc_dim dim);
 /* Whether the expression involves a symbol without a name. */
 bool rc_dim_is_anonymous(const rc_symbols *symbols, rc_dim dim);
-/* Whether it is made only of sizes and of numbers up to 65,536. It then passes 32 bits only if a
- * tensor is about that large, which a model that holds its sizes in 32 bits does not allow for. */
-bool rc_dim_is_modest(const rc_symbols *symbols, rc_dim dim);
-/* A point in time, and whether the expression involves a symbol that was made after it. */
+/* Whether the dim is made only of sizes and of numbers up to 65,536. Such a dim is assumed to fit
+ * in 32 bits: a model that casts sizes to i32 cannot take tensors large enough to break that. */
+bool rc_dim_is_small(const rc_symbols *symbols, rc_dim dim);
+/* A checkpoint, and whether the dim involves a symbol that was made after that checkpoint. */
 uint32_t rc_symbols_mark(const rc_symbols *symbols);
 bool rc_dim_is_newer(const rc_symbols *symbols, rc_dim dim, uint32_t mark);
 
@@ -92,7 +94,7 @@ rc_dim rc_dim_if_zero(rc_symbols *symbols, rc_dim dim, rc_dim fallback);
 /* `dim` with `value` in place of `symbol`. */
 rc_dim rc_dim_substitute(rc_symbols *symbols, rc_dim dim, rc_dim symbol, rc_dim value);
 
-/* Inclusive bounds. INT64_MIN and INT64_MAX stand for none. */
+/* Inclusive bounds. INT64_MIN and INT64_MAX mean that a side is unbounded. */
 typedef struct rc_range {
     int64_t low, high;
 } rc_range;
@@ -101,10 +103,10 @@ rc_range rc_dim_range(const rc_symbols *symbols, rc_dim dim);
 /* Records that dim >= low on every run that succeeds. Later comparisons may use it. */
 void rc_dim_assume_at_least(rc_symbols *symbols, rc_dim dim, int64_t low);
 
-/* True or false only if that holds for every value of the symbols. */
+/* These return RC_MAYBE unless the answer is the same for every value of the symbols. */
 rc_truth rc_dim_equal(rc_symbols *symbols, rc_dim a, rc_dim b);
 rc_truth rc_dim_less(rc_symbols *symbols, rc_dim a, rc_dim b);
-/* Whether b is surely `result` wherever a is `number`. */
+/* Whether `a == number` implies `b == result`. */
 bool rc_dim_implies(rc_symbols *symbols, rc_dim a, int64_t number, rc_dim b, int64_t result);
 
 /* Whether a <= b for every value of the symbols. */

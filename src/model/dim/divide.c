@@ -6,10 +6,10 @@ static rc_dim negate(rc_symbols *symbols, rc_dim dim)
     return rc_dim_sub(symbols, rc_dim_of(0), dim);
 }
 
-/* The atom floor(x / a), if the dim adds exactly one of it to something. */
+/* A term of the dim that is floor(x / c) for a constant c, with a coefficient of 1; or NULL. */
 static const rc_atom *inner_quotient(const rc_symbols *symbols, rc_dim dim)
 {
-    const rc_sum *sum = rc_dim_sum(symbols, dim);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, dim);
     for (uint32_t i = 0; i < sum->count; i++) {
         const rc_monomial *monomial = &sum->monomials[i];
         const rc_atom *atom = symbols->atoms.items[monomial->atoms[0]];
@@ -20,12 +20,13 @@ static const rc_atom *inner_quotient(const rc_symbols *symbols, rc_dim dim)
     return NULL;
 }
 
-/* No coefficient of `a` is a multiple of the divisor, and its constant is in [0, divisor). */
+/* floor(a / divisor), where no coefficient is a multiple of the divisor and the constant is in [0,
+ * divisor). */
 static rc_dim divide_remainder(rc_symbols *symbols, rc_dim a, int64_t divisor)
 {
     if (rc_dim_is_constant(a) || rc_dim_is_unknown(a))
         return rc_dim_is_unknown(a) ? a : rc_dim_of(0);
-    const rc_sum *sum = rc_dim_sum(symbols, a);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, a);
     rc_dim b = rc_dim_of(divisor);
 
     /* floor(-x / b) = -floor((x + b - 1) / b), so that a ceiling has one spelling. */
@@ -54,7 +55,7 @@ static void split_multiples(rc_symbols *symbols, rc_dim a, int64_t divisor, rc_d
                             rc_dim *remainder)
 {
     rc_polynomial whole = {0}, rest = {0};
-    const rc_sum *sum = rc_dim_sum(symbols, a);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, a);
     for (uint32_t i = 0; i < sum->count; i++) {
         rc_monomial monomial = sum->monomials[i];
         bool is_multiple = monomial.coefficient % divisor == 0;
@@ -71,7 +72,7 @@ static void split_multiples(rc_symbols *symbols, rc_dim a, int64_t divisor, rc_d
 /* A factor other than 1 of both dims, or else 1. */
 static rc_dim common_factor(rc_symbols *symbols, rc_dim a, rc_dim b)
 {
-    const rc_sum *sum = rc_dim_sum(symbols, b);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, b);
     for (uint32_t k = 0; k < sum->monomials[0].degree; k++) {
         rc_dim atom = symbols->atoms.items[sum->monomials[0].atoms[k]]->dim;
         if (!rc_dim_is_unknown(rc_dim_exact_div(symbols, a, atom)) &&
@@ -119,7 +120,7 @@ rc_dim rc_dim_ceil_div(rc_symbols *symbols, rc_dim a, int64_t positive)
 
 rc_dim rc_dim_mod(rc_symbols *symbols, rc_dim a, rc_dim b)
 {
-    /* Written through the quotient, H + mod(-H, 7) is seen to be a multiple of 7. */
+    /* As a - b * floor(a / b), so that H + mod(-H, 7) is seen to be a multiple of 7. */
     if (rc_dim_is_constant(b))
         return rc_dim_sub(symbols, a, rc_dim_mul(symbols, b, rc_dim_floor_div(symbols, a, b)));
     if (!rc_dim_is_unknown(rc_dim_exact_div(symbols, a, b)))

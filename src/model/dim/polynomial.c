@@ -1,7 +1,7 @@
 /* Sums, products and exact quotients of dims. */
 #include "model/dim/polynomial.h"
 
-/* Graded lexicographic order. Multiplying keeps it, which long division relies on. */
+/* Graded lexicographic order. Multiplication preserves it, which long division relies on. */
 static int compare_monomials(const rc_monomial *a, const rc_monomial *b)
 {
     if (a->degree != b->degree)
@@ -82,14 +82,14 @@ void rc_polynomial_add_dim(const rc_symbols *symbols, rc_polynomial *sum, rc_mon
                            rc_dim dim)
 {
     sum->is_unknown |= rc_dim_is_unknown(dim);
-    const rc_sum *terms = rc_dim_sum(symbols, dim);
+    const rc_monomial_sum *terms = rc_dim_sum(symbols, dim);
     for (uint32_t i = 0; i < terms->count; i++)
         rc_polynomial_add_product(sum, &factor, &terms->monomials[i]);
     if (dim.constant != 0)
         rc_polynomial_add_product(sum, &factor, &(rc_monomial){.coefficient = dim.constant});
 }
 
-int64_t rc_sum_divisor(const rc_sum *sum, int64_t number)
+int64_t rc_sum_divisor(const rc_monomial_sum *sum, int64_t number)
 {
     uint64_t divisor = number < 0 ? -(uint64_t)number : (uint64_t)number;
     for (uint32_t i = 0; i < sum->count; i++) {
@@ -135,7 +135,7 @@ rc_dim rc_dim_sub(rc_symbols *symbols, rc_dim a, rc_dim b)
 static rc_dim multiply(rc_symbols *symbols, rc_dim a, rc_dim b)
 {
     rc_polynomial product = {0};
-    const rc_sum *sum = rc_dim_sum(symbols, a);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, a);
     for (uint32_t i = 0; i < sum->count; i++)
         rc_polynomial_add_dim(symbols, &product, sum->monomials[i], b);
     rc_polynomial_add_dim(symbols, &product, rc_monomial_of(a.constant), b);
@@ -167,7 +167,7 @@ rc_dim rc_dim_product(rc_symbols *symbols, const rc_dim *dims, size_t count)
 
 static rc_dim long_divide(rc_symbols *symbols, rc_dim a, rc_dim b)
 {
-    const rc_sum *divisor = rc_dim_sum(symbols, b);
+    const rc_monomial_sum *divisor = rc_dim_sum(symbols, b);
     rc_monomial leading = divisor->count > 0 ? divisor->monomials[0] : rc_monomial_of(b.constant);
     rc_polynomial rest = {0}, quotient = {0};
     rc_polynomial_add_dim(symbols, &rest, rc_monomial_of(1), a);

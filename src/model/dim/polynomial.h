@@ -1,4 +1,4 @@
-/* What dims are made of. Private to tensor/dim*.c. */
+/* The representation of dims, which dim.h describes. Private to dim/. */
 #ifndef RC_MODEL_DIM_POLYNOMIAL_H
 #define RC_MODEL_DIM_POLYNOMIAL_H
 
@@ -8,7 +8,7 @@
 enum {
     RC_MAX_DEGREE = 7,
     RC_MAX_MONOMIALS = 12,
-    RC_MAX_WEIGHT = 96 /* atoms in an expression, written out; this also bounds every recursion */
+    RC_MAX_ATOMS = 96 /* in an expression, written out; this also bounds every recursion */
 };
 
 #define RC_ANY_INTEGER ((rc_range){INT64_MIN, INT64_MAX})
@@ -24,25 +24,25 @@ typedef enum rc_atom_kind {
     RC_ATOM_IF_ZERO
 } rc_atom_kind;
 
-/* A summary of all that an atom or a sum mentions. */
-typedef struct rc_mentions {
-    uint32_t weight;
+/* What an atom or a sum contains, at any depth. */
+typedef struct rc_contents {
+    uint32_t atom_count;
     uint32_t newest_symbol;
     bool is_anonymous;
-    bool is_immodest; /* see rc_dim_is_modest */
-} rc_mentions;
+    bool is_large; /* the opposite of rc_dim_is_small */
+} rc_contents;
 
 typedef struct rc_atom {
     rc_atom_kind kind;
-    uint32_t id; /* above those of the atoms in its operands */
+    uint32_t id; /* greater than the ids of the atoms in its operands */
     rc_dim left, right;
     rc_str name;
     rc_range range;
-    rc_mentions mentions;
+    rc_contents contents;
     rc_dim dim; /* the atom alone */
 } rc_atom;
 
-/* It has no padding and unused atoms are 0, so it can be hashed and compared as bytes. */
+/* The struct has no padding and unused atoms are 0, so it can be hashed and compared as bytes. */
 typedef struct rc_monomial {
     int64_t coefficient;
     uint32_t degree;
@@ -50,22 +50,22 @@ typedef struct rc_monomial {
 } rc_monomial;
 
 /* The part of a dim that is not constant. */
-typedef struct rc_sum {
+typedef struct rc_monomial_sum {
     uint32_t id;
     uint32_t count;
     const rc_monomial *monomials;
-    rc_mentions mentions;
-} rc_sum;
+    rc_contents contents;
+} rc_monomial_sum;
 
 struct rc_symbols {
     rc_arena *arena;
     RC_VECTOR(rc_atom *) atoms;
-    RC_VECTOR(rc_sum *) sums; /* by rc_dim.terms */
+    RC_VECTOR(rc_monomial_sum *) sums; /* by rc_dim.terms */
     rc_table atom_table, sum_table;
     rc_map names;
 };
 
-/* A dim being computed with. All zeros is 0. */
+/* A dim while it is being computed, before it is interned. A zeroed struct is the number 0. */
 typedef struct rc_polynomial {
     bool is_unknown;
     uint32_t count;
@@ -91,18 +91,18 @@ void rc_polynomial_add_dim(const rc_symbols *symbols, rc_polynomial *sum, rc_mon
 rc_dim rc_polynomial_intern(rc_symbols *symbols, const rc_polynomial *polynomial);
 
 /* Empty for a constant or unknown dim. */
-static inline const rc_sum *rc_dim_sum(const rc_symbols *symbols, rc_dim dim)
+static inline const rc_monomial_sum *rc_dim_sum(const rc_symbols *symbols, rc_dim dim)
 {
     return symbols->sums.items[dim.terms];
 }
 
 /* The atom, if the dim is one atom plus any constant. */
 const rc_atom *rc_dim_atom(const rc_symbols *symbols, rc_dim dim);
-/* Interns an operation as it stands. */
+/* Interns an operation without simplifying it. */
 rc_dim rc_dim_of_atom(rc_symbols *symbols, rc_atom_kind kind, rc_dim left, rc_dim right);
 rc_range rc_atom_range(const rc_symbols *symbols, const rc_atom *atom);
 /* The greatest common divisor of `number` and the sum's coefficients, or 1 if that overflows. */
-int64_t rc_sum_divisor(const rc_sum *sum, int64_t number);
+int64_t rc_sum_divisor(const rc_monomial_sum *sum, int64_t number);
 
 /* The divisor must be positive. */
 static inline int64_t rc_floor_divide(int64_t number, int64_t divisor)

@@ -1,15 +1,15 @@
 /* Bounds on dims, and the comparisons that follow from them. */
 #include "model/dim/polynomial.h"
 
-/* How many atoms, one inside or beside another, a bound may look into. */
-enum { REFINEMENTS = 4 };
+/* How many atoms a bound may replace by their operands. */
+enum { MAX_EXPANSIONS = 4 };
 
-static int64_t lesser(int64_t a, int64_t b)
+static int64_t min_bound(int64_t a, int64_t b)
 {
     return a < b ? a : b;
 }
 
-static int64_t greater(int64_t a, int64_t b)
+static int64_t max_bound(int64_t a, int64_t b)
 {
     return a > b ? a : b;
 }
@@ -32,7 +32,8 @@ static rc_range multiply_ranges(rc_range a, rc_range b)
 {
     int64_t p = multiply_bounds(a.low, b.low), q = multiply_bounds(a.low, b.high);
     int64_t r = multiply_bounds(a.high, b.low), s = multiply_bounds(a.high, b.high);
-    return (rc_range){lesser(lesser(p, q), lesser(r, s)), greater(greater(p, q), greater(r, s))};
+    return (rc_range){min_bound(min_bound(p, q), min_bound(r, s)),
+                      max_bound(max_bound(p, q), max_bound(r, s))};
 }
 
 static rc_range factors_range(const rc_symbols *symbols, const rc_monomial *monomial)
@@ -45,8 +46,8 @@ static rc_range factors_range(const rc_symbols *symbols, const rc_monomial *mono
     return range;
 }
 
-/* Bounds each monomial by itself. */
-static int64_t plain_lower_bound(const rc_symbols *symbols, const rc_polynomial *polynomial)
+/* Interval arithmetic: bounds each monomial separately. */
+static int64_t interval_lower_bound(const rc_symbols *symbols, const rc_polynomial *polynomial)
 {
     int64_t total = 0;
     for (uint32_t i = 0; i < polynomial->count; i++) {
@@ -60,7 +61,7 @@ static int64_t plain_lower_bound(const rc_symbols *symbols, const rc_polynomial 
     return total;
 }
 
-/* A polynomial seen as the rest plus factor * atom, where the factor has its coefficient's sign. */
+/* A polynomial split into factor * atom and the rest. The factor has its coefficient's sign. */
 typedef struct split {
     const rc_polynomial *polynomial;
     uint32_t monomial;
@@ -74,7 +75,7 @@ static bool has_bounding_operands(const rc_atom *atom)
            (atom->kind == RC_ATOM_FLOOR_DIV && rc_dim_is_constant(atom->right));
 }
 
-/* Picks the newest atom, as it may hold the others. */
+/* Picks the newest atom, because its operands may contain the others. */
 static split split_off_atom(const rc_symbols *symbols, const rc_polynomial *polynomial)
 {
     split best = {.polynomial = polynomial};
@@ -134,12 +135,12 @@ static int64_t factored_lower_bound(const rc_symbols *symbols, const rc_polynomi
     return INT64_MIN;
 }
 
-/* Looks into atoms, to see for example that N - min(N, 64) is never negative. */
+/* Replaces atoms by their operands, to see for example that N - min(N, 64) is never negative. */
 static int64_t lower_bound(const rc_symbols *symbols, const rc_polynomial *polynomial, int depth)
 {
     if (polynomial->is_unknown)
         return INT64_MIN;
-    int64_t plain = plain_lower_bound(symbols, polynomial);
+    int64_t plain = interval_lower_bound(symbols, polynomial);
     if (plain == INT64_MIN && depth > 0)
         plain = factored_lower_bound(symbols, polynomial, depth);
     split split = split_off_atom(symbols, polynomial);
@@ -154,14 +155,14 @@ static int64_t lower_bound(const rc_symbols *symbols, const rc_polynomial *polyn
         if (is_rising &&
             __builtin_sub_overflow(numerator.constant, divisor - 1, &numerator.constant))
             return plain;
-        return greater(plain, lower_bound_with(symbols, &split, numerator, divisor, depth));
+        return max_bound(plain, lower_bound_with(symbols, &split, numerator, divisor, depth));
     }
     int64_t left = lower_bound_with(symbols, &split, atom->left, 1, depth);
     if (atom->kind == RC_ATOM_IF_ZERO && is_rising && rc_dim_range(symbols, atom->right).low >= 0)
-        return greater(plain, left);
+        return max_bound(plain, left);
     int64_t right = lower_bound_with(symbols, &split, atom->right, 1, depth);
     bool both_hold = atom->kind == (is_rising ? RC_ATOM_MAX : RC_ATOM_MIN);
-    return greater(plain, both_hold ? greater(left, right) : lesser(left, right));
+    return max_bound(plain, both_hold ? max_bound(left, right) : min_bound(left, right));
 }
 
 /* A lower bound on a - b. */
@@ -170,7 +171,7 @@ static int64_t least_difference(const rc_symbols *symbols, rc_dim a, rc_dim b)
     rc_polynomial difference = {0};
     rc_polynomial_add_dim(symbols, &difference, rc_monomial_of(1), a);
     rc_polynomial_add_dim(symbols, &difference, rc_monomial_of(-1), b);
-    return lower_bound(symbols, &difference, REFINEMENTS);
+    return lower_bound(symbols, &difference, MAX_EXPANSIONS);
 }
 
 rc_range rc_dim_range(const rc_symbols *symbols, rc_dim dim)
@@ -194,7 +195,7 @@ static rc_range quotient_range(rc_range a, rc_range b)
 {
     if (b.low < 0)
         return RC_ANY_INTEGER;
-    int64_t least = greater(b.low, 1), most = greater(b.high, 1);
+    int64_t least = max_bound(b.low, 1), most = max_bound(b.high, 1);
     return (rc_range){divide_bound(a.low, a.low < 0 ? least : most),
                       divide_bound(a.high, a.high < 0 ? most : least)};
 }
@@ -206,15 +207,15 @@ rc_range rc_atom_range(const rc_symbols *symbols, const rc_atom *atom)
     case RC_ATOM_FLOOR_DIV:
         return quotient_range(a, b);
     case RC_ATOM_MOD:
-        return (rc_range){lesser(b.low, 0), greater(b.high, 0)};
+        return (rc_range){min_bound(b.low, 0), max_bound(b.high, 0)};
     case RC_ATOM_MIN:
-        return (rc_range){lesser(a.low, b.low), lesser(a.high, b.high)};
+        return (rc_range){min_bound(a.low, b.low), min_bound(a.high, b.high)};
     case RC_ATOM_MAX:
-        return (rc_range){greater(a.low, b.low), greater(a.high, b.high)};
+        return (rc_range){max_bound(a.low, b.low), max_bound(a.high, b.high)};
     case RC_ATOM_BROADCAST:
-        return (rc_range){greater(lesser(a.low, b.low), 0), greater(a.high, b.high)};
+        return (rc_range){max_bound(min_bound(a.low, b.low), 0), max_bound(a.high, b.high)};
     case RC_ATOM_IF_ZERO:
-        return (rc_range){lesser(a.low == 0 ? 1 : a.low, b.low), greater(a.high, b.high)};
+        return (rc_range){min_bound(a.low == 0 ? 1 : a.low, b.low), max_bound(a.high, b.high)};
     case RC_ATOM_SYMBOL:
         break;
     }
@@ -239,7 +240,7 @@ static void assume_atom_at_least(rc_symbols *symbols, rc_atom *atom, int64_t low
 
 void rc_dim_assume_at_least(rc_symbols *symbols, rc_dim dim, int64_t low)
 {
-    const rc_sum *sum = rc_dim_sum(symbols, dim);
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, dim);
     const rc_monomial *monomial = sum->monomials;
     if (sum->count != 1 || monomial->coefficient < 0 || is_infinite(low) ||
         __builtin_sub_overflow(low, dim.constant, &low) || is_infinite(low))

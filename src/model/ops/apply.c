@@ -165,55 +165,65 @@ static bool is_moved(const rc_call *call, const rc_behavior *behavior, size_t in
 
 typedef RC_VECTOR(rc_dim) element_pool;
 
-/* Adds the fact's elements to the pool, and returns a constant that holds their places in it. */
-static const rc_fact *places_of(rc_arena *arena, const rc_fact *fact, element_pool *pool)
+/* Adds the fact's elements to the pool, and returns a constant that holds their indices in it. */
+static const rc_fact *indices_in_pool(rc_arena *arena, const rc_fact *fact, element_pool *pool)
 {
     int64_t count = rc_fact_count(fact);
     if (count < 0 || count > RC_MAX_ELEMENTS)
         return NULL;
-    int64_t places[RC_MAX_ELEMENTS];
+    int64_t indices[RC_MAX_ELEMENTS];
     for (int64_t i = 0; i < count; i++) {
-        places[i] = (int64_t)pool->count;
+        indices[i] = (int64_t)pool->count;
         RC_PUSH(arena, pool, fact->elements ? fact->elements[i] : RC_DIM_UNKNOWN);
     }
     const int64_t *shape = rc_fact_shape(arena, fact);
-    rc_fact constant =
-        rc_fact_of_tensor(arena, rc_tensor_from_ints(arena, RC_I64, fact->rank, shape, places));
-    return RC_COPY(arena, rc_fact, &constant, 1);
+    return rc_constant_fact(arena, rc_tensor_from_ints(arena, RC_I64, fact->rank, shape, indices));
 }
 
-const rc_fact *rc_fact_as_constant(rc_arena *arena, const rc_fact *fact)
+const rc_fact *rc_constant_fact(rc_arena *arena, const rc_tensor *tensor)
 {
-    if (fact->tensor)
-        return fact;
-    int64_t count = rc_fact_count(fact), numbers[RC_MAX_ELEMENTS];
-    if (!fact->elements || count > RC_MAX_ELEMENTS)
+    rc_fact fact = rc_fact_of_tensor(arena, tensor);
+    return RC_COPY(arena, rc_fact, &fact, 1);
+}
+
+const rc_tensor *rc_inferred_tensor(rc_arena *arena, const rc_fact *fact)
+{
+    int64_t count = fact->elements || fact->rank > 0 ? rc_fact_count(fact) : -1;
+    if (count < 0 || count > RC_MAX_ELEMENTS || (count > 0 && !fact->elements) ||
+        !rc_dtype_is_arithmetic(fact->dtype))
         return NULL;
+    int64_t numbers[RC_MAX_ELEMENTS];
     for (int64_t i = 0; i < count; i++) {
         if (!rc_dim_is_constant(fact->elements[i]))
             return NULL;
         numbers[i] = fact->elements[i].constant;
     }
-    rc_fact *constant = RC_COPY(arena, rc_fact, fact, 1);
-    constant->tensor =
-        rc_tensor_from_ints(arena, fact->dtype, fact->rank, rc_fact_shape(arena, fact), numbers);
-    return constant;
+    return rc_tensor_from_ints(arena, fact->dtype, fact->rank, rc_fact_shape(arena, fact), numbers);
 }
 
-static void look_up_elements(rc_arena *arena, rc_fact *fact, const rc_tensor *places,
+/* The same fact with a tensor, if it has one or all its elements are numbers; otherwise NULL. */
+static const rc_fact *as_constant(rc_arena *arena, const rc_fact *fact)
+{
+    const rc_tensor *tensor =
+        fact->tensor || !fact->elements ? NULL : rc_inferred_tensor(arena, fact);
+    return fact->tensor ? fact : tensor ? rc_constant_fact(arena, tensor) : NULL;
+}
+
+static void look_up_elements(rc_arena *arena, rc_fact *fact, const rc_tensor *indices,
                              const element_pool *pool)
 {
-    if (!lacks_elements(fact) || !places || places->count != rc_fact_count(fact))
+    if (!lacks_elements(fact) || !indices || indices->count != rc_fact_count(fact))
         return;
-    const int64_t *place = rc_tensor_ints(arena, places);
-    rc_dim *elements = rc_alloc_raw(arena, places->count, sizeof *elements);
-    for (int64_t i = 0; i < places->count; i++)
-        elements[i] = (uint64_t)place[i] < pool->count ? pool->items[place[i]] : RC_DIM_UNKNOWN;
+    const int64_t *index = rc_tensor_ints(arena, indices);
+    rc_dim *elements = rc_alloc_raw(arena, indices->count, sizeof *elements);
+    for (int64_t i = 0; i < indices->count; i++)
+        elements[i] = (uint64_t)index[i] < pool->count ? pool->items[index[i]] : RC_DIM_UNKNOWN;
     fact->elements = elements;
 }
 
-/* An operator that only moves elements can as well move their places in a pool. */
-static void follow_elements(rc_call *call, const rc_behavior *behavior)
+/* Propagates symbolic elements through an operator that only rearranges them: it is evaluated on
+ * their indices in a pool, and the resulting indices are looked up. */
+static void rearrange_elements(rc_call *call, const rc_behavior *behavior)
 {
     element_pool pool = {0};
     RC_PUSH(call->arena, &pool, rc_dim_of(0)); /* what an operator pads with by default */
@@ -225,7 +235,7 @@ static void follow_elements(rc_call *call, const rc_behavior *behavior)
             continue;
         bool moved = is_moved(call, behavior, i);
         inputs[i] =
-            moved ? places_of(call->arena, fact, &pool) : rc_fact_as_constant(call->arena, fact);
+            moved ? indices_in_pool(call->arena, fact, &pool) : as_constant(call->arena, fact);
         if (!inputs[i])
             return;
         knows_some |= moved && fact->elements;
@@ -233,15 +243,15 @@ static void follow_elements(rc_call *call, const rc_behavior *behavior)
     if (!knows_some)
         return;
 
-    rc_call on_places = rc_call_new(call->arena, call->node, inputs);
-    on_places.is_on_places = true;
+    rc_call on_indices = rc_call_new(call->arena, call->node, inputs);
+    on_indices.is_on_indices = true;
     for (size_t i = 0; i < call->output_count; i++) {
-        on_places.outputs[i].dtype = RC_I64;
-        rc_call_same_shape(&on_places, i, &call->outputs[i]);
+        on_indices.outputs[i].dtype = RC_I64;
+        rc_call_same_shape(&on_indices, i, &call->outputs[i]);
     }
-    behavior->evaluate(&on_places);
-    for (size_t i = 0; i < call->output_count && on_places.outcome == RC_EVALUATED; i++)
-        look_up_elements(call->arena, &call->outputs[i], on_places.outputs[i].tensor, &pool);
+    behavior->evaluate(&on_indices);
+    for (size_t i = 0; i < call->output_count && on_indices.outcome == RC_EVALUATED; i++)
+        look_up_elements(call->arena, &call->outputs[i], on_indices.outputs[i].tensor, &pool);
 }
 
 bool rc_call_fails_at_run_time(const rc_call *call)
@@ -258,7 +268,7 @@ bool rc_call_infer(rc_call *call)
     const rc_behavior *behavior = infer_shapes(call);
     if (behavior && behavior->moved_inputs && behavior->evaluate &&
         lacks_elements(&call->outputs[0]))
-        follow_elements(call, behavior);
+        rearrange_elements(call, behavior);
     return call->outcome == RC_EVALUATED;
 }
 

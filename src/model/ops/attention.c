@@ -7,11 +7,11 @@ static rc_dim per_head(rc_call *call, rc_dim hidden, rc_dim heads)
 {
     if (!rc_require(call, heads.constant > 0))
         return RC_DIM_UNKNOWN;
-    rc_call_agree(call, rc_dim_mod(call->symbols, hidden, heads), rc_dim_of(0));
+    rc_call_unify(call, rc_dim_mod(call->symbols, hidden, heads), rc_dim_of(0));
     return rc_dim_floor_div(call->symbols, hidden, heads);
 }
 
-/* The four dims above, of an operand that has them or has its heads side by side. */
+/* An operand's batch, heads, tokens and width. In a 3-D operand the heads are side by side. */
 static rc_dim *head_dims(rc_call *call, const rc_fact *fact, int rank, const char *heads)
 {
     if (rank == 4)
@@ -22,24 +22,20 @@ static rc_dim *head_dims(rc_call *call, const rc_fact *fact, int rank, const cha
     return RC_COPY(call->arena, rc_dim, dims, 4);
 }
 
-static const rc_tensor *swap_heads(rc_arena *arena, const rc_tensor *tensor)
-{
-    return rc_tensor_transpose(arena, tensor, (int64_t[]){0, 2, 1, 3});
-}
-
 static const rc_tensor *split_heads(const rc_call *call, const rc_tensor *x, const char *heads)
 {
     if (x->rank == 4)
         return x;
     int64_t count = rc_call_int(call, heads, 0);
-    return swap_heads(call->arena, rc_tensor_reshape(call->arena, x,
-                                                     RC_SIZES(x->dims[0], x->dims[1], count,
-                                                              x->dims[2] / count)));
+    x = rc_tensor_reshape(call->arena, x,
+                          RC_SIZES(x->dims[0], x->dims[1], count, x->dims[2] / count));
+    return rc_tensor_swap(call->arena, x, HEADS, TOKENS);
 }
 
 static void return_heads(rc_call *call, const rc_tensor *y)
 {
-    rc_call_return(call, 0, call->outputs[0].rank == 3 ? swap_heads(call->arena, y) : y);
+    rc_call_return(call, 0,
+                   call->outputs[0].rank == 3 ? rc_tensor_swap(call->arena, y, HEADS, TOKENS) : y);
 }
 
 /* The dims of the keys or the values, with the cached ones before them. */
@@ -51,7 +47,7 @@ static const rc_dim *cache_dims(rc_call *call, size_t input, const char *past)
     const rc_dim *cached = rc_call_dims(call, rc_call_input(call, past), 4);
     for (int i = 0; i < 4; i++)
         dims[i] = i == TOKENS ? rc_dim_add(call->symbols, cached[i], dims[i])
-                              : rc_call_agree(call, dims[i], cached[i]);
+                              : rc_call_unify(call, dims[i], cached[i]);
     return dims;
 }
 
@@ -64,7 +60,7 @@ static void infer_attention(rc_call *call)
     const rc_dim *k = cache_dims(call, 1, "past_key"), *v = cache_dims(call, 2, "past_value");
     rc_call_expect(call, &(rc_fact){.rank = 4, .dims = k},
                    RC_DIMS(q[BATCH], v[HEADS], v[TOKENS], q[WIDTH]));
-    rc_call_agree(call, q[BATCH], v[BATCH]);
+    rc_call_unify(call, q[BATCH], v[BATCH]);
     rc_call_expect(call, rc_call_input(call, "nonpad_kv_seqlen"), RC_DIMS(q[BATCH]));
     if (rank == 4)
         rc_call_set_shape(call, 0, RC_DIMS(q[BATCH], q[HEADS], q[TOKENS], v[WIDTH]));
@@ -100,7 +96,7 @@ static double *multiply_heads(rc_arena *arena, const rc_tensor *a, const rc_tens
     return sums;
 }
 
-/* The mask, broadcast to a row for each query. Its rows may be short. */
+/* The additive mask, broadcast to a row for each query. A row may be shorter than the keys. */
 static rc_matrix read_mask(rc_call *call, const int64_t *scores)
 {
     const rc_tensor *mask = rc_call_tensor(call, "attn_mask");
@@ -139,7 +135,7 @@ static void add_bias(rc_call *call, double *scores, const int64_t *dims)
 }
 
 /* As Softmax, except that a query that sees nothing gives zeros. */
-static void weigh(double *scores, int64_t count)
+static void softmax_or_zeros(double *scores, int64_t count)
 {
     double largest = rc_largest(scores, count), shift = largest == -INFINITY ? 0 : largest;
     for (int64_t j = 0; j < count; j++)
@@ -149,8 +145,8 @@ static void weigh(double *scores, int64_t count)
         scores[j] /= sum;
 }
 
-/* The fourth output shows the scores at one of four stages. */
-static void show(rc_call *call, const rc_tensor *scores, int64_t stage)
+/* The fourth output is a copy of the scores at one of four stages. */
+static void output_scores(rc_call *call, const rc_tensor *scores, int64_t stage)
 {
     if (call->output_count > 3 && rc_call_int(call, "qk_matmul_output_mode", 0) == stage)
         rc_call_return(call, 3, rc_tensor_store(call->arena, scores));
@@ -158,30 +154,29 @@ static void show(rc_call *call, const rc_tensor *scores, int64_t stage)
 
 static const rc_tensor *score(rc_call *call, const rc_tensor *q, const rc_tensor *k)
 {
-    double *numbers = multiply_heads(call->arena, q,
-                                     rc_tensor_transpose(call->arena, k, (int64_t[]){0, 1, 3, 2}));
+    double *numbers = multiply_heads(call->arena, q, rc_tensor_swap(call->arena, k, TOKENS, WIDTH));
     const rc_tensor *scores = rc_tensor_wrap(
         call->arena, numbers, RC_SIZES(q->dims[0], q->dims[1], q->dims[2], k->dims[TOKENS]));
     double scale = rc_call_float(call, "scale", 1 / sqrt((double)q->dims[WIDTH]));
     double cap = rc_call_float(call, "softcap", 0);
     for (int64_t i = 0; i < scores->count; i++)
         numbers[i] *= scale;
-    show(call, scores, 0);
+    output_scores(call, scores, 0);
     for (int64_t i = 0; cap > 0 && i < scores->count; i++)
         numbers[i] = cap * tanh(numbers[i] / cap);
-    show(call, scores, 1);
+    output_scores(call, scores, 1);
     add_bias(call, numbers, scores->dims);
-    show(call, scores, 2);
+    output_scores(call, scores, 2);
     for (int64_t i = 0; i < scores->count; i += k->dims[TOKENS])
-        weigh(numbers + i, k->dims[TOKENS]);
-    show(call, scores, 3);
+        softmax_or_zeros(numbers + i, k->dims[TOKENS]);
+    output_scores(call, scores, 3);
     return scores;
 }
 
 static void evaluate_attention(rc_call *call)
 {
     int64_t score_count = rc_fact_count(&call->outputs[3]);
-    if (!rc_call_has_work(call) || score_count <= 0 || score_count > RC_MAX_WORKING_COUNT)
+    if (!rc_call_begin(call) || score_count <= 0 || score_count > RC_MAX_WORKING_COUNT)
         return;
     const rc_tensor *q = split_heads(call, call->inputs[0]->tensor, "q_num_heads");
     const rc_tensor *k = with_cache(call, 1, "past_key"), *v = with_cache(call, 2, "past_value");
@@ -203,9 +198,9 @@ static void infer_rotary(rc_call *call)
         return;
     const rc_dim *dims = head_dims(call, x, x->rank, "num_heads");
     int64_t given = rc_call_int(call, "rotary_embedding_dim", 0);
-    rc_dim turned = given ? rc_dim_of(given) : dims[WIDTH],
-           half = per_head(call, turned, rc_dim_of(2));
-    rc_require(call, rc_dim_less(call->symbols, dims[WIDTH], turned) != RC_TRUE);
+    rc_dim rotated = given ? rc_dim_of(given) : dims[WIDTH],
+           half = per_head(call, rotated, rc_dim_of(2));
+    rc_require(call, rc_dim_less(call->symbols, dims[WIDTH], rotated) != RC_TRUE);
     rc_call_expect(call, positions, RC_DIMS(dims[BATCH], dims[TOKENS]));
     for (size_t i = 1; i <= 2; i++) {
         if (positions)
@@ -218,7 +213,7 @@ static void infer_rotary(rc_call *call)
 
 static void evaluate_rotary(rc_call *call)
 {
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     const rc_tensor *x = split_heads(call, call->inputs[0]->tensor, "num_heads");
     const rc_tensor *cache = call->inputs[1]->tensor;
@@ -237,9 +232,9 @@ static void evaluate_rotary(rc_call *call)
             double *a = y + row * x->dims[WIDTH] + (is_interleaved ? 2 * i : i);
             double *b = a + (is_interleaved ? 1 : half);
             double cosine = cosines[place * half + i], sine = sines[place * half + i];
-            double turned = cosine * *a - sine * *b;
+            double rotated = cosine * *a - sine * *b;
             *b = sine * *a + cosine * *b;
-            *a = turned;
+            *a = rotated;
         }
     }
     return_heads(call, rc_tensor_wrap(call->arena, y, 4, x->dims));
@@ -293,7 +288,7 @@ static void evaluate_linear_attention(rc_call *call)
 {
     static const char *const rules[] = {"gated_delta", "gated", "delta", "linear"};
     int rule = rc_call_choice(call, "update_rule", rules, RC_COUNT(rules));
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     const int64_t *dims = rc_fact_shape(call->arena, &call->outputs[1]);
     int64_t tokens = call->inputs[0]->tensor->dims[1], heads = dims[1], depth = dims[2],
@@ -339,7 +334,7 @@ static void evaluate_linear_attention(rc_call *call)
 }
 
 const rc_family rc_attention_family = {
-    [RC_OP_Attention] = {infer_attention, evaluate_attention, 0},
-    [RC_OP_LinearAttention] = {infer_linear_attention, evaluate_linear_attention, 0},
-    [RC_OP_RotaryEmbedding] = {infer_rotary, evaluate_rotary, 0},
+    [RC_OP_Attention] = {infer_attention, evaluate_attention},
+    [RC_OP_LinearAttention] = {infer_linear_attention, evaluate_linear_attention},
+    [RC_OP_RotaryEmbedding] = {infer_rotary, evaluate_rotary},
 };

@@ -1,7 +1,7 @@
 /* Arithmetic on two or more tensors. */
 #include "model/ops/elementwise.h"
 
-/* Doubles have every integer up to this one. ONNX Runtime takes Pow and fmod through them. */
+/* A double holds every integer up to this one. ONNX Runtime computes Pow and fmod in doubles. */
 #define EXACT_IN_DOUBLES ((int64_t)1 << 53)
 
 typedef rc_dim dim_operation(rc_symbols *symbols, rc_dim a, rc_dim b);
@@ -11,7 +11,8 @@ static bool is_huge(rc_dim dim)
     return !rc_dtype_holds(RC_I32, dim.constant);
 }
 
-/* Sizes are taken not to overflow. With a huge number, such as a hash's multiplier, they would. */
+/* Arithmetic on sizes is assumed not to overflow, which is unsafe with a huge constant, such as a
+ * hash's multiplier. */
 static rc_dim ring_element(const rc_call *call, dim_operation *operation, rc_dim a, rc_dim b)
 {
     rc_dim result = operation(call->symbols, a, b);
@@ -32,8 +33,8 @@ RING_OPERATOR(add)
 RING_OPERATOR(sub)
 RING_OPERATOR(mul)
 
-/* 1 or -1 if the dim is surely on that side of zero or at it, and otherwise 0. */
-static int side_of(rc_symbols *symbols, rc_dim dim)
+/* 1 if the dim is surely not negative, -1 if it is surely not positive, and otherwise 0. */
+static int sign_of(rc_symbols *symbols, rc_dim dim)
 {
     return rc_dim_at_most(symbols, rc_dim_of(0), dim)
                ? 1
@@ -57,24 +58,24 @@ static rc_dim div_element(const rc_call *call, const rc_dim *operands)
     if (!rc_dim_is_unknown(exact))
         return exact;
     /* Div truncates, which is the floor of the magnitudes. */
-    int a_side = side_of(symbols, a), b_side = side_of(symbols, b);
+    int a_sign = sign_of(symbols, a), b_sign = sign_of(symbols, b);
     rc_dim quotient =
-        rc_dim_floor_div(symbols, times(symbols, a_side, a), times(symbols, b_side, b));
+        rc_dim_floor_div(symbols, times(symbols, a_sign, a), times(symbols, b_sign, b));
     return rc_element_within(call, call->outputs[0].dtype,
-                             times(symbols, a_side * b_side, quotient));
+                             times(symbols, a_sign * b_sign, quotient));
 }
 
 RC_INFER_ELEMENTS(div)
 
-/* Only the lowest integer of a type, and 0, are their own negation. */
+/* z is -x. Only 0 and the lowest integer of a type are their own negation. */
 RC_INT_KERNEL3(is_undefined_ints, y == 0 || (y == -1 && x != 0 && x == z))
-RC_UNSIGNED_KERNEL2(is_undefined_naturals, y == 0)
+RC_UNSIGNED_KERNEL2(is_undefined_uints, y == 0)
 
 /* Integer division by zero has no result, nor has that of the lowest integer by -1. */
 static bool require_quotients(rc_call *call)
 {
     static const rc_elementwise is_undefined = {.ints = is_undefined_ints,
-                                                .naturals = is_undefined_naturals};
+                                                .uints = is_undefined_uints};
     const rc_tensor *a = call->inputs[0]->tensor, *b = call->inputs[1]->tensor;
     if (rc_dtype_is_float(a->dtype))
         return true;
@@ -100,10 +101,10 @@ static rc_dim mod_element(const rc_call *call, const rc_dim *operands)
         return rc_dim_mod(symbols, a, b);
     if (is_huge(a) || is_huge(b))
         return RC_DIM_UNKNOWN;
-    int a_side = side_of(symbols, a);
+    int a_sign = sign_of(symbols, a);
     return times(
-        symbols, a_side,
-        rc_dim_mod(symbols, times(symbols, a_side, a), times(symbols, side_of(symbols, b), b)));
+        symbols, a_sign,
+        rc_dim_mod(symbols, times(symbols, a_sign, a), times(symbols, sign_of(symbols, b), b)));
 }
 
 RC_INFER_ELEMENTS(mod)
@@ -131,17 +132,16 @@ RC_REAL_KERNEL2(fmod_reals, fmod(x, y))
 RC_INT_KERNEL2(fmod_ints, truncated_remainder(x, y))
 RC_REAL_KERNEL2(mod_reals, floored_real_remainder(x, y))
 RC_INT_KERNEL2(mod_ints, floored_remainder(x, y))
-RC_UNSIGNED_KERNEL2(mod_naturals, y == 0 ? 0 : x % y)
+RC_UNSIGNED_KERNEL2(mod_uints, y == 0 ? 0 : x % y)
 RC_INT_KERNEL2(is_inexact_ints, x > EXACT_IN_DOUBLES || x < -EXACT_IN_DOUBLES ||
                                     y > EXACT_IN_DOUBLES || y < -EXACT_IN_DOUBLES)
-RC_UNSIGNED_KERNEL2(is_inexact_naturals, x > EXACT_IN_DOUBLES || y > EXACT_IN_DOUBLES)
+RC_UNSIGNED_KERNEL2(is_inexact_uints, x > EXACT_IN_DOUBLES || y > EXACT_IN_DOUBLES)
 
 static void evaluate_mod(rc_call *call)
 {
-    static const rc_elementwise floored = {mod_reals, mod_ints, mod_naturals, NULL};
-    static const rc_elementwise truncated = {fmod_reals, fmod_ints, mod_naturals, NULL};
-    static const rc_elementwise is_inexact = {.ints = is_inexact_ints,
-                                              .naturals = is_inexact_naturals};
+    static const rc_elementwise floored = {mod_reals, mod_ints, mod_uints, NULL};
+    static const rc_elementwise truncated = {fmod_reals, fmod_ints, mod_uints, NULL};
+    static const rc_elementwise is_inexact = {.ints = is_inexact_ints, .uints = is_inexact_uints};
     bool truncates = rc_call_int(call, "fmod", 0);
     bool may_floor = !rc_dtype_is_float(call->outputs[0].dtype) || call->version >= 28;
     if (!rc_require(call, truncates || may_floor) || !require_quotients(call))
@@ -204,7 +204,7 @@ static rc_dim extreme_element(const rc_call *call, const rc_dim *operands)
 static void infer_extreme(rc_call *call)
 {
     infer_variadic(call);
-    rc_follow_elements(call, extreme_element);
+    rc_infer_elements(call, extreme_element);
 }
 
 static void evaluate_extreme(rc_call *call)
@@ -228,9 +228,9 @@ static void evaluate_sum(rc_call *call)
 static rc_dim clip_element(const rc_call *call, const rc_dim *operands)
 {
     rc_dim result = operands[0];
-    if (call->input_count > 1 && call->inputs[1])
+    if (rc_call_input_at(call, 1))
         result = rc_dim_max(call->symbols, result, operands[1]);
-    if (call->input_count > 2 && call->inputs[2])
+    if (rc_call_input_at(call, 2))
         result = rc_dim_min(call->symbols, result, operands[2]);
     return result;
 }
@@ -243,10 +243,11 @@ static void infer_clip(rc_call *call)
         rc_require(call, count == 1 || count < 0);
     }
     if (call->node->attribute_count == 0)
-        rc_follow_elements(call, clip_element);
+        rc_infer_elements(call, clip_element);
 }
 
-/* As a scalar, or NULL if there is no bound. An absent one still holds back an infinity. */
+/* A bound as a scalar, or NULL if there is none. A float's default bound is finite, so it clips
+ * infinities. */
 static const rc_tensor *clip_bound(const rc_call *call, const char *name, double side)
 {
     rc_dtype dtype = call->outputs[0].dtype;
@@ -266,7 +267,7 @@ static void evaluate_clip(rc_call *call)
     for (int i = 0; i < 2; i++) {
         if (!bounds[i])
             continue;
-        /* ONNX Runtime ignores a NaN bound, and the reference spreads it. */
+        /* ONNX Runtime ignores a NaN bound, and ONNX's reference implementation returns NaN. */
         if (rc_some_element(call, &rc_is_nan, bounds[i], 0, 0))
             rc_unsupported(call);
         /* The bound goes first, so that -0 is not clipped to 0. */
@@ -281,11 +282,11 @@ const rc_family rc_binary_family = {
     [RC_OP_Clip] = {infer_clip, evaluate_clip, 0, rc_bound_max},
     [RC_OP_Div] = {infer_div, evaluate_div, 0, rc_bound_max},
     [RC_OP_Max] = {infer_extreme, evaluate_extreme, 0, rc_bound_max},
-    [RC_OP_Mean] = {infer_variadic, evaluate_sum, 0},
+    [RC_OP_Mean] = {infer_variadic, evaluate_sum},
     [RC_OP_Min] = {infer_extreme, evaluate_extreme, 0, rc_bound_max},
     [RC_OP_Mod] = {infer_mod, evaluate_mod, 0, rc_bound_sum},
     [RC_OP_Mul] = {infer_mul, evaluate_mul, 0, rc_bound_product},
-    [RC_OP_Pow] = {rc_infer_broadcast, evaluate_pow, 0},
+    [RC_OP_Pow] = {rc_infer_broadcast, evaluate_pow},
     [RC_OP_Sub] = {infer_sub, evaluate_sub, 0, rc_bound_sum},
-    [RC_OP_Sum] = {infer_variadic, evaluate_sum, 0},
+    [RC_OP_Sum] = {infer_variadic, evaluate_sum},
 };

@@ -1,9 +1,9 @@
 #include "model/ops/call.h"
 
-/* A list that is not constant is spelled out item by item only up to this length. */
+/* A list that is not constant gets an unknown dim for each item, up to this length. */
 enum { MAX_UNKNOWN_ITEMS = 1 << 16 };
 
-/* At most one of the two is set. */
+/* An operand as the node gives it. At most one field is set. */
 typedef struct given {
     const rc_fact *input;
     const rc_attribute *attribute;
@@ -185,6 +185,11 @@ rc_dim *rc_call_shape(rc_call *call, size_t output, int rank)
     call->outputs[output].rank = rank;
     call->outputs[output].dims = dims;
     return dims;
+}
+
+void rc_infer_like_input(rc_call *call)
+{
+    rc_call_same_shape(call, 0, call->inputs[0]);
 }
 
 void rc_call_same_shape(rc_call *call, size_t output, const rc_fact *fact)

@@ -4,7 +4,7 @@
 #include "model/ops/elementwise.h"
 #include "model/ops/float_sizes.h"
 
-/* For a NaN too. */
+/* A NaN counts as outside the range. */
 RC_REAL_KERNEL(is_outside_reals, trunc(x) >= alpha && x < beta ? 0.0 : 1.0)
 RC_REAL_KERNEL(is_fraction_reals, x != trunc(x) ? 1.0 : 0.0)
 static const rc_elementwise is_outside = {.reals = is_outside_reals};
@@ -39,7 +39,7 @@ const rc_tensor *rc_truncate(rc_call *call, const rc_tensor *tensor, rc_dtype dt
     return rc_tensor_cast(call->arena, tensor, dtype);
 }
 
-/* A power of two: the next one up if the fraction of `x`, from 1 to 2, is past the threshold. */
+/* Rounds to a power of two: up if the significand of `x`, from 1 to 2, exceeds the threshold. */
 static double round_exponent(double x, double threshold, bool saturates)
 {
     if (isnan(x) || x < 0x1p-127 || x > 0x1p127)
@@ -116,7 +116,7 @@ static rc_dtype target_of(rc_call *call)
 }
 
 /* Exporters write some integers as floats, or compute them so, and then cast them. */
-static void follow_floats(rc_call *call)
+static void infer_from_floats(rc_call *call)
 {
     const rc_fact *x = call->inputs[0];
     rc_fact *y = &call->outputs[0];
@@ -141,11 +141,10 @@ static void follow_floats(rc_call *call)
 
 static void infer_cast(rc_call *call)
 {
-    rc_dtype to = target_of(call);
-    call->outputs[0].dtype = call->in_f64 && rc_dtype_is_float(to) ? RC_F64 : to;
+    call->outputs[0].dtype = rc_call_working_dtype(call, target_of(call));
     rc_infer_like_input(call);
-    rc_follow_elements(call, cast_element);
-    follow_floats(call);
+    rc_infer_elements(call, cast_element);
+    infer_from_floats(call);
 }
 
 /* Runtimes write and read numbers as text each in its own way, so strings are left alone. */
@@ -196,7 +195,7 @@ static rc_bound bound_cast(const rc_node *node, const rc_bound *bounds)
 }
 
 const rc_family rc_cast_family = {
-    [RC_OP_BitCast] = {infer_bit_cast, evaluate_bit_cast, 0},
+    [RC_OP_BitCast] = {infer_bit_cast, evaluate_bit_cast},
     [RC_OP_Cast] = {infer_cast, evaluate_cast, 0, bound_cast},
     [RC_OP_CastLike] = {infer_cast, evaluate_cast, 0, bound_cast},
     [RC_OP_Identity] = {copy_input, copy_input, 0, rc_bound_max},

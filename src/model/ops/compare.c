@@ -90,8 +90,7 @@ static const char *integer_difference(rc_arena *arena, const rc_tensor *wanted,
 
 static bool have_one_type(const rc_tensor *a, const rc_tensor *b)
 {
-    return a->dtype == b->dtype && a->rank == b->rank &&
-           (a->rank == 0 || memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0);
+    return a->dtype == b->dtype && rc_tensor_has_shape(a, b->rank, b->dims);
 }
 
 static const char *tensor_difference(rc_arena *arena, const rc_symbols *symbols,

@@ -5,11 +5,11 @@
 #include "model/graph/fact.h"
 
 typedef enum rc_strictness {
-    RC_SAME_BITS, /* but any NaN is like another */
+    RC_SAME_BITS, /* except that all NaNs are equal */
     RC_SAME_NUMBERS,
-    RC_SAME_REALS,          /* up to f64's rounding; what is not finite is just undefined */
+    RC_SAME_REALS,          /* up to f64's rounding; all values that are not finite are equal */
     RC_WITHIN_ROUNDING,     /* of the result's own type */
-    RC_WITHIN_F16_ROUNDING, /* or of its own type, if that is coarser */
+    RC_WITHIN_F16_ROUNDING, /* or that of the result's type, if it is coarser */
 } rc_strictness;
 
 typedef struct rc_tolerance {
@@ -21,8 +21,7 @@ typedef struct rc_tolerance {
 /* NULL if they agree. Otherwise how `found` differs, to follow the result's name: "is 2, not 3". */
 const char *rc_result_difference(rc_arena *arena, const rc_symbols *symbols, const rc_fact *wanted,
                                  const rc_fact *found, rc_tolerance tolerance);
-/* The widest gap between finite numbers in the same place. 0 unless both are tensors of one type.
- */
+/* The largest finite difference between corresponding elements, or 0 if the types differ. */
 double rc_result_distance(rc_arena *arena, const rc_fact *a, const rc_fact *b);
 
 /* The 90th percentile of the finite magnitudes. Rounding errors follow the size of a tensor's

@@ -1,12 +1,12 @@
 /* Inference through If, Loop, Scan and SequenceMap.
  *
- * A symbol made inside a body may stand for another size on each turn, so none is let out. */
+ * A symbol made inside a body may differ between iterations, so no loop's output has one. */
 #include "model/ops/control.h"
 
 #include "model/ops/apply.h"
 
-/* A guess at what a loop leaves unchanged is weakened this often before it is given up. */
-enum { MAX_GUESSES = 6 };
+/* The search for a loop's invariants gives up after this many rounds. */
+enum { MAX_ROUNDS = 6 };
 
 static rc_graph *graph_attribute(const rc_node *node, const char *name)
 {
@@ -96,8 +96,9 @@ static const rc_dim *common_dims(rc_arena *arena, const rc_dim *a, const rc_dim 
     return dims;
 }
 
-/* The type of a value that is one of two. In a valid model they have the same dtype. */
-static rc_fact either_type(rc_arena *arena, const rc_fact *a, const rc_fact *b)
+/* The join of two facts: what holds of a value that may be either. Valid models give both one
+ * dtype. */
+static rc_fact join(rc_arena *arena, const rc_fact *a, const rc_fact *b)
 {
     rc_fact common = RC_NO_FACT;
     if (a->dtype == RC_NO_DTYPE || b->dtype == RC_NO_DTYPE || a->dtype == b->dtype)
@@ -122,7 +123,7 @@ static void infer_if(rc_call *call)
             *output = condition == RC_TRUE ? *a : *b;
             continue;
         }
-        *output = either_type(call->arena, a, b);
+        *output = join(call->arena, a, b);
         if (a->elements && b->elements && rc_fact_count(output) >= 0)
             output->elements =
                 common_dims(call->arena, a->elements, b->elements, rc_fact_count(output));
@@ -138,15 +139,15 @@ static int scanned_axis(rc_call *call, const rc_loop *loop, size_t index)
     return is_known ? axis : -1;
 }
 
-static rc_dim scan_turns(rc_call *call, const rc_loop *loop)
+static rc_dim scan_iterations(rc_call *call, const rc_loop *loop)
 {
-    rc_dim turns = RC_DIM_UNKNOWN;
-    for (size_t i = 0; i < loop->scanned && !rc_dim_is_constant(turns); i++) {
+    rc_dim iterations = RC_DIM_UNKNOWN;
+    for (size_t i = 0; i < loop->scanned && !rc_dim_is_constant(iterations); i++) {
         int axis = scanned_axis(call, loop, i);
         if (axis >= 0)
-            turns = call->inputs[loop->carried + i]->dims[axis];
+            iterations = call->inputs[loop->carried + i]->dims[axis];
     }
-    return turns;
+    return iterations;
 }
 
 static bool never_breaks(const rc_graph *body)
@@ -157,7 +158,7 @@ static bool never_breaks(const rc_graph *body)
     return condition == body->inputs.items[1] || rc_fact_truth(result_fact(body, 0)) == RC_TRUE;
 }
 
-static rc_dim loop_turns(const rc_call *call, const rc_loop *loop)
+static rc_dim loop_iterations(const rc_call *call, const rc_loop *loop)
 {
     const rc_fact *limit = call->inputs[0], *condition = call->inputs[1];
     if (!limit || !limit->elements || rc_fact_count(limit) != 1 || !never_breaks(loop->body) ||
@@ -166,7 +167,7 @@ static rc_dim loop_turns(const rc_call *call, const rc_loop *loop)
     return rc_dim_max(call->symbols, limit->elements[0], rc_dim_of(0));
 }
 
-static void infer_collected(rc_call *call, const rc_loop *loop, size_t index, rc_dim turns)
+static void infer_collected(rc_call *call, const rc_loop *loop, size_t index, rc_dim iterations)
 {
     size_t output = loop->carried + index;
     const rc_fact *item = result_fact(loop->body, loop->first_result + output);
@@ -176,10 +177,10 @@ static void infer_collected(rc_call *call, const rc_loop *loop, size_t index, rc
         !rc_call_axis(call, rc_loop_setting(loop->output_axes, index), item->rank + 1, &axis))
         return;
     rc_dim *dims = rc_call_shape(call, output, item->rank + 1);
-    dims[axis] = turns;
-    /* A Loop that never turns has no item to take a shape from, and runtimes make one up. */
+    dims[axis] = iterations;
+    /* A Loop with no iterations has no item to take a shape from, and runtimes make one up. */
     if (rc_node_is(call->node, RC_OP_Loop) &&
-        rc_dim_less(call->symbols, rc_dim_of(0), turns) != RC_TRUE)
+        rc_dim_less(call->symbols, rc_dim_of(0), iterations) != RC_TRUE)
         return;
     for (int i = 0; i < item->rank; i++)
         if (!rc_dim_is_anonymous(call->symbols, item->dims[i]))
@@ -192,11 +193,11 @@ static void infer_loop(rc_call *call)
     if (!rc_loop_of(call, &loop))
         return;
     for (size_t i = 0; i < loop.carried; i++)
-        call->outputs[i] = either_type(call->arena, call->inputs[loop.first_input + i],
-                                       result_fact(loop.body, loop.first_result + i));
-    rc_dim turns = loop.scanned ? scan_turns(call, &loop) : loop_turns(call, &loop);
+        call->outputs[i] = join(call->arena, call->inputs[loop.first_input + i],
+                                result_fact(loop.body, loop.first_result + i));
+    rc_dim iterations = loop.scanned ? scan_iterations(call, &loop) : loop_iterations(call, &loop);
     for (size_t i = 0; i < loop.collected; i++)
-        infer_collected(call, &loop, i, turns);
+        infer_collected(call, &loop, i, iterations);
 }
 
 static rc_fact slice_type(rc_call *call, const rc_loop *loop, size_t index)
@@ -222,15 +223,15 @@ static bool knows_less(const rc_fact *weaker, const rc_fact *fact)
     return weaker->rank != fact->rank;
 }
 
-/* Weakens the carried values' facts until a turn that starts with them also ends with them. */
-static void keep_invariants(rc_arena *arena, const rc_loop *loop, rc_fact *inputs)
+/* Weakens the carried values' facts until an iteration that starts with them ends with them. */
+static void find_invariants(rc_arena *arena, const rc_loop *loop, rc_fact *inputs)
 {
     rc_fact *carried = inputs + loop->first_input;
-    for (int guess = 0; guess < MAX_GUESSES; guess++) {
-        const rc_fact *after = rc_suppose(arena, loop->body, inputs) + loop->first_result;
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        const rc_fact *after = rc_infer_assuming(arena, loop->body, inputs) + loop->first_result;
         bool holds = true;
         for (size_t i = 0; i < loop->carried; i++) {
-            rc_fact common = either_type(arena, &carried[i], &after[i]);
+            rc_fact common = join(arena, &carried[i], &after[i]);
             holds &= !knows_less(&common, &carried[i]);
             carried[i] = common;
         }
@@ -261,17 +262,17 @@ bool rc_infer_body_inputs(rc_arena *scratch, rc_node *node)
         inputs[i].dtype = i == 0 ? RC_I64 : RC_BOOL;
     }
     for (size_t i = loop.first_input; i < loop.first_input + loop.carried; i++)
-        inputs[i] = either_type(scratch, given[i], given[i]);
+        inputs[i] = join(scratch, given[i], given[i]);
     for (size_t i = 0; i < loop.scanned; i++)
         inputs[loop.carried + i] = slice_type(&call, &loop, i);
     if (loop.carried)
-        keep_invariants(scratch, &loop, inputs);
+        find_invariants(scratch, &loop, inputs);
 
     rc_model *model = node->graph->model;
-    bool has_learnt = false;
+    bool has_changed = false;
     for (size_t i = 0; i < node->input_count; i++)
-        has_learnt |= rc_fact_learn(model->arena, model->symbols, &ports[i]->fact, &inputs[i]);
-    return has_learnt;
+        has_changed |= rc_fact_learn(model->arena, model->symbols, &ports[i]->fact, &inputs[i]);
+    return has_changed;
 }
 
 const rc_family rc_control_family = {

@@ -7,12 +7,12 @@
 /* The branch that an If takes. NULL if it is not a graph with an output for each of the node's. */
 rc_graph *rc_if_branch(const rc_node *node, bool condition);
 
-/* Each of the three loops carries some values round, takes a slice of others on each turn, and
- * collects the rest of what its body gives. */
+/* A Loop, a Scan or a SequenceMap. Carried values pass from one iteration to the next, scanned
+ * inputs give one slice to each iteration, and the body's other outputs are collected. */
 typedef struct rc_loop {
     rc_graph *body;
     size_t first_input;  /* where the carried values start, among both the node's and the body's */
-    size_t first_result; /* and where among the body's outputs */
+    size_t first_result; /* where they start among the body's outputs */
     size_t carried, scanned, collected;
     rc_int_list input_axes, output_axes, input_directions, output_directions;
 } rc_loop;

@@ -1,4 +1,4 @@
-/* Convolutions. Each is a product of matrices, a block of the window's steps at a time. */
+/* Convolutions, as matrix products (im2col), a block of output positions at a time. */
 #include "model/ops/window.h"
 
 enum { BLOCK_STEPS = 192 };
@@ -22,7 +22,7 @@ static bool read_layer(rc_call *call, layer *layer)
         return false;
     layer->x = rc_call_dims(call, call->inputs[0], rank);
     layer->w = rc_call_dims(call, weights_of(call), rank);
-    rc_call_agree(call, rc_dim_mod(call->symbols, layer->w[0], layer->groups), rc_dim_of(0));
+    rc_call_unify(call, rc_dim_mod(call->symbols, layer->w[0], layer->groups), rc_dim_of(0));
     return rc_window_read(call, rank - 2, layer->w + 2, &layer->window);
 }
 
@@ -31,7 +31,7 @@ static rc_dim *start_shape(rc_call *call, const layer *layer, rc_dim channels)
 {
     rc_dim *dims = rc_call_shape(call, 0, layer->window.rank + 2);
     dims[0] = layer->x[0];
-    dims[1] = rc_call_agree(call, channels, rc_call_dims(call, rc_call_input(call, "B"), 1)[0]);
+    dims[1] = rc_call_unify(call, channels, rc_call_dims(call, rc_call_input(call, "B"), 1)[0]);
     return dims + 2;
 }
 
@@ -41,20 +41,20 @@ static void infer_conv(rc_call *call)
     if (!read_layer(call, &layer))
         return;
     rc_symbols *symbols = call->symbols;
-    rc_call_agree(call, layer.x[1], rc_dim_mul(symbols, layer.w[1], layer.groups));
+    rc_call_unify(call, layer.x[1], rc_dim_mul(symbols, layer.w[1], layer.groups));
     rc_dim *steps = start_shape(call, &layer, layer.w[0]);
     for (int i = 0; i < layer.window.rank; i++) {
         rc_window_axis axis = layer.window.axes[i];
-        rc_dim slack = rc_window_is_same(&layer.window)
-                           ? rc_dim_sub(symbols, layer.x[2 + i], rc_dim_of(1))
-                           : rc_window_slack(call, axis, layer.x[2 + i]);
-        rc_call_needs_at_least(call, slack, 0);
-        steps[i] = rc_dim_add(symbols, rc_dim_floor_div(symbols, slack, rc_dim_of(axis.stride)),
+        rc_dim travel = rc_window_is_same(&layer.window)
+                            ? rc_dim_sub(symbols, layer.x[2 + i], rc_dim_of(1))
+                            : rc_window_travel(call, axis, layer.x[2 + i]);
+        rc_call_needs_at_least(call, travel, 0);
+        steps[i] = rc_dim_add(symbols, rc_dim_floor_div(symbols, travel, rc_dim_of(axis.stride)),
                               rc_dim_of(1));
     }
 }
 
-/* Lays out what the window sees of some channels at the steps from `first` on, a step a column. */
+/* im2col: a row for each channel and tap, and a column for each step from `first` on. */
 static void gather_columns(rc_matrix columns, rc_matrix image, rc_taps taps, int64_t first)
 {
     for (int64_t row = 0; row < columns.rows; row++) {
@@ -65,7 +65,7 @@ static void gather_columns(rc_matrix columns, rc_matrix image, rc_taps taps, int
     }
 }
 
-/* The other way round: adds the columns into the image. */
+/* col2im: adds such columns into the image. */
 static void scatter_columns(rc_matrix columns, rc_matrix image, rc_taps taps, int64_t first)
 {
     for (int64_t row = 0; row < columns.rows; row++) {
@@ -77,7 +77,7 @@ static void scatter_columns(rc_matrix columns, rc_matrix image, rc_taps taps, in
     }
 }
 
-/* The first of the equal matrices that a tensor falls into, one for each item and group. */
+/* A tensor is a run of equal matrices, one for each batch item and group. This is the first. */
 static rc_matrix first_matrix(double *numbers, const rc_tensor *tensor, int64_t groups)
 {
     int64_t plane = rc_axes_span(tensor, 2, tensor->rank);
@@ -102,7 +102,7 @@ static const rc_tensor *with_bias(const rc_call *call, const rc_tensor *y)
                            rc_tensor_on_axis(call->arena, rc_call_tensor(call, "B"), 1, y->rank));
 }
 
-/* In f64, with the bias. NULL if it is out of reach. */
+/* The convolution with its bias, in f64. NULL if it is too large. */
 static const rc_tensor *convolve(rc_call *call, const rc_tensor *x, const rc_tensor *w)
 {
     rc_arena *arena = call->arena;
@@ -121,12 +121,12 @@ static const rc_tensor *convolve(rc_call *call, const rc_tensor *x, const rc_ten
     rc_matrix images = first_matrix(rc_tensor_reals(arena, x), x, groups);
     rc_matrix results = first_matrix(sums, y, groups);
     rc_matrix filters = {rc_tensor_reals(arena, w), results.rows, depth, depth};
-    double *room =
-        rc_alloc_raw(arena, (size_t)(depth * MIN(BLOCK_STEPS, taps.steps)), sizeof *room);
+    double *buffer =
+        rc_alloc_raw(arena, (size_t)(depth * MIN(BLOCK_STEPS, taps.steps)), sizeof *buffer);
     for (int64_t i = 0; i < x->dims[0] * groups; i++) {
         for (int64_t first = 0; first < taps.steps; first += BLOCK_STEPS) {
             rc_matrix block = some_columns(nth_matrix(results, i), first);
-            rc_matrix columns = {room, depth, block.columns, block.columns};
+            rc_matrix columns = {buffer, depth, block.columns, block.columns};
             gather_columns(columns, nth_matrix(images, i), taps, first);
             rc_multiply_add(block, nth_matrix(filters, i % groups), columns);
         }
@@ -136,13 +136,13 @@ static const rc_tensor *convolve(rc_call *call, const rc_tensor *x, const rc_ten
 
 static void evaluate_conv(rc_call *call)
 {
-    if (rc_call_has_work(call))
+    if (rc_call_begin(call))
         rc_call_return(call, 0, convolve(call, call->inputs[0]->tensor, call->inputs[1]->tensor));
 }
 
 /* A zero point or a scale that is one number, or `count` of them along an axis of the result or of
  * the weights. NULL if it is absent or invalid. */
-static const rc_tensor *spread(rc_call *call, const char *operand, int64_t count, int axis)
+static const rc_tensor *broadcastable(rc_call *call, const char *operand, int64_t count, int axis)
 {
     const rc_tensor *tensor = rc_call_tensor(call, operand);
     if (!tensor || !rc_require(call, tensor->count == 1 || tensor->count == count))
@@ -154,23 +154,25 @@ static const rc_tensor *convolve_shifted(rc_call *call)
 {
     const rc_tensor *x = call->inputs[0]->tensor, *w = weights_of(call)->tensor;
     return convolve(
-        call, rc_tensor_apply(call->arena, &rc_map_sub, x, spread(call, "x_zero_point", 1, 0)),
-        rc_tensor_apply(call->arena, &rc_map_sub, w, spread(call, "w_zero_point", w->dims[0], 0)));
+        call,
+        rc_tensor_apply(call->arena, &rc_map_sub, x, broadcastable(call, "x_zero_point", 1, 0)),
+        rc_tensor_apply(call->arena, &rc_map_sub, w,
+                        broadcastable(call, "w_zero_point", w->dims[0], 0)));
 }
 
 static void evaluate_conv_integer(rc_call *call)
 {
-    if (rc_call_has_work(call))
+    if (rc_call_begin(call))
         rc_call_return(call, 0, convolve_shifted(call));
 }
 
 static void evaluate_qlinear_conv(rc_call *call)
 {
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     const rc_tensor *scale =
-        rc_tensor_apply(call->arena, &rc_map_mul, spread(call, "x_scale", 1, 0),
-                        spread(call, "w_scale", weights_of(call)->tensor->dims[0], 1));
+        rc_tensor_apply(call->arena, &rc_map_mul, broadcastable(call, "x_scale", 1, 0),
+                        broadcastable(call, "w_scale", weights_of(call)->tensor->dims[0], 1));
     rc_call_return_requantized(call, convolve_shifted(call), scale);
 }
 
@@ -185,7 +187,7 @@ static rc_dim spatial_item(rc_call *call, const char *operand, const layer *laye
     return list.dims[skipped + axis];
 }
 
-/* What a transposed convolution covers, before its pads are taken off. */
+/* The size of a transposed convolution's output before its pads are removed. */
 static rc_dim full_size(rc_call *call, const layer *layer, int i)
 {
     rc_symbols *symbols = call->symbols;
@@ -214,7 +216,7 @@ static void infer_conv_transpose(rc_call *call)
     layer layer;
     if (!read_layer(call, &layer))
         return;
-    rc_call_agree(call, layer.x[1], layer.w[0]);
+    rc_call_unify(call, layer.x[1], layer.w[0]);
     rc_dim *dims = start_shape(call, &layer, rc_dim_mul(call->symbols, layer.w[1], layer.groups));
     for (int i = 0; i < layer.window.rank; i++) {
         dims[i] = transposed_size(call, &layer, i);
@@ -237,7 +239,7 @@ static void evaluate_conv_transpose(rc_call *call)
 {
     rc_arena *arena = call->arena;
     layer layer;
-    if (!rc_call_has_work(call) || !read_layer(call, &layer))
+    if (!rc_call_begin(call) || !read_layer(call, &layer))
         return;
     const rc_tensor *x = call->inputs[0]->tensor, *w = call->inputs[1]->tensor;
     double *sums = rc_call_zeros(call, 0);
@@ -248,17 +250,16 @@ static void evaluate_conv_transpose(rc_call *call)
 
     int64_t groups = layer.groups.constant, depth = w->dims[1] * taps.size;
     rc_matrix images = first_matrix(rc_tensor_reals(arena, x), x, groups);
-    w = rc_tensor_transpose(arena,
-                            rc_tensor_reshape(arena, w, RC_SIZES(groups, images.rows, depth)),
-                            (int64_t[]){0, 2, 1});
+    w = rc_tensor_swap(arena, rc_tensor_reshape(arena, w, RC_SIZES(groups, images.rows, depth)), 1,
+                       2);
     rc_matrix filters = {rc_tensor_reals(arena, w), depth, images.rows, images.rows};
-    double *room =
-        rc_alloc_raw(arena, (size_t)(depth * MIN(BLOCK_STEPS, taps.steps)), sizeof *room);
+    double *buffer =
+        rc_alloc_raw(arena, (size_t)(depth * MIN(BLOCK_STEPS, taps.steps)), sizeof *buffer);
     for (int64_t i = 0; i < x->dims[0] * groups; i++) {
         for (int64_t first = 0; first < taps.steps; first += BLOCK_STEPS) {
             rc_matrix block = some_columns(nth_matrix(images, i), first);
-            rc_matrix columns = {room, depth, block.columns, block.columns};
-            memset(room, 0, (size_t)(depth * block.columns) * sizeof *room);
+            rc_matrix columns = {buffer, depth, block.columns, block.columns};
+            memset(buffer, 0, (size_t)(depth * block.columns) * sizeof *buffer);
             rc_multiply_add(columns, nth_matrix(filters, i % groups), block);
             scatter_columns(columns, nth_matrix(first_matrix(sums, y, groups), i), taps, first);
         }
@@ -298,7 +299,7 @@ static void evaluate_deform_conv(rc_call *call)
 {
     rc_arena *arena = call->arena;
     layer layer;
-    if (!rc_call_has_work(call) || !read_layer(call, &layer))
+    if (!rc_call_begin(call) || !read_layer(call, &layer))
         return;
     const rc_tensor *x = call->inputs[0]->tensor, *w = call->inputs[1]->tensor;
     const rc_tensor *offset = rc_call_tensor(call, "offset"), *mask = rc_call_tensor(call, "mask");
@@ -357,7 +358,7 @@ static void evaluate_causal_conv(rc_call *call)
                               rc_tensor_has_shape(w, RC_SIZES(channels, 1, taps)) &&
                               (!bias || bias->count == channels) &&
                               (!past || rc_tensor_has_shape(past, 3, state))) ||
-        !rc_call_has_work(call))
+        !rc_call_begin(call))
         return;
     const rc_tensor *parts[] = {
         past ? past : rc_tensor_expand(arena, rc_tensor_zero(arena, x->dtype), 3, state), x};
@@ -381,10 +382,10 @@ static void evaluate_causal_conv(rc_call *call)
 }
 
 const rc_family rc_conv_family = {
-    [RC_OP_CausalConvWithState] = {infer_causal_conv, evaluate_causal_conv, 0},
-    [RC_OP_Conv] = {infer_conv, evaluate_conv, 0},
-    [RC_OP_ConvInteger] = {infer_conv, evaluate_conv_integer, 0},
-    [RC_OP_ConvTranspose] = {infer_conv_transpose, evaluate_conv_transpose, 0},
-    [RC_OP_DeformConv] = {infer_conv, evaluate_deform_conv, 0},
-    [RC_OP_QLinearConv] = {infer_conv, evaluate_qlinear_conv, 0},
+    [RC_OP_CausalConvWithState] = {infer_causal_conv, evaluate_causal_conv},
+    [RC_OP_Conv] = {infer_conv, evaluate_conv},
+    [RC_OP_ConvInteger] = {infer_conv, evaluate_conv_integer},
+    [RC_OP_ConvTranspose] = {infer_conv_transpose, evaluate_conv_transpose},
+    [RC_OP_DeformConv] = {infer_conv, evaluate_deform_conv},
+    [RC_OP_QLinearConv] = {infer_conv, evaluate_qlinear_conv},
 };

@@ -46,7 +46,7 @@ static void pool_regions(rc_call *call, bin_fn *pool)
     int64_t width = indices ? 4 : 5, channels = image->dims[1];
     if (!rc_require(call,
                     rois->dims[1] == width && (!indices || indices->count == rois->dims[0])) ||
-        !rc_call_has_work(call) ||
+        !rc_call_begin(call) ||
         !rc_require(call, image->count > 0 && rc_tensor_is_finite(call->arena, rois)))
         return;
     const double *x = rc_tensor_reals(call->arena, image),
@@ -159,8 +159,7 @@ static void evaluate_max_roi_pool(rc_call *call)
     pool_regions(call, max_of_bin);
 }
 
-/* Intersection over union. It is computed in f32, as in ONNX Runtime, since it meets a threshold.
- */
+/* Intersection over union, in f32 as in ONNX Runtime, since it is compared with a threshold. */
 static float overlap(const double *a, const double *b, bool is_centered)
 {
     float shared = 1, areas[] = {1, 1};

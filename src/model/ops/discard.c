@@ -23,8 +23,7 @@ static bool is_total_and_elementwise(const rc_node *node)
     return false;
 }
 
-/* The value's contents, with arbitrary numbers where they are undefined. NULL if they are unknown.
- */
+/* The value's contents, with arbitrary numbers where they are undefined. NULL if unknown. */
 static const rc_tensor *contents_of(chain *chain, const rc_value *value)
 {
     const rc_node *node = value->producer;
@@ -38,8 +37,7 @@ static const rc_tensor *contents_of(chain *chain, const rc_value *value)
         const rc_tensor *tensor = contents_of(chain, node->inputs[i].value);
         if (!tensor)
             return NULL;
-        rc_fact fact = rc_fact_of_tensor(arena, tensor);
-        inputs[i] = RC_COPY(arena, rc_fact, &fact, 1);
+        inputs[i] = rc_constant_fact(arena, tensor);
     }
 
     rc_fact result;

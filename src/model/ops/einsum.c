@@ -52,14 +52,14 @@ static const char *without_spaces(rc_arena *arena, rc_str text)
     return copy;
 }
 
-static void measure(rc_call *call, equation *equation, labels term, const rc_dim *dims)
+static void record_sizes(rc_call *call, equation *equation, labels term, const rc_dim *dims)
 {
     for (size_t i = 0; i < term.count; i++) {
         rc_dim *size = &equation->sizes[term.items[i]];
         *size = equation->uses[term.items[i]]++ ? rc_call_broadcast(call, *size, dims[i]) : dims[i];
         for (size_t earlier = 0; earlier < i; earlier++)
             if (term.items[earlier] == term.items[i])
-                rc_call_agree(call, dims[earlier], dims[i]);
+                rc_call_unify(call, dims[earlier], dims[i]);
     }
 }
 
@@ -77,7 +77,7 @@ static const char *read_inputs(rc_call *call, equation *equation, const char *te
         if (!rc_require(call, equation->inputs[i].count == (size_t)input->rank))
             return NULL;
         equation->dots = MAX(equation->dots, dots);
-        measure(call, equation, equation->inputs[i], input->dims);
+        record_sizes(call, equation, equation->inputs[i], input->dims);
     }
     return text;
 }
@@ -122,8 +122,8 @@ static void infer_einsum(rc_call *call)
 }
 
 /* An operand with an axis for each label of `space`. */
-static const rc_tensor *spread(rc_arena *arena, const rc_tensor *tensor, labels term, labels space,
-                               const int64_t *dims)
+static const rc_tensor *expand_to_labels(rc_arena *arena, const rc_tensor *tensor, labels term,
+                                         labels space, const int64_t *dims)
 {
     const int64_t *own = rc_strides_of(arena, tensor->rank, tensor->dims);
     int64_t *strides = RC_NEW_ARRAY(arena, int64_t, space.count);
@@ -137,7 +137,7 @@ static const rc_tensor *spread(rc_arena *arena, const rc_tensor *tensor, labels 
 /* The products are a derived tensor, so they are never all in memory. */
 static void evaluate_einsum(rc_call *call)
 {
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     rc_arena *arena = call->arena;
     const equation *equation = read_equation(call);
@@ -149,15 +149,15 @@ static void evaluate_einsum(rc_call *call)
     int64_t dims[LABEL_COUNT], count;
     for (int i = 0; i < rank; i++)
         dims[i] = equation->sizes[space.items[i]].constant;
-    int64_t reach = call->input_count > 2 ? RC_MAX_WORKING_COUNT : 16LL * RC_MAX_WORKING_COUNT;
-    if (!rc_count_elements(rank, dims, &count) || count > reach ||
+    int64_t limit = call->input_count > 2 ? RC_MAX_WORKING_COUNT : 16LL * RC_MAX_WORKING_COUNT;
+    if (!rc_count_elements(rank, dims, &count) || count > limit ||
         count / rc_fact_count(&call->outputs[0]) > RC_MAX_WORKING_COUNT)
         return;
 
     const rc_tensor *products = NULL;
     for (size_t i = 0; i < call->input_count; i++) {
         const rc_tensor *factor =
-            spread(arena, call->inputs[i]->tensor, equation->inputs[i], space, dims);
+            expand_to_labels(arena, call->inputs[i]->tensor, equation->inputs[i], space, dims);
         products = rc_tensor_apply(arena, &rc_map_mul, factor, products);
     }
     rc_call_return(
@@ -166,5 +166,5 @@ static void evaluate_einsum(rc_call *call)
 }
 
 const rc_family rc_einsum_family = {
-    [RC_OP_Einsum] = {infer_einsum, evaluate_einsum, 0},
+    [RC_OP_Einsum] = {infer_einsum, evaluate_einsum},
 };

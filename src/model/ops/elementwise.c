@@ -1,15 +1,5 @@
 #include "model/ops/elementwise.h"
 
-void rc_infer_like_input(rc_call *call)
-{
-    rc_call_same_shape(call, 0, call->inputs[0]);
-}
-
-static bool surely_differs(const rc_call *call, rc_dim a, rc_dim b)
-{
-    return rc_dim_equal(call->symbols, a, b) == RC_FALSE;
-}
-
 rc_dim rc_call_broadcast(rc_call *call, rc_dim a, rc_dim b)
 {
     if (rc_dim_is(a, 1) || rc_dim_same(a, b))
@@ -49,7 +39,8 @@ void rc_infer_same_shapes(rc_call *call)
             rc_call_same_shape(call, 0, input);
         else if (input->rank != RC_NO_RANK && rc_require(call, input->rank == output->rank))
             for (int i = 0; i < input->rank; i++)
-                rc_require(call, !surely_differs(call, input->dims[i], output->dims[i]));
+                rc_require(call, rc_dim_equal(call->symbols, input->dims[i], output->dims[i]) !=
+                                     RC_FALSE);
     }
 }
 
@@ -67,7 +58,7 @@ static rc_dim element_at(const rc_fact *input, const rc_fact *output, int64_t in
     return input->elements[place];
 }
 
-void rc_follow_elements(rc_call *call, rc_element_fn *element)
+void rc_infer_elements(rc_call *call, rc_element_fn *element)
 {
     rc_fact *output = &call->outputs[0];
     if (call->outcome != RC_EVALUATED ||
@@ -91,7 +82,7 @@ void rc_follow_elements(rc_call *call, rc_element_fn *element)
 
 rc_dim rc_element_within(const rc_call *call, rc_dtype dtype, rc_dim dim)
 {
-    if (dtype == RC_I64 || (dtype == RC_I32 && rc_dim_is_modest(call->symbols, dim)))
+    if (dtype == RC_I64 || (dtype == RC_I32 && rc_dim_is_small(call->symbols, dim)))
         return dim;
     rc_range range = rc_dim_range(call->symbols, dim);
     return rc_dtype_holds(dtype, range.low) && rc_dtype_holds(dtype, range.high) ? dim
@@ -129,3 +120,5 @@ bool rc_some_inputs(const rc_call *call, const rc_elementwise *test)
 
 RC_REAL_KERNEL(is_nan_reals, isnan(x) ? 1.0 : 0.0)
 const rc_elementwise rc_is_nan = {.reals = is_nan_reals};
+RC_REAL_KERNEL(is_as_large_reals, fabs(x) >= alpha ? 1.0 : 0.0)
+const rc_elementwise rc_is_as_large = {.reals = is_as_large_reals};

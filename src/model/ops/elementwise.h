@@ -1,4 +1,4 @@
-/* What the operators that work element by element share. Private to ops/. */
+/* Helpers for the elementwise operators. Private to ops/. */
 #ifndef RC_MODEL_OPS_ELEMENTWISE_H
 #define RC_MODEL_OPS_ELEMENTWISE_H
 
@@ -6,9 +6,7 @@
 #include "model/tensor/arithmetic.h"
 #include "model/tensor/kernel.h"
 
-/* The output has the shape of the first input, the one that all broadcast to, or the one that all
- * must have. */
-void rc_infer_like_input(rc_call *call);
+/* The output has the shape that all the inputs broadcast to, or the one that they must all have. */
 void rc_infer_broadcast(rc_call *call);
 void rc_infer_same_shapes(rc_call *call);
 /* The size that two broadcast to. Calls rc_invalid if they surely do not. */
@@ -17,17 +15,17 @@ rc_dim rc_call_broadcast(rc_call *call, rc_dim a, rc_dim b);
 /* One element of the output, from one of each input. Any of them may be unknown. */
 typedef rc_dim rc_element_fn(const rc_call *call, const rc_dim *operands);
 
-/* Gives a small integer or bool output its elements, once it has its shape. */
-void rc_follow_elements(rc_call *call, rc_element_fn *element);
-/* `dim` if the dtype has that value, and otherwise unknown. Sizes are taken to fit in an i32. */
+/* Infers the symbolic elements of a small integer or bool output, once it has its shape. */
+void rc_infer_elements(rc_call *call, rc_element_fn *element);
+/* `dim` if it surely fits in the dtype, or else unknown. Sizes are assumed to fit in an i32. */
 rc_dim rc_element_within(const rc_call *call, rc_dtype dtype, rc_dim dim);
 
-/* Defines infer_NAME, which broadcasts and follows elements with NAME_element. */
-#define RC_INFER_ELEMENTS(name)                   \
-    static void infer_##name(rc_call *call)       \
-    {                                             \
-        rc_infer_broadcast(call);                 \
-        rc_follow_elements(call, name##_element); \
+/* Defines infer_NAME, which broadcasts the shapes and infers elements with NAME_element. */
+#define RC_INFER_ELEMENTS(name)                  \
+    static void infer_##name(rc_call *call)      \
+    {                                            \
+        rc_infer_broadcast(call);                \
+        rc_infer_elements(call, name##_element); \
     }
 
 /* Sets the first output to the function of all the inputs. */
@@ -52,6 +50,6 @@ const rc_tensor *rc_truncate(rc_call *call, const rc_tensor *tensor, rc_dtype dt
 /* As Cast to a float type, which obeys the node's `saturate`. */
 const rc_tensor *rc_narrow(rc_call *call, const rc_tensor *tensor, rc_dtype dtype);
 
-extern const rc_elementwise rc_is_nan;
+extern const rc_elementwise rc_is_nan, rc_is_as_large; /* the second tests |x| >= alpha */
 
 #endif

@@ -6,14 +6,14 @@
 
 enum {
     SMALL_COUNT = 512,  /* a tensor with more elements gets an arena, to be freed on its own */
-    MAX_RUNS = 1 << 22, /* of loop bodies, branches and functions, so that every run ends */
+    MAX_RUNS = 1 << 22, /* of loop bodies, branches and functions, so that evaluation ends */
     MAX_DEPTH = 2 * RC_MAX_GRAPH_DEPTH /* of subgraphs and calls together */
 };
 
 typedef struct rc_slot {
     rc_fact fact;
-    rc_arena *arena;    /* that holds only this value, or NULL */
-    uint32_t uses_left; /* until that arena is freed */
+    rc_arena *arena;    /* holds only this value; may be NULL */
+    uint32_t uses_left; /* the arena is freed when this reaches 0 */
 } rc_slot;
 
 rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact)
@@ -41,25 +41,22 @@ static const rc_tensor *widened(const rc_evaluator *evaluator, rc_arena *arena,
     return is_narrow ? rc_tensor_cast(arena, tensor, RC_F64) : tensor;
 }
 
-static const rc_fact *constant_fact(const rc_evaluator *evaluator, rc_arena *arena,
-                                    const rc_tensor *tensor)
-{
-    rc_fact fact = rc_fact_of_tensor(arena, widened(evaluator, arena, tensor));
-    return RC_COPY(arena, rc_fact, &fact, 1);
-}
-
-/* NULL if it is omitted, or in a form that we cannot read. */
+/* NULL if the value is omitted, or is an initializer that we cannot read, such as a sparse one. */
 static const rc_fact *fact_of(const rc_evaluator *evaluator, rc_arena *arena, const rc_value *value)
 {
     if (!value)
         return NULL;
     if (evaluator->slots[value->id])
         return &evaluator->slots[value->id]->fact;
-    return value->initializer ? constant_fact(evaluator, arena, value->initializer) : NULL;
+    return value->initializer
+               ? rc_constant_fact(arena, widened(evaluator, arena, value->initializer))
+               : NULL;
 }
 
-/* A use inside a subgraph may come round again, so it never counts down. */
-static void hold(rc_evaluator *evaluator, rc_arena *frame, const rc_value *value, rc_fact fact)
+/* Stores a node's output. A use inside a subgraph may run many times, so it is never counted off,
+ * and such a value lives until its graph ends. */
+static void store_output(rc_evaluator *evaluator, rc_arena *frame, const rc_value *value,
+                         rc_fact fact)
 {
     rc_slot *slot = evaluator->slots[value->id] = RC_NEW(frame, rc_slot);
     if (evaluator->evaluation->is_dry_run && fact.tensor && fact.tensor->count > RC_DRY_RUN_COUNT)
@@ -81,8 +78,8 @@ static void release_inputs(rc_evaluator *evaluator, const rc_node *node)
     }
 }
 
-/* A copy of the node that leaves out the inputs that its graph was not given, and has the caller's
- * attributes in place of references. NULL if we cannot run it so. */
+/* A function's node as one call sees it: without the inputs that the caller omitted, and with the
+ * caller's attributes in place of references. NULL if that node cannot be run. */
 static const rc_node *specialize(const rc_evaluator *evaluator, rc_arena *arena,
                                  const rc_node *node, const rc_fact *const *inputs)
 {
@@ -133,7 +130,7 @@ static void run_function(rc_evaluator *outer, rc_call *call, const rc_function *
     outer->runs = inner.runs;
 }
 
-/* Over the reals, a cast to a float changes nothing. */
+/* When everything is computed in f64, a Cast to a float type must not round. */
 static bool skips_rounding(rc_call *call)
 {
     if (!call->in_f64 || !rc_node_is(call->node, RC_OP_Cast) || !call->input_count ||
@@ -170,10 +167,9 @@ static void dry_run_operator(rc_evaluator *evaluator, rc_call *call)
         is_inferred = rc_call_evaluate(call);
     if (!is_inferred && call->outcome == RC_UNSUPPORTED)
         *call = rc_call_new(call->arena, node, call->inputs);
-    for (size_t i = 0; i < call->output_count && is_inferred; i++) {
-        const rc_fact *constant = rc_fact_as_constant(call->arena, &call->outputs[i]);
-        call->outputs[i] = constant ? *constant : call->outputs[i];
-    }
+    for (size_t i = 0; i < call->output_count && is_inferred; i++)
+        if (!call->outputs[i].tensor)
+            call->outputs[i].tensor = rc_inferred_tensor(call->arena, &call->outputs[i]);
 }
 
 static void dispatch(rc_evaluator *evaluator, rc_call *call)
@@ -192,7 +188,7 @@ static void dispatch(rc_evaluator *evaluator, rc_call *call)
         rc_call_evaluate(call);
 }
 
-/* By the name of the output, so that a model draws alike before and after it is rewritten. */
+/* Seeded by the output's name, so that a node draws the same numbers before and after rewriting. */
 static uint64_t seed_of(const rc_evaluator *evaluator, const rc_node *node)
 {
     const rc_value *output = rc_node_output(node, 0);
@@ -206,12 +202,13 @@ static rc_outcome run_node(rc_evaluator *evaluator, rc_arena *frame, rc_arena *s
                            const rc_node *node)
 {
     const rc_fact **inputs = rc_alloc_raw(scratch, node->input_count, sizeof *inputs);
-    bool is_general = evaluator->caller != NULL;
+    bool needs_specializing = evaluator->caller != NULL;
     for (size_t i = 0; i < node->input_count; i++) {
         inputs[i] = fact_of(evaluator, scratch, node->inputs[i].value);
-        is_general |= node->inputs[i].value && !inputs[i];
+        needs_specializing |= node->inputs[i].value && !inputs[i];
     }
-    const rc_node *specific = is_general ? specialize(evaluator, scratch, node, inputs) : node;
+    const rc_node *specific =
+        needs_specializing ? specialize(evaluator, scratch, node, inputs) : node;
     if (!specific)
         return RC_UNSUPPORTED;
 
@@ -232,7 +229,7 @@ static rc_outcome run_node(rc_evaluator *evaluator, rc_arena *frame, rc_arena *s
         if (node->outputs[i] && output->tensor)
             output->tensor = widened(evaluator, scratch, output->tensor);
         if (node->outputs[i])
-            hold(evaluator, frame, node->outputs[i], *output);
+            store_output(evaluator, frame, node->outputs[i], *output);
     }
     release_inputs(evaluator, node);
     return RC_EVALUATED;
@@ -289,7 +286,7 @@ rc_outcome rc_evaluate(rc_arena *arena, const rc_graph *graph, rc_evaluation *ev
     const rc_fact **inputs = RC_NEW_ARRAY(arena, const rc_fact *, graph->inputs.count);
     for (size_t i = 0; i < graph->inputs.count; i++)
         if (evaluation->inputs && evaluation->inputs[i])
-            inputs[i] = constant_fact(&evaluator, arena, evaluation->inputs[i]);
+            inputs[i] = rc_constant_fact(arena, widened(&evaluator, arena, evaluation->inputs[i]));
 
     evaluation->stopped_at = NULL;
     evaluation->outputs = RC_NEW_ARRAY(arena, rc_fact, graph->results->input_count);

@@ -1,18 +1,18 @@
 /* Running If, Loop, Scan and SequenceMap. */
 #include "model/ops/control.h"
 #include "model/ops/evaluator.h"
-#include "model/tensor/derive.h"
+#include "model/ops/move.h"
 
 typedef RC_VECTOR(rc_fact) fact_list;
 
-/* A loop under way. */
-typedef struct progress {
+/* The state of a running loop. */
+typedef struct loop_state {
     rc_loop loop;
-    int64_t turns;          /* at most */
-    const rc_fact **inputs; /* of the body, for the next turn */
-    rc_arena *arena;        /* of the last turn's results */
+    int64_t iterations;     /* the most iterations that it may run */
+    const rc_fact **inputs; /* of the body, for the next iteration */
+    rc_arena *arena;        /* holds the last iteration's results */
     fact_list *collected;
-} progress;
+} loop_state;
 
 static void run_if(rc_evaluator *evaluator, rc_call *call)
 {
@@ -22,17 +22,11 @@ static void run_if(rc_evaluator *evaluator, rc_call *call)
         call->outcome = rc_run_graph(evaluator, call->arena, branch, NULL, call->outputs);
 }
 
-static const rc_fact *new_fact(rc_arena *arena, const rc_tensor *tensor)
-{
-    rc_fact fact = rc_fact_of_tensor(arena, tensor);
-    return RC_COPY(arena, rc_fact, &fact, 1);
-}
-
 /* A Loop's count or condition, with the rank that its body declares. */
 static const rc_fact *counter(rc_arena *arena, const rc_value *port, rc_dtype dtype, int64_t number)
 {
-    return new_fact(arena, rc_tensor_from_ints(arena, dtype, port->fact.rank == 1,
-                                               (const int64_t[]){1}, &number));
+    return rc_constant_fact(arena, rc_tensor_from_ints(arena, dtype, port->fact.rank == 1,
+                                                       (const int64_t[]){1}, &number));
 }
 
 /* The length of a scanned input, and its axis. */
@@ -46,7 +40,7 @@ static int64_t scanned_length(rc_call *call, const rc_loop *loop, size_t index, 
     return is_valid ? whole->tensor->dims[*axis] : -1;
 }
 
-static int64_t count_turns(rc_call *call, const rc_loop *loop)
+static int64_t count_iterations(rc_call *call, const rc_loop *loop)
 {
     if (rc_node_is(call->node, RC_OP_Loop)) {
         rc_int_list limit = rc_call_ints(call, "M");
@@ -57,54 +51,48 @@ static int64_t count_turns(rc_call *call, const rc_loop *loop)
         return starts == RC_FALSE ? 0 : limit.is_absent ? INT64_MAX : limit.numbers[0];
     }
     int axis;
-    int64_t turns = scanned_length(call, loop, 0, &axis);
+    int64_t iterations = scanned_length(call, loop, 0, &axis);
     for (size_t i = 0; i < loop->scanned; i++) {
         int64_t length = scanned_length(call, loop, i, &axis);
-        rc_require(call, turns >= 0 && (length == turns || length < 0));
+        rc_require(call, iterations >= 0 && (length == iterations || length < 0));
     }
-    return turns;
+    return iterations;
 }
 
 static const rc_fact *slice_of(rc_call *call, rc_arena *arena, const rc_loop *loop, size_t index,
-                               int64_t turn)
+                               int64_t iteration)
 {
     const rc_fact *fact = call->inputs[loop->carried + index];
     if (rc_node_is(call->node, RC_OP_SequenceMap))
-        return fact->sequence ? &fact->sequence->items[turn] : fact;
+        return fact->sequence ? &fact->sequence->items[iteration] : fact;
 
     const rc_tensor *whole = fact->tensor;
     int axis = 0;
-    int64_t length = scanned_length(call, loop, index, &axis), stride = 1, offset = 0;
-    int64_t *dims = RC_NEW_ARRAY(arena, int64_t, whole->rank);
-    int64_t *strides = RC_NEW_ARRAY(arena, int64_t, whole->rank);
+    int64_t length = scanned_length(call, loop, index, &axis);
     if (rc_loop_setting(loop->input_directions, index))
-        turn = length - 1 - turn;
-    for (int i = whole->rank - 1; i >= 0; i--) {
-        if (i == axis) {
-            offset = turn * stride;
-        } else {
-            dims[i - (i > axis)] = whole->dims[i];
-            strides[i - (i > axis)] = stride;
-        }
-        stride *= whole->count ? whole->dims[i] : 0;
-    }
-    const rc_tensor *slice = rc_tensor_view(arena, whole, whole->rank - 1, dims, strides, offset);
+        iteration = length - 1 - iteration;
+    int64_t *dims = RC_NEW_ARRAY(arena, int64_t, whole->rank);
+    for (int i = 0; i + 1 < whole->rank; i++)
+        dims[i] = whole->dims[i + (i >= axis)];
+    const rc_tensor *slice = rc_tensor_reshape(
+        arena, rc_tensor_take(arena, whole, axis, iteration, 1, 1), whole->rank - 1, dims);
     if (!slice)
         rc_unsupported(call);
-    return slice ? new_fact(arena, slice) : NULL;
+    return slice ? rc_constant_fact(arena, slice) : NULL;
 }
 
 /* Returns whether the loop goes on. */
-static bool run_turn(rc_evaluator *evaluator, rc_call *call, progress *state, int64_t turn)
+static bool run_iteration(rc_evaluator *evaluator, rc_call *call, loop_state *state,
+                          int64_t iteration)
 {
     const rc_loop *loop = &state->loop;
     rc_arena *arena = rc_arena_new(call->arena);
     if (loop->first_input) {
-        state->inputs[0] = counter(arena, loop->body->inputs.items[0], RC_I64, turn);
+        state->inputs[0] = counter(arena, loop->body->inputs.items[0], RC_I64, iteration);
         state->inputs[1] = counter(arena, loop->body->inputs.items[1], RC_BOOL, true);
     }
     for (size_t i = 0; i < loop->scanned; i++)
-        state->inputs[loop->carried + i] = slice_of(call, arena, loop, i, turn);
+        state->inputs[loop->carried + i] = slice_of(call, arena, loop, i, iteration);
     rc_fact *results = RC_NEW_ARRAY(arena, rc_fact, loop->body->results->input_count);
     if (call->outcome == RC_EVALUATED)
         call->outcome = rc_run_graph(evaluator, arena, loop->body, state->inputs, results);
@@ -122,7 +110,8 @@ static bool run_turn(rc_evaluator *evaluator, rc_call *call, progress *state, in
 
     rc_truth goes_on = loop->first_result ? rc_fact_truth(&results[0]) : RC_TRUE;
     /* Without a condition the specification ignores the body's, and runtimes obey it. */
-    if (goes_on == RC_FALSE && !call->inputs[1] && turn + 1 < state->turns && !call->leniency)
+    if (goes_on == RC_FALSE && !call->inputs[1] && iteration + 1 < state->iterations &&
+        !call->leniency)
         rc_unsupported(call);
     return rc_require(call, goes_on != RC_MAYBE) && goes_on == RC_TRUE;
 }
@@ -160,7 +149,7 @@ static const rc_tensor *stack(rc_call *call, const rc_loop *loop, size_t index, 
     return stacked;
 }
 
-static void finish(rc_call *call, const progress *state)
+static void finish(rc_call *call, const loop_state *state)
 {
     const rc_loop *loop = &state->loop;
     for (size_t i = 0; i < loop->carried; i++)
@@ -183,19 +172,20 @@ void rc_run_control(rc_evaluator *evaluator, rc_call *call)
             run_if(evaluator, call);
         return;
     }
-    progress state = {0};
+    loop_state state = {0};
     if (!rc_loop_of(call, &state.loop)) {
         rc_unsupported(call);
         return;
     }
-    state.turns = count_turns(call, &state.loop);
+    state.iterations = count_iterations(call, &state.loop);
     state.inputs = RC_COPY(call->arena, const rc_fact *, call->inputs, call->input_count);
     state.collected = RC_NEW_ARRAY(call->arena, fact_list, state.loop.collected);
 
     uint64_t seed = evaluator->seed;
-    for (int64_t turn = 0; turn < state.turns && call->outcome == RC_EVALUATED; turn++) {
-        evaluator->seed = rc_hash_word(seed, (uint64_t)turn + 1);
-        if (!run_turn(evaluator, call, &state, turn))
+    for (int64_t iteration = 0; iteration < state.iterations && call->outcome == RC_EVALUATED;
+         iteration++) {
+        evaluator->seed = rc_hash_word(seed, (uint64_t)iteration + 1);
+        if (!run_iteration(evaluator, call, &state, iteration))
             break;
     }
     evaluator->seed = seed;

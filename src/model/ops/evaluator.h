@@ -8,9 +8,9 @@ typedef struct rc_evaluator {
     rc_evaluation *evaluation;
     struct rc_slot **slots;      /* by value id; NULL for a constant */
     const rc_node *caller;       /* of the function being run, if any */
-    const rc_function *function; /* which that is */
-    uint64_t seed;               /* differs on each turn of a loop */
-    uint64_t runs;               /* of graphs, so far */
+    const rc_function *function; /* the function that `caller` calls */
+    uint64_t seed;               /* differs on each iteration of a loop */
+    uint64_t runs;               /* how many graphs have been run */
     int depth;
 } rc_evaluator;
 

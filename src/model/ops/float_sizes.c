@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-enum { MAX_DEPTH = 8, FINEST = 64, LARGEST = 1024 };
+enum { MAX_DEPTH = 8, MAX_DENOMINATOR = 64, LARGEST = 1024 };
 
-/* Exact if the denominator is a power of two. Any other quotient has been rounded, but never as
- * far as a whole number, so its floor and its ceiling are still right. */
+/* The value of a float. It is exact if the denominator is a power of two. Any other quotient has
+ * been rounded, but never onto a whole number, so its floor and its ceiling are still right. */
 typedef struct fraction {
     rc_dim numerator;
     int64_t denominator;
@@ -15,22 +15,17 @@ typedef struct fraction {
 
 static bool is_exact(fraction x)
 {
-    return x.denominator <= FINEST && (x.denominator & (x.denominator - 1)) == 0;
+    return x.denominator <= MAX_DENOMINATOR && (x.denominator & (x.denominator - 1)) == 0;
 }
 
 static fraction of_constant(const rc_call *call, const rc_tensor *tensor, int64_t index)
 {
     double number;
     rc_tensor_read_reals(call->arena, tensor, index, 1, &number);
-    for (int64_t denominator = 1; denominator <= FINEST; denominator *= 2, number *= 2)
+    for (int64_t denominator = 1; denominator <= MAX_DENOMINATOR; denominator *= 2, number *= 2)
         if (number == trunc(number) && fabs(number) <= LARGEST)
             return (fraction){rc_dim_of((int64_t)number), denominator};
     return NO_FRACTION;
-}
-
-static rc_dim times(rc_symbols *symbols, rc_dim dim, int64_t factor)
-{
-    return rc_dim_mul(symbols, dim, rc_dim_of(factor));
 }
 
 static fraction combine(rc_symbols *symbols, rc_op_id op, fraction a, fraction b)
@@ -38,8 +33,8 @@ static fraction combine(rc_symbols *symbols, rc_op_id op, fraction a, fraction b
     if (!is_exact(a) || !is_exact(b))
         return NO_FRACTION;
     int64_t both = a.denominator * b.denominator;
-    rc_dim left = times(symbols, a.numerator, b.denominator);
-    rc_dim right = times(symbols, b.numerator, a.denominator);
+    rc_dim left = rc_dim_mul(symbols, a.numerator, rc_dim_of(b.denominator));
+    rc_dim right = rc_dim_mul(symbols, b.numerator, rc_dim_of(a.denominator));
     if (op == RC_OP_Mul)
         return (fraction){rc_dim_mul(symbols, a.numerator, b.numerator), both};
     if (op != RC_OP_Div)
@@ -99,7 +94,7 @@ static fraction follow(const rc_call *call, const rc_value *value, int64_t index
         x = of_constant(call, fact->tensor, index);
     else if (value->producer && value->producer->op)
         x = follow_producer(call, value->producer, index, depth + 1);
-    return rc_dim_is_modest(call->symbols, x.numerator) ? x : NO_FRACTION;
+    return rc_dim_is_small(call->symbols, x.numerator) ? x : NO_FRACTION;
 }
 
 rc_dim rc_float_element(const rc_call *call, size_t input, int64_t index, bool truncates)

@@ -261,8 +261,7 @@ static const slice *sorted_slices(rc_arena *arena, const rc_tensor *x, int axis)
     int64_t count = x->dims[axis], length = count ? x->count / count : 0;
     x = rc_tensor_reshape(
         arena, x, RC_SIZES(rc_axes_span(x, 0, axis), count, rc_axes_span(x, axis + 1, x->rank)));
-    const double *numbers =
-        rc_tensor_reals(arena, rc_tensor_transpose(arena, x, (int64_t[]){1, 0, 2}));
+    const double *numbers = rc_tensor_reals(arena, rc_tensor_swap(arena, x, 0, 1));
     slice *slices = RC_NEW_ARRAY(arena, slice, count);
     for (int64_t i = 0; i < count; i++)
         slices[i] = (slice){numbers + i * length, length, i};
@@ -278,7 +277,7 @@ static void evaluate_unique(rc_call *call)
         x = rc_tensor_reshape(arena, x, 1, &x->count);
     /* The slices are compared as doubles, so those must hold them exactly. */
     if (!rc_dtype_is_arithmetic(x->dtype) || x->count > RC_MAX_WORKING_COUNT ||
-        !rc_call_is_ordered(call) ||
+        !rc_call_has_no_nan(call) ||
         !rc_tensor_identical(arena, x,
                              rc_tensor_cast(arena, rc_tensor_cast(arena, x, RC_F64), x->dtype)))
         return;
@@ -315,10 +314,10 @@ static void evaluate_unique(rc_call *call)
 }
 
 const rc_family rc_gather_family = {
-    [RC_OP_Compress] = {infer_compress, evaluate_compress, 0},
+    [RC_OP_Compress] = {infer_compress, evaluate_compress},
     [RC_OP_Gather] = {infer_gather, evaluate_gather, 1, rc_bound_max},
     [RC_OP_GatherElements] = {infer_gather_elements, evaluate_gather_elements, 1, rc_bound_max},
     [RC_OP_GatherND] = {infer_gather_nd, evaluate_gather_nd, 1, rc_bound_max},
-    [RC_OP_NonZero] = {infer_non_zero, evaluate_non_zero, 0},
-    [RC_OP_Unique] = {infer_unique, evaluate_unique, 0},
+    [RC_OP_NonZero] = {infer_non_zero, evaluate_non_zero},
+    [RC_OP_Unique] = {infer_unique, evaluate_unique},
 };

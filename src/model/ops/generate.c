@@ -4,12 +4,7 @@
 #include "model/ops/float_sizes.h"
 #include "model/ops/move.h"
 
-static rc_dtype working_dtype(const rc_call *call, rc_dtype dtype)
-{
-    return call->in_f64 && rc_dtype_is_float(dtype) ? RC_F64 : dtype;
-}
-
-/* Where the first output is small enough, an array for its elements; otherwise NULL. */
+/* Gives the first output an array for its symbolic elements. NULL if it is too large for one. */
 static rc_dim *room_for_elements(rc_call *call, int64_t *count)
 {
     *count = rc_fact_count(&call->outputs[0]);
@@ -36,7 +31,7 @@ static void infer_constant_of_shape(rc_call *call)
     const rc_tensor *value = fill_value(call);
     rc_int_list shape = rc_call_ints(call, "input");
     if (value)
-        call->outputs[0].dtype = working_dtype(call, value->dtype);
+        call->outputs[0].dtype = rc_call_working_dtype(call, value->dtype);
     if (shape.count < 0)
         return;
     rc_dim *dims = rc_call_shape(call, 0, (int)shape.count);
@@ -114,7 +109,7 @@ static void infer_range(rc_call *call)
     }
 }
 
-/* NULL where adding up the steps, as ONNX Runtime does, drifts away from the standard's formula. */
+/* NULL if adding up the steps, as ONNX Runtime does, drifts from the specification's formula. */
 static const rc_tensor *real_range(rc_call *call, int64_t count)
 {
     double start, delta;
@@ -153,7 +148,7 @@ static void infer_eye_like(rc_call *call)
 {
     const rc_fact *input = call->inputs[0];
     call->outputs[0].dtype =
-        working_dtype(call, (rc_dtype)rc_call_int(call, "dtype", input->dtype));
+        rc_call_working_dtype(call, (rc_dtype)rc_call_int(call, "dtype", input->dtype));
     if (input->rank == RC_NO_RANK)
         rc_call_shape(call, 0, 2);
     else if (rc_require(call, input->rank == 2))
@@ -213,8 +208,8 @@ static void evaluate_one_hot(rc_call *call)
 }
 
 const rc_family rc_generate_family = {
-    [RC_OP_ConstantOfShape] = {infer_constant_of_shape, evaluate_constant_of_shape, 0},
-    [RC_OP_EyeLike] = {infer_eye_like, evaluate_eye_like, 0},
-    [RC_OP_OneHot] = {infer_one_hot, evaluate_one_hot, 0},
-    [RC_OP_Range] = {infer_range, evaluate_range, 0},
+    [RC_OP_ConstantOfShape] = {infer_constant_of_shape, evaluate_constant_of_shape},
+    [RC_OP_EyeLike] = {infer_eye_like, evaluate_eye_like},
+    [RC_OP_OneHot] = {infer_one_hot, evaluate_one_hot},
+    [RC_OP_Range] = {infer_range, evaluate_range},
 };

@@ -23,7 +23,7 @@ static double coordinate_of(int64_t index, int64_t size, bool aligns_corners)
 
 static void evaluate_affine_grid(rc_call *call)
 {
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     const int64_t *shape = rc_call_result_shape(call);
     int axes = call->outputs[0].rank - 2;
@@ -53,9 +53,9 @@ static void infer_grid_sample(rc_call *call)
     const rc_dim *x = rc_call_dims(call, call->inputs[0], rank);
     const rc_dim *grid = rc_call_dims(call, call->inputs[1], rank);
     rc_dim *dims = rc_call_shape(call, 0, rank);
-    dims[0] = rc_call_agree(call, x[0], grid[0]);
+    dims[0] = rc_call_unify(call, x[0], grid[0]);
     dims[1] = x[1];
-    rc_call_agree(call, grid[rank - 1], rc_dim_of(rank - 2));
+    rc_call_unify(call, grid[rank - 1], rc_dim_of(rank - 2));
     memcpy(dims + 2, grid + 1, (size_t)(rank - 2) * sizeof *dims);
 }
 
@@ -113,7 +113,7 @@ static void evaluate_grid_sample(rc_call *call)
     /* Runtimes disagree on whether a cubic sample's place is clamped to the border, or only its
      * taps. */
     if ((sampler.is_cubic && sampler.padding == BORDER && !call->leniency) || image->rank > 5 ||
-        !rc_dtype_is_float(image->dtype) || !rc_call_has_work(call) ||
+        !rc_dtype_is_float(image->dtype) || !rc_call_begin(call) ||
         !rc_require(call, image->count > 0) || !rc_tensor_is_finite(call->arena, grid))
         return;
     int64_t plane = rc_axes_span(image, 2, image->rank),
@@ -129,6 +129,6 @@ static void evaluate_grid_sample(rc_call *call)
 }
 
 const rc_family rc_grid_family = {
-    [RC_OP_AffineGrid] = {infer_affine_grid, evaluate_affine_grid, 0},
-    [RC_OP_GridSample] = {infer_grid_sample, evaluate_grid_sample, 0},
+    [RC_OP_AffineGrid] = {infer_affine_grid, evaluate_affine_grid},
+    [RC_OP_GridSample] = {infer_grid_sample, evaluate_grid_sample},
 };

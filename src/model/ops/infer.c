@@ -1,8 +1,8 @@
 #include "model/ops/apply.h"
 
 /* The facts of the node's outputs given those of its inputs, or NULL if nothing follows. */
-static rc_fact *deduce(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs,
-                       rc_outcome *outcome)
+static rc_fact *infer_outputs(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs,
+                              rc_outcome *outcome)
 {
     rc_call call = rc_call_new(arena, node, inputs);
     const rc_graph *meaning = node->meaning;
@@ -15,27 +15,27 @@ static rc_fact *deduce(rc_arena *arena, const rc_node *node, const rc_fact *cons
     rc_fact *given = RC_NEW_ARRAY(arena, rc_fact, meaning->inputs.count);
     for (size_t i = 0; i < meaning->inputs.count; i++)
         given[i] = i < node->input_count && inputs[i] ? *inputs[i] : RC_NO_FACT;
-    const rc_fact *results = rc_suppose(arena, meaning, given);
+    const rc_fact *results = rc_infer_assuming(arena, meaning, given);
     for (size_t i = 0; i < node->output_count && i < meaning->results->input_count; i++)
         call.outputs[i] = results[i];
     return call.outputs;
 }
 
-typedef struct supposition {
+typedef struct assumption {
     const rc_value *value;
     const rc_fact *fact;
-} supposition;
+} assumption;
 
-static bool is_about(const void *item, const void *value)
+static bool is_for_value(const void *item, const void *value)
 {
-    return ((const supposition *)item)->value == value;
+    return ((const assumption *)item)->value == value;
 }
 
-static void suppose(rc_table *table, const rc_value *value, const rc_fact *fact)
+static void assume(rc_table *table, const rc_value *value, const rc_fact *fact)
 {
     if (value)
         rc_table_add(table, rc_hash_word(0, value->id),
-                     RC_COPY(table->arena, supposition, (&(supposition){value, fact}), 1));
+                     RC_COPY(table->arena, assumption, (&(assumption){value, fact}), 1));
 }
 
 /* `table` may be NULL. */
@@ -44,24 +44,25 @@ static const rc_fact **input_facts(rc_arena *arena, const rc_table *table, const
     const rc_fact **facts = rc_alloc_raw(arena, node->input_count, sizeof *facts);
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *value = node->inputs[i].value;
-        const supposition *found =
-            table && value ? rc_table_find(table, rc_hash_word(0, value->id), is_about, value)
+        const assumption *found =
+            table && value ? rc_table_find(table, rc_hash_word(0, value->id), is_for_value, value)
                            : NULL;
         facts[i] = found ? found->fact : value ? &value->fact : NULL;
     }
     return facts;
 }
 
-const rc_fact *rc_suppose(rc_arena *arena, const rc_graph *graph, const rc_fact *inputs)
+const rc_fact *rc_infer_assuming(rc_arena *arena, const rc_graph *graph, const rc_fact *inputs)
 {
     rc_table table = {.arena = arena};
     for (size_t i = 0; i < graph->inputs.count; i++)
-        suppose(&table, graph->inputs.items[i], &inputs[i]);
+        assume(&table, graph->inputs.items[i], &inputs[i]);
     RC_EACH_NODE (node, graph) {
         rc_outcome outcome;
-        const rc_fact *outputs = deduce(arena, node, input_facts(arena, &table, node), &outcome);
+        const rc_fact *outputs =
+            infer_outputs(arena, node, input_facts(arena, &table, node), &outcome);
         for (size_t i = 0; outputs && i < node->output_count; i++)
-            suppose(&table, node->outputs[i], &outputs[i]);
+            assume(&table, node->outputs[i], &outputs[i]);
     }
 
     const rc_fact **found = input_facts(arena, &table, graph->results);
@@ -78,21 +79,22 @@ bool rc_infer(rc_arena *scratch, rc_node *node)
         return false;
     rc_model *model = node->graph->model;
     rc_outcome outcome;
-    rc_fact *outputs = deduce(scratch, node, input_facts(scratch, NULL, node), &outcome);
+    rc_fact *outputs = infer_outputs(scratch, node, input_facts(scratch, NULL, node), &outcome);
     if (outcome == RC_INVALID && node->is_linked && !node->graph->invalid_node)
         node->graph->invalid_node = node;
-    bool has_learnt = false;
+    bool has_changed = false;
     for (size_t i = 0; outputs && i < node->output_count; i++) {
-        rc_fact *news = &outputs[i];
+        rc_fact *inferred = &outputs[i];
         if (!node->outputs[i])
             continue;
         if (!is_constant)
-            news->tensor = NULL;
-        else if (news->tensor && rc_arena_holds(scratch, news->tensor))
-            news->tensor = rc_tensor_store(model->arena, news->tensor);
-        has_learnt |= rc_fact_learn(model->arena, model->symbols, &node->outputs[i]->fact, news);
+            inferred->tensor = NULL;
+        else if (inferred->tensor && rc_arena_holds(scratch, inferred->tensor))
+            inferred->tensor = rc_tensor_store(model->arena, inferred->tensor);
+        has_changed |=
+            rc_fact_learn(model->arena, model->symbols, &node->outputs[i]->fact, inferred);
     }
-    return has_learnt;
+    return has_changed;
 }
 
 static void infer_nodes(rc_arena *scratch, rc_graph *graph)

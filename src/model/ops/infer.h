@@ -1,16 +1,26 @@
-/* Shape inference and evaluation, for the rest of the library. */
+/* What operators mean: shape inference and evaluation.
+ *
+ * An rc_op (signature.h) lists an operator's operands. Its rc_behavior (call.h), a row in the table
+ * of its family's file, has the functions that infer and evaluate it. Those work on an rc_call: one
+ * node, the facts of its inputs, and room for the facts of its outputs.
+ *
+ * Invariants: an inferred fact holds on every run that the model completes. Evaluation always runs
+ * inference first, so it can rely on checked shapes. Where runtimes disagree, nothing is inferred
+ * or folded. */
 #ifndef RC_MODEL_OPS_INFER_H
 #define RC_MODEL_OPS_INFER_H
 
 #include "model/ops/signature.h"
 
-/* Adds what follows from the node's inputs to its outputs' facts, and says whether that was
- * anything. It reads no weights, and sets fact.tensor only for a Constant. The node need not be
- * linked. A node with subgraphs reads the facts of their outputs, so infer those first.
- * If the operands are invalid, it learns nothing, and sets the graph's `invalid_node`. */
+/* Adds what follows from the node's inputs to its outputs' facts, and returns whether any is new.
+ * It reads no weights, and sets fact.tensor only for a Constant. The node need not be linked. A
+ * node with subgraphs reads the facts of their outputs, so infer those first. A node that ONNX
+ * Runtime would refuse gains no facts, and becomes its graph's `invalid_node`. */
 bool rc_infer(rc_arena *scratch, rc_node *node);
 /* Gives the inputs of a Loop's or Scan's body the facts that hold on every iteration. */
 bool rc_infer_body_inputs(rc_arena *scratch, rc_node *node);
+/* The contents of a value that is empty, or whose inferred elements are all numbers; or NULL. */
+const rc_tensor *rc_inferred_tensor(rc_arena *arena, const rc_fact *fact);
 /* The branch that a node surely takes. NULL unless it is an If whose condition is known. */
 rc_graph *rc_known_branch(const rc_node *node);
 /* Infers every node of a sorted graph and of its subgraphs, in order. */
@@ -32,7 +42,7 @@ rc_outcome rc_evaluate_node(rc_arena *arena, const rc_node *node, const rc_fact 
  * as in Where(n < 8, n, Cast(Log(n))). NULL unless those are computed from constants. */
 const rc_tensor *rc_evaluate_discarding(rc_arena *arena, const rc_node *node);
 
-/* A copy of a tensor or a sequence that borrows nothing. */
+/* A deep copy of a fact that holds a tensor or a sequence. */
 rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact);
 
 /* Lets a run go on where the specification defines no result or runtimes disagree. The evaluator
@@ -43,9 +53,11 @@ typedef struct rc_leniency {
     bool has_stood_in; /* set once the stand-in has been used */
 } rc_leniency;
 
-/* Called before a node runs, and may replace its inputs. `turn` tells apart the iterations of loops
- * and the calls of functions. On entering a graph, it gets the graph's `results` and no inputs. */
-typedef void rc_watch_fn(void *watcher, const rc_node *node, uint64_t turn, const rc_fact **inputs);
+/* Called before a node runs, and may replace its inputs. `iteration` tells apart the iterations of
+ * loops and the calls of functions. On entering a graph, it gets that graph's `results` and no
+ * inputs. */
+typedef void rc_watch_fn(void *watcher, const rc_node *node, uint64_t iteration,
+                         const rc_fact **inputs);
 
 enum { RC_DRY_RUN_COUNT = 1024 }; /* a dry run computes no tensor with more elements */
 

@@ -1,4 +1,4 @@
-/* Operators that work on each lane, or run of elements along one axis, by itself. */
+/* Operators that work on each lane separately. A lane is the run of elements along one axis. */
 #include <math.h>
 
 #include "model/ops/numeric.h"
@@ -9,8 +9,6 @@ typedef struct lanes {
     int64_t outer, inner, length;
 } lanes;
 
-static const int64_t swap_last_two[] = {0, 2, 1};
-
 /* A lane spans the axes [first, end). */
 static lanes lanes_of(const rc_call *call, int first, int end)
 {
@@ -19,7 +17,7 @@ static lanes lanes_of(const rc_call *call, int first, int end)
                  .inner = rc_axes_span(x, end, x->rank),
                  .length = rc_axes_span(x, first, end)};
     x = rc_tensor_reshape(call->arena, x, RC_SIZES(all.outer, all.length, all.inner));
-    all.numbers = rc_tensor_reals(call->arena, rc_tensor_transpose(call->arena, x, swap_last_two));
+    all.numbers = rc_tensor_reals(call->arena, rc_tensor_swap(call->arena, x, 1, 2));
     return all;
 }
 
@@ -27,7 +25,7 @@ static void return_lanes(rc_call *call, size_t output, lanes all)
 {
     const rc_tensor *y =
         rc_tensor_wrap(call->arena, all.numbers, RC_SIZES(all.outer, all.inner, all.length));
-    rc_call_return(call, output, rc_tensor_transpose(call->arena, y, swap_last_two));
+    rc_call_return(call, output, rc_tensor_swap(call->arena, y, 1, 2));
 }
 
 /* -1 if it is unknown or invalid. */
@@ -50,7 +48,7 @@ typedef void lane_fn(rc_call *call, double *lane, int64_t length);
 
 static void map_lanes(rc_call *call, lane_fn *function, bool flattens)
 {
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     int axis = axis_of(call);
     lanes all = lanes_of(call, axis, flattens ? call->inputs[0]->rank : axis + 1);
@@ -82,17 +80,16 @@ static void hardmax(rc_call *call, double *lane, int64_t length)
 {
     (void)call;
     double largest = rc_largest(lane, length);
-    bool is_found = false;
-    for (int64_t i = 0; i < length; i++) {
-        bool is_first = !is_found && lane[i] == largest;
-        is_found |= is_first;
-        lane[i] = is_first;
-    }
+    int64_t first = 0;
+    while (lane[first] != largest)
+        first++;
+    for (int64_t i = 0; i < length; i++)
+        lane[i] = i == first;
 }
 
 static void evaluate_hardmax(rc_call *call)
 {
-    if (rc_call_has_work(call) && rc_call_is_ordered(call))
+    if (rc_call_begin(call) && rc_call_has_no_nan(call))
         map_lanes(call, hardmax, call->version < 13);
 }
 
@@ -159,7 +156,7 @@ static void infer_top_k(rc_call *call)
 
 static void evaluate_top_k(rc_call *call)
 {
-    if (!rc_call_has_work(call) || !rc_call_is_ordered(call))
+    if (!rc_call_begin(call) || !rc_call_has_no_nan(call))
         return;
     int axis = axis_of(call);
     int64_t k = call->outputs[0].dims[axis].constant;
@@ -197,12 +194,12 @@ static rc_bound bound_top_k(const rc_node *node, const rc_bound *bounds)
 }
 
 const rc_family rc_lanes_family = {
-    [RC_OP_CumProd] = {infer_along_axis, evaluate_cumulative, 0},
+    [RC_OP_CumProd] = {infer_along_axis, evaluate_cumulative},
     [RC_OP_CumSum] = {infer_along_axis, evaluate_cumulative, 0, bound_cum_sum},
-    [RC_OP_Hardmax] = {infer_along_axis, evaluate_hardmax, 0},
-    [RC_OP_LogCumSumExp] = {infer_along_axis, evaluate_log_cum_sum_exp, 0},
-    [RC_OP_LogSoftmax] = {infer_along_axis, evaluate_softmax, 0},
-    [RC_OP_LpNormalization] = {infer_along_axis, evaluate_lp_normalization, 0},
-    [RC_OP_Softmax] = {infer_along_axis, evaluate_softmax, 0},
+    [RC_OP_Hardmax] = {infer_along_axis, evaluate_hardmax},
+    [RC_OP_LogCumSumExp] = {infer_along_axis, evaluate_log_cum_sum_exp},
+    [RC_OP_LogSoftmax] = {infer_along_axis, evaluate_softmax},
+    [RC_OP_LpNormalization] = {infer_along_axis, evaluate_lp_normalization},
+    [RC_OP_Softmax] = {infer_along_axis, evaluate_softmax},
     [RC_OP_TopK] = {infer_top_k, evaluate_top_k, 0, bound_top_k},
 };

@@ -89,7 +89,7 @@ static void evaluate_is_inf(rc_call *call)
                     rc_call_int(call, "detect_negative", 1) != 0);
 }
 
-/* And, which 0 decides, or Or, which 1 does. */
+/* And or Or. One operand of 0 decides an And, and one of 1 decides an Or. */
 static rc_dim connective_element(const rc_call *call, const rc_dim *operands)
 {
     int deciding = rc_node_is(call->node, RC_OP_Or);
@@ -123,13 +123,12 @@ BIT_OPERATOR(xor, 2, x ^ y)
 /* A shift by the type's width or more leaves only the sign, as it does here in 64 bits. */
 RC_UNSIGNED_KERNEL2(shift_left_ints, y < 64 ? x << y : 0)
 RC_INT_KERNEL2(shift_right_ints, x >> (y >= 0 && y < 64 ? y : 63))
-RC_UNSIGNED_KERNEL2(shift_right_naturals, y < 64 ? x >> y : 0)
+RC_UNSIGNED_KERNEL2(shift_right_uints, y < 64 ? x >> y : 0)
 
 static void evaluate_bit_shift(rc_call *call)
 {
     static const rc_elementwise left = {.ints = shift_left_ints};
-    static const rc_elementwise right = {.ints = shift_right_ints,
-                                         .naturals = shift_right_naturals};
+    static const rc_elementwise right = {.ints = shift_right_ints, .uints = shift_right_uints};
     rc_str direction = rc_call_string(call, "direction", NULL);
     bool is_left = rc_str_is(direction, "LEFT");
     if (rc_require(call, is_left || rc_str_is(direction, "RIGHT")))
@@ -169,7 +168,7 @@ static void evaluate_where(rc_call *call)
     if (call->outputs[0].dtype == RC_STRING)
         choose_strings(call);
     /* ONNX Runtime turns a -0 from the first branch into 0, so that is not folded. A whole run,
-     * which has a seed, goes by the specification. */
+     * which is when there is a seed, follows the specification. */
     else if (!call->seed && rc_some_inputs(call, &takes_minus_zero))
         rc_unsupported(call);
     else
@@ -177,21 +176,21 @@ static void evaluate_where(rc_call *call)
 }
 
 const rc_family rc_logic_family = {
-    [RC_OP_And] = {infer_connective, evaluate_and, 0},
-    [RC_OP_BitShift] = {rc_infer_broadcast, evaluate_bit_shift, 0},
-    [RC_OP_BitwiseAnd] = {rc_infer_broadcast, evaluate_and, 0},
-    [RC_OP_BitwiseNot] = {rc_infer_like_input, evaluate_complement, 0},
-    [RC_OP_BitwiseOr] = {rc_infer_broadcast, evaluate_or, 0},
-    [RC_OP_BitwiseXor] = {rc_infer_broadcast, evaluate_xor, 0},
-    [RC_OP_Equal] = {infer_equal, evaluate_equal, 0},
-    [RC_OP_Greater] = {infer_order, evaluate_order, 0},
-    [RC_OP_GreaterOrEqual] = {infer_order, evaluate_order, 0},
-    [RC_OP_IsInf] = {rc_infer_like_input, evaluate_is_inf, 0},
-    [RC_OP_IsNaN] = {rc_infer_like_input, evaluate_is_nan, 0},
-    [RC_OP_Less] = {infer_order, evaluate_order, 0},
-    [RC_OP_LessOrEqual] = {infer_order, evaluate_order, 0},
-    [RC_OP_Not] = {infer_not, evaluate_not, 0},
-    [RC_OP_Or] = {infer_connective, evaluate_or, 0},
+    [RC_OP_And] = {infer_connective, evaluate_and},
+    [RC_OP_BitShift] = {rc_infer_broadcast, evaluate_bit_shift},
+    [RC_OP_BitwiseAnd] = {rc_infer_broadcast, evaluate_and},
+    [RC_OP_BitwiseNot] = {rc_infer_like_input, evaluate_complement},
+    [RC_OP_BitwiseOr] = {rc_infer_broadcast, evaluate_or},
+    [RC_OP_BitwiseXor] = {rc_infer_broadcast, evaluate_xor},
+    [RC_OP_Equal] = {infer_equal, evaluate_equal},
+    [RC_OP_Greater] = {infer_order, evaluate_order},
+    [RC_OP_GreaterOrEqual] = {infer_order, evaluate_order},
+    [RC_OP_IsInf] = {rc_infer_like_input, evaluate_is_inf},
+    [RC_OP_IsNaN] = {rc_infer_like_input, evaluate_is_nan},
+    [RC_OP_Less] = {infer_order, evaluate_order},
+    [RC_OP_LessOrEqual] = {infer_order, evaluate_order},
+    [RC_OP_Not] = {infer_not, evaluate_not},
+    [RC_OP_Or] = {infer_connective, evaluate_or},
     [RC_OP_Where] = {infer_where, evaluate_where, 0, rc_bound_max},
-    [RC_OP_Xor] = {infer_xor, evaluate_xor, 0},
+    [RC_OP_Xor] = {infer_xor, evaluate_xor},
 };

@@ -25,13 +25,12 @@ static void evaluate_loss(rc_call *call)
     static const char *const reductions[] = {"mean", "sum", "none"};
     enum { MEAN, SUM, NONE };
     const rc_tensor *x = call->inputs[0]->tensor, *labels = call->inputs[1]->tensor;
-    const rc_tensor *weights =
-        call->input_count > 2 && call->inputs[2] ? call->inputs[2]->tensor : NULL;
+    const rc_tensor *weights = rc_call_input_at(call, 2) ? call->inputs[2]->tensor : NULL;
     int reduction = rc_call_choice(call, "reduction", reductions, RC_COUNT(reductions));
     if (!rc_require(call, x->rank >= 2 && x->dims[1] > 0 &&
                               labels->count == x->count / x->dims[1] &&
                               (!weights || weights->count == x->dims[1])) ||
-        !rc_call_has_work(call))
+        !rc_call_begin(call))
         return;
     const rc_tensor *logs = log_probabilities(call, x);
     const double *numbers = rc_tensor_reals(call->arena, logs);

@@ -12,14 +12,14 @@ static void infer_product(rc_call *call, const rc_fact *a, const rc_fact *b)
         dims[batch - i] =
             rc_call_broadcast(call, i <= a_batch ? a->dims[a_batch - i] : rc_dim_of(1),
                               i <= b_batch ? b->dims[b_batch - i] : rc_dim_of(1));
-    rc_call_agree(call, a->dims[a->rank - 1], b->dims[b_batch]);
+    rc_call_unify(call, a->dims[a->rank - 1], b->dims[b_batch]);
     if (a->rank > 1)
         dims[batch++] = a->dims[a_batch];
     if (b->rank > 1)
         dims[batch] = b->dims[b_batch + 1];
 }
 
-/* Which of the tensor's matrices each of the result's comes from. */
+/* Which of the operand's matrices is broadcast to the result's matrix at `index`. */
 static int64_t matrix_at(const rc_tensor *tensor, int rank, const int64_t *dims, int64_t index)
 {
     int64_t place = 0, stride = 1;
@@ -31,8 +31,7 @@ static int64_t matrix_at(const rc_tensor *tensor, int rank, const int64_t *dims,
     return place;
 }
 
-/* Adds `a` times one matrix of `b`, which may be a large weight, and so is read a band at a time.
- */
+/* Adds `a` times one matrix of `b`. That may be a large weight, so it is read a band at a time. */
 static void multiply_by(rc_arena *parent, rc_matrix sum, rc_matrix a, const rc_tensor *b,
                         int64_t matrix)
 {
@@ -49,7 +48,8 @@ static void multiply_by(rc_arena *parent, rc_matrix sum, rc_matrix a, const rc_t
     rc_arena_free(arena);
 }
 
-/* In f64. A vector counts as a matrix of one row or column, which the result keeps. */
+/* The product in f64. A vector counts as a matrix of one row or column, and the result keeps that
+ * axis. */
 static const rc_tensor *multiply(rc_call *call, const rc_tensor *a, const rc_tensor *b)
 {
     rc_arena *arena = call->arena;
@@ -80,13 +80,14 @@ static void infer_matmul(rc_call *call)
 
 static void evaluate_matmul(rc_call *call)
 {
-    if (rc_call_has_work(call))
+    if (rc_call_begin(call))
         rc_call_return(call, 0, multiply(call, call->inputs[0]->tensor, call->inputs[1]->tensor));
 }
 
 /* A zero point or a scale, in a shape that broadcasts: for the whole tensor, or for each of its
  * rows or columns. NULL if it is absent or invalid. */
-static const rc_tensor *spread(rc_call *call, const char *operand, const rc_tensor *x, bool by_row)
+static const rc_tensor *broadcastable(rc_call *call, const char *operand, const rc_tensor *x,
+                                      bool by_row)
 {
     const rc_tensor *tensor = rc_call_tensor(call, operand);
     if (!tensor || tensor->count == 1)
@@ -100,14 +101,14 @@ static const rc_tensor *spread(rc_call *call, const char *operand, const rc_tens
 
 static const rc_tensor *multiply_shifted(rc_call *call, const rc_tensor *a, const rc_tensor *b)
 {
-    a = rc_tensor_apply(call->arena, &rc_map_sub, a, spread(call, "a_zero_point", a, true));
-    b = rc_tensor_apply(call->arena, &rc_map_sub, b, spread(call, "b_zero_point", b, false));
+    a = rc_tensor_apply(call->arena, &rc_map_sub, a, broadcastable(call, "a_zero_point", a, true));
+    b = rc_tensor_apply(call->arena, &rc_map_sub, b, broadcastable(call, "b_zero_point", b, false));
     return multiply(call, a, b);
 }
 
 static void evaluate_matmul_integer(rc_call *call)
 {
-    if (rc_call_has_work(call))
+    if (rc_call_begin(call))
         rc_call_return(call, 0,
                        multiply_shifted(call, call->inputs[0]->tensor, call->inputs[1]->tensor));
 }
@@ -119,12 +120,12 @@ static void infer_qlinear_matmul(rc_call *call)
 
 static void evaluate_qlinear_matmul(rc_call *call)
 {
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     const rc_tensor *a = call->inputs[0]->tensor, *b = rc_call_tensor(call, "b");
     const rc_tensor *scale =
-        rc_tensor_apply(call->arena, &rc_map_mul, spread(call, "a_scale", a, true),
-                        spread(call, "b_scale", b, false));
+        rc_tensor_apply(call->arena, &rc_map_mul, broadcastable(call, "a_scale", a, true),
+                        broadcastable(call, "b_scale", b, false));
     rc_call_return_requantized(call, multiply_shifted(call, a, b), scale);
 }
 
@@ -138,22 +139,18 @@ static void infer_gemm(rc_call *call)
     const rc_dim *a = rc_call_dims(call, call->inputs[0], rank);
     bool swaps_a = rank > 1 && rc_call_int(call, "transA", 0),
          swaps_b = rc_call_int(call, "transB", 0);
-    rc_dim *dims = rc_call_shape_like(call, 0, &(rc_fact){.rank = rank, .dims = a});
+    rc_dim *dims = rc_call_set_shape(call, 0, rank, a);
     if (swaps_a)
         dims[rank - 2] = a[rank - 1];
     dims[rank - 1] = b[!swaps_b];
-    rc_call_agree(call, a[rank - 1 - swaps_a], b[swaps_b]);
+    rc_call_unify(call, a[rank - 1 - swaps_a], b[swaps_b]);
     rc_call_expect_broadcast(call, rc_call_input(call, "C"), &call->outputs[0]);
 }
 
 static const rc_tensor *swapped(rc_arena *arena, const rc_tensor *tensor, bool swaps)
 {
-    if (!swaps || tensor->rank < 2)
-        return tensor;
-    int64_t *perm = RC_NEW_ARRAY(arena, int64_t, (size_t)tensor->rank);
-    for (int i = 0; i < tensor->rank; i++)
-        perm[i] = i < tensor->rank - 2 ? i : 2 * tensor->rank - 3 - i;
-    return rc_tensor_transpose(arena, tensor, perm);
+    int last = tensor->rank - 1;
+    return swaps && last > 0 ? rc_tensor_swap(arena, tensor, last - 1, last) : tensor;
 }
 
 RC_REAL_KERNEL2(blend_reals, beta == 0 ? x * alpha : x * alpha + y * beta)
@@ -161,7 +158,7 @@ RC_REAL_KERNEL2(blend_reals, beta == 0 ? x * alpha : x * alpha + y * beta)
 static void evaluate_gemm(rc_call *call)
 {
     static const rc_elementwise blend = {.reals = blend_reals};
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     rc_arena *arena = call->arena;
     const rc_tensor *c = rc_call_tensor(call, "C");
@@ -181,7 +178,7 @@ static void infer_grouped_matmul(rc_call *call)
     const rc_dim *weights = rc_call_dims(call, call->inputs[1], 3);
     const rc_dim *groups = rc_call_dims(call, call->inputs[2], 2);
     rc_call_set_shape(call, 0,
-                      RC_DIMS(rc_call_agree(call, x[0], groups[0]), groups[1],
+                      RC_DIMS(rc_call_unify(call, x[0], groups[0]), groups[1],
                               weights[rc_call_int(call, "transB", 0) ? 1 : 2]));
 }
 
@@ -194,7 +191,7 @@ static void evaluate_grouped_matmul(rc_call *call)
     int64_t depth = w->dims[1], n = w->dims[2];
     if (!rc_require(call, x->dims[1] == depth &&
                               (!bias || rc_tensor_has_shape(bias, RC_SIZES(w->dims[0], n)))) ||
-        !rc_call_has_work(call))
+        !rc_call_begin(call))
         return;
     const int64_t *groups = rc_tensor_ints(arena, indices);
     double *rows = rc_tensor_reals(arena, x), *y = rc_call_zeros(call, 0);
@@ -215,11 +212,11 @@ static void infer_det(rc_call *call)
     const rc_fact *x = call->inputs[0];
     if (x->rank == RC_NO_RANK || !rc_require(call, x->rank >= 2))
         return;
-    rc_call_agree(call, x->dims[x->rank - 1], x->dims[x->rank - 2]);
+    rc_call_unify(call, x->dims[x->rank - 1], x->dims[x->rank - 2]);
     rc_call_set_shape(call, 0, x->rank - 2, x->dims);
 }
 
-/* By elimination, which overwrites the matrix. */
+/* Gaussian elimination with partial pivoting, which overwrites the matrix. */
 static double determinant(double *matrix, int64_t n)
 {
     double product = 1;
@@ -242,7 +239,7 @@ static double determinant(double *matrix, int64_t n)
 
 static void evaluate_det(rc_call *call)
 {
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     const rc_tensor *x = call->inputs[0]->tensor;
     int64_t n = x->dims[x->rank - 1];
@@ -253,10 +250,10 @@ static void evaluate_det(rc_call *call)
 }
 
 const rc_family rc_matmul_family = {
-    [RC_OP_Det] = {infer_det, evaluate_det, 0},
-    [RC_OP_Gemm] = {infer_gemm, evaluate_gemm, 0},
-    [RC_OP_GroupedMatMul] = {infer_grouped_matmul, evaluate_grouped_matmul, 0},
-    [RC_OP_MatMul] = {infer_matmul, evaluate_matmul, 0},
-    [RC_OP_MatMulInteger] = {infer_matmul, evaluate_matmul_integer, 0},
-    [RC_OP_QLinearMatMul] = {infer_qlinear_matmul, evaluate_qlinear_matmul, 0},
+    [RC_OP_Det] = {infer_det, evaluate_det},
+    [RC_OP_Gemm] = {infer_gemm, evaluate_gemm},
+    [RC_OP_GroupedMatMul] = {infer_grouped_matmul, evaluate_grouped_matmul},
+    [RC_OP_MatMul] = {infer_matmul, evaluate_matmul},
+    [RC_OP_MatMulInteger] = {infer_matmul, evaluate_matmul_integer},
+    [RC_OP_QLinearMatMul] = {infer_qlinear_matmul, evaluate_qlinear_matmul},
 };

@@ -9,7 +9,7 @@ void rc_call_needs_at_least(rc_call *call, rc_dim dim, int64_t low)
         rc_dim_assume_at_least(call->symbols, dim, low);
 }
 
-rc_dim rc_call_agree(rc_call *call, rc_dim a, rc_dim b)
+rc_dim rc_call_unify(rc_call *call, rc_dim a, rc_dim b)
 {
     if (rc_dim_same(a, b) || rc_dim_is_unknown(b))
         return a;
@@ -17,9 +17,9 @@ rc_dim rc_call_agree(rc_call *call, rc_dim a, rc_dim b)
         rc_require(call, !rc_dim_is_constant(a));
         return b;
     }
-    bool is_vaguer =
+    bool says_less =
         rc_dim_is_anonymous(call->symbols, a) && !rc_dim_is_anonymous(call->symbols, b);
-    return is_vaguer || rc_dim_is_unknown(a) ? b : a;
+    return says_less || rc_dim_is_unknown(a) ? b : a;
 }
 
 const int *rc_call_axes(rc_call *call, const rc_int_list *axes, int rank, int64_t count)
@@ -50,11 +50,6 @@ rc_dim *rc_call_shape_like(rc_call *call, size_t output, const rc_fact *fact)
     return dims;
 }
 
-void rc_infer_unchanged_shape(rc_call *call)
-{
-    rc_call_same_shape(call, 0, call->inputs[0]);
-}
-
 void rc_call_return_reshaped(rc_call *call, const rc_tensor *tensor)
 {
     const int64_t *shape = rc_call_result_shape(call);
@@ -67,14 +62,6 @@ void rc_call_return_reshaped(rc_call *call, const rc_tensor *tensor)
 static int64_t wrapping_product(int64_t a, int64_t b)
 {
     return (int64_t)((uint64_t)a * (uint64_t)b);
-}
-
-int64_t *rc_strides_of(rc_arena *arena, int rank, const int64_t *dims)
-{
-    int64_t *strides = RC_NEW_ARRAY(arena, int64_t, rank);
-    for (int i = rank - 1; i >= 0; i--)
-        strides[i] = i == rank - 1 ? 1 : wrapping_product(strides[i + 1], dims[i + 1]);
-    return strides;
 }
 
 int64_t rc_axes_span(const rc_tensor *tensor, int first, int end)
@@ -112,6 +99,14 @@ const rc_tensor *rc_tensor_take(rc_arena *arena, const rc_tensor *tensor, int ax
     if (count > 1)
         strides[axis] = wrapping_product(strides[axis], step);
     return rc_tensor_view(arena, tensor, tensor->rank, dims, strides, offset);
+}
+
+const rc_tensor *rc_tensor_swap(rc_arena *arena, const rc_tensor *tensor, int a, int b)
+{
+    int64_t *perm = RC_NEW_ARRAY(arena, int64_t, tensor ? tensor->rank : 0);
+    for (int i = 0; tensor && i < tensor->rank; i++)
+        perm[i] = i == a ? b : i == b ? a : i;
+    return rc_tensor_transpose(arena, tensor, perm);
 }
 
 const rc_tensor *rc_tensor_append(rc_arena *arena, const rc_tensor *a, const rc_tensor *b)

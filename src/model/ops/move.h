@@ -1,26 +1,24 @@
-/* What the operators that rearrange elements share. Private to ops/. */
+/* Helpers for the operators that rearrange elements. Private to ops/. */
 #ifndef RC_MODEL_OPS_MOVE_H
 #define RC_MODEL_OPS_MOVE_H
 
 #include "model/ops/call.h"
 #include "model/tensor/derive.h"
 
-/* Records that the node fails unless dim >= low. If it lies in the main graph, so does the model,
- * and the bound then holds on every run that matters. */
+/* Records that the node fails unless dim >= low. A node of the main graph always runs, so the bound
+ * then holds on every run that the model completes. */
 void rc_call_needs_at_least(rc_call *call, rc_dim dim, int64_t low);
-/* Of two sizes that must be equal, the one that says more. */
-rc_dim rc_call_agree(rc_call *call, rc_dim a, rc_dim b);
+/* Requires two sizes to be equal, and returns the more informative one. */
+rc_dim rc_call_unify(rc_call *call, rc_dim a, rc_dim b);
 /* A list of axes, counted from the front; the first `count` if it is absent. NULL if it is not
  * constant, or if it is invalid: out of range, repeated, or not `count` long (-1 allows any). */
 const int *rc_call_axes(rc_call *call, const rc_int_list *axes, int rank, int64_t count);
 /* Gives an output the shape of `fact`, whose rank must be known, and returns the dims to edit. */
 rc_dim *rc_call_shape_like(rc_call *call, size_t output, const rc_fact *fact);
-/* Gives the first output the first input's shape. */
-void rc_infer_unchanged_shape(rc_call *call);
 /* Sets the first output's shape to that of the parts, joined along the axis `given`. */
 void rc_call_concat_shape(rc_call *call, const rc_fact *const *parts, size_t count, int64_t given);
 
-/* The rest are for evaluation. Like those of derive.h, they pass NULL on. */
+/* The rest are for evaluation. As in derive.h, a NULL operand gives a NULL result. */
 
 static inline const int64_t *rc_call_result_shape(const rc_call *call)
 {
@@ -37,8 +35,6 @@ static inline int rc_call_checked_axis(const rc_call *call, int rank)
 /* Sets the first output to the tensor's elements, in the shape that was inferred. */
 void rc_call_return_reshaped(rc_call *call, const rc_tensor *tensor);
 
-/* How many elements apart neighbours on each axis are. */
-int64_t *rc_strides_of(rc_arena *arena, int rank, const int64_t *dims);
 /* The number of elements that axes [first, end) span. */
 int64_t rc_axes_span(const rc_tensor *tensor, int first, int end);
 /* Makes an index count from the front, and says whether it lies in [0, size). */
@@ -49,6 +45,8 @@ const rc_tensor *rc_tensor_zero(rc_arena *arena, rc_dtype dtype);
 /* Along one axis, `count` slices from `start` on, `step` apart. */
 const rc_tensor *rc_tensor_take(rc_arena *arena, const rc_tensor *tensor, int axis, int64_t start,
                                 int64_t count, int64_t step);
+/* Transposes two axes. */
+const rc_tensor *rc_tensor_swap(rc_arena *arena, const rc_tensor *tensor, int a, int b);
 /* The elements of `a` and then those of `b`, as a vector. */
 const rc_tensor *rc_tensor_append(rc_arena *arena, const rc_tensor *a, const rc_tensor *b);
 /* A vector of `count` runs of the tensor's elements, each `length` long, from the given offsets. */

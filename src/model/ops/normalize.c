@@ -1,4 +1,4 @@
-/* Normalizations. */
+/* Normalizations. The second and third inputs of each are its scale and its bias. */
 #include "model/ops/numeric.h"
 
 typedef struct moments {
@@ -41,23 +41,17 @@ static const rc_tensor *standardize(const rc_call *call, const rc_tensor *x, mom
                            inverse_deviation(call, of));
 }
 
-/* The second and third inputs of each normalization are its scale and its bias. */
-static const rc_fact *parameter(const rc_call *call, size_t index)
-{
-    return index < call->input_count ? call->inputs[index] : NULL;
-}
-
 /* A vector lies along the channels of a tensor of that rank; anything else broadcasts as it is. */
 static const rc_tensor *per_channel(const rc_call *call, size_t index, int rank)
 {
-    const rc_fact *fact = parameter(call, index);
+    const rc_fact *fact = rc_call_input_at(call, index);
     if (!fact)
         return NULL;
     return fact->rank == 1 && rank > 1 ? rc_tensor_on_axis(call->arena, fact->tensor, 1, rank)
                                        : fact->tensor;
 }
 
-/* `rank` is 0 if the scale and the bias are not by channel. */
+/* Applies the scale and the bias. `rank` is 0 if they broadcast as they are, and not by channel. */
 static void return_scaled(rc_call *call, const rc_tensor *y, int rank)
 {
     y = rc_tensor_apply(call->arena, &rc_map_mul, y, per_channel(call, 1, rank));
@@ -75,7 +69,7 @@ static void infer_by_channel(rc_call *call)
     const rc_dim *channels = x->rank > 1 ? &dims[1] : &(rc_dim){1, RC_NO_TERMS};
     int rank = rc_call_int(call, "spatial", 1) ? 1 : MAX(x->rank - 1, 1);
     if (x->rank > 1)
-        dims[1] = rc_call_agree(call, dims[1], rc_call_dims(call, call->inputs[1], rank)[0]);
+        dims[1] = rc_call_unify(call, dims[1], rc_call_dims(call, call->inputs[1], rank)[0]);
     for (size_t i = 1; i < call->input_count; i++)
         rc_call_expect(call, call->inputs[i], rank, channels);
     for (size_t i = 1; i < call->output_count; i++)
@@ -96,7 +90,7 @@ static void evaluate_batch(rc_call *call)
 {
     bool is_training = rc_call_int(call, "training_mode", 0);
     /* Before opset 14 more outputs meant training, with saved values that were never defined. */
-    if ((call->output_count > 1 && !is_training) || !rc_call_has_work(call))
+    if ((call->output_count > 1 && !is_training) || !rc_call_begin(call))
         return;
     const rc_tensor *x = call->inputs[0]->tensor;
     moments of = {per_channel(call, 3, x->rank), per_channel(call, 4, x->rank)};
@@ -120,7 +114,7 @@ static const rc_tensor *standardize_from(const rc_call *call, const rc_tensor *x
 static void evaluate_instance(rc_call *call)
 {
     const rc_tensor *x = call->inputs[0]->tensor;
-    if (rc_call_has_work(call))
+    if (rc_call_begin(call))
         return_scaled(call, standardize_from(call, x, 2), x->rank);
 }
 
@@ -131,7 +125,7 @@ static void infer_group(rc_call *call)
     rc_infer_like_input(call);
     if (x->rank == RC_NO_RANK || !rc_require(call, x->rank >= 2 && groups.constant > 0))
         return;
-    rc_call_agree(call, rc_dim_mod(call->symbols, x->dims[1], groups), rc_dim_of(0));
+    rc_call_unify(call, rc_dim_mod(call->symbols, x->dims[1], groups), rc_dim_of(0));
     call->is_tolerated = call->outcome == RC_EVALUATED; /* ONNX Runtime broadcasts these two */
     for (size_t i = 1; i <= 2; i++)
         rc_call_expect(call, call->inputs[i], RC_DIMS(call->version < 21 ? groups : x->dims[1]));
@@ -139,7 +133,7 @@ static void infer_group(rc_call *call)
 
 static void evaluate_group(rc_call *call)
 {
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     const rc_tensor *x = call->inputs[0]->tensor;
     int64_t batch = x->dims[0], groups = rc_call_int(call, "num_groups", 0);
@@ -160,8 +154,8 @@ static void infer_layer(rc_call *call)
     int axis;
     if (x->rank == RC_NO_RANK || !rc_call_axis(call, rc_call_int(call, "axis", -1), x->rank, &axis))
         return;
-    rc_call_expect_broadcast(call, parameter(call, 1), x);
-    rc_call_expect_broadcast(call, parameter(call, 2), x);
+    rc_call_expect_broadcast(call, rc_call_input_at(call, 1), x);
+    rc_call_expect_broadcast(call, rc_call_input_at(call, 2), x);
     for (size_t i = 1; i < call->output_count; i++) {
         rc_dim *dims = rc_call_shape_like(call, i, x);
         for (int k = axis; k < x->rank; k++)
@@ -172,7 +166,7 @@ static void infer_layer(rc_call *call)
 static void evaluate_layer(rc_call *call)
 {
     const rc_tensor *x = call->inputs[0]->tensor;
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     const bool *axes =
         rc_axes_between(call->arena, x->rank, rc_call_checked_axis(call, x->rank), x->rank);
@@ -192,7 +186,7 @@ static void evaluate_mean_variance(rc_call *call)
     const rc_tensor *x = call->inputs[0]->tensor;
     rc_int_list list = rc_call_ints(call, "axes");
     const int *axes = rc_call_axes(call, &list, x->rank, -1);
-    if (!axes || !rc_call_has_work(call))
+    if (!axes || !rc_call_begin(call))
         return;
     bool *is_reduced = rc_axes_between(call->arena, x->rank, 0, list.count ? 0 : x->rank);
     for (int64_t i = 0; i < list.count; i++)
@@ -209,7 +203,7 @@ static void evaluate_local_response(rc_call *call)
 {
     const rc_tensor *input = call->inputs[0]->tensor;
     int64_t size = rc_call_int(call, "size", 0);
-    if (!rc_require(call, input->rank >= 2 && size > 0) || !rc_call_has_work(call))
+    if (!rc_require(call, input->rank >= 2 && size > 0) || !rc_call_begin(call))
         return;
     int64_t channels = input->dims[1], plane = rc_axes_span(input, 2, input->rank);
     double alpha = rc_call_float(call, "alpha", 0) / (double)size;
@@ -226,11 +220,11 @@ static void evaluate_local_response(rc_call *call)
 }
 
 const rc_family rc_normalize_family = {
-    [RC_OP_BatchNormalization] = {infer_by_channel, evaluate_batch, 0},
-    [RC_OP_GroupNormalization] = {infer_group, evaluate_group, 0},
-    [RC_OP_InstanceNormalization] = {infer_by_channel, evaluate_instance, 0},
-    [RC_OP_LRN] = {rc_infer_like_input, evaluate_local_response, 0},
-    [RC_OP_LayerNormalization] = {infer_layer, evaluate_layer, 0},
-    [RC_OP_MeanVarianceNormalization] = {rc_infer_like_input, evaluate_mean_variance, 0},
-    [RC_OP_RMSNormalization] = {infer_layer, evaluate_layer, 0},
+    [RC_OP_BatchNormalization] = {infer_by_channel, evaluate_batch},
+    [RC_OP_GroupNormalization] = {infer_group, evaluate_group},
+    [RC_OP_InstanceNormalization] = {infer_by_channel, evaluate_instance},
+    [RC_OP_LRN] = {rc_infer_like_input, evaluate_local_response},
+    [RC_OP_LayerNormalization] = {infer_layer, evaluate_layer},
+    [RC_OP_MeanVarianceNormalization] = {rc_infer_like_input, evaluate_mean_variance},
+    [RC_OP_RMSNormalization] = {infer_layer, evaluate_layer},
 };

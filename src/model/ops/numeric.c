@@ -13,7 +13,7 @@ void rc_call_expect(rc_call *call, const rc_fact *fact, int rank, const rc_dim *
 {
     const rc_dim *given = rc_call_dims(call, fact, rank);
     for (int i = 0; i < rank; i++)
-        rc_call_agree(call, given[i], dims[i]);
+        rc_call_unify(call, given[i], dims[i]);
 }
 
 void rc_call_expect_broadcast(rc_call *call, const rc_fact *fact, const rc_fact *target)
@@ -22,12 +22,12 @@ void rc_call_expect_broadcast(rc_call *call, const rc_fact *fact, const rc_fact 
         return;
     for (int i = 0; i < fact->rank; i++)
         if (rc_dim_equal(call->symbols, fact->dims[i], rc_dim_of(1)) == RC_FALSE)
-            rc_call_agree(call, fact->dims[i], target->dims[target->rank - fact->rank + i]);
+            rc_call_unify(call, fact->dims[i], target->dims[target->rank - fact->rank + i]);
 }
 
-void rc_call_set_shape(rc_call *call, size_t output, int rank, const rc_dim *dims)
+rc_dim *rc_call_set_shape(rc_call *call, size_t output, int rank, const rc_dim *dims)
 {
-    rc_call_shape_like(call, output, &(rc_fact){.rank = rank, .dims = dims});
+    return rc_call_shape_like(call, output, &(rc_fact){.rank = rank, .dims = dims});
 }
 
 rc_dim rc_call_scalar(rc_call *call, const char *operand, rc_dim fallback)
@@ -44,7 +44,8 @@ rc_dtype rc_call_dtype(const rc_call *call, const char *operand, rc_dtype fallba
     return number == 0 ? fallback : number > 0 && number < 64 ? (rc_dtype)number : RC_NO_DTYPE;
 }
 
-/* No sum of products of the inputs' elements is larger than the product of their magnitudes. */
+/* Whether f64 computes an integer result exactly. No sum of products of the inputs' elements
+ * exceeds the product of each input's summed magnitudes. */
 static bool is_exact_in_f64(const rc_call *call)
 {
     double bound = 1;
@@ -57,7 +58,7 @@ static bool is_exact_in_f64(const rc_call *call)
     return bound < 0x1p53;
 }
 
-/* A stored tensor is in memory already, but a derived one can be of any size. */
+/* A derived input may be too large to hold. A stored one is in memory already. */
 static bool has_readable_inputs(const rc_call *call)
 {
     for (size_t i = 0; i < call->input_count; i++) {
@@ -69,16 +70,16 @@ static bool has_readable_inputs(const rc_call *call)
     return true;
 }
 
-bool rc_call_has_work(rc_call *call)
+bool rc_call_begin(rc_call *call)
 {
-    bool is_empty = true, is_in_reach = has_readable_inputs(call);
+    bool is_empty = true, is_supported = has_readable_inputs(call);
     for (size_t i = 0; i < call->output_count; i++) {
         int64_t count = rc_fact_count(&call->outputs[i]);
         is_empty &= count == 0;
-        is_in_reach &= count >= 0 && count <= RC_MAX_WORKING_COUNT &&
-                       rc_dtype_is_arithmetic(call->outputs[i].dtype);
+        is_supported &= count >= 0 && count <= RC_MAX_WORKING_COUNT &&
+                        rc_dtype_is_arithmetic(call->outputs[i].dtype);
     }
-    if (!is_in_reach || !is_exact_in_f64(call)) {
+    if (!is_supported || !is_exact_in_f64(call)) {
         rc_unsupported(call);
         return false;
     }
@@ -87,7 +88,7 @@ bool rc_call_has_work(rc_call *call)
     return !is_empty;
 }
 
-bool rc_call_is_ordered(rc_call *call)
+bool rc_call_has_no_nan(rc_call *call)
 {
     const rc_tensor *x = call->inputs[0]->tensor;
     if (rc_dtype_is_float(x->dtype) && rc_some_element(call, &rc_is_nan, x, 0, 0))
@@ -115,10 +116,9 @@ void rc_call_return(rc_call *call, size_t output, const rc_tensor *tensor)
     tensor = rc_tensor_reshape(call->arena, tensor, fact->rank, rc_fact_shape(call->arena, fact));
     if (rc_dtype_is_integer(fact->dtype))
         fact->tensor = rc_truncate(call, tensor, fact->dtype);
-    else if (rc_dtype_is_float(fact->dtype) && call->in_f64)
-        fact->tensor = rc_tensor_cast(call->arena, tensor, RC_F64);
     else
-        fact->tensor = rc_tensor_cast(call->arena, tensor, fact->dtype);
+        fact->tensor =
+            rc_tensor_cast(call->arena, tensor, rc_call_working_dtype(call, fact->dtype));
 }
 
 double *rc_call_zeros(const rc_call *call, size_t output)

@@ -1,4 +1,4 @@
-/* What the operators that combine many numbers into each result share. Private to ops/.
+/* Helpers for the operators that combine many numbers into each result. Private to ops/.
  *
  * They compute in f64, in a fixed order, and round once at the end. */
 #ifndef RC_MODEL_OPS_NUMERIC_H
@@ -19,24 +19,26 @@ const rc_dim *rc_call_dims(rc_call *call, const rc_fact *fact, int rank);
 void rc_call_expect(rc_call *call, const rc_fact *fact, int rank, const rc_dim *dims);
 /* The same, for an operand that only has to broadcast to the shape of `target`. */
 void rc_call_expect_broadcast(rc_call *call, const rc_fact *fact, const rc_fact *target);
-void rc_call_set_shape(rc_call *call, size_t output, int rank, const rc_dim *dims);
+/* Gives an output a copy of these dims, and returns the copy to edit. */
+rc_dim *rc_call_set_shape(rc_call *call, size_t output, int rank, const rc_dim *dims);
 /* An integer operand that has one element, in either spelling. */
 rc_dim rc_call_scalar(rc_call *call, const char *operand, rc_dim fallback);
 /* What a dtype attribute says, or `fallback` where it is absent or 0. */
 rc_dtype rc_call_dtype(const rc_call *call, const char *operand, rc_dtype fallback);
 
-/* Stands for two arguments: a rank, and that many dims. */
+/* These expand to two arguments: a rank, and an array of that many dims or numbers. */
 #define RC_DIMS(...) (int)RC_COUNT(((rc_dim[]){__VA_ARGS__})), ((rc_dim[]){__VA_ARGS__})
 #define RC_SIZES(...) (int)RC_COUNT(((int64_t[]){__VA_ARGS__})), ((int64_t[]){__VA_ARGS__})
 
 /* The rest are for evaluation. */
 
-/* Evaluation starts with this. It is false if the outputs are empty, which sets them, or if they
- * are out of reach: of unknown shape, too large, or made of integers that f64 would round. */
-bool rc_call_has_work(rc_call *call);
-/* Calls rc_unsupported if the first input holds a NaN, which runtimes rank each in their own way.
- */
-bool rc_call_is_ordered(rc_call *call);
+/* Each evaluation starts with this. It returns false if the outputs are empty, and then sets them.
+ * It also does if they are unsupported: of unknown shape, too large, or integers that f64 would
+ * round. */
+bool rc_call_begin(rc_call *call);
+/* Calls rc_unsupported and returns false if the first input holds a NaN, which runtimes order
+ * differently. */
+bool rc_call_has_no_nan(rc_call *call);
 /* The tensor of an input, or its elements. NULL if it is absent. */
 const rc_tensor *rc_call_tensor(const rc_call *call, const char *operand);
 double *rc_call_reals(const rc_call *call, const char *operand);
@@ -49,7 +51,7 @@ void rc_call_return_reals(rc_call *call, size_t output, const double *numbers);
 /* An f64 tensor that borrows the numbers. */
 const rc_tensor *rc_tensor_wrap(rc_arena *arena, const double *numbers, int rank,
                                 const int64_t *dims);
-/* Broadcasts two operands to an f64 result. If `b` is NULL, that is `a`. */
+/* Applies a function to two broadcast operands, in f64. If `b` is NULL, it returns `a` as f64. */
 const rc_tensor *rc_tensor_apply(rc_arena *arena, const rc_elementwise *function,
                                  const rc_tensor *a, const rc_tensor *b);
 /* The elements in a shape that broadcasts along one axis of a tensor of that rank. */
@@ -65,8 +67,7 @@ typedef struct rc_ranked {
 
 /* Sorts the numbers into `order`: rising for a sign of 1, falling for -1, and ties by index. */
 void rc_argsort(rc_ranked *order, const double *numbers, int64_t count, double sign);
-/* The weight of an element at that distance, in linear or cubic interpolation with coefficient `a`.
- */
+/* The weight of an element at that distance, in linear or cubic interpolation (coefficient a). */
 double rc_filter_weight(double distance, bool is_cubic, double a);
 /* Linear interpolation on every axis, at a place in elements. The image is zero outside. */
 double rc_sample_linear(const double *image, int rank, const int64_t *dims, const double *place);

@@ -54,7 +54,7 @@ static void infer_unpack(rc_call *call)
     rc_dim codes = count.count == 1 ? count.dims[0] : RC_DIM_UNKNOWN;
     rc_call_shape_like(call, 0, x)[pack.axis] = codes;
     if (x->dtype)
-        rc_call_agree(call, x->dims[pack.axis], words_for(call, &pack, codes, x->dtype));
+        rc_call_unify(call, x->dims[pack.axis], words_for(call, &pack, codes, x->dtype));
 }
 
 /* One row of codes and its words. The neighbours in each are `stride` apart. */
@@ -123,6 +123,6 @@ static void evaluate_packing(rc_call *call)
 }
 
 const rc_family rc_pack_family = {
-    [RC_OP_Pack] = {infer_pack, evaluate_packing, 0},
-    [RC_OP_Unpack] = {infer_unpack, evaluate_packing, 0},
+    [RC_OP_Pack] = {infer_pack, evaluate_packing},
+    [RC_OP_Unpack] = {infer_unpack, evaluate_packing},
 };

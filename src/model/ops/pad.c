@@ -1,17 +1,7 @@
 /* Pad and CenterCropPad. */
 #include "model/ops/move.h"
 
-typedef enum pad_mode { CONSTANT, EDGE, REFLECT, WRAP, UNKNOWN_MODE } pad_mode;
-
-static pad_mode mode_of(const rc_call *call)
-{
-    static const char *const names[] = {"constant", "edge", "reflect", "wrap"};
-    rc_str name = rc_call_string(call, "mode", "constant");
-    pad_mode mode = CONSTANT;
-    while (mode < UNKNOWN_MODE && !rc_str_is(name, names[mode]))
-        mode++;
-    return mode;
-}
+typedef enum pad_mode { CONSTANT, EDGE, REFLECT, WRAP } pad_mode;
 
 /* What is added before each axis, then what is added after each. NULL if the axes are unknown. */
 static const rc_dim *pads_of(rc_call *call, int rank)
@@ -70,7 +60,7 @@ static const rc_tensor *margin(const padding *pad, const rc_tensor *tensor, int 
     return rc_tensor_expand(pad->arena, pad->value, tensor->rank, dims);
 }
 
-/* A negative amount crops, and that comes first. */
+/* A negative amount crops, and cropping comes before padding. */
 static const rc_tensor *pad_axis(const padding *pad, const rc_tensor *tensor, int axis,
                                  int64_t before, int64_t after)
 {
@@ -106,7 +96,9 @@ static void evaluate_pad(rc_call *call)
     const rc_tensor *result = call->inputs[0]->tensor;
     int rank = result->rank;
     const rc_dim *pads = pads_of(call, rank);
-    padding pad = {call->arena, mode_of(call), pad_value(call, result->dtype)};
+    static const char *const modes[] = {"constant", "edge", "reflect", "wrap"};
+    padding pad = {call->arena, (pad_mode)rc_call_choice(call, "mode", modes, RC_COUNT(modes)),
+                   pad_value(call, result->dtype)};
     for (int i = 0; pads && i < rank; i++)
         result = pad_axis(&pad, result, i, pads[i].constant, pads[rank + i].constant);
     call->outputs[0].tensor = pads ? result : NULL;

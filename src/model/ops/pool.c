@@ -14,19 +14,19 @@ static rc_dim count_steps(rc_call *call, const rc_window *window, rc_window_axis
     rc_dim one = rc_dim_of(1), stride = rc_dim_of(axis.stride);
     if (rc_window_is_same(window))
         return axis.dilation == 1 ? rc_dim_ceil_div(symbols, image, axis.stride) : RC_DIM_UNKNOWN;
-    rc_dim slack = rc_window_slack(call, axis, image);
+    rc_dim travel = rc_window_travel(call, axis, image);
     if (rc_call_int(call, "ceil_mode", 0)) {
         /* No window starts in the padding at the end. The specification says so from opset 22. */
-        rc_dim all = rc_dim_ceil_div(symbols, rc_dim_add(symbols, slack, stride), axis.stride);
+        rc_dim all = rc_dim_ceil_div(symbols, rc_dim_add(symbols, travel, stride), axis.stride);
         rc_dim starts = rc_dim_add(symbols, image, rc_dim_of(axis.before));
         rc_dim kept = rc_dim_ceil_div(
-            symbols, rc_dim_min(symbols, rc_dim_add(symbols, slack, stride), starts), axis.stride);
+            symbols, rc_dim_min(symbols, rc_dim_add(symbols, travel, stride), starts), axis.stride);
         return call->version >= 22 || call->leniency || rc_dim_same(all, kept) ? kept
                                                                                : RC_DIM_UNKNOWN;
     }
     /* The division rounds toward zero, so a window a little larger than the image fits once. */
-    rc_dim overhang = rc_dim_max(symbols, rc_dim_sub(symbols, rc_dim_of(0), slack), rc_dim_of(0));
-    rc_dim steps = rc_dim_floor_div(symbols, rc_dim_max(symbols, slack, rc_dim_of(0)), stride);
+    rc_dim overhang = rc_dim_max(symbols, rc_dim_sub(symbols, rc_dim_of(0), travel), rc_dim_of(0));
+    rc_dim steps = rc_dim_floor_div(symbols, rc_dim_max(symbols, travel, rc_dim_of(0)), stride);
     return rc_dim_sub(symbols, rc_dim_add(symbols, steps, one),
                       rc_dim_floor_div(symbols, overhang, stride));
 }
@@ -37,7 +37,7 @@ static void infer_pool(rc_call *call)
     if (!read_window(call, &window))
         return;
     const rc_dim *x = rc_call_dims(call, call->inputs[0], window.rank + 2);
-    rc_dim *dims = rc_call_shape_like(call, 0, &(rc_fact){.rank = window.rank + 2, .dims = x});
+    rc_dim *dims = rc_call_set_shape(call, 0, window.rank + 2, x);
     for (int i = 0; i < window.rank; i++)
         dims[2 + i] = count_steps(call, &window, window.axes[i], x[2 + i]);
     rc_call_same_shape(call, 1, &call->outputs[0]);
@@ -124,8 +124,8 @@ static void slide(rc_call *call, rc_taps taps)
 static void evaluate_pool(rc_call *call)
 {
     rc_window window;
-    if (!rc_call_has_work(call) || !read_window(call, &window) ||
-        (rc_node_is(call->node, RC_OP_MaxPool) && !rc_call_is_ordered(call)))
+    if (!rc_call_begin(call) || !read_window(call, &window) ||
+        (rc_node_is(call->node, RC_OP_MaxPool) && !rc_call_has_no_nan(call)))
         return;
     const int64_t *image = call->inputs[0]->tensor->dims + 2,
                   *steps = rc_call_result_shape(call) + 2;
@@ -133,7 +133,7 @@ static void evaluate_pool(rc_call *call)
     if (rc_window_is_same(&window) && !rc_window_fit(call, &window, image, steps))
         return;
     for (int i = 0; i < window.rank; i++)
-        if (rc_window_slack(call, window.axes[i], rc_dim_of(image[i])).constant < 0 &&
+        if (rc_window_travel(call, window.axes[i], rc_dim_of(image[i])).constant < 0 &&
             !rc_call_int(call, "ceil_mode", 0))
             return;
     rc_taps taps = rc_window_taps(call->arena, &window, image, steps);
@@ -155,8 +155,8 @@ static void evaluate_global_pool(rc_call *call)
 {
     const rc_tensor *input = call->inputs[0]->tensor;
     bool is_max = rc_node_is(call->node, RC_OP_GlobalMaxPool);
-    if (!rc_call_has_work(call) || !rc_require(call, input->count > 0) ||
-        (is_max && !rc_call_is_ordered(call)))
+    if (!rc_call_begin(call) || !rc_require(call, input->count > 0) ||
+        (is_max && !rc_call_has_no_nan(call)))
         return;
     int64_t plane = rc_axes_span(input, 2, input->rank);
     double *x = rc_tensor_reals(call->arena, input), *y = rc_call_zeros(call, 0);
@@ -201,7 +201,7 @@ static void infer_max_unpool(rc_call *call)
 static void evaluate_max_unpool(rc_call *call)
 {
     const rc_tensor *input = call->inputs[0]->tensor, *indices = call->inputs[1]->tensor;
-    if (!rc_call_has_work(call) || !rc_require(call, indices->count == input->count))
+    if (!rc_call_begin(call) || !rc_require(call, indices->count == input->count))
         return;
     int rank;
     const rc_dim *usual = unpooled_dims(call, &rank);
@@ -220,11 +220,11 @@ static void evaluate_max_unpool(rc_call *call)
 }
 
 const rc_family rc_pool_family = {
-    [RC_OP_AveragePool] = {infer_pool, evaluate_pool, 0},
-    [RC_OP_GlobalAveragePool] = {infer_global_pool, evaluate_global_pool, 0},
-    [RC_OP_GlobalLpPool] = {infer_global_pool, evaluate_global_pool, 0},
-    [RC_OP_GlobalMaxPool] = {infer_global_pool, evaluate_global_pool, 0},
-    [RC_OP_LpPool] = {infer_pool, evaluate_pool, 0},
-    [RC_OP_MaxPool] = {infer_pool, evaluate_pool, 0},
-    [RC_OP_MaxUnpool] = {infer_max_unpool, evaluate_max_unpool, 0},
+    [RC_OP_AveragePool] = {infer_pool, evaluate_pool},
+    [RC_OP_GlobalAveragePool] = {infer_global_pool, evaluate_global_pool},
+    [RC_OP_GlobalLpPool] = {infer_global_pool, evaluate_global_pool},
+    [RC_OP_GlobalMaxPool] = {infer_global_pool, evaluate_global_pool},
+    [RC_OP_LpPool] = {infer_pool, evaluate_pool},
+    [RC_OP_MaxPool] = {infer_pool, evaluate_pool},
+    [RC_OP_MaxUnpool] = {infer_max_unpool, evaluate_max_unpool},
 };

@@ -1,11 +1,6 @@
 /* Linear quantization: by tensor, by axis and by block. */
 #include "model/ops/numeric.h"
 
-static const rc_fact *zero_point_of(const rc_call *call)
-{
-    return call->input_count > 2 ? call->inputs[2] : NULL;
-}
-
 /* Repeats each element `block` times along the axis, and cuts the last block short to fit `x`. */
 static const rc_tensor *repeat_blocks(rc_arena *arena, const rc_tensor *tensor, const rc_tensor *x,
                                       int axis, int64_t block)
@@ -31,7 +26,7 @@ static const rc_tensor *repeat_blocks(rc_arena *arena, const rc_tensor *tensor, 
 }
 
 /* A scale or a zero point, in a shape that broadcasts to the first input. NULL if it is invalid. */
-static const rc_tensor *spread(rc_call *call, const rc_tensor *tensor)
+static const rc_tensor *broadcastable(rc_call *call, const rc_tensor *tensor)
 {
     const rc_tensor *x = call->inputs[0]->tensor;
     int64_t block = rc_call_int(call, "block_size", 0);
@@ -48,61 +43,59 @@ static const rc_tensor *spread(rc_call *call, const rc_tensor *tensor)
     return rc_tensor_on_axis(call->arena, tensor, axis, x->rank);
 }
 
-typedef struct grid {
+typedef struct quantization {
     const rc_tensor *scale, *zero_point;
-} grid;
+} quantization;
 
-static bool read_grid(rc_call *call, rc_dtype quantized, grid *grid)
+static bool read_quantization(rc_call *call, rc_dtype quantized, quantization *quantization)
 {
-    const rc_fact *zero_point = zero_point_of(call);
-    grid->scale = spread(call, call->inputs[1]->tensor);
-    grid->zero_point = zero_point ? spread(call, zero_point->tensor)
-                                  : rc_tensor_new(call->arena, quantized, 0, NULL, &(void *){NULL});
-    if (!rc_require(call, grid->scale && grid->zero_point && rc_dtype_is_arithmetic(quantized)))
+    const rc_fact *zero_point = rc_call_input_at(call, 2);
+    quantization->scale = broadcastable(call, call->inputs[1]->tensor);
+    quantization->zero_point =
+        zero_point ? broadcastable(call, zero_point->tensor)
+                   : rc_tensor_new(call->arena, quantized, 0, NULL, &(void *){NULL});
+    if (!rc_require(call, quantization->scale && quantization->zero_point &&
+                              rc_dtype_is_arithmetic(quantized)))
         return false;
     /* ONNX Runtime ignores the zero point of these types, and the reference does not. */
     if ((rc_dtype_is_float(quantized) || quantized == RC_I32) &&
-        rc_tensor_any(call->arena, rc_tensor_cast(call->arena, grid->zero_point, RC_BOOL)))
+        rc_tensor_any(call->arena, rc_tensor_cast(call->arena, quantization->zero_point, RC_BOOL)))
         rc_unsupported(call);
     return call->outcome == RC_EVALUATED;
 }
 
-static rc_dtype working_dtype(const rc_call *call)
-{
-    return call->in_f64 ? RC_F64 : RC_F32;
-}
-
-RC_REAL_KERNEL2(snap_reals, fmin(fmax(rint(x) + y, alpha), beta))
+RC_REAL_KERNEL2(round_and_clamp_reals, fmin(fmax(rint(x) + y, alpha), beta))
 
 /* Rounds a number of steps from the zero point to the nearest value of its dtype. */
-static const rc_tensor *snap_to_grid(rc_call *call, const rc_tensor *steps,
-                                     const rc_tensor *zero_point)
+static const rc_tensor *round_to_dtype(rc_call *call, const rc_tensor *steps,
+                                       const rc_tensor *zero_point)
 {
-    static const rc_elementwise snap = {.reals = snap_reals};
+    static const rc_elementwise round_and_clamp = {.reals = round_and_clamp_reals};
     rc_dtype dtype = zero_point->dtype;
     if (rc_dtype_is_float(dtype))
         return rc_narrow(call, steps, dtype);
     rc_require(call, !rc_some_element(call, &rc_is_nan, steps, 0, 0));
     bool is_signed = rc_dtype_is_signed(dtype);
     double beyond = ldexp(1, rc_dtype_bits(dtype) - is_signed);
-    return rc_tensor_map(call->arena, &snap, dtype, (const rc_tensor *[]){steps, zero_point}, 2,
+    return rc_tensor_map(call->arena, &round_and_clamp, dtype,
+                         (const rc_tensor *[]){steps, zero_point}, 2,
                          (double[]){is_signed ? -beyond : 0, beyond - 1});
 }
 
 /* `precision` is the dtype to divide in. */
-static const rc_tensor *quantize(rc_call *call, grid grid, rc_dtype precision)
+static const rc_tensor *quantize(rc_call *call, quantization quantization, rc_dtype precision)
 {
     rc_arena *arena = call->arena;
     const rc_tensor *steps = rc_tensor_combine(
         arena, &rc_map_div, rc_tensor_cast(arena, call->inputs[0]->tensor, precision),
-        rc_tensor_cast(arena, grid.scale, precision));
-    return snap_to_grid(call, steps, grid.zero_point);
+        rc_tensor_cast(arena, quantization.scale, precision));
+    return round_to_dtype(call, steps, quantization.zero_point);
 }
 
 void rc_call_return_requantized(rc_call *call, const rc_tensor *sums, const rc_tensor *scale)
 {
     rc_arena *arena = call->arena;
-    rc_dtype dtype = working_dtype(call);
+    rc_dtype dtype = rc_call_working_dtype(call, RC_F32);
     const rc_tensor *divisor = rc_tensor_reshape(arena, rc_call_tensor(call, "y_scale"), 0, NULL);
     const rc_tensor *zero = rc_tensor_reshape(arena, rc_call_tensor(call, "y_zero_point"), 0, NULL);
     if (!sums || !scale || !divisor || !zero || rc_dtype_is_float(zero->dtype))
@@ -110,12 +103,12 @@ void rc_call_return_requantized(rc_call *call, const rc_tensor *sums, const rc_t
     scale = rc_tensor_combine(arena, &rc_map_div, rc_tensor_cast(arena, scale, dtype), divisor);
     const rc_tensor *steps =
         rc_tensor_combine(arena, &rc_map_mul, rc_tensor_cast(arena, sums, dtype), scale);
-    rc_call_return_reshaped(call, snap_to_grid(call, steps, zero));
+    rc_call_return_reshaped(call, round_to_dtype(call, steps, zero));
 }
 
 static void infer_quantize(rc_call *call)
 {
-    const rc_fact *zero_point = zero_point_of(call);
+    const rc_fact *zero_point = rc_call_input_at(call, 2);
     rc_dtype dtype = rc_call_dtype(call, "output_dtype", zero_point ? zero_point->dtype : RC_U8);
     rc_require(call, !zero_point || !zero_point->dtype || zero_point->dtype == dtype);
     call->outputs[0].dtype = dtype;
@@ -124,16 +117,17 @@ static void infer_quantize(rc_call *call)
 
 static void evaluate_quantize(rc_call *call)
 {
-    grid grid;
-    if (!read_grid(call, call->outputs[0].dtype, &grid))
+    quantization quantization;
+    if (!read_quantization(call, call->outputs[0].dtype, &quantization))
         return;
-    const rc_tensor *result = call->outputs[0].tensor = quantize(call, grid, working_dtype(call));
+    const rc_tensor *result = call->outputs[0].tensor =
+        quantize(call, quantization, rc_call_working_dtype(call, RC_F32));
     /* ONNX Runtime always divides in f32, where the specification may ask for another type. */
-    rc_dtype precision = rc_call_dtype(call, "precision", grid.scale->dtype);
+    rc_dtype precision = rc_call_dtype(call, "precision", quantization.scale->dtype);
     if (call->in_f64 || call->leniency || precision == RC_F32 || !rc_dtype_is_float(precision) ||
         rc_dtype_bits(precision) < 16)
         return;
-    if (!rc_tensor_identical(call->arena, result, quantize(call, grid, precision)))
+    if (!rc_tensor_identical(call->arena, result, quantize(call, quantization, precision)))
         rc_unsupported(call);
 }
 
@@ -148,14 +142,15 @@ static void evaluate_dequantize(rc_call *call)
 {
     const rc_tensor *x = call->inputs[0]->tensor;
     rc_dtype dtype = call->outputs[0].dtype;
-    grid grid;
-    if (!read_grid(call, x->dtype, &grid) ||
+    quantization quantization;
+    if (!read_quantization(call, x->dtype, &quantization) ||
         !rc_require(call, rc_dtype_is_float(dtype) && rc_dtype_bits(dtype) >= 16))
         return;
-    const rc_tensor *steps = rc_tensor_map(call->arena, &rc_map_sub, working_dtype(call),
-                                           (const rc_tensor *[]){x, grid.zero_point}, 2, NULL);
+    const rc_tensor *steps =
+        rc_tensor_map(call->arena, &rc_map_sub, rc_call_working_dtype(call, RC_F32),
+                      (const rc_tensor *[]){x, quantization.zero_point}, 2, NULL);
     call->outputs[0].tensor = rc_tensor_cast(
-        call->arena, rc_tensor_combine(call->arena, &rc_map_mul, steps, grid.scale), dtype);
+        call->arena, rc_tensor_combine(call->arena, &rc_map_mul, steps, quantization.scale), dtype);
 }
 
 static void infer_dynamic_quantize(rc_call *call)
@@ -165,8 +160,8 @@ static void infer_dynamic_quantize(rc_call *call)
     rc_call_shape(call, 2, 0);
 }
 
-/* Widens the range to take in every element. */
-static void cover(rc_arena *arena, const rc_tensor *tensor, double *low, double *high)
+/* Widens [low, high] to include every element. */
+static void widen_range(rc_arena *arena, const rc_tensor *tensor, double *low, double *high)
 {
     const int64_t limit = tensor->count < 4096 ? tensor->count : 4096;
     double *numbers = rc_alloc_raw(arena, (size_t)limit, sizeof *numbers);
@@ -182,18 +177,18 @@ static void cover(rc_arena *arena, const rc_tensor *tensor, double *low, double 
 
 static void evaluate_dynamic_quantize(rc_call *call)
 {
-    rc_dtype dtype = working_dtype(call);
+    rc_dtype dtype = rc_call_working_dtype(call, RC_F32);
     double low = 0, high = 0;
-    cover(call->arena, call->inputs[0]->tensor, &low, &high);
+    widen_range(call->arena, call->inputs[0]->tensor, &low, &high);
     double scale = low == high ? 1 : rc_dtype_round(dtype, rc_dtype_round(dtype, high - low) / 255);
     if (!rc_require(call, scale > 0 && isfinite(scale)))
         return;
     double zero_point = rint(fmin(rc_dtype_round(dtype, -low / scale), 255));
-    grid grid = {rc_tensor_from_reals(call->arena, dtype, 0, NULL, &scale),
-                 rc_tensor_from_reals(call->arena, RC_U8, 0, NULL, &zero_point)};
-    call->outputs[0].tensor = quantize(call, grid, dtype);
-    call->outputs[1].tensor = grid.scale;
-    call->outputs[2].tensor = grid.zero_point;
+    quantization quantization = {rc_tensor_from_reals(call->arena, dtype, 0, NULL, &scale),
+                                 rc_tensor_from_reals(call->arena, RC_U8, 0, NULL, &zero_point)};
+    call->outputs[0].tensor = quantize(call, quantization, dtype);
+    call->outputs[1].tensor = quantization.scale;
+    call->outputs[2].tensor = quantization.zero_point;
 }
 
 static void infer_dequantize_packed(rc_call *call)
@@ -205,8 +200,8 @@ static void infer_dequantize_packed(rc_call *call)
 }
 
 const rc_family rc_quantize_family = {
-    [RC_OP_DequantizeLinear] = {infer_dequantize, evaluate_dequantize, 0},
-    [RC_OP_DequantizePacked] = {infer_dequantize_packed, NULL, 0},
-    [RC_OP_DynamicQuantizeLinear] = {infer_dynamic_quantize, evaluate_dynamic_quantize, 0},
-    [RC_OP_QuantizeLinear] = {infer_quantize, evaluate_quantize, 0},
+    [RC_OP_DequantizeLinear] = {infer_dequantize, evaluate_dequantize},
+    [RC_OP_DequantizePacked] = {infer_dequantize_packed, NULL},
+    [RC_OP_DynamicQuantizeLinear] = {infer_dynamic_quantize, evaluate_dynamic_quantize},
+    [RC_OP_QuantizeLinear] = {infer_quantize, evaluate_quantize},
 };

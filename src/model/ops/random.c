@@ -1,12 +1,6 @@
-/* Random operators. They draw only when a whole graph is run, and never as a runtime would. */
+/* Random operators. Only a whole run evaluates them, and their numbers are not a runtime's. */
+#include "base/random.h"
 #include "model/ops/numeric.h"
-
-/* The draw of that number, in (0, 1). */
-static double draw(const rc_call *call, int64_t index)
-{
-    uint64_t bits = rc_hash_word(rc_hash_word(rc_hash_word(*call->seed, (uint64_t)index), 1), 2);
-    return ((double)(bits >> 12) + 0.5) * 0x1p-52;
-}
 
 static void infer_random(rc_call *call)
 {
@@ -24,34 +18,34 @@ static void infer_random_like(rc_call *call)
 
 static void evaluate_uniform(rc_call *call)
 {
-    if (!call->seed || !rc_call_has_work(call))
+    if (!call->seed || !rc_call_begin(call))
         return;
     double low = rc_call_float(call, "low", 0), high = rc_call_float(call, "high", 1);
     double *y = rc_call_zeros(call, 0);
     for (int64_t i = 0; i < rc_fact_count(&call->outputs[0]); i++)
-        y[i] = low + (high - low) * draw(call, i);
+        y[i] = low + (high - low) * rc_random_at(*call->seed, i);
     rc_call_return_reals(call, 0, y);
 }
 
 static void evaluate_normal(rc_call *call)
 {
-    if (!call->seed || !rc_call_has_work(call))
+    if (!call->seed || !rc_call_begin(call))
         return;
     double mean = rc_call_float(call, "mean", 0), scale = rc_call_float(call, "scale", 1);
     double *y = rc_call_zeros(call, 0);
     for (int64_t i = 0; i < rc_fact_count(&call->outputs[0]); i++)
-        y[i] = mean +
-               scale * sqrt(-2 * log(draw(call, 2 * i))) * cos(2 * M_PI * draw(call, 2 * i + 1));
+        y[i] = mean + scale * sqrt(-2 * log(rc_random_at(*call->seed, 2 * i))) *
+                          cos(2 * M_PI * rc_random_at(*call->seed, 2 * i + 1));
     rc_call_return_reals(call, 0, y);
 }
 
 static void evaluate_bernoulli(rc_call *call)
 {
-    if (!call->seed || !rc_call_has_work(call))
+    if (!call->seed || !rc_call_begin(call))
         return;
     double *y = rc_tensor_reals(call->arena, call->inputs[0]->tensor);
     for (int64_t i = 0; i < call->inputs[0]->tensor->count; i++)
-        y[i] = draw(call, i) < y[i];
+        y[i] = rc_random_at(*call->seed, i) < y[i];
     rc_call_return_reals(call, 0, y);
 }
 
@@ -67,15 +61,15 @@ static void infer_multinomial(rc_call *call)
 static void evaluate_multinomial(rc_call *call)
 {
     const rc_tensor *x = call->inputs[0]->tensor;
-    if (!call->seed || !rc_call_has_work(call) || !rc_require(call, x->count > 0))
+    if (!call->seed || !rc_call_begin(call) || !rc_require(call, x->count > 0))
         return;
     int64_t classes = x->dims[1], samples = call->outputs[0].dims[1].constant;
     double *logits = rc_tensor_reals(call->arena, x), *y = rc_call_zeros(call, 0);
     for (int64_t i = 0; i < x->dims[0] * samples; i++) {
         double best = -INFINITY;
         for (int64_t k = 0; k < classes; k++) {
-            double noisy =
-                logits[i / samples * classes + k] - log(-log(draw(call, i * classes + k)));
+            double noisy = logits[i / samples * classes + k] -
+                           log(-log(rc_random_at(*call->seed, i * classes + k)));
             y[i] = noisy > best ? (double)k : y[i];
             best = fmax(best, noisy);
         }
@@ -91,12 +85,12 @@ static void infer_dropout(rc_call *call)
 
 static void drop_some(rc_call *call, double ratio)
 {
-    if (!call->seed || !rc_require(call, ratio > 0 && ratio < 1) || !rc_call_has_work(call))
+    if (!call->seed || !rc_require(call, ratio > 0 && ratio < 1) || !rc_call_begin(call))
         return;
     double *y = rc_tensor_reals(call->arena, call->inputs[0]->tensor),
            *mask = rc_call_zeros(call, 0);
     for (int64_t i = 0; i < call->inputs[0]->tensor->count; i++) {
-        mask[i] = draw(call, i) >= ratio;
+        mask[i] = rc_random_at(*call->seed, i) >= ratio;
         y[i] *= mask[i] / (1 - ratio);
     }
     rc_call_return_reals(call, 0, y);
@@ -124,11 +118,11 @@ static void evaluate_dropout(rc_call *call)
 }
 
 const rc_family rc_random_family = {
-    [RC_OP_Bernoulli] = {infer_random_like, evaluate_bernoulli, 0},
-    [RC_OP_Dropout] = {infer_dropout, evaluate_dropout, 0},
-    [RC_OP_Multinomial] = {infer_multinomial, evaluate_multinomial, 0},
-    [RC_OP_RandomNormal] = {infer_random, evaluate_normal, 0},
-    [RC_OP_RandomNormalLike] = {infer_random_like, evaluate_normal, 0},
-    [RC_OP_RandomUniform] = {infer_random, evaluate_uniform, 0},
-    [RC_OP_RandomUniformLike] = {infer_random_like, evaluate_uniform, 0},
+    [RC_OP_Bernoulli] = {infer_random_like, evaluate_bernoulli},
+    [RC_OP_Dropout] = {infer_dropout, evaluate_dropout},
+    [RC_OP_Multinomial] = {infer_multinomial, evaluate_multinomial},
+    [RC_OP_RandomNormal] = {infer_random, evaluate_normal},
+    [RC_OP_RandomNormalLike] = {infer_random_like, evaluate_normal},
+    [RC_OP_RandomUniform] = {infer_random, evaluate_uniform},
+    [RC_OP_RandomUniformLike] = {infer_random_like, evaluate_uniform},
 };

@@ -20,25 +20,26 @@ static void infer_recurrent(rc_call *call)
     bool is_batch_first = rc_call_int(call, "layout", 0);
     const rc_dim *x = rc_call_dims(call, call->inputs[0], 3);
     rc_dim steps = x[is_batch_first], batch = x[!is_batch_first];
-    rc_dim ways = rc_dim_of(direction_of(call) == BOTH ? 2 : 1);
-    rc_dim hidden = rc_call_agree(call, rc_call_scalar(call, "hidden_size", RC_DIM_UNKNOWN),
+    rc_dim passes = rc_dim_of(direction_of(call) == BOTH ? 2 : 1);
+    rc_dim hidden = rc_call_unify(call, rc_call_scalar(call, "hidden_size", RC_DIM_UNKNOWN),
                                   rc_call_dims(call, call->inputs[2], 3)[2]);
     rc_dim gates = rc_dim_mul(symbols, hidden, rc_dim_of(gate_count(call)));
-    rc_call_expect(call, call->inputs[1], RC_DIMS(ways, gates, x[2]));
-    rc_call_expect(call, call->inputs[2], RC_DIMS(ways, gates, hidden));
+    rc_call_expect(call, call->inputs[1], RC_DIMS(passes, gates, x[2]));
+    rc_call_expect(call, call->inputs[2], RC_DIMS(passes, gates, hidden));
     rc_call_expect(call, rc_call_input(call, "B"),
-                   RC_DIMS(ways, rc_dim_add(symbols, gates, gates)));
+                   RC_DIMS(passes, rc_dim_add(symbols, gates, gates)));
     rc_call_expect(call, rc_call_input(call, "P"),
-                   RC_DIMS(ways, rc_dim_mul(symbols, hidden, rc_dim_of(3))));
+                   RC_DIMS(passes, rc_dim_mul(symbols, hidden, rc_dim_of(3))));
     rc_call_expect(call, rc_call_input(call, "sequence_lens"), RC_DIMS(batch));
 
-    const rc_dim state[] = {is_batch_first ? batch : ways, is_batch_first ? ways : batch, hidden};
+    const rc_dim state[] = {is_batch_first ? batch : passes, is_batch_first ? passes : batch,
+                            hidden};
     rc_call_expect(call, rc_call_input(call, "initial_h"), 3, state);
     rc_call_expect(call, rc_call_input(call, "initial_c"), 3, state);
     if (is_batch_first)
-        rc_call_set_shape(call, 0, RC_DIMS(batch, steps, ways, hidden));
+        rc_call_set_shape(call, 0, RC_DIMS(batch, steps, passes, hidden));
     else
-        rc_call_set_shape(call, 0, RC_DIMS(steps, ways, batch, hidden));
+        rc_call_set_shape(call, 0, RC_DIMS(steps, passes, batch, hidden));
     for (size_t i = 1; i < call->output_count; i++)
         rc_call_set_shape(call, i, 3, state);
 }
@@ -58,7 +59,7 @@ typedef struct activation {
     double alpha, beta;
 } activation;
 
-/* One direction's weights, and room for one step. */
+/* One direction's weights, and buffers for one time step. */
 typedef struct cell {
     const rc_call *call;
     int64_t hidden;
@@ -118,19 +119,19 @@ static void step_lstm(const cell *cell, double *h, double *c)
     }
 }
 
-/* `spare` is room for a state. */
-static void step_gru(const cell *cell, double *h, double *spare)
+/* `scratch` has room for one hidden state. */
+static void step_gru(const cell *cell, double *h, double *scratch)
 {
     enum { UPDATE, RESET, CANDIDATE };
     int64_t hidden = cell->hidden, last = CANDIDATE * hidden;
     bool resets_last = rc_call_int(cell->call, "linear_before_reset", 0);
     for (int64_t i = 0; i < hidden; i++) {
         double reset = gate(cell, cell->of_gates, RESET, i, 0);
-        spare[i] = reset * h[i];
+        scratch[i] = reset * h[i];
         cell->from_h[last + i] *= reset;
     }
     if (!resets_last)
-        project(cell->from_h + last, cell->bias + cell->r.columns + last, spare,
+        project(cell->from_h + last, cell->bias + cell->r.columns + last, scratch,
                 (rc_matrix){cell->r.numbers + last, hidden, hidden, cell->r.stride});
     for (int64_t i = 0; i < hidden; i++) {
         double update = gate(cell, cell->of_gates, UPDATE, i, 0);
@@ -151,10 +152,10 @@ static void step(const cell *cell, double *x, double *h, double *c)
             h[i] = gate(cell, cell->of_gates, 0, i, 0);
 }
 
-static rc_matrix weights_of(const rc_call *call, size_t input, int64_t way)
+static rc_matrix weights_of(const rc_call *call, size_t input, int64_t pass)
 {
-    const rc_tensor *one = rc_tensor_take(call->arena, call->inputs[input]->tensor, 0, way, 1, 1);
-    one = rc_tensor_transpose(call->arena, one, (int64_t[]){0, 2, 1});
+    const rc_tensor *one = rc_tensor_take(call->arena, call->inputs[input]->tensor, 0, pass, 1, 1);
+    one = rc_tensor_swap(call->arena, one, 1, 2);
     return (rc_matrix){rc_tensor_reals(call->arena, one), one->dims[1], one->dims[2], one->dims[2]};
 }
 
@@ -196,13 +197,14 @@ static activation read_activation(rc_call *call, size_t index, function fallback
     return f;
 }
 
-static cell read_cell(rc_call *call, int64_t way)
+static cell read_cell(rc_call *call, int64_t pass)
 {
-    cell cell = {.call = call, .w = weights_of(call, 1, way), .r = weights_of(call, 2, way)};
+    cell cell = {.call = call, .w = weights_of(call, 1, pass), .r = weights_of(call, 2, pass)};
     int64_t hidden = cell.hidden = cell.r.rows, gates = cell.r.columns;
-    cell.bias = reals_or_zeros(call, rc_call_tensor(call, "B"), 4 * gates) + way * 2 * gates;
-    cell.peepholes = reals_or_zeros(call, rc_call_tensor(call, "P"), 6 * hidden) + way * 3 * hidden;
-    size_t count = (size_t)MAX(gate_count(call) - 1, 1), first = (size_t)way * count;
+    cell.bias = reals_or_zeros(call, rc_call_tensor(call, "B"), 4 * gates) + pass * 2 * gates;
+    cell.peepholes =
+        reals_or_zeros(call, rc_call_tensor(call, "P"), 6 * hidden) + pass * 3 * hidden;
+    size_t count = (size_t)MAX(gate_count(call) - 1, 1), first = (size_t)pass * count;
     cell.of_gates = read_activation(call, first, count == 1 ? TANH : SIGMOID);
     cell.of_candidate = read_activation(call, first + (count > 1), TANH);
     cell.of_output = read_activation(call, first + count - 1, TANH);
@@ -212,8 +214,8 @@ static cell read_cell(rc_call *call, int64_t way)
     return cell;
 }
 
-/* Turns an input or a state to the default layout, and back. */
-static const rc_tensor *turned(const rc_call *call, const rc_tensor *tensor)
+/* With `layout` set, transposes an input or a state to the default layout, or a result back. */
+static const rc_tensor *in_other_layout(const rc_call *call, const rc_tensor *tensor)
 {
     if (!rc_call_int(call, "layout", 0))
         return tensor;
@@ -224,41 +226,46 @@ static const rc_tensor *turned(const rc_call *call, const rc_tensor *tensor)
 
 static void evaluate_recurrent(rc_call *call)
 {
-    if (!rc_call_has_work(call))
+    if (!rc_call_begin(call))
         return;
     rc_arena *arena = call->arena;
-    const rc_tensor *input = turned(call, call->inputs[0]->tensor), *r = call->inputs[2]->tensor;
-    int64_t steps = input->dims[0], batch = input->dims[1], ways = r->dims[0], hidden = r->dims[2];
+    const rc_tensor *input = in_other_layout(call, call->inputs[0]->tensor),
+                    *r = call->inputs[2]->tensor;
+    int64_t steps = input->dims[0], batch = input->dims[1], passes = r->dims[0],
+            hidden = r->dims[2];
     double *x = rc_tensor_reals(arena, input), *y = rc_call_zeros(call, 0);
-    double *h = reals_or_zeros(call, turned(call, rc_call_tensor(call, "initial_h")),
-                               ways * batch * hidden);
-    double *c = reals_or_zeros(call, turned(call, rc_call_tensor(call, "initial_c")),
-                               ways * batch * hidden);
+    double *h = reals_or_zeros(call, in_other_layout(call, rc_call_tensor(call, "initial_h")),
+                               passes * batch * hidden);
+    double *c = reals_or_zeros(call, in_other_layout(call, rc_call_tensor(call, "initial_c")),
+                               passes * batch * hidden);
     const double *lengths = rc_call_reals(call, "sequence_lens");
-    for (int64_t way = 0; way < ways; way++) {
-        cell cell = read_cell(call, way);
-        bool is_reversed = way == 1 || direction_of(call) == REVERSE;
+    for (int64_t pass = 0; pass < passes; pass++) {
+        cell cell = read_cell(call, pass);
+        bool is_reversed = pass == 1 || direction_of(call) == REVERSE;
         for (int64_t item = 0; item < batch; item++) {
             int64_t length = lengths ? (int64_t)lengths[item] : steps;
-            int64_t state = (way * batch + item) * hidden;
+            int64_t state = (pass * batch + item) * hidden;
             if (length == 0 || !rc_require(call, length > 0 && length <= steps))
                 return;
             for (int64_t i = 0; i < length; i++) {
                 int64_t time = is_reversed ? length - 1 - i : i;
                 step(&cell, x + (time * batch + item) * input->dims[2], h + state, c + state);
-                memcpy(y + time * ways * batch * hidden + state, h + state,
+                memcpy(y + time * passes * batch * hidden + state, h + state,
                        (size_t)hidden * sizeof *y);
             }
         }
     }
-    rc_call_return(call, 0,
-                   turned(call, rc_tensor_wrap(arena, y, RC_SIZES(steps, ways, batch, hidden))));
-    rc_call_return(call, 1, turned(call, rc_tensor_wrap(arena, h, RC_SIZES(ways, batch, hidden))));
-    rc_call_return(call, 2, turned(call, rc_tensor_wrap(arena, c, RC_SIZES(ways, batch, hidden))));
+    rc_call_return(
+        call, 0,
+        in_other_layout(call, rc_tensor_wrap(arena, y, RC_SIZES(steps, passes, batch, hidden))));
+    rc_call_return(
+        call, 1, in_other_layout(call, rc_tensor_wrap(arena, h, RC_SIZES(passes, batch, hidden))));
+    rc_call_return(
+        call, 2, in_other_layout(call, rc_tensor_wrap(arena, c, RC_SIZES(passes, batch, hidden))));
 }
 
 const rc_family rc_recurrent_family = {
-    [RC_OP_GRU] = {infer_recurrent, evaluate_recurrent, 0},
-    [RC_OP_LSTM] = {infer_recurrent, evaluate_recurrent, 0},
-    [RC_OP_RNN] = {infer_recurrent, evaluate_recurrent, 0},
+    [RC_OP_GRU] = {infer_recurrent, evaluate_recurrent},
+    [RC_OP_LSTM] = {infer_recurrent, evaluate_recurrent},
+    [RC_OP_RNN] = {infer_recurrent, evaluate_recurrent},
 };

@@ -48,7 +48,7 @@ static rc_dim combine(const rc_call *call, rc_dim a, rc_dim b)
 }
 
 /* Exporters reduce a shape to one number, such as its product. */
-static void follow_to_one_element(rc_call *call)
+static void infer_single_element(rc_call *call)
 {
     const rc_fact *x = call->inputs[0];
     rc_fact *y = &call->outputs[0];
@@ -82,7 +82,7 @@ static void infer_reduce(rc_call *call)
             dims[rank++] = is_reduced[i] ? rc_dim_of(1) : x->dims[i];
     }
     call->outputs[0].rank = rank;
-    follow_to_one_element(call);
+    infer_single_element(call);
 }
 
 static double smallest(const double *numbers, int64_t count)
@@ -127,15 +127,12 @@ static double last_largest(const double *numbers, int64_t count)
     return (double)best;
 }
 
-RC_REAL_KERNEL(is_beyond_reals, fabs(x) >= alpha ? 1.0 : 0.0)
-
 /* Whether runtimes differ on an integer result, or f64 may have rounded it. */
-static bool is_doubtful_integer(const rc_call *call, const rc_tensor *result)
+static bool is_disputed_integer(const rc_call *call, const rc_tensor *result)
 {
-    static const rc_elementwise is_beyond = {.reals = is_beyond_reals};
     return rc_node_is(call->node, RC_OP_ReduceLogSum) ||
            rc_node_is(call->node, RC_OP_ReduceLogSumExp) ||
-           rc_some_element(call, &is_beyond, result, 0x1p53, 0);
+           rc_some_element(call, &rc_is_as_large, result, 0x1p53, 0);
 }
 
 static void evaluate_reduce(rc_call *call)
@@ -154,23 +151,22 @@ static void evaluate_reduce(rc_call *call)
     };
     rc_reducer *reducer = reducers[call->node->op->id];
     bool compares = reducer == rc_largest || reducer == smallest;
-    if (!rc_call_has_work(call) || (compares && !rc_call_is_ordered(call)))
+    if (!rc_call_begin(call) || (compares && !rc_call_has_no_nan(call)))
         return;
     const rc_tensor *x = call->inputs[0]->tensor;
-    /* The mean of nothing is undefined, and runtimes differ on its extremes unless it is of floats.
-     */
+    /* The mean of no elements is undefined, and runtimes differ on their integer extremes. */
     if (x->count == 0 && (reducer == rc_mean || (compares && !rc_dtype_is_float(x->dtype))))
         return;
     const rc_tensor *result =
         rc_tensor_reduce(call->arena, x, reduced_axes(call, x->rank), reducer);
-    if (!rc_dtype_is_integer(x->dtype) || !is_doubtful_integer(call, result))
+    if (!rc_dtype_is_integer(x->dtype) || !is_disputed_integer(call, result))
         rc_call_return(call, 0, result);
 }
 
 static void evaluate_arg(rc_call *call)
 {
     const rc_tensor *x = call->inputs[0]->tensor;
-    if (!rc_call_has_work(call) || !rc_require(call, x->count > 0) || !rc_call_is_ordered(call))
+    if (!rc_call_begin(call) || !rc_require(call, x->count > 0) || !rc_call_has_no_nan(call))
         return;
     if (rc_node_is(call->node, RC_OP_ArgMin))
         x = rc_tensor_apply(call->arena, &rc_map_mul, x,
@@ -197,14 +193,14 @@ static rc_bound bound_sum(const rc_node *node, const rc_bound *bounds)
 const rc_family rc_reduce_family = {
     [RC_OP_ArgMax] = {infer_reduce, evaluate_arg, 0, bound_arg},
     [RC_OP_ArgMin] = {infer_reduce, evaluate_arg, 0, bound_arg},
-    [RC_OP_ReduceL1] = {infer_reduce, evaluate_reduce, 0},
-    [RC_OP_ReduceL2] = {infer_reduce, evaluate_reduce, 0},
-    [RC_OP_ReduceLogSum] = {infer_reduce, evaluate_reduce, 0},
-    [RC_OP_ReduceLogSumExp] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceL1] = {infer_reduce, evaluate_reduce},
+    [RC_OP_ReduceL2] = {infer_reduce, evaluate_reduce},
+    [RC_OP_ReduceLogSum] = {infer_reduce, evaluate_reduce},
+    [RC_OP_ReduceLogSumExp] = {infer_reduce, evaluate_reduce},
     [RC_OP_ReduceMax] = {infer_reduce, evaluate_reduce, 0, rc_bound_max},
-    [RC_OP_ReduceMean] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceMean] = {infer_reduce, evaluate_reduce},
     [RC_OP_ReduceMin] = {infer_reduce, evaluate_reduce, 0, rc_bound_max},
-    [RC_OP_ReduceProd] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceProd] = {infer_reduce, evaluate_reduce},
     [RC_OP_ReduceSum] = {infer_reduce, evaluate_reduce, 0, bound_sum},
-    [RC_OP_ReduceSumSquare] = {infer_reduce, evaluate_reduce, 0},
+    [RC_OP_ReduceSumSquare] = {infer_reduce, evaluate_reduce},
 };

@@ -35,13 +35,7 @@ static void infer_size(rc_call *call)
 
 static void evaluate_from_elements(rc_call *call)
 {
-    rc_fact *result = &call->outputs[0];
-    int64_t count = rc_fact_count(result);
-    int64_t *numbers = RC_NEW_ARRAY(call->arena, int64_t, count);
-    for (int64_t i = 0; i < count; i++)
-        numbers[i] = result->elements[i].constant;
-    result->tensor =
-        rc_tensor_from_ints(call->arena, RC_I64, result->rank, rc_call_result_shape(call), numbers);
+    call->outputs[0].tensor = rc_inferred_tensor(call->arena, &call->outputs[0]);
 }
 
 static void keep_elements(rc_call *call)
@@ -76,14 +70,14 @@ static rc_dim requested_size(rc_call *call, rc_dim element, int axis, bool allow
                           axis < data->rank ? data->dims[axis] : RC_DIM_UNKNOWN);
 }
 
-/* The size that one axis is left with, given that none of the others is empty. */
+/* The size of one axis that makes the element count match, assuming that no other axis is empty. */
 static rc_dim remaining_size(rc_call *call, int axis)
 {
     const rc_fact *data = call->inputs[0], *result = &call->outputs[0];
     if (data->rank == RC_NO_RANK)
         return RC_DIM_UNKNOWN;
 
-    /* Cancelling whole dims first keeps the polynomials small. */
+    /* Cancelling equal dims first keeps the polynomials small. */
     rc_dim *have = RC_COPY(call->arena, rc_dim, data->dims, data->rank);
     rc_dim taken = rc_dim_of(1);
     for (int i = 0; i < result->rank; i++) {
@@ -111,8 +105,8 @@ static bool others_are_positive(rc_call *call, int axis)
 
 static void resolve_minus_one(rc_call *call, rc_dim *dims, int axis, bool allows_zero)
 {
-    /* No size follows from an empty rest. With allowzero that is invalid too, but ONNX Runtime
-     * accepts it, so it must not count as a bound for the whole model. */
+    /* -1 cannot be resolved if another size is 0. ONNX Runtime accepts that with allowzero, so
+     * there it gives no lower bound. */
     for (int i = 0; i < call->outputs[0].rank; i++) {
         if (i != axis && allows_zero)
             rc_require_by_spec(call, !rc_dim_is(dims[i], 0));
@@ -129,7 +123,7 @@ static void infer_reshape(rc_call *call)
     if (shape.count < 0)
         return;
     bool allows_zero = rc_call_int(call, "allowzero", 0);
-    int rank = (int)shape.count, minus_one = -1, vague = -1;
+    int rank = (int)shape.count, minus_one = -1, uncertain = -1;
     for (int i = 0; i < rank; i++)
         if (rc_dim_is(shape.dims[i], -1))
             minus_one = i;
@@ -143,13 +137,13 @@ static void infer_reshape(rc_call *call)
             rc_dim_range(call->symbols, element).low >= 0)
             dims[i] = requested_size(call, element, i, allows_zero);
         if (!rc_dim_is_constant(element) && !rc_dim_same(dims[i], element))
-            vague = i;
+            uncertain = i;
     }
     if (minus_one >= 0) {
         resolve_minus_one(call, dims, minus_one, allows_zero);
-    } else if (vague >= 0 && others_are_positive(call, vague)) {
-        rc_dim size = remaining_size(call, vague);
-        dims[vague] = rc_dim_is_unknown(size) ? dims[vague] : size;
+    } else if (uncertain >= 0 && others_are_positive(call, uncertain)) {
+        rc_dim size = remaining_size(call, uncertain);
+        dims[uncertain] = rc_dim_is_unknown(size) ? dims[uncertain] : size;
     }
 
     int64_t before = rc_fact_count(data), after = rc_fact_count(&call->outputs[0]);
@@ -215,7 +209,7 @@ static void infer_squeeze(rc_call *call)
     int rank = 0;
     for (int i = 0; i < data->rank; i++) {
         if (is_dropped[i])
-            rc_call_agree(call, data->dims[i], rc_dim_of(1));
+            rc_call_unify(call, data->dims[i], rc_dim_of(1));
         else
             dims[rank++] = data->dims[i];
     }
@@ -240,8 +234,8 @@ static void infer_unsqueeze(rc_call *call)
 const rc_family rc_reshape_family = {
     [RC_OP_Flatten] = {infer_flatten, evaluate_in_order, 0, rc_bound_max},
     [RC_OP_Reshape] = {infer_reshape, evaluate_in_order, 0, rc_bound_max},
-    [RC_OP_Shape] = {infer_shape, evaluate_from_elements, 0},
-    [RC_OP_Size] = {infer_size, evaluate_from_elements, 0},
+    [RC_OP_Shape] = {infer_shape, evaluate_from_elements},
+    [RC_OP_Size] = {infer_size, evaluate_from_elements},
     [RC_OP_Squeeze] = {infer_squeeze, evaluate_in_order, 0, rc_bound_max},
     [RC_OP_Unsqueeze] = {infer_unsqueeze, evaluate_in_order, 0, rc_bound_max},
 };

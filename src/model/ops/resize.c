@@ -25,7 +25,8 @@ static transform transform_of(rc_call *call)
                                      RC_COUNT(names));
 }
 
-/* Coordinates are computed in f32, as in ONNX Runtime, since a tie picks another element. */
+/* How one axis is resized. Coordinates are f32, as in ONNX Runtime, because rounding decides which
+ * element is nearest at a tie. */
 typedef struct axis_scale {
     rc_dim from, to;
     float scale; /* 0 if it is unknown */
@@ -50,20 +51,20 @@ static const double *reals_of(rc_call *call, const char *operand, int64_t count)
 
 static rc_dim scaled(rc_call *call, rc_dim size, float scale)
 {
-    enum { FINEST = 64 };
+    enum { MAX_DENOMINATOR = 64 };
     bool is_valid = rc_node_is(call->node, RC_OP_Upsample) ? scale >= 1 : scale > 0;
     if (!rc_require(call, is_valid) || scale > 0x1p24)
         return RC_DIM_UNKNOWN;
     if (rc_dim_is_constant(size)) {
-        /* Runtimes multiply in either precision. */
+        /* Some runtimes multiply in f32 and some in f64. */
         double exact = floor((double)size.constant * scale);
         double in_f32 = floorf((float)size.constant * scale);
         bool is_sure = exact < 0x1p53 && (exact == in_f32 || call->leniency);
         return is_sure ? rc_dim_of((int64_t)in_f32) : RC_DIM_UNKNOWN;
     }
-    if (scale * FINEST != floorf(scale * FINEST))
+    if (scale * MAX_DENOMINATOR != floorf(scale * MAX_DENOMINATOR))
         return RC_DIM_UNKNOWN;
-    int64_t numerator = (int64_t)(scale * FINEST), denominator = FINEST;
+    int64_t numerator = (int64_t)(scale * MAX_DENOMINATOR), denominator = MAX_DENOMINATOR;
     for (; numerator % 2 == 0 && denominator > 1; numerator /= 2)
         denominator /= 2;
     return rc_dim_floor_div(call->symbols, rc_dim_mul(call->symbols, size, rc_dim_of(numerator)),
@@ -97,7 +98,7 @@ static void read_sizes(rc_call *call, axis_scale *all, const int *axes, rc_int_l
 }
 
 /* One for each axis of the input, whose rank must be known. NULL if the axes are invalid. */
-static axis_scale *read_stretches(rc_call *call)
+static axis_scale *read_axis_scales(rc_call *call)
 {
     const rc_fact *x = call->inputs[0];
     rc_int_list list = rc_call_ints(call, "axes"), sizes = rc_call_ints(call, "sizes");
@@ -129,7 +130,7 @@ static axis_scale *read_stretches(rc_call *call)
 static void infer_resize(rc_call *call)
 {
     int rank = call->inputs[0]->rank;
-    const axis_scale *all = rank == RC_NO_RANK ? NULL : read_stretches(call);
+    const axis_scale *all = rank == RC_NO_RANK ? NULL : read_axis_scales(call);
     rc_dim *dims = all ? rc_call_shape(call, 0, rank) : NULL;
     for (int i = 0; dims && i < rank; i++)
         dims[i] = all[i].to;
@@ -240,8 +241,8 @@ static const rc_tensor *resize_axis(rc_call *call, filter filter, const rc_tenso
     return rc_tensor_wrap(call->arena, output, x->rank, dims);
 }
 
-/* Whether ONNX Runtime and the reference treat the axis alike. They do not if a scale leaves its
- * size unchanged, nor on where the corners are if it gives a fraction. */
+/* Whether ONNX Runtime and ONNX's reference implementation resize the axis alike. They differ if a
+ * scale leaves the size unchanged, and with align_corners if the scaled size is a fraction. */
 static bool is_undisputed(const filter *filter, axis_scale axis)
 {
     if (axis.to.constant == axis.from.constant)
@@ -255,10 +256,10 @@ static void evaluate_resize(rc_call *call)
 {
     const rc_tensor *y = call->inputs[0]->tensor;
     filter filter = read_filter(call);
-    if (!rc_call_has_work(call) || !rc_require(call, y->count > 0) ||
+    if (!rc_call_begin(call) || !rc_require(call, y->count > 0) ||
         (filter.mode != NEAREST && !rc_dtype_is_float(y->dtype)))
         return;
-    const axis_scale *all = read_stretches(call);
+    const axis_scale *all = read_axis_scales(call);
     for (int i = 0; y && i < y->rank; i++) {
         if (all[i].scale == 1 && all[i].start == 0 && all[i].end == 1)
             continue;
@@ -270,6 +271,6 @@ static void evaluate_resize(rc_call *call)
 }
 
 const rc_family rc_resize_family = {
-    [RC_OP_Resize] = {infer_resize, evaluate_resize, 0},
-    [RC_OP_Upsample] = {infer_resize, evaluate_resize, 0},
+    [RC_OP_Resize] = {infer_resize, evaluate_resize},
+    [RC_OP_Upsample] = {infer_resize, evaluate_resize},
 };

@@ -32,7 +32,7 @@ static void overwrite(rc_call *call, const scattering *scatter)
     rc_call_return_reshaped(call, rc_tensor_pick(call->arena, both, sources, count, 1));
 }
 
-typedef enum reduction { ADD, MUL, MAX, MIN, UNKNOWN_REDUCTION } reduction;
+typedef enum reduction { NONE, ADD, MUL, MAX, MIN } reduction;
 
 static const rc_tensor *reduce_reals(rc_arena *arena, const scattering *scatter, reduction kind)
 {
@@ -45,7 +45,7 @@ static const rc_tensor *reduce_reals(rc_arena *arena, const scattering *scatter,
         if (kind >= MAX && (isnan(a) || isnan(b)))
             return NULL;
         const double results[] = {a + b, a * b, a < b ? b : a, b < a ? b : a};
-        *to = rc_dtype_round(data->dtype, results[kind]);
+        *to = rc_dtype_round(data->dtype, results[kind - ADD]);
     }
     return rc_tensor_from_reals(arena, data->dtype, data->rank, data->dims, result);
 }
@@ -61,22 +61,19 @@ static const rc_tensor *reduce_ints(rc_arena *arena, const scattering *scatter, 
         bool is_less = data->dtype == RC_U64 ? a < b : *to < updates[i];
         const uint64_t results[] = {data->dtype == RC_BOOL ? a | b : a + b, a * b, is_less ? b : a,
                                     is_less ? a : b};
-        *to = (int64_t)results[kind];
+        *to = (int64_t)results[kind - ADD];
     }
     return rc_tensor_from_ints(arena, data->dtype, data->rank, data->dims, result);
 }
 
 static void apply_updates(rc_call *call, const scattering *scatter)
 {
-    static const char *const names[] = {"add", "mul", "max", "min"};
-    rc_str name = rc_call_string(call, "reduction", "none");
-    reduction kind = ADD;
-    while (kind < UNKNOWN_REDUCTION && !rc_str_is(name, names[kind]))
-        kind++;
+    static const char *const names[] = {"none", "add", "mul", "max", "min"};
+    reduction kind = (reduction)rc_call_choice(call, "reduction", names, RC_COUNT(names));
     rc_dtype dtype = scatter->data->dtype;
-    if (rc_str_is(name, "none"))
+    if (kind == NONE)
         overwrite(call, scatter);
-    else if (kind != UNKNOWN_REDUCTION && !call->is_on_places && rc_dtype_is_arithmetic(dtype))
+    else if (!call->is_on_indices && rc_dtype_is_arithmetic(dtype))
         call->outputs[0].tensor = rc_dtype_is_float(dtype)
                                       ? reduce_reals(call->arena, scatter, kind)
                                       : reduce_ints(call->arena, scatter, kind);
@@ -85,10 +82,7 @@ static void apply_updates(rc_call *call, const scattering *scatter)
 /* Whether `count` dims of each, from the given axes on, are equal. */
 static bool dims_match(const rc_tensor *a, int a_axis, const rc_tensor *b, int b_axis, int count)
 {
-    for (int i = 0; i < count; i++)
-        if (a->dims[a_axis + i] != b->dims[b_axis + i])
-            return false;
-    return true;
+    return count <= 0 || memcmp(a->dims + a_axis, b->dims + b_axis, count * sizeof *a->dims) == 0;
 }
 
 static void evaluate_scatter_elements(rc_call *call)
@@ -229,9 +223,9 @@ static void evaluate_col2im(rc_call *call)
 }
 
 const rc_family rc_scatter_family = {
-    [RC_OP_Col2Im] = {infer_col2im, evaluate_col2im, 0},
-    [RC_OP_Scatter] = {rc_infer_unchanged_shape, evaluate_scatter_elements, 1},
-    [RC_OP_ScatterElements] = {rc_infer_unchanged_shape, evaluate_scatter_elements, 1},
-    [RC_OP_ScatterND] = {rc_infer_unchanged_shape, evaluate_scatter_nd, 1},
-    [RC_OP_TensorScatter] = {rc_infer_unchanged_shape, evaluate_tensor_scatter, 0},
+    [RC_OP_Col2Im] = {infer_col2im, evaluate_col2im},
+    [RC_OP_Scatter] = {rc_infer_like_input, evaluate_scatter_elements, 1},
+    [RC_OP_ScatterElements] = {rc_infer_like_input, evaluate_scatter_elements, 1},
+    [RC_OP_ScatterND] = {rc_infer_like_input, evaluate_scatter_nd, 1},
+    [RC_OP_TensorScatter] = {rc_infer_like_input, evaluate_tensor_scatter},
 };

@@ -2,8 +2,8 @@
  * inference does most of that work too. */
 #include "model/ops/move.h"
 
-/* Each insertion copies the items' facts, so longer sequences are followed only when evaluated. */
-enum { MAX_FOLLOWED_ITEMS = 1024 };
+/* Each insertion copies the items' facts, so inference gives up on longer sequences. */
+enum { MAX_INFERRED_ITEMS = 1024 };
 
 static rc_fact *new_sequence(rc_call *call, size_t count)
 {
@@ -59,7 +59,7 @@ static void evaluate_sequence_insert(rc_call *call)
 static void infer_sequence_insert(rc_call *call)
 {
     const rc_sequence *old = call->inputs[0]->sequence;
-    if (old && old->count < MAX_FOLLOWED_ITEMS)
+    if (old && old->count < MAX_INFERRED_ITEMS)
         evaluate_sequence_insert(call);
 }
 
@@ -126,7 +126,7 @@ static rc_int_list part_lengths(rc_call *call, rc_dim size, int64_t limit)
             total = rc_dim_add(call->symbols, total, given.dims[i]);
         }
         if (given.count > 0)
-            rc_call_agree(call, total, size);
+            rc_call_unify(call, total, size);
         return given.count > 0 && given.count <= limit ? given : unknown;
     }
     if (!rc_dim_is_constant(size) || (split && (split->rank != 0 || !given.numbers)))
@@ -156,7 +156,7 @@ static void split_to_sequence(rc_call *call, const rc_tensor *tensor)
     if (split && split->rank != 1 && !keeps_axis)
         return;
     rc_int_list lengths =
-        part_lengths(call, input->dims[axis], tensor ? INT64_MAX : MAX_FOLLOWED_ITEMS);
+        part_lengths(call, input->dims[axis], tensor ? INT64_MAX : MAX_INFERRED_ITEMS);
     if (lengths.count < 0 || call->outcome != RC_EVALUATED)
         return;
 
@@ -240,7 +240,7 @@ static void evaluate_concat_from_sequence(rc_call *call)
                                                rc_call_checked_axis(call, call->outputs[0].rank));
 }
 
-/* Facts describe only tensors and sequences, so a value that has some is not an optional. */
+/* Only tensors and sequences have facts, so a value that has any is not an optional. */
 static bool is_plain(const rc_fact *fact)
 {
     return fact->sequence || fact->rank != RC_NO_RANK;
@@ -261,14 +261,14 @@ static void infer_optional_has_element(rc_call *call)
 }
 
 const rc_family rc_sequence_family = {
-    [RC_OP_ConcatFromSequence] = {infer_concat_from_sequence, evaluate_concat_from_sequence, 0},
-    [RC_OP_OptionalGetElement] = {infer_optional_get_element, done_by_inference, 0},
-    [RC_OP_OptionalHasElement] = {infer_optional_has_element, done_by_inference, 0},
-    [RC_OP_SequenceAt] = {infer_sequence_at, done_by_inference, 0},
-    [RC_OP_SequenceConstruct] = {infer_sequence_construct, done_by_inference, 0},
-    [RC_OP_SequenceEmpty] = {infer_sequence_empty, done_by_inference, 0},
-    [RC_OP_SequenceErase] = {infer_sequence_erase, done_by_inference, 0},
-    [RC_OP_SequenceInsert] = {infer_sequence_insert, evaluate_sequence_insert, 0},
-    [RC_OP_SequenceLength] = {infer_sequence_length, done_by_inference, 0},
-    [RC_OP_SplitToSequence] = {infer_split_to_sequence, evaluate_split_to_sequence, 0},
+    [RC_OP_ConcatFromSequence] = {infer_concat_from_sequence, evaluate_concat_from_sequence},
+    [RC_OP_OptionalGetElement] = {infer_optional_get_element, done_by_inference},
+    [RC_OP_OptionalHasElement] = {infer_optional_has_element, done_by_inference},
+    [RC_OP_SequenceAt] = {infer_sequence_at, done_by_inference},
+    [RC_OP_SequenceConstruct] = {infer_sequence_construct, done_by_inference},
+    [RC_OP_SequenceEmpty] = {infer_sequence_empty, done_by_inference},
+    [RC_OP_SequenceErase] = {infer_sequence_erase, done_by_inference},
+    [RC_OP_SequenceInsert] = {infer_sequence_insert, evaluate_sequence_insert},
+    [RC_OP_SequenceLength] = {infer_sequence_length, done_by_inference},
+    [RC_OP_SplitToSequence] = {infer_split_to_sequence, evaluate_split_to_sequence},
 };

@@ -39,10 +39,10 @@ static void infer_string_split(rc_call *call)
 }
 
 const rc_family rc_shapes_only_family = {
-    [RC_OP_ImageDecoder] = {infer_image_decoder, NULL, 0},
-    [RC_OP_RegexFullMatch] = {rc_infer_like_input, NULL, 0},
-    [RC_OP_StringConcat] = {rc_infer_broadcast, NULL, 0},
-    [RC_OP_StringNormalizer] = {infer_string_normalizer, NULL, 0},
-    [RC_OP_StringSplit] = {infer_string_split, NULL, 0},
-    [RC_OP_TfIdfVectorizer] = {infer_tf_idf, NULL, 0},
+    [RC_OP_ImageDecoder] = {infer_image_decoder, NULL},
+    [RC_OP_RegexFullMatch] = {rc_infer_like_input, NULL},
+    [RC_OP_StringConcat] = {rc_infer_broadcast, NULL},
+    [RC_OP_StringNormalizer] = {infer_string_normalizer, NULL},
+    [RC_OP_StringSplit] = {infer_string_split, NULL},
+    [RC_OP_TfIdfVectorizer] = {infer_tf_idf, NULL},
 };

@@ -21,7 +21,7 @@ static void evaluate_window(rc_call *call)
 {
     int64_t size = rc_fact_count(&call->outputs[0]);
     int64_t period = rc_call_int(call, "periodic", 1) ? size : size - 1;
-    if (!rc_dtype_is_float(call->outputs[0].dtype) || !rc_call_has_work(call) || period == 0)
+    if (!rc_dtype_is_float(call->outputs[0].dtype) || !rc_call_begin(call) || period == 0)
         return;
     double *y = rc_call_zeros(call, 0);
     for (int64_t i = 0; i < size; i++)
@@ -44,8 +44,8 @@ static void infer_mel_weights(rc_call *call)
                               rc_call_scalar(call, "num_mel_bins", RC_DIM_UNKNOWN)));
 }
 
-/* The bin at each corner of the triangles, or NULL if one is out of range or a last bit could move
- * it to the next. */
+/* The bin at each corner of the triangular filters. NULL if one is out of range, or so near the
+ * next bin that rounding could move it. */
 static const int64_t *mel_corners(rc_call *call, int64_t count, int64_t bins)
 {
     double rate = *rc_call_reals(call, "sample_rate"), length = *rc_call_reals(call, "dft_length");
@@ -67,7 +67,7 @@ static void evaluate_mel_weights(rc_call *call)
 {
     for (size_t i = 0; i < call->input_count; i++)
         rc_require(call, rc_fact_count(call->inputs[i]) == 1);
-    if (call->outcome != RC_EVALUATED || !rc_call_has_work(call))
+    if (call->outcome != RC_EVALUATED || !rc_call_begin(call))
         return;
     const int64_t *shape = rc_call_result_shape(call);
     const int64_t *corners = mel_corners(call, shape[1] + 2, shape[0]);
@@ -126,7 +126,7 @@ typedef struct roots {
     double *cosines, *sines;
 } roots;
 
-/* Those of unity. The length is 0 if the transform would take too long. */
+/* The roots of unity of that order. Their length is 0 if the transform would take too long. */
 static roots roots_of(const rc_call *call, int64_t length, double sign)
 {
     if (length <= 0 || length > 8LL * RC_MAX_WORKING_COUNT / rc_fact_count(&call->outputs[0]) ||
@@ -148,10 +148,10 @@ static void transform(samples y, samples x, const double *weights, roots roots)
         for (int64_t i = 0; i < MIN(x.count, roots.length); i++) {
             double real = x.numbers[i * x.stride] * weights[i];
             double imaginary = x.is_complex ? x.numbers[i * x.stride + 1] * weights[i] : 0;
-            int64_t turn = i * k % roots.length;
-            sum[0] += real * roots.cosines[turn] - imaginary * roots.sines[turn];
+            int64_t root = i * k % roots.length;
+            sum[0] += real * roots.cosines[root] - imaginary * roots.sines[root];
             if (y.is_complex)
-                sum[1] += real * roots.sines[turn] + imaginary * roots.cosines[turn];
+                sum[1] += real * roots.sines[root] + imaginary * roots.cosines[root];
         }
     }
 }
@@ -168,7 +168,7 @@ static void evaluate_dft(rc_call *call)
 {
     const rc_tensor *input = call->inputs[0]->tensor;
     int64_t parts = input->dims[input->rank - 1];
-    if (!rc_require(call, parts == 1 || parts == 2) || !rc_call_has_work(call))
+    if (!rc_require(call, parts == 1 || parts == 2) || !rc_call_begin(call))
         return;
     int axis = dft_axis(call, input->rank);
     bool is_inverse = rc_call_int(call, "inverse", 0);
@@ -179,7 +179,7 @@ static void evaluate_dft(rc_call *call)
     if (!roots.length)
         return;
     double *weights = even_weights(call->arena, length, is_inverse ? 1 / (double)length : 1);
-    /* In half a spectrum, most bins stand for their mirror images too. */
+    /* In a one-sided spectrum, most bins also stand for their conjugates. */
     for (int64_t i = 1; result_parts == 1 && i < length; i++)
         weights[i] *= 2 * i < length ? 2 : 2 * i == length;
 
@@ -199,7 +199,7 @@ static rc_dim frame_length(rc_call *call, rc_dim signal)
 {
     const rc_fact *window = rc_call_input(call, "window");
     rc_dim length = rc_call_scalar(call, "frame_length", window ? RC_DIM_UNKNOWN : signal);
-    return rc_call_agree(call, length, rc_call_dims(call, window, 1)[0]);
+    return rc_call_unify(call, length, rc_call_dims(call, window, 1)[0]);
 }
 
 static void infer_stft(rc_call *call)
@@ -222,7 +222,7 @@ static void evaluate_stft(rc_call *call)
 {
     const rc_tensor *input = call->inputs[0]->tensor;
     int64_t parts = input->rank == 2 ? 1 : input->dims[2];
-    if (!rc_require(call, parts == 1 || parts == 2) || !rc_call_has_work(call))
+    if (!rc_require(call, parts == 1 || parts == 2) || !rc_call_begin(call))
         return;
     int64_t length = frame_length(call, rc_dim_of(input->dims[1])).constant;
     int64_t step = rc_call_scalar(call, "frame_step", RC_DIM_UNKNOWN).constant;
@@ -242,10 +242,10 @@ static void evaluate_stft(rc_call *call)
 }
 
 const rc_family rc_signal_family = {
-    [RC_OP_BlackmanWindow] = {infer_window, evaluate_window, 0},
-    [RC_OP_DFT] = {infer_dft, evaluate_dft, 0},
-    [RC_OP_HammingWindow] = {infer_window, evaluate_window, 0},
-    [RC_OP_HannWindow] = {infer_window, evaluate_window, 0},
-    [RC_OP_MelWeightMatrix] = {infer_mel_weights, evaluate_mel_weights, 0},
-    [RC_OP_STFT] = {infer_stft, evaluate_stft, 0},
+    [RC_OP_BlackmanWindow] = {infer_window, evaluate_window},
+    [RC_OP_DFT] = {infer_dft, evaluate_dft},
+    [RC_OP_HammingWindow] = {infer_window, evaluate_window},
+    [RC_OP_HannWindow] = {infer_window, evaluate_window},
+    [RC_OP_MelWeightMatrix] = {infer_mel_weights, evaluate_mel_weights},
+    [RC_OP_STFT] = {infer_stft, evaluate_stft},
 };

@@ -1,23 +1,23 @@
 /* Slice, Split and Concat. */
 #include "model/ops/move.h"
 
-/* No axis is this long, so a position beyond it stands for an end. */
-#define FAR_AWAY (INT64_MAX / 2)
+/* No axis is this long, so a larger position means "to the end". */
+#define BEYOND_ANY_AXIS (INT64_MAX / 2)
 
 /* The elements that Slice takes from one axis. */
-typedef struct stretch {
+typedef struct axis_slice {
     rc_dim first; /* meaningful if all is constant and the count is not 0 */
     rc_dim count;
     int64_t step;
-} stretch;
+} axis_slice;
 
 /* Counts a position from the front. It may still lie outside the axis. */
 static rc_dim from_front(rc_symbols *symbols, rc_dim position, rc_dim size)
 {
     rc_range range = rc_dim_range(symbols, position);
     if (range.low >= 0)
-        return range.low >= FAR_AWAY ? size : position;
-    if (range.high <= -FAR_AWAY)
+        return range.low >= BEYOND_ANY_AXIS ? size : position;
+    if (range.high <= -BEYOND_ANY_AXIS)
         return rc_dim_of(-1);
     rc_dim negated = rc_dim_sub(symbols, rc_dim_of(0), position);
     rc_dim is_negative =
@@ -25,7 +25,7 @@ static rc_dim from_front(rc_symbols *symbols, rc_dim position, rc_dim size)
     return rc_dim_add(symbols, position, rc_dim_mul(symbols, is_negative, size));
 }
 
-/* How much of [low, high) lies in [0, size). As one min, it simplifies best. */
+/* The length of the part of [low, high) that lies in [0, size). One flat min simplifies best. */
 static rc_dim overlap(rc_symbols *symbols, rc_dim low, rc_dim high, rc_dim size)
 {
     rc_dim length = rc_dim_min(symbols, size, high);
@@ -36,28 +36,30 @@ static rc_dim overlap(rc_symbols *symbols, rc_dim low, rc_dim high, rc_dim size)
     return rc_dim_max(symbols, length, rc_dim_of(0));
 }
 
-static stretch stretch_of(rc_symbols *symbols, rc_dim size, rc_dim start, rc_dim end, int64_t step)
+static axis_slice slice_axis(rc_symbols *symbols, rc_dim size, rc_dim start, rc_dim end,
+                             int64_t step)
 {
     /* ONNX Runtime takes either to mean "to the end" going backwards too, unlike the standard. */
     bool is_open = rc_dim_is(end, INT32_MAX) || rc_dim_is(end, INT64_MAX);
     if (is_open && step < 0)
-        return (stretch){.count = RC_DIM_UNKNOWN};
+        return (axis_slice){.count = RC_DIM_UNKNOWN};
     start = from_front(symbols, start, size);
     end = is_open ? size : from_front(symbols, end, size);
     rc_dim zero = rc_dim_of(0), one = rc_dim_of(1);
     rc_dim first = rc_dim_max(symbols, start, zero);
     if (step > 0)
-        return (stretch){first, rc_dim_ceil_div(symbols, overlap(symbols, start, end, size), step),
-                         step};
+        return (axis_slice){
+            first, rc_dim_ceil_div(symbols, overlap(symbols, start, end, size), step), step};
 
     rc_dim length =
         overlap(symbols, rc_dim_add(symbols, end, one), rc_dim_add(symbols, first, one), size);
-    return (stretch){rc_dim_min(symbols, first, rc_dim_sub(symbols, size, one)),
-                     rc_dim_ceil_div(symbols, length, step == INT64_MIN ? INT64_MAX : -step), step};
+    return (axis_slice){rc_dim_min(symbols, first, rc_dim_sub(symbols, size, one)),
+                        rc_dim_ceil_div(symbols, length, step == INT64_MIN ? INT64_MAX : -step),
+                        step};
 }
 
-/* One for each axis, or NULL if even the axes are unknown. */
-static const stretch *stretches_of(rc_call *call)
+/* What is taken from each axis of the input. NULL if even the axes are unknown. */
+static const axis_slice *slice_axes(rc_call *call)
 {
     const rc_fact *data = call->inputs[0];
     rc_int_list starts = rc_call_ints(call, "starts"), ends = rc_call_ints(call, "ends");
@@ -71,17 +73,17 @@ static const stretch *stretches_of(rc_call *call)
         !rc_require(call, ends.count == count && (steps.is_absent || steps.count == count)))
         return NULL;
 
-    stretch *all = RC_NEW_ARRAY(call->arena, stretch, data->rank);
+    axis_slice *all = RC_NEW_ARRAY(call->arena, axis_slice, data->rank);
     for (int i = 0; i < data->rank; i++)
-        all[i] = (stretch){rc_dim_of(0), data->dims[i], 1};
+        all[i] = (axis_slice){rc_dim_of(0), data->dims[i], 1};
     for (int64_t i = 0; i < count; i++) {
         rc_dim step = !are_counted      ? RC_DIM_UNKNOWN
                       : steps.is_absent ? rc_dim_of(1)
                                         : steps.dims[i];
-        stretch *one = &all[axes[i]];
+        axis_slice *one = &all[axes[i]];
         if (rc_dim_is_constant(step) && rc_require(call, step.constant != 0))
             *one =
-                stretch_of(call->symbols, one->count, starts.dims[i], ends.dims[i], step.constant);
+                slice_axis(call->symbols, one->count, starts.dims[i], ends.dims[i], step.constant);
         else
             one->count = RC_DIM_UNKNOWN;
     }
@@ -94,7 +96,7 @@ static void infer_slice(rc_call *call)
     if (data->rank == RC_NO_RANK)
         return;
     rc_dim *dims = rc_call_shape(call, 0, data->rank);
-    const stretch *all = stretches_of(call);
+    const axis_slice *all = slice_axes(call);
     for (int i = 0; all && i < data->rank; i++)
         dims[i] = all[i].count;
     if (all && data->elements && data->rank == 1 && all->step == 1 &&
@@ -105,7 +107,7 @@ static void infer_slice(rc_call *call)
 static void evaluate_slice(rc_call *call)
 {
     const rc_tensor *result = call->inputs[0]->tensor;
-    const stretch *all = stretches_of(call);
+    const axis_slice *all = slice_axes(call);
     for (int i = 0; all && i < call->inputs[0]->rank; i++) {
         if (!rc_dim_is_constant(all[i].count))
             return;
@@ -148,7 +150,7 @@ static void infer_split(rc_call *call)
         rc_call_shape_like(call, i, input)[axis] = part;
         total = rc_dim_add(call->symbols, total, part);
     }
-    rc_call_agree(call, total, input->dims[axis]);
+    rc_call_unify(call, total, input->dims[axis]);
 }
 
 static void evaluate_split(rc_call *call)
@@ -188,8 +190,8 @@ static bool all_have_dim(const rc_fact *const *parts, size_t count, int axis)
     return true;
 }
 
-/* Whether the first part is empty only when all are. */
-static bool first_is_emptied_last(const rc_call *call, const rc_fact *const *parts, size_t count)
+/* Whether the first part being empty implies that all are. */
+static bool first_is_empty_last(const rc_call *call, const rc_fact *const *parts, size_t count)
 {
     size_t empty = 0;
     while (empty < count && rc_fact_count(parts[empty]) == 0)
@@ -220,11 +222,11 @@ void rc_call_concat_shape(rc_call *call, const rc_fact *const *parts, size_t cou
                            part->rank == RC_NO_RANK ? RC_DIM_UNKNOWN : part->dims[axis]);
         if (rank > 1 && !may_be_empty(call, part))
             for (int i = 0; i < rank; i++)
-                dims[i] = i == axis ? dims[i] : rc_call_agree(call, dims[i], part->dims[i]);
+                dims[i] = i == axis ? dims[i] : rc_call_unify(call, dims[i], part->dims[i]);
     }
     for (int i = 0; i < parts[0]->rank; i++)
         if (i != axis && rc_dim_is_unknown(dims[i]) &&
-            (all_have_dim(parts, count, i) || first_is_emptied_last(call, parts, count)))
+            (all_have_dim(parts, count, i) || first_is_empty_last(call, parts, count)))
             dims[i] = parts[0]->dims[i];
     dims[axis] = total;
 }

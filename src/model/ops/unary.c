@@ -1,5 +1,5 @@
 /* Functions of one number, and activations. */
-#include "model/ops/elementwise.h"
+#include "model/ops/numeric.h"
 
 /* A NaN goes through. */
 static double clamp(double x, double low, double high)
@@ -64,7 +64,7 @@ static double gelu(double x, bool by_tanh)
 
 #define DEFINE_KERNEL(op, formula) RC_REAL_KERNEL(op##_reals, formula)
 #define LIST_KERNEL(op, formula) [RC_OP_##op] = {.reals = op##_reals},
-#define LIST_BEHAVIOR(op, formula) [RC_OP_##op] = {rc_infer_like_input, evaluate_formula, 0},
+#define LIST_BEHAVIOR(op, formula) [RC_OP_##op] = {rc_infer_like_input, evaluate_formula},
 
 FORMULAS(DEFINE_KERNEL)
 
@@ -109,11 +109,11 @@ RC_EVALUATE_MAP(relu, &relu)
 
 RC_REAL_KERNEL(sign_reals, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x)
 RC_INT_KERNEL(sign_ints, (x > 0) - (x < 0))
-RC_UNSIGNED_KERNEL(sign_naturals, x > 0)
+RC_UNSIGNED_KERNEL(sign_uints, x > 0)
 
 static void evaluate_sign(rc_call *call)
 {
-    static const rc_elementwise sign = {sign_reals, sign_ints, sign_naturals, NULL};
+    static const rc_elementwise sign = {sign_reals, sign_ints, sign_uints, NULL};
     const rc_tensor *x = call->inputs[0]->tensor;
     /* ONNX Runtime gives 0 for a NaN of 16 bits, and NaN for a wider one. */
     if (rc_dtype_bits(x->dtype) == 16 && rc_some_element(call, &rc_is_nan, x, 0, 0))
@@ -123,12 +123,10 @@ static void evaluate_sign(rc_call *call)
 }
 
 RC_REAL_KERNEL(shrink_reals, x<-alpha ? x + beta : x> alpha ? x - beta : 0)
-RC_REAL_KERNEL(is_beyond_reals, fabs(x) > alpha ? 1.0 : 0.0)
 
 static void evaluate_shrink(rc_call *call)
 {
-    static const rc_elementwise shrink = {.reals = shrink_reals},
-                                is_beyond = {.reals = is_beyond_reals};
+    static const rc_elementwise shrink = {.reals = shrink_reals};
     double parameters[] = {rc_call_float(call, "lambd", 0), rc_call_float(call, "bias", 0)};
     const rc_tensor *x = call->inputs[0]->tensor;
     if (rc_dtype_is_float(x->dtype)) {
@@ -137,7 +135,7 @@ static void evaluate_shrink(rc_call *call)
     }
     /* ONNX Runtime computes with integers as f32. */
     const rc_tensor *reals = rc_tensor_cast(call->arena, x, RC_F64);
-    if (rc_some_element(call, &is_beyond, reals, 0x1p24, 0))
+    if (rc_some_element(call, &rc_is_as_large, reals, 0x1p24 + 1, 0))
         rc_unsupported(call);
     else
         call->outputs[0].tensor = rc_truncate(
@@ -150,10 +148,9 @@ RC_REAL_KERNEL2(geglu_reals, gelu(x, alpha != 0) * y)
 static void evaluate_gelu(rc_call *call)
 {
     static const rc_elementwise plain = {.reals = gelu_reals}, gated = {.reals = geglu_reals};
-    rc_str approximate = rc_call_string(call, "approximate", "none");
-    bool by_tanh = rc_str_is(approximate, "tanh");
-    if (rc_require(call, by_tanh || rc_str_is(approximate, "none")))
-        rc_evaluate_map(call, rc_node_is(call->node, RC_OP_Gelu) ? &plain : &gated, by_tanh, 0);
+    static const char *const forms[] = {"none", "tanh"};
+    rc_evaluate_map(call, rc_node_is(call->node, RC_OP_Gelu) ? &plain : &gated,
+                    rc_call_choice(call, "approximate", forms, RC_COUNT(forms)), 0);
 }
 
 RC_REAL_KERNEL2(swiglu_reals, sigmoid(alpha *x) * x * y)
@@ -166,32 +163,26 @@ static void evaluate_swiglu(rc_call *call)
 
 static void infer_prelu(rc_call *call)
 {
-    const rc_fact *x = call->inputs[0], *slope = call->inputs[1];
     rc_infer_like_input(call);
-    if (x->rank == RC_NO_RANK || !rc_require_by_spec(call, slope->rank <= x->rank))
-        return;
-    for (int i = 0; i < slope->rank; i++)
-        rc_require_by_spec(call,
-                           rc_dim_equal(call->symbols, slope->dims[i], rc_dim_of(1)) != RC_FALSE ||
-                               rc_dim_equal(call->symbols, slope->dims[i],
-                                            x->dims[x->rank - slope->rank + i]) != RC_FALSE);
+    call->is_tolerated = true; /* ONNX Runtime broadcasts the input to the slope, too */
+    rc_call_expect_broadcast(call, call->inputs[1], call->inputs[0]);
 }
 
 RC_REAL_KERNEL2(prelu_reals, x < 0 ? x * y : x)
 RC_UNSIGNED_KERNEL2(prelu_ints, x >> 63 ? x * y : x)
-RC_UNSIGNED_KERNEL2(prelu_naturals, x)
-static const rc_elementwise prelu = {prelu_reals, prelu_ints, prelu_naturals, NULL};
+RC_UNSIGNED_KERNEL2(prelu_uints, x)
+static const rc_elementwise prelu = {prelu_reals, prelu_ints, prelu_uints, NULL};
 RC_EVALUATE_MAP(prelu, &prelu)
 
 const rc_family rc_unary_family = {
     [RC_OP_Abs] = {infer_abs, evaluate_abs, 0, rc_bound_max},
-    [RC_OP_GeGLU] = {rc_infer_same_shapes, evaluate_gelu, 0},
-    [RC_OP_Gelu] = {rc_infer_like_input, evaluate_gelu, 0},
+    [RC_OP_GeGLU] = {rc_infer_same_shapes, evaluate_gelu},
+    [RC_OP_Gelu] = {rc_infer_like_input, evaluate_gelu},
     [RC_OP_Neg] = {infer_neg, evaluate_neg, 0, rc_bound_max},
-    [RC_OP_PRelu] = {infer_prelu, evaluate_prelu, 0},
+    [RC_OP_PRelu] = {infer_prelu, evaluate_prelu},
     [RC_OP_Relu] = {infer_relu, evaluate_relu, 0, rc_bound_max},
-    [RC_OP_Shrink] = {rc_infer_like_input, evaluate_shrink, 0},
+    [RC_OP_Shrink] = {rc_infer_like_input, evaluate_shrink},
     [RC_OP_Sign] = {rc_infer_like_input, evaluate_sign, 0, rc_bound_max},
-    [RC_OP_Sqrt] = {rc_infer_like_input, evaluate_sqrt, 0},
-    [RC_OP_SwiGLU] = {rc_infer_same_shapes, evaluate_swiglu, 0},
+    [RC_OP_Sqrt] = {rc_infer_like_input, evaluate_sqrt},
+    [RC_OP_SwiGLU] = {rc_infer_same_shapes, evaluate_swiglu},
     FORMULAS(LIST_BEHAVIOR)};

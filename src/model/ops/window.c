@@ -1,7 +1,7 @@
 #include "model/ops/window.h"
 
-/* A list of `count` numbers from `least` up, which are all `least` if it is absent. The upper limit
- * keeps products of two from overflowing. */
+/* An item of a list of `count` numbers, which must be at least `least` and defaults to that. The
+ * upper limit keeps a product of two from overflowing. */
 static int64_t setting(rc_call *call, rc_int_list list, int64_t count, int index, int64_t least)
 {
     if (list.count == 0 || !rc_require(call, list.numbers && list.count == count))
@@ -10,25 +10,20 @@ static int64_t setting(rc_call *call, rc_int_list list, int64_t count, int index
     return rc_require_by_spec(call, number >= least && number <= INT32_MAX) ? number : least;
 }
 
-static rc_auto_pad auto_pad_of(rc_call *call)
-{
-    static const char *const names[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"};
-    return (rc_auto_pad)rc_call_choice(call, "auto_pad", names, RC_COUNT(names));
-}
-
 bool rc_window_read(rc_call *call, int rank, const rc_dim *kernel, rc_window *window)
 {
+    static const char *const modes[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"};
     rc_int_list sizes = rc_call_ints(call, "kernel_shape"), strides = rc_call_ints(call, "strides");
     rc_int_list dilations = rc_call_ints(call, "dilations"), pads = rc_call_ints(call, "pads");
     if (!rc_require(call, rank > 0 && (kernel || sizes.count > 0)))
         return false;
     *window = (rc_window){rank, RC_NEW_ARRAY(call->arena, rc_window_axis, (size_t)rank),
-                          auto_pad_of(call)};
+                          (rc_auto_pad)rc_call_choice(call, "auto_pad", modes, RC_COUNT(modes))};
     for (int i = 0; i < rank; i++) {
         rc_window_axis *axis = &window->axes[i];
         axis->size = sizes.count ? rc_dim_of(setting(call, sizes, rank, i, 1)) : RC_DIM_UNKNOWN;
         if (kernel)
-            axis->size = rc_call_agree(call, axis->size, kernel[i]);
+            axis->size = rc_call_unify(call, axis->size, kernel[i]);
         axis->stride = setting(call, strides, rank, i, 1);
         axis->dilation = setting(call, dilations, rank, i, 1);
         axis->before = setting(call, pads, 2LL * rank, i, 0);
@@ -46,7 +41,7 @@ rc_dim rc_window_extent(const rc_call *call, rc_window_axis axis)
                       rc_dim_of(1 - axis.dilation));
 }
 
-rc_dim rc_window_slack(const rc_call *call, rc_window_axis axis, rc_dim image)
+rc_dim rc_window_travel(const rc_call *call, rc_window_axis axis, rc_dim image)
 {
     rc_dim padded = rc_dim_add(call->symbols, image, rc_dim_of(axis.before + axis.after));
     return rc_dim_sub(call->symbols, padded, rc_window_extent(call, axis));
@@ -77,9 +72,9 @@ static int64_t tap_at(rc_window_axis axis, int64_t image, int64_t outer, int64_t
     return outer * image + place;
 }
 
-/* The taps of one more axis, inside those that `outer` covers. */
-static rc_taps refine(rc_arena *arena, rc_taps outer, rc_window_axis axis, int64_t image,
-                      int64_t steps)
+/* Extends the taps of the outer axes by one more axis. */
+static rc_taps add_axis(rc_arena *arena, rc_taps outer, rc_window_axis axis, int64_t image,
+                        int64_t steps)
 {
     int64_t size = axis.size.constant, count;
     if (!rc_count_elements(RC_SIZES(outer.size, size, outer.steps, steps), &count) ||
@@ -100,6 +95,6 @@ rc_taps rc_window_taps(rc_arena *arena, const rc_window *window, const int64_t *
     static const int64_t origin = 0;
     rc_taps taps = {1, 1, &origin};
     for (int i = 0; i < window->rank && taps.offsets; i++)
-        taps = refine(arena, taps, window->axes[i], image[i], steps[i]);
+        taps = add_axis(arena, taps, window->axes[i], image[i], steps[i]);
     return taps;
 }

@@ -1,5 +1,4 @@
-/* The geometry of a window that slides over an image: for convolutions and pools. Private to ops/.
- */
+/* The geometry of a sliding window, for convolutions and pools. Private to ops/. */
 #ifndef RC_MODEL_OPS_WINDOW_H
 #define RC_MODEL_OPS_WINDOW_H
 
@@ -29,8 +28,8 @@ static inline bool rc_window_is_same(const rc_window *window)
 
 /* From the window's first element to its last, inclusive. */
 rc_dim rc_window_extent(const rc_call *call, rc_window_axis axis);
-/* How far the window can slide over the padded image. */
-rc_dim rc_window_slack(const rc_call *call, rc_window_axis axis, rc_dim image);
+/* The padded image's size minus the window's extent: how far the window can slide. */
+rc_dim rc_window_travel(const rc_call *call, rc_window_axis axis, rc_dim image);
 /* Sets the pads so that the window fits `steps` times. False if they would have to be negative
  * somewhere, and are 0 there. */
 bool rc_window_fit(const rc_call *call, rc_window *window, const int64_t *image,
@@ -38,10 +37,10 @@ bool rc_window_fit(const rc_call *call, rc_window *window, const int64_t *image,
 
 enum { RC_IN_PADDING = -1, RC_PAST_PADDING = -2 };
 
-/* Where each element of the window lies in the image at each step. */
+/* For each tap (element of the window) at each step, its offset in the image. */
 typedef struct rc_taps {
     int64_t size, steps;
-    const int64_t *offsets; /* [size, steps], or one of the two above; NULL if there are too many */
+    const int64_t *offsets; /* [size, steps], each maybe one of the two above; NULL if too many */
 } rc_taps;
 
 rc_taps rc_window_taps(rc_arena *arena, const rc_window *window, const int64_t *image,

@@ -1,4 +1,4 @@
-/* The everyday functions for rc_tensor_map. Integers wrap. */
+/* The common functions for rc_tensor_map. Integer results wrap around. */
 #ifndef RC_MODEL_TENSOR_ARITHMETIC_H
 #define RC_MODEL_TENSOR_ARITHMETIC_H
 
@@ -6,9 +6,9 @@
 
 extern const rc_elementwise rc_map_neg, rc_map_abs, rc_map_sqrt;
 extern const rc_elementwise rc_map_add, rc_map_sub, rc_map_mul;
-/* Integers truncate. Their division by zero gives 0, so look for that first. */
+/* Integer division truncates, and gives 0 for a divisor of 0, which callers must check for. */
 extern const rc_elementwise rc_map_div;
-/* A NaN wins. */
+/* These return NaN if either operand is one. */
 extern const rc_elementwise rc_map_min, rc_map_max;
 extern const rc_elementwise rc_map_equal, rc_map_less, rc_map_less_equal;
 

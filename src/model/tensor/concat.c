@@ -1,5 +1,5 @@
-/* Tensors joined along an axis. Seen flat, the result is rows, each with a run from every part.
- * The recipe's details are where each part's run starts in a row, and then the row's length. */
+/* Tensors joined along an axis. Flattened, the result is a matrix with a run of each part in every
+ * row. The recipe's details are the column where each part starts, and then the row length. */
 #include "model/tensor/recipe.h"
 
 static size_t part_at(const rc_recipe *recipe, int64_t column)
@@ -16,7 +16,7 @@ static size_t part_at(const rc_recipe *recipe, int64_t column)
     return low;
 }
 
-/* Asks each part once for all its runs, so that a transposed part is computed in wide bands. */
+/* Reads all of a part's runs at once, because a transposed part is fast only in wide bands. */
 static void compute_rows(rc_workspace *workspace, const rc_recipe *recipe, int64_t first_row,
                          size_t rows, unsigned char *elements)
 {
@@ -26,7 +26,7 @@ static void compute_rows(rc_workspace *workspace, const rc_recipe *recipe, int64
     for (size_t i = 0; i < recipe->operand_count; i++) {
         size_t run = (size_t)(starts[i + 1] - starts[i]);
         const unsigned char *from =
-            rc_borrow(workspace, recipe->operands[i], first_row * (int64_t)run, rows * run);
+            rc_get_elements(workspace, recipe->operands[i], first_row * (int64_t)run, rows * run);
         unsigned char *to = elements + (size_t)starts[i] * width;
         for (size_t row = 0; row < rows; row++)
             memcpy(to + row * row_size, from + row * run * width, run * width);
@@ -48,9 +48,9 @@ static void compute_concat(rc_workspace *workspace, const rc_recipe *recipe, int
         } else {
             size_t part = part_at(recipe, column);
             int64_t run = starts[part + 1] - starts[part];
-            done = rc_at_most(count, starts[part + 1] - column);
-            rc_produce(workspace, recipe->operands[part], row * run + column - starts[part], done,
-                       elements);
+            done = rc_min_count(count, starts[part + 1] - column);
+            rc_copy_elements(workspace, recipe->operands[part], row * run + column - starts[part],
+                             done, elements);
         }
         first += (int64_t)done;
         count -= done;
@@ -58,7 +58,7 @@ static void compute_concat(rc_workspace *workspace, const rc_recipe *recipe, int
     }
 }
 
-static int64_t concat_progress(const rc_recipe *recipe, size_t part, int64_t position)
+static int64_t concat_consumed(const rc_recipe *recipe, size_t part, int64_t position)
 {
     const int64_t *starts = recipe->details;
     int64_t length = starts[recipe->operand_count], run = starts[part + 1] - starts[part];
@@ -66,14 +66,14 @@ static int64_t concat_progress(const rc_recipe *recipe, size_t part, int64_t pos
     return position / length * run + (into_run < 0 ? 0 : into_run < run ? into_run : run);
 }
 
-static const rc_recipe_kind concat_kind = {compute_concat, concat_progress, NULL};
+static const rc_recipe_kind concat_kind = {compute_concat, concat_consumed, NULL};
 
-static bool fits(const rc_tensor *part, const rc_tensor *model, int axis)
+static bool fits(const rc_tensor *part, const rc_tensor *first, int axis)
 {
-    if (!part || part->dtype != model->dtype || part->rank != model->rank)
+    if (!part || part->dtype != first->dtype || part->rank != first->rank)
         return false;
     for (int i = 0; i < part->rank; i++)
-        if (i != axis && part->dims[i] != model->dims[i])
+        if (i != axis && part->dims[i] != first->dims[i])
             return false;
     return true;
 }

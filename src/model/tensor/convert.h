@@ -1,7 +1,8 @@
-/* Elements to and from the doubles and int64_t that we compute in. Private to tensor/.
+/* Converting elements to and from the doubles and int64_t that rulec computes in. Private to
+ * tensor/.
  *
- * Within this module, elements travel unpacked: one of under 8 bits has a byte to itself. Like
- * stored ones, they may be unaligned. */
+ * Inside this folder elements are unpacked: one of under 8 bits takes a whole byte. Like stored
+ * elements, they may be unaligned. */
 #ifndef RC_MODEL_TENSOR_CONVERT_H
 #define RC_MODEL_TENSOR_CONVERT_H
 

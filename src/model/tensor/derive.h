@@ -1,13 +1,16 @@
-/* Derived tensors. Each call borrows its operands. It returns NULL if an operand is NULL, if the
- * shapes do not fit, or if the dtype does not support the operation. Both the evaluator and rules'
- * constant arithmetic are built on these.
+/* Making derived tensors, for the evaluator and for constant arithmetic in rules. Each function
+ * borrows its operands. It returns NULL if an operand is NULL, if the shapes do not fit, or if the
+ * dtype does not support the operation.
  *
- * A call computes nothing, except that a tiny result is stored at once, and so is an operand whose
- * recipe has grown too long to follow at every read. */
+ * Nothing is computed until it is read, with two exceptions that are stored at once: a tiny result,
+ * and an operand whose chain of recipes has grown too long to follow at every read. */
 #ifndef RC_MODEL_TENSOR_DERIVE_H
 #define RC_MODEL_TENSOR_DERIVE_H
 
 #include "model/tensor/tensor.h"
+
+/* The row-major strides, in elements, of a tensor's dims. */
+int64_t *rc_strides_of(rc_arena *arena, int rank, const int64_t *dims);
 
 const rc_tensor *rc_tensor_reshape(rc_arena *arena, const rc_tensor *tensor, int rank,
                                    const int64_t *dims);
@@ -26,7 +29,7 @@ const rc_tensor *rc_tensor_cast(rc_arena *arena, const rc_tensor *tensor, rc_dty
 /* The same bits, as another dtype of that width. */
 const rc_tensor *rc_tensor_bitcast(rc_arena *arena, const rc_tensor *tensor, rc_dtype dtype);
 
-/* Weights lie at any offset in their file. */
+/* A float at any address, since weights are not aligned in their file. */
 typedef float rc_unaligned_float __attribute__((aligned(1), may_alias));
 
 /* An elementwise function, on blocks. Floats are computed as doubles and integers as int64_t, and
@@ -37,8 +40,8 @@ typedef struct rc_elementwise {
                   size_t count);
     void (*ints)(const int64_t *const *operands, int64_t *result, size_t count); /* may be NULL */
     /* Takes the place of `ints` if an operand is u64. NULL if the sign makes no difference. */
-    void (*naturals)(const int64_t *const *operands, int64_t *result, size_t count);
-    /* A shortcut to the very results of `reals`, for when everything is f32. May be NULL. */
+    void (*uints)(const int64_t *const *operands, int64_t *result, size_t count);
+    /* A faster version of `reals` with the same results, for when all is f32. May be NULL. */
     void (*floats)(const rc_unaligned_float *const *operands, rc_unaligned_float *result,
                    size_t count);
 } rc_elementwise;

@@ -39,7 +39,7 @@
 #define RC_INT_KERNEL2(name, formula) RC_INT_KERNEL_OF(int64_t, 2, name, formula)
 #define RC_INT_KERNEL3(name, formula) RC_INT_KERNEL_OF(int64_t, 3, name, formula)
 
-/* With unsigned operands: for `naturals`, and for `ints` that must wrap. */
+/* With unsigned operands: for `uints`, and for `ints` that must wrap. */
 #define RC_UNSIGNED_KERNEL(name, formula) RC_INT_KERNEL_OF(uint64_t, 1, name, formula)
 #define RC_UNSIGNED_KERNEL2(name, formula) RC_INT_KERNEL_OF(uint64_t, 2, name, formula)
 

@@ -3,101 +3,101 @@
 #include "model/tensor/recipe.h"
 
 enum {
-    BLOCK = 512, /* elements at a time, so that every lane stays in the first-level cache */
+    BLOCK = 512, /* elements at a time, so that every buffer stays in the L1 cache */
     STRIP = 4 * BLOCK
 };
 
-/* What the numbers are while they are computed with. */
-typedef enum lane_type { REALS, INTS, NATURALS, FLOATS } lane_type;
+/* The C type that a function computes in: double, int64_t, uint64_t or float. */
+typedef enum compute_type { REALS, INTS, UNSIGNED, FLOATS } compute_type;
 
 /* Each operand has the result's count, or just one element. */
 typedef struct map {
     const rc_elementwise *function; /* NULL for a cast */
     rc_dtype dtype;
-    lane_type lane_type;
+    compute_type compute_type;
     double parameters[RC_MAP_PARAMETERS];
 } map;
 
-/* An operand's way into the function. */
-typedef struct feed {
+/* An operand, and the buffer that holds a block of it in the compute type. */
+typedef struct input {
     rc_dtype dtype;
     size_t width;
-    const unsigned char *elements; /* NULL if the lane holds one number throughout */
-    void *lane;
-} feed;
+    const unsigned char *elements; /* NULL for a scalar, which fills the buffer once */
+    void *buffer;
+} input;
 
-static void load(lane_type type, const feed *feed, const void *elements, size_t count)
+static void load(compute_type type, const input *input, const void *elements, size_t count)
 {
     if (type == REALS)
-        rc_load_reals(feed->dtype, elements, count, feed->lane);
+        rc_load_reals(input->dtype, elements, count, input->buffer);
     else if (type == FLOATS)
-        memcpy(feed->lane, elements, count * sizeof(float));
+        memcpy(input->buffer, elements, count * sizeof(float));
     else
-        rc_load_ints(feed->dtype, elements, count, feed->lane);
+        rc_load_ints(input->dtype, elements, count, input->buffer);
 }
 
-static feed open_feed(rc_workspace *workspace, lane_type type, const rc_tensor *operand,
-                      size_t count)
+static input open_input(rc_workspace *workspace, compute_type type, const rc_tensor *operand,
+                        size_t count)
 {
     size_t block = count < BLOCK ? count : BLOCK;
-    feed feed = {operand->dtype, rc_width(operand->dtype), NULL,
-                 rc_workspace_take(workspace, block * sizeof(double))};
+    input input = {operand->dtype, rc_width(operand->dtype), NULL,
+                   rc_workspace_take(workspace, block * sizeof(double))};
     if (operand->count > 1)
-        return feed;
-    load(type, &feed, rc_borrow(workspace, operand, 0, 1), 1);
+        return input;
+    load(type, &input, rc_get_elements(workspace, operand, 0, 1), 1);
     size_t filled = type == FLOATS ? sizeof(float) : sizeof(double);
     for (size_t size = block * filled; filled < size; filled *= 2)
-        memcpy((char *)feed.lane + filled, feed.lane,
+        memcpy((char *)input.buffer + filled, input.buffer,
                filled < size - filled ? filled : size - filled);
-    return feed;
+    return input;
 }
 
-/* `lanes` has room for a pointer to each operand's numbers, and `result` for a block. */
-static void compute_block(const map *map, const feed *feeds, size_t feed_count, size_t start,
-                          size_t count, void *lanes, void *result, unsigned char *elements)
+/* `blocks` has room for a pointer to each operand's block, and `result` for one block. */
+static void compute_block(const map *map, const input *inputs, size_t input_count, size_t start,
+                          size_t count, void *blocks, void *result, unsigned char *elements)
 {
-    const double **reals = lanes;
-    const int64_t **ints = lanes;
-    const rc_unaligned_float **floats = lanes;
-    for (size_t k = 0; k < feed_count; k++) {
-        const feed *feed = &feeds[k];
-        const void *source = feed->elements ? feed->elements + start * feed->width : NULL;
-        if (map->lane_type == FLOATS) {
-            floats[k] = source ? source : feed->lane;
+    const double **reals = blocks;
+    const int64_t **ints = blocks;
+    const rc_unaligned_float **floats = blocks;
+    for (size_t k = 0; k < input_count; k++) {
+        const input *input = &inputs[k];
+        const void *source = input->elements ? input->elements + start * input->width : NULL;
+        if (map->compute_type == FLOATS) {
+            floats[k] = source ? source : input->buffer;
             continue;
         }
         if (source)
-            load(map->lane_type, feed, source, count);
-        if (map->lane_type == REALS)
-            reals[k] = feed->lane;
+            load(map->compute_type, input, source, count);
+        if (map->compute_type == REALS)
+            reals[k] = input->buffer;
         else
-            ints[k] = feed->lane;
+            ints[k] = input->buffer;
     }
 
     const rc_elementwise *function = map->function;
-    if (map->lane_type == FLOATS) {
+    if (map->compute_type == FLOATS) {
         function->floats(floats, (rc_unaligned_float *)elements, count);
-    } else if (map->lane_type == REALS) {
+    } else if (map->compute_type == REALS) {
         if (function)
             function->reals(reals, map->parameters, result, count);
         rc_store_reals(map->dtype, function ? result : reals[0], count, elements);
     } else {
-        bool is_unsigned = map->lane_type == NATURALS;
+        bool is_unsigned = map->compute_type == UNSIGNED;
         if (function)
-            (is_unsigned && function->naturals ? function->naturals : function->ints)(ints, result,
-                                                                                      count);
+            (is_unsigned && function->uints ? function->uints : function->ints)(ints, result,
+                                                                                count);
         rc_store_ints(map->dtype, function ? result : ints[0], is_unsigned, count, elements);
     }
 }
 
-/* A broadcast operand is cheapest in strips that stay in the cache. Any other derived one, such as
- * a transposition, may be cheap only in bulk. */
+/* How many elements of each operand to read at once. A broadcast operand is fastest in strips that
+ * stay in the cache. Other derived ones, such as transpositions, may be fast only in bulk. */
 static size_t strip_length(const rc_recipe *recipe, size_t count)
 {
     for (size_t k = 0; k < recipe->operand_count; k++) {
         const rc_tensor *operand = recipe->operands[k];
         const rc_recipe *inner = operand->recipe;
-        if (inner && (inner->operand_count != 1 || !rc_is_at_hand(inner->operands[0]) ||
+        if (inner && (inner->operand_count != 1 || !rc_is_in_memory(inner->operands[0]) ||
                       inner->operands[0]->count > operand->count / BLOCK))
             return count;
     }
@@ -108,37 +108,37 @@ static void compute_map(rc_workspace *workspace, const rc_recipe *recipe, int64_
                         size_t count, unsigned char *elements)
 {
     const map *map = recipe->details;
-    size_t feed_count = recipe->operand_count, width = rc_width(map->dtype);
-    feed *feeds = rc_workspace_take(workspace, feed_count * sizeof *feeds);
-    void *lanes = rc_workspace_take(workspace, feed_count * sizeof(void *));
+    size_t input_count = recipe->operand_count, width = rc_width(map->dtype);
+    input *inputs = rc_workspace_take(workspace, input_count * sizeof *inputs);
+    void *blocks = rc_workspace_take(workspace, input_count * sizeof(void *));
     void *result = rc_workspace_take(workspace, (count < BLOCK ? count : BLOCK) * sizeof(double));
-    for (size_t k = 0; k < feed_count; k++)
-        feeds[k] = open_feed(workspace, map->lane_type, recipe->operands[k], count);
+    for (size_t k = 0; k < input_count; k++)
+        inputs[k] = open_input(workspace, map->compute_type, recipe->operands[k], count);
 
     size_t strip = strip_length(recipe, count), used = workspace->used;
     for (size_t done = 0; done < count; done += strip) {
-        size_t length = rc_at_most(strip, (int64_t)(count - done));
+        size_t length = rc_min_count(strip, (int64_t)(count - done));
         workspace->used = used;
-        for (size_t k = 0; k < feed_count; k++)
+        for (size_t k = 0; k < input_count; k++)
             if (recipe->operands[k]->count > 1)
-                feeds[k].elements =
-                    rc_borrow(workspace, recipe->operands[k], first + (int64_t)done, length);
+                inputs[k].elements =
+                    rc_get_elements(workspace, recipe->operands[k], first + (int64_t)done, length);
         for (size_t start = 0; start < length; start += BLOCK)
-            compute_block(map, feeds, feed_count, start,
-                          rc_at_most(BLOCK, (int64_t)(length - start)), lanes, result,
+            compute_block(map, inputs, input_count, start,
+                          rc_min_count(BLOCK, (int64_t)(length - start)), blocks, result,
                           elements + (done + start) * width);
     }
 }
 
-static int64_t map_progress(const rc_recipe *recipe, size_t operand, int64_t position)
+static int64_t map_consumed(const rc_recipe *recipe, size_t operand, int64_t position)
 {
     return recipe->operands[operand]->count > 1 ? position : 0;
 }
 
-static const rc_recipe_kind map_kind = {compute_map, map_progress, NULL};
+static const rc_recipe_kind map_kind = {compute_map, map_consumed, NULL};
 
 /* False if the function cannot take these dtypes. */
-static bool choose_lane_type(map *map, const rc_tensor *const *operands, size_t count)
+static bool choose_compute_type(map *map, const rc_tensor *const *operands, size_t count)
 {
     bool has_float = false, has_u64 = false, is_all_f32 = map->dtype == RC_F32;
     for (size_t k = 0; k < count; k++) {
@@ -150,10 +150,10 @@ static bool choose_lane_type(map *map, const rc_tensor *const *operands, size_t 
     }
     const rc_elementwise *function = map->function;
     if (!has_float && (!function || function->ints)) {
-        map->lane_type = has_u64 ? NATURALS : INTS;
+        map->compute_type = has_u64 ? UNSIGNED : INTS;
         return true;
     }
-    map->lane_type = is_all_f32 && function && function->floats ? FLOATS : REALS;
+    map->compute_type = is_all_f32 && function && function->floats ? FLOATS : REALS;
     return !function || (function->reals && (has_float || rc_dtype_is_float(map->dtype)));
 }
 
@@ -183,7 +183,7 @@ const rc_tensor *rc_tensor_map(rc_arena *arena, const rc_elementwise *function, 
     map->dtype = dtype;
     if (parameters)
         memcpy(map->parameters, parameters, sizeof map->parameters);
-    if (!rc_dtype_is_arithmetic(dtype) || !choose_lane_type(map, operands, count))
+    if (!rc_dtype_is_arithmetic(dtype) || !choose_compute_type(map, operands, count))
         return NULL;
 
     int rank;

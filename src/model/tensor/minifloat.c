@@ -14,7 +14,7 @@ typedef union wide {
     uint64_t bits;
 } wide;
 
-/* A code is an element's bits. Those here lack the sign, unless it is what marks a NaN. */
+/* The constants of one format. Its bit patterns omit the sign, unless that marks a NaN. */
 typedef struct coder {
     int fraction_bits, bias, sign_shift;
     int32_t last_finite, infinity, nan; /* `infinity` is what overflow gives */
@@ -28,8 +28,8 @@ static double power_of_two(int exponent)
     return (wide){.bits = (uint64_t)(exponent + 1023) << 52}.number;
 }
 
-/* Adding a power of two so large that its last bit is worth one step of the format makes the
- * processor round, and leaves the number of steps in the low bits of the sum. */
+/* Rounds by adding a power of two whose last bit is worth one step of the format. The hardware
+ * rounds the sum, and the number of steps is left in its low bits. */
 static inline int32_t encode_magnitude(const coder *coder, double magnitude)
 {
     magnitude = magnitude < coder->beyond_largest ? magnitude : coder->beyond_largest;

@@ -1,9 +1,9 @@
 #include "model/tensor/recipe.h"
 
 enum {
-    TINY = 64,      /* elements that cost less to compute than to describe */
-    MAX_DEPTH = 16, /* bounds recursion, and the chunks in memory at once */
-    MAX_STEPS = 64  /* bounds the work of a read, which doubles with each x * x */
+    TINY = 64,       /* a result of so few elements is cheaper to store than to derive */
+    MAX_DEPTH = 16,  /* bounds recursion, and the chunks in memory at once */
+    MAX_RECIPES = 64 /* bounds the work of a read, which doubles with each x * x */
 };
 
 void rc_workspace_open(rc_workspace *workspace, rc_arena *parent)
@@ -26,7 +26,7 @@ void *rc_workspace_take(rc_workspace *workspace, size_t size)
     size_t start = workspace->used;
     workspace->used += (size + 15) & ~(size_t)15;
     if (workspace->used > workspace->capacity) {
-        /* What was taken stays where it is, and the stack goes on at the same height. */
+        /* Earlier allocations stay in the old block, and offsets go on in the new one. */
         if (!workspace->arena)
             workspace->arena = rc_arena_new(workspace->parent);
         workspace->capacity = 2 * workspace->used;
@@ -35,8 +35,8 @@ void *rc_workspace_take(rc_workspace *workspace, size_t size)
     return workspace->bytes + start;
 }
 
-void rc_produce(rc_workspace *workspace, const rc_tensor *tensor, int64_t first, size_t count,
-                void *elements)
+void rc_copy_elements(rc_workspace *workspace, const rc_tensor *tensor, int64_t first, size_t count,
+                      void *elements)
 {
     if (count == 0)
         return;
@@ -52,11 +52,11 @@ void rc_produce(rc_workspace *workspace, const rc_tensor *tensor, int64_t first,
     }
 }
 
-const unsigned char *rc_borrow(rc_workspace *workspace, const rc_tensor *tensor, int64_t first,
-                               size_t count)
+const unsigned char *rc_get_elements(rc_workspace *workspace, const rc_tensor *tensor,
+                                     int64_t first, size_t count)
 {
     size_t width = rc_width(tensor->dtype);
-    if (rc_is_at_hand(tensor))
+    if (rc_is_in_memory(tensor))
         return (const unsigned char *)tensor->bytes + (size_t)first * width;
     const rc_recipe *recipe = tensor->recipe;
     const unsigned char *stored =
@@ -64,26 +64,27 @@ const unsigned char *rc_borrow(rc_workspace *workspace, const rc_tensor *tensor,
     if (stored)
         return stored;
     unsigned char *elements = rc_workspace_take(workspace, count * width);
-    rc_produce(workspace, tensor, first, count, elements);
+    rc_copy_elements(workspace, tensor, first, count, elements);
     return elements;
 }
 
 /* Stores the operands that would take the recipe past the limits. Storing the result instead could
  * take far more memory, since it may be a broadcast. */
-static void adopt_operands(rc_arena *arena, rc_recipe *recipe)
+static void copy_operands(rc_arena *arena, rc_recipe *recipe)
 {
     const rc_tensor **operands = RC_NEW_ARRAY(arena, const rc_tensor *, recipe->operand_count);
-    recipe->depth = recipe->steps = 1;
+    recipe->depth = recipe->recipe_count = 1;
     for (size_t i = 0; i < recipe->operand_count; i++) {
         const rc_tensor *operand = recipe->operands[i];
         const rc_recipe *inner = operand->recipe;
-        if (inner && (inner->depth >= MAX_DEPTH || recipe->steps + inner->steps > MAX_STEPS)) {
+        if (inner && (inner->depth >= MAX_DEPTH ||
+                      recipe->recipe_count + inner->recipe_count > MAX_RECIPES)) {
             bool is_repeat =
                 i > 0 && operand == recipe->operands[i - 1] && !operands[i - 1]->recipe;
             operand = is_repeat ? operands[i - 1] : rc_tensor_store(arena, operand);
         } else if (inner) {
             recipe->depth = inner->depth < recipe->depth ? recipe->depth : inner->depth + 1;
-            recipe->steps += inner->steps;
+            recipe->recipe_count += inner->recipe_count;
             recipe->reads_files |= inner->reads_files;
         }
         recipe->reads_files |= operand->file != NULL;
@@ -102,7 +103,7 @@ const rc_tensor *rc_derive(rc_arena *arena, rc_dtype dtype, int rank, const int6
         rc_tensor result = {dtype, rank, dims, count, .recipe = &recipe};
         return rc_tensor_store(arena, &result);
     }
-    adopt_operands(arena, &recipe);
+    copy_operands(arena, &recipe);
     rc_tensor *result = rc_tensor_header(arena, dtype, rank, dims);
     result->recipe = RC_COPY(arena, rc_recipe, &recipe, 1);
     return result;

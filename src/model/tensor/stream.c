@@ -7,7 +7,7 @@ enum {
     RELEASE_EVERY = 4 * RC_CHUNK, /* elements; a release is a system call */
     WORTH_RELEASING = 16 << 10,   /* bytes */
     LARGE_FILE = 16 << 20,        /* bytes */
-    FIRST_LOOK = 64,              /* elements compared before a whole chunk is computed */
+    FIRST_CHUNK = 64,             /* elements compared before a whole chunk is computed */
     HASHED = 1024                 /* elements */
 };
 
@@ -18,7 +18,7 @@ static bool is_worth_releasing(const rc_tensor *tensor)
            (rc_tensor_size(tensor) >= WORTH_RELEASING || tensor->file->size >= LARGE_FILE);
 }
 
-/* Gives back the pages that only elements [from, to) needed. */
+/* Releases the file pages that only elements [from, to) needed. */
 static void release(const rc_tensor *tensor, int64_t from, int64_t to)
 {
     const rc_recipe *recipe = tensor->recipe;
@@ -32,8 +32,8 @@ static void release(const rc_tensor *tensor, int64_t from, int64_t to)
     if (!recipe || !recipe->reads_files)
         return;
     for (size_t i = 0; i < recipe->operand_count; i++)
-        release(recipe->operands[i], recipe->kind->progress(recipe, i, from),
-                recipe->kind->progress(recipe, i, to));
+        release(recipe->operands[i], recipe->kind->consumed(recipe, i, from),
+                recipe->kind->consumed(recipe, i, to));
 }
 
 void rc_stream_open(rc_stream *stream, rc_arena *scratch, const rc_tensor *tensor, int64_t first,
@@ -56,7 +56,7 @@ static bool advance(rc_stream *stream, size_t limit)
         stream->released = position;
     }
     stream->workspace.used = 0;
-    stream->count = rc_at_most(limit, stream->total - stream->done);
+    stream->count = rc_min_count(limit, stream->total - stream->done);
     return stream->count > 0;
 }
 
@@ -64,8 +64,8 @@ bool rc_stream_next(rc_stream *stream, size_t limit)
 {
     if (!advance(stream, limit))
         return false;
-    stream->elements =
-        rc_borrow(&stream->workspace, stream->tensor, stream->first + stream->done, stream->count);
+    stream->elements = rc_get_elements(&stream->workspace, stream->tensor,
+                                       stream->first + stream->done, stream->count);
     return true;
 }
 
@@ -74,14 +74,14 @@ bool rc_stream_next_into(rc_stream *stream, unsigned char *range)
     if (!advance(stream, RC_CHUNK))
         return false;
     unsigned char *chunk = range + (size_t)stream->done * rc_width(stream->tensor->dtype);
-    rc_produce(&stream->workspace, stream->tensor, stream->first + stream->done, stream->count,
-               chunk);
+    rc_copy_elements(&stream->workspace, stream->tensor, stream->first + stream->done,
+                     stream->count, chunk);
     stream->elements = chunk;
     return true;
 }
 
-/* The system maps more than was touched, so the whole tensor is given back. A caller who reads it
- * piece by piece would pay for that at each piece, and waits until the last. */
+/* The kernel maps more pages than were touched, so the whole tensor is released. That happens only
+ * at its end, so that a caller who reads it in pieces does not pay for each. */
 void rc_stream_close(rc_stream *stream)
 {
     if (stream->first + stream->total == stream->tensor->count)
@@ -184,7 +184,7 @@ bool rc_tensor_identical(rc_arena *scratch, const rc_tensor *a, const rc_tensor 
     rc_stream_open(&left, scratch, a, 0, a->count);
     rc_stream_open(&right, scratch, b, 0, b->count);
     bool is_same = true;
-    for (size_t limit = FIRST_LOOK;
+    for (size_t limit = FIRST_CHUNK;
          is_same && rc_stream_next(&left, limit) && rc_stream_next(&right, limit); limit = RC_CHUNK)
         is_same = same_elements(a->dtype, left.elements, right.elements, left.count);
     rc_stream_close(&left);
@@ -209,11 +209,13 @@ uint64_t rc_tensor_hash(rc_arena *scratch, const rc_tensor *tensor)
     if (tensor->count == 0 || rc_width(tensor->dtype) == 0)
         return hash;
 
-    /* One run costs one page fault. It is from the middle, since the ends are often padding. */
-    size_t count = rc_at_most(HASHED, tensor->count);
+    /* Hashing one contiguous run costs one page fault. The ends are often padding, so take the
+     * middle. */
+    size_t count = rc_min_count(HASHED, tensor->count);
     rc_workspace workspace;
     rc_workspace_open(&workspace, scratch);
-    const void *run = rc_borrow(&workspace, tensor, (tensor->count - (int64_t)count) / 2, count);
+    const void *run =
+        rc_get_elements(&workspace, tensor, (tensor->count - (int64_t)count) / 2, count);
     hash = hash_elements(hash, tensor->dtype, run, count);
     rc_workspace_close(&workspace);
     release(tensor, 0, tensor->count);
@@ -243,7 +245,7 @@ static bool has_nonfinite(rc_dtype dtype, const unsigned char *elements, size_t 
     }
     double numbers[128];
     for (size_t done = 0; done < count; done += RC_COUNT(numbers)) {
-        size_t batch = rc_at_most(RC_COUNT(numbers), (int64_t)(count - done));
+        size_t batch = rc_min_count(RC_COUNT(numbers), (int64_t)(count - done));
         rc_load_reals(dtype, elements + done * rc_width(dtype), batch, numbers);
         for (size_t i = 0; i < batch; i++)
             is_found |= !isfinite(numbers[i]);

@@ -1,6 +1,6 @@
 #include "model/tensor/recipe.h"
 
-enum { SMALL = 4096 }; /* bytes that are better stored than derived again at each read */
+enum { SMALL = 4096 }; /* a tensor of up to this many bytes is stored, not derived at each read */
 
 bool rc_count_elements(int rank, const int64_t *dims, int64_t *count)
 {
@@ -10,7 +10,7 @@ bool rc_count_elements(int rank, const int64_t *dims, int64_t *count)
         if (dims[i] < 0)
             return false;
         is_empty |= dims[i] == 0;
-        /* Zeros are left out, so that no product of some of the dims can overflow either. */
+        /* Zeros are skipped, so that no product of a subset of the dims can overflow either. */
         overflows |= dims[i] > 0 && __builtin_mul_overflow(product, dims[i], &product);
     }
     *count = is_empty ? 0 : product;

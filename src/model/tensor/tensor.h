@@ -1,6 +1,11 @@
-/* Constant tensors. One is either stored, in memory or still in its file, or derived: a recipe
- * over other tensors, whose elements are computed a block at a time when somebody reads them.
- * Tensors never change once they are filled, so they are shared freely. */
+/* Constant tensors.
+ *
+ * An rc_tensor is either stored, in memory or still in its file, or derived. A derived tensor is
+ * lazy: its rc_recipe is a view, a concatenation or an elementwise function of other tensors
+ * (derive.h), and its elements are computed a block at a time when they are read.
+ *
+ * Invariants: a tensor never changes once it is filled, so tensors are shared freely. It borrows
+ * its bytes and its operands, which must outlive it. No product of its dims overflows. */
 #ifndef RC_MODEL_TENSOR_TENSOR_H
 #define RC_MODEL_TENSOR_TENSOR_H
 
@@ -36,7 +41,7 @@ const rc_tensor *rc_tensor_from_reals(rc_arena *arena, rc_dtype dtype, int rank,
 const rc_tensor *rc_tensor_from_ints(rc_arena *arena, rc_dtype dtype, int rank, const int64_t *dims,
                                      const int64_t *numbers);
 
-/* Read elements [first, first + count): as stored, or converted from an arithmetic dtype.
+/* These read elements [first, first + count): as stored, or converted from an arithmetic dtype.
  * `scratch` is the parent of any working memory, which is freed before they return. */
 void rc_tensor_read(rc_arena *scratch, const rc_tensor *tensor, int64_t first, int64_t count,
                     void *bytes);
@@ -57,9 +62,9 @@ const rc_tensor *rc_tensor_keep(rc_arena *arena, const rc_arena *scratch, const 
 /* Writes raw_data's bytes, in bounded memory. */
 void rc_tensor_write(rc_arena *scratch, const rc_tensor *tensor, rc_sink *sink);
 
-/* The same dtype, shape and bits. Stops at the first difference. */
+/* Whether they have the same dtype, shape and bits. It stops at the first difference. */
 bool rc_tensor_identical(rc_arena *scratch, const rc_tensor *a, const rc_tensor *b);
-/* Equal for identical tensors. It reads a bounded number of elements. */
+/* A hash that is equal for identical tensors. It reads a bounded number of elements. */
 uint64_t rc_tensor_hash(rc_arena *scratch, const rc_tensor *tensor);
 
 #endif

@@ -1,23 +1,23 @@
-/* Tensors whose elements are another's, rearranged. */
+/* Strided views: transpositions, slices and broadcasts of another tensor. */
 #include <stdlib.h>
 
 #include "model/tensor/recipe.h"
 
 enum {
-    REUSED = 1 << 16, /* a derived operand of so few elements is stored before it is repeated */
-    BAND = 32,        /* columns that are transposed together */
+    MAX_STORED = 1 << 16, /* a derived operand up to this size is stored before it is repeated */
+    BAND = 32,            /* columns that are transposed together */
     CACHE_LINE = 64,
-    WIDEST = 16, /* bytes of an element */
-    SPARSE = 16  /* past this stride, skipping elements beats computing them */
+    MAX_WIDTH = 16,       /* bytes of an element */
+    MAX_DENSE_STRIDE = 16 /* beyond this stride, computing single elements beats computing a span */
 };
 
 typedef struct axis {
     int64_t size;
     int64_t stride; /* in the operand */
-    int64_t pitch;  /* in the result */
+    int64_t pitch;  /* the stride in the result */
 } axis;
 
-/* The axes are as few as can be, and there are at least two. */
+/* Adjacent axes are merged where they can be, but there are always at least two. */
 typedef struct view {
     int64_t offset;
     int rank;
@@ -29,25 +29,25 @@ typedef struct plane {
     axis rows, columns;
 } plane;
 
-static int64_t reach(axis axis)
+static int64_t extent(axis axis)
 {
     return (axis.size - 1) * axis.stride;
 }
 
-static int64_t backward_reach(axis axis)
+static int64_t backward_extent(axis axis)
 {
-    return axis.stride < 0 ? reach(axis) : 0;
+    return axis.stride < 0 ? extent(axis) : 0;
 }
 
 /* Inlined for each width, which turns every memcpy into a move. */
 #define FOR_EACH_WIDTH static inline __attribute__((always_inline))
 
-/* The columns of a large matrix often lie a power of two apart, where they evict one another from
- * the cache. So each piece of one is read just once, and that of the next band is asked for. */
+/* The columns of a large matrix are often a power of two apart, so they evict one another from the
+ * cache. Each is therefore copied once into a small square, while the next band is prefetched. */
 FOR_EACH_WIDTH void transpose_square(size_t width, const unsigned char *from, int64_t step,
                                      bool has_next, unsigned char *restrict to, int64_t pitch)
 {
-    unsigned char square[BAND * BAND * WIDEST];
+    unsigned char square[BAND * BAND * MAX_WIDTH];
     for (int64_t i = 0; i < BAND; i++) {
         for (size_t offset = 0; has_next && offset < BAND * width; offset += CACHE_LINE)
             __builtin_prefetch(from + (i + BAND) * step + offset, 0, 2);
@@ -62,9 +62,9 @@ FOR_EACH_WIDTH void gather(size_t width, const unsigned char *from, plane plane,
                            unsigned char *restrict to)
 {
     int64_t bytes = (int64_t)width, step = plane.columns.stride * bytes;
-    int64_t band = llabs(plane.columns.stride) > SPARSE ? BAND : plane.columns.size;
+    int64_t band = llabs(plane.columns.stride) > MAX_DENSE_STRIDE ? BAND : plane.columns.size;
     for (int64_t start = 0; start < plane.columns.size; start += band) {
-        size_t count = rc_at_most((size_t)band, plane.columns.size - start);
+        size_t count = rc_min_count((size_t)band, plane.columns.size - start);
         bool has_squares = count == BAND && plane.rows.stride == 1;
         int64_t row = 0;
         for (; has_squares && row + BAND <= plane.rows.size; row += BAND)
@@ -109,17 +109,17 @@ static void compute_line(rc_workspace *workspace, const rc_tensor *operand, int6
                          axis line, unsigned char *to)
 {
     if (line.stride == 1) {
-        rc_produce(workspace, operand, offset, (size_t)line.size, to);
+        rc_copy_elements(workspace, operand, offset, (size_t)line.size, to);
         return;
     }
     size_t width = rc_width(operand->dtype), used = workspace->used;
-    size_t limit = llabs(line.stride) > SPARSE ? 1 : RC_CHUNK / SPARSE;
+    size_t limit = llabs(line.stride) > MAX_DENSE_STRIDE ? 1 : RC_CHUNK / MAX_DENSE_STRIDE;
     for (int64_t done = 0; done < line.size; done += (int64_t)limit) {
-        axis piece = {(int64_t)rc_at_most(limit, line.size - done), line.stride, 1};
-        int64_t back = backward_reach(piece);
+        axis piece = {(int64_t)rc_min_count(limit, line.size - done), line.stride, 1};
+        int64_t back = backward_extent(piece);
         const unsigned char *span =
-            rc_borrow(workspace, operand, offset + done * line.stride + back,
-                      (size_t)llabs(reach(piece)) + 1);
+            rc_get_elements(workspace, operand, offset + done * line.stride + back,
+                            (size_t)llabs(extent(piece)) + 1);
         copy_plane(width, span - back * (int64_t)width, (plane){{1, 0, 0}, piece},
                    to + (size_t)done * width);
         workspace->used = used;
@@ -139,19 +139,20 @@ static void compute_plane(rc_workspace *workspace, const rc_tensor *operand, int
         return;
     }
     size_t line_size = (size_t)rows.size * width;
-    unsigned char *band = rc_workspace_take(workspace, rc_at_most(BAND, columns.size) * line_size);
+    unsigned char *band =
+        rc_workspace_take(workspace, rc_min_count(BAND, columns.size) * line_size);
     for (int64_t start = 0; start < columns.size; start += BAND) {
-        size_t count = rc_at_most(BAND, columns.size - start);
+        size_t count = rc_min_count(BAND, columns.size - start);
         for (size_t i = 0; i < count; i++)
-            rc_produce(workspace, operand, offset + (start + (int64_t)i) * columns.stride,
-                       (size_t)rows.size, band + i * line_size);
+            rc_copy_elements(workspace, operand, offset + (start + (int64_t)i) * columns.stride,
+                             (size_t)rows.size, band + i * line_size);
         plane.columns = (axis){(int64_t)count, rows.size, 1};
         copy_plane(width, band, plane, to + (size_t)start * width);
     }
     workspace->used = used;
 }
 
-/* The part of a view that takes `size` steps along one axis, and all of those after it. */
+/* A rectangular part of a view: `size` indices of the axis `outermost`, and all later axes. */
 typedef struct box {
     const view *view;
     int outermost;
@@ -177,29 +178,29 @@ static box box_at(const view *view, int64_t first, int64_t count)
         box.offset += index * axis.stride;
         if (first == 0 && axis.pitch <= count) {
             box.outermost = i;
-            box.size = (int64_t)rc_at_most((size_t)(count / axis.pitch), axis.size - index);
+            box.size = (int64_t)rc_min_count((size_t)(count / axis.pitch), axis.size - index);
         }
     }
     return box;
 }
 
-/* The box's first element, among all the others that it takes from the operand. NULL if they lie
- * too far apart to compute whatever is between them. */
-static const unsigned char *borrow_box(rc_workspace *workspace, const rc_tensor *operand,
-                                       const box *box)
+/* Reads the span of the operand that the box covers, and returns the box's first element in it.
+ * NULL if the box is too sparse for computing the whole span to pay. */
+static const unsigned char *read_box(rc_workspace *workspace, const rc_tensor *operand,
+                                     const box *box)
 {
     int64_t back = 0, span = 1, count = box->size * box->view->axes[box->outermost].pitch;
     for (int i = box->outermost; i < box->view->rank; i++) {
-        back += backward_reach(box_axis(box, i));
-        span += llabs(reach(box_axis(box, i)));
+        back += backward_extent(box_axis(box, i));
+        span += llabs(extent(box_axis(box, i)));
     }
-    if (!rc_is_at_hand(operand) && (span > 2 * count || span > 2 * RC_CHUNK))
+    if (!rc_is_in_memory(operand) && (span > 2 * count || span > 2 * RC_CHUNK))
         return NULL;
-    return rc_borrow(workspace, operand, box->offset + back, (size_t)span) -
+    return rc_get_elements(workspace, operand, box->offset + back, (size_t)span) -
            back * (int64_t)rc_width(operand->dtype);
 }
 
-/* The axis that makes the best plane with the last: one along which the operand is contiguous. */
+/* The axis to pair with the last in a plane: preferably one that is contiguous in the operand. */
 static int choose_rows(const box *box)
 {
     int last = box->view->rank - 1;
@@ -217,7 +218,7 @@ static void compute_box(rc_workspace *workspace, const rc_tensor *operand, const
     int last = box->view->rank - 1, rows = choose_rows(box);
     plane plane = {box_axis(box, rows), box_axis(box, last)};
     int64_t count = box->size * box->view->axes[box->outermost].pitch;
-    const unsigned char *source = borrow_box(workspace, operand, box);
+    const unsigned char *source = read_box(workspace, operand, box);
     for (int64_t i = 0, planes = count / plane.rows.size / plane.columns.size; i < planes; i++) {
         int64_t from = 0, to = 0, rest = i;
         for (int k = last - 1; rest > 0; k--) {
@@ -249,7 +250,7 @@ static void compute_view(rc_workspace *workspace, const rc_recipe *recipe, int64
     }
 }
 
-static int64_t view_progress(const rc_recipe *recipe, size_t operand, int64_t position)
+static int64_t view_consumed(const rc_recipe *recipe, size_t operand, int64_t position)
 {
     const view *view = recipe->details;
     int outermost = view->axes[0].size == 1;
@@ -258,7 +259,7 @@ static int64_t view_progress(const rc_recipe *recipe, size_t operand, int64_t po
         return recipe->operands[operand]->count;
     int64_t lowest = view->offset + (outer.stride > 0 ? position / outer.pitch * outer.stride : 0);
     for (int i = 0; i < view->rank; i++)
-        lowest += backward_reach(view->axes[i]);
+        lowest += backward_extent(view->axes[i]);
     return lowest;
 }
 
@@ -267,14 +268,14 @@ static const unsigned char *locate_in_view(const rc_recipe *recipe, int64_t firs
     const view *view = recipe->details;
     const rc_tensor *operand = recipe->operands[0];
     axis last = view->axes[view->rank - 1];
-    if (!rc_is_at_hand(operand) || last.stride != 1 || count == 0 ||
+    if (!rc_is_in_memory(operand) || last.stride != 1 || count == 0 ||
         (int64_t)count > last.size - first % last.size)
         return NULL;
     return (const unsigned char *)operand->bytes +
            (size_t)box_at(view, first, 1).offset * rc_width(operand->dtype);
 }
 
-static const rc_recipe_kind view_kind = {compute_view, view_progress, locate_in_view};
+static const rc_recipe_kind view_kind = {compute_view, view_consumed, locate_in_view};
 
 static bool stays_inside(const rc_tensor *tensor, int rank, const int64_t *dims,
                          const int64_t *strides, int64_t offset)
@@ -289,7 +290,7 @@ static bool stays_inside(const rc_tensor *tensor, int rank, const int64_t *dims,
     return lowest >= 0 && highest < tensor->count;
 }
 
-/* Drops the axes of size 1, and joins each to the one before if it carries on where that stops. */
+/* Drops the axes of size 1, and merges neighbors that are contiguous in the operand. */
 static void simplify_axes(view *view, int rank, const int64_t *dims, const int64_t *strides)
 {
     axis *axes = view->axes;
@@ -314,7 +315,7 @@ static void simplify_axes(view *view, int rank, const int64_t *dims, const int64
     view->rank = count;
 }
 
-/* Shares the elements of `tensor`. */
+/* A tensor of another shape that shares the elements of `tensor`. */
 static rc_tensor *alias(rc_arena *arena, const rc_tensor *tensor, int rank, const int64_t *dims)
 {
     rc_tensor *result = rc_tensor_header(arena, tensor->dtype, rank, dims);
@@ -361,25 +362,22 @@ const rc_tensor *rc_tensor_view(rc_arena *arena, const rc_tensor *tensor, int ra
     bool is_contiguous = view->axes[0].size == 1 && view->axes[1].stride == 1;
     if (is_contiguous && count == tensor->count)
         return alias(arena, tensor, rank, dims);
-    if (is_contiguous && rc_is_at_hand(tensor)) {
+    if (is_contiguous && rc_is_in_memory(tensor)) {
         rc_tensor *part = alias(arena, tensor, rank, dims);
         part->bytes = (const char *)tensor->bytes + (size_t)offset * rc_width(tensor->dtype);
         return part;
     }
-    if (tensor->recipe && tensor->count < count && tensor->count <= REUSED)
+    if (tensor->recipe && tensor->count < count && tensor->count <= MAX_STORED)
         tensor = rc_tensor_store(arena, tensor);
     return rc_derive(arena, tensor->dtype, rank, dims,
                      (rc_recipe){&view_kind, &tensor, 1, .details = view, .details_size = size});
 }
 
-static int64_t *row_major_strides(rc_arena *arena, const rc_tensor *tensor)
+int64_t *rc_strides_of(rc_arena *arena, int rank, const int64_t *dims)
 {
-    int64_t *strides = RC_NEW_ARRAY(arena, int64_t, (size_t)tensor->rank);
-    int64_t stride = 1;
-    for (int i = tensor->rank - 1; i >= 0; i--) {
-        strides[i] = stride;
-        stride *= tensor->dims[i];
-    }
+    int64_t *strides = RC_NEW_ARRAY(arena, int64_t, (size_t)rank);
+    for (int i = rank - 1; i >= 0; i--)
+        strides[i] = i == rank - 1 ? 1 : strides[i + 1] * dims[i + 1];
     return strides;
 }
 
@@ -387,7 +385,7 @@ const rc_tensor *rc_tensor_transpose(rc_arena *arena, const rc_tensor *tensor, c
 {
     if (!tensor)
         return NULL;
-    int64_t *unused = row_major_strides(arena, tensor);
+    int64_t *unused = rc_strides_of(arena, tensor->rank, tensor->dims);
     int64_t *dims = RC_NEW_ARRAY(arena, int64_t, 2 * (size_t)tensor->rank);
     int64_t *strides = dims + tensor->rank;
     for (int i = 0; i < tensor->rank; i++) {
