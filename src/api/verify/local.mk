@@ -1,6 +1,9 @@
 libengine_la_SOURCES += \
+	src/api/verify/climb.c \
+	src/api/verify/climb.h \
 	src/api/verify/cone.c \
 	src/api/verify/cone.h \
+	src/api/verify/grade.c \
 	src/api/verify/inputs.c \
 	src/api/verify/inputs.h \
 	src/api/verify/npy.c \
