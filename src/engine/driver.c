@@ -186,6 +186,25 @@ static void run_stages(rc_rewriter *rewriter, rc_stage stage)
     rc_explain(rewriter, rewriter->goal);
 }
 
+void rc_resolve_declared_nodes(rc_rewriter *rewriter)
+{
+    rc_graph *graph = rewriter->model->graph;
+    rc_nodes nodes = rc_graph_all_nodes(rewriter->arena, graph);
+    const rc_rulebook *book = rewriter->book;
+    bool has_candidate = false;
+    for (size_t i = 0; i < nodes.count; i++)
+        for (size_t k = 0; !nodes.items[i]->op && k < book->declared.count; k++)
+            has_candidate |= rc_str_is(nodes.items[i]->type, book->declared.items[k]->op.name);
+    if (!has_candidate)
+        return;
+    rc_infer_graph(rewriter->scratch, graph);
+    for (size_t i = 0; i < nodes.count; i++) {
+        rc_resolve_declared(rewriter, nodes.items[i]);
+        rc_infer(rewriter->scratch, nodes.items[i]);
+        rc_arena_clear(rewriter->scratch);
+    }
+}
+
 void rc_raise_opset(rc_rewriter *rewriter, int64_t opset)
 {
     rc_upgrade(rewriter, opset);

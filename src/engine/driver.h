@@ -19,6 +19,10 @@
 rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book,
                              const rc_rewrite_settings *settings);
 
+/* Gives the nodes of declared operators their meanings, so that the model can be evaluated before
+ * it is rewritten. */
+void rc_resolve_declared_nodes(rc_rewriter *rewriter);
+
 /* Each of these three leaves the model sorted, inferred and named. */
 /* Fails, naming the node, if one cannot be converted. */
 void rc_raise_opset(rc_rewriter *rewriter, int64_t opset);

@@ -227,9 +227,16 @@ def test_raising_to_every_opset_keeps_the_meaning(name, optimize, onnx_file):
 def test_a_raised_model_is_optimized(name, optimize, onnx_file):
     source = onnx_file(model(*CASES[name]))
     target, ir_version = (21, 10) if CASES[name][0] < 21 else (25, 13)
-    output = optimize(source, "--opset", str(target))
+    output = optimize(source, "--opset", str(target), "--self-check")
     judge.judge(source, output)
     assert onnx.load(output).ir_version == ir_version
+
+
+@pytest.mark.parametrize("name", ["experimental operators", "a scale for each group"])
+def test_a_withdrawn_operator_can_be_verified(name, rulec_opt, onnx_file, tmp_path):
+    source = onnx_file(model(*CASES[name]))
+    result = rulec_opt(source, "-o", tmp_path / "out.onnx", "--opset", "21", "--verify")
+    assert "verified" in result.stderr
 
 
 def test_functions_are_inlined_only_if_they_need_their_calls(optimize):

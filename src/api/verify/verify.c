@@ -17,6 +17,8 @@ typedef struct sample {
 
 const rc_reference *rc_reference_new(const rc_job *job)
 {
+    rc_resolve_declared_nodes(
+        rc_rewriter_new(job->model->context->call, job->model, job->book, &job->options.rewrite));
     rc_input_space space = rc_input_space_of(job->model, &job->options.verify);
     rc_reference reference = {rc_find_samples(&space)};
     return RC_COPY(job->model->context->call, rc_reference, &reference, 1);
