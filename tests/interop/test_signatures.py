@@ -34,6 +34,7 @@ def test_the_dtypes_listed_for_the_runtime_are_those_that_it_loads(name):
     schema = defs.get_schema(name, 21)
     allowed = script["dtype_set"](schema.inputs[0].types)
     listed = script["runtime_dtypes"](schema, schema.inputs[0], 0)
+    opset = script["first_opset"](schema)
     for dtype in range(1, 64):
         if allowed >> dtype & 1:
-            assert script["loads"](schema, dtype) == bool(listed >> dtype & 1), dtype
+            assert script["loads"](schema, dtype, opset) == bool(listed >> dtype & 1), dtype
