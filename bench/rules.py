@@ -48,7 +48,7 @@ def main() -> None:
         )
         source.write_text("".join(passes))
         subprocess.run([rulec, "build", source, "-o", program], check=True)
-        words = [model, "-o", outputs / "out.onnx", "--quiet"]
+        words: list[str | Path] = [model, "-o", outputs / "out.onnx", "--quiet"]
         commands: list[measure.Command] = [[options.build / "rulec-opt", *words]]
         commands += [[program, *words, "--enable", f"idle{n}"] for n in range(len(kinds))]
         plain, *costs = measure.in_turns(commands, outputs, options)
