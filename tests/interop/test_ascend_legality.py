@@ -119,7 +119,10 @@ def test_only_the_950_transposes_8_bit_floats(tmp_path, dtype, name):
     ],
 )
 def test_a_refusal_names_the_limit(tmp_path, model, message):
-    assert message in Lowered(tmp_path, model, "-p", "none", status=1).messages
+    # A declared size of 0 is an unknown one, so an empty input needs --shape.
+    sizes = "x".join(str(dim.dim_value) for dim in model.graph.input[0].type.tensor_type.shape.dim)
+    refused = Lowered(tmp_path, model, "-p", "none", "--shape", f"x0={sizes}", status=1)
+    assert message in refused.messages
 
 
 def test_the_manual_refuses_what_the_wheel_would_take():
