@@ -96,15 +96,18 @@ def test_a_loop_body_that_cannot_run_does_not_stop_the_model_loading(rewritten):
     assert "Loop" not in op_types(rewritten(model, [{"x": floats(2, 3), "n": np.array(0)}]))
 
 
-@pytest.mark.parametrize("declared", ["-1, 3", "7, 3"])
-def test_declared_output_sizes_follow_what_becomes_provable(rewritten, declared):
+@pytest.mark.parametrize(("declared", "first"), [("-1, 3", "dim_value: 4"), ("7, 3", "")])
+def test_declared_output_sizes_follow_what_becomes_provable(rewritten, declared, first):
     model = parse(f"""
         g (float[2,6] x) => (float[{declared}] y) <int64[1] three = {{3}}, int64[1] two = {{2}}> {{
           b = Shape<end = 1>(x) d = Mul(b, two) c = Concat<axis = 0>(d, three) y = Reshape(x, c)
         }}""")
     assert judge.checks(model)
     (output,) = rewritten(model, [{"x": floats(2, 6)}]).graph.output
-    assert [dim.dim_value for dim in output.type.tensor_type.shape.dim] == [4, 3]
+    assert [str(dim).strip() for dim in output.type.tensor_type.shape.dim] == [
+        first,
+        "dim_value: 3",
+    ]
 
 
 def test_no_constant_gets_a_dtype_that_the_ir_version_lacks(rewritten):
@@ -256,3 +259,12 @@ def test_branches_of_an_old_if_may_differ_where_a_runtime_cannot_see_it(rewritte
     feeds = [{"x": floats(2, 3), "c": np.array(c)} for c in (True, False)]
     result = rewritten(parse(graph, opset=10, ir=5), feeds, *options)
     assert ("Reshape" in op_types(result)) == (not options)
+
+
+def test_a_size_on_which_onnx_and_its_runtime_disagree_is_not_declared(rewritten):
+    model = parse("""g (float[1,1,6] x) => (float[1,1,13] y) <float[1,1,2] w = {1, 2}> {
+        same = Identity(x)
+        y = ConvTranspose<auto_pad = "SAME_UPPER", output_padding = [1], strides = [2]>(same, w)
+    }""")
+    assert judge.checks(model)
+    assert op_types(rewritten(model, [{"x": floats(1, 1, 6)}])) == ["ConvTranspose"]

@@ -138,7 +138,10 @@ static void update_shape(rc_writer *writer, Rc__TensorType *type, const rc_value
         Rc__Dimension *declared = type->shape->dim[i];
         rc_dim dim = has_rank ? fact->dims[i] : RC_DIM_UNKNOWN;
         rc_binding change = dim_binding(writer, declared, dim);
-        if (rc_dim_is_constant(dim) || (change != RC_UNBOUND && change <= writer->binding))
+        /* ONNX's inference may side with the declaration against runtimes, as for some windows. */
+        if (change == RC_OVERRIDDEN && rc_dim_is_constant(dim) && writer->binding != RC_OVERRIDDEN)
+            declared->value_case = RC__DIMENSION__VALUE__NOT_SET;
+        else if (rc_dim_is_constant(dim) || (change != RC_UNBOUND && change <= writer->binding))
             set_dim(writer, declared, dim);
         else if (declared->value_case == RC__DIMENSION__VALUE_DIM_VALUE && !is_fixed(declared))
             declared->value_case = RC__DIMENSION__VALUE__NOT_SET;
