@@ -151,8 +151,8 @@ def test_a_dimension_of_minus_one_is_unknown_and_equal_to_nothing(optimize):
     assert operators(optimize(parse(SHAPE.format(-1)))) == ["Shape"]
 
 
-def test_a_dimension_of_zero_is_empty(agreed):
-    assert weights(agreed(parse(SHAPE.format("0, 3"))))["y"].tolist() == [0, 3]
+def test_an_input_s_dimension_of_zero_is_unknown(agreed):
+    assert operators(agreed(parse(SHAPE.format("0, 3")))) == ["Shape"]
 
 
 def test_an_absent_shape_is_not_a_scalar(optimize):
