@@ -80,8 +80,9 @@ NAME     [A-Za-z_][A-Za-z0-9_]*
 "or"       return TOKEN_OR;
 "not"      return TOKEN_NOT;
 
-    /* Only before an operator, so that it stays free as a name. */
+    /* These are keywords only in their place, so that they stay free as names. */
 "default"/({BLANK}|\n)+[A-Z] return TOKEN_DEFAULT;
+"within"/({BLANK}|\n)+[0-9.] return TOKEN_WITHIN;
 
 {NAME}     { WORD(RC_SYNTAX_NAME, yytext, yyleng); return TOKEN_NAME; }
 {NUMBER}   { WORD(RC_SYNTAX_NUMBER, yytext, yyleng); return TOKEN_NUMBER; }

@@ -60,13 +60,13 @@ static void yyerror(const rc_place *place, rc_parser *parser, void *scanner, con
 %token USE "use" DEF "def" OP "op" CHIP "chip" PASS "pass" NOP "nop"
 %token DEFAULT "default" SHARED "shared" TEST "test" STAYS "stays" FAILS "fails"
 %token IF "if" IS "is" LET "let" FOR "for" IN "in" REQUIRE "require"
-%token ELSE "else" AND "and" OR "or" NOT "not"
+%token ELSE "else" AND "and" OR "or" NOT "not" WITHIN "within"
 %token EXACT "->" INEXACT "~>" REST "..." EQ "==" NE "!=" LE "<=" GE ">="
 
-%type <statement> body block statement simple rewrite outcome origin
-%type <syntax> version meaning limits some_limits limit clauses matches match let for binder names
+%type <statement> body block statement simple rewrite outcome origin signature
+%type <syntax> outputs version limits some_limits limit clauses matches match let for binder names
 %type <syntax> expr conjunction negation comparison choice alternatives sum product unary postfix
-%type <syntax> bound atom string pieces elements some_elements element entries some_entries entry
+%type <syntax> bound atom string pieces indices some_indices index element entries some_entries entry
 %type <syntax> arguments some_arguments argument typed
 %type <operation> relation
 %type <flags> arrow
@@ -111,9 +111,9 @@ simple
                                          { $$ = STATEMENT(DEF, .name = $2, .arguments = $4,
                                                           .clauses = $6); }
     | "chip" NAME '(' arguments ')'      { $$ = STATEMENT(CHIP, .name = $2, .arguments = $4); }
-    | "op" NAME '(' arguments ')' origin meaning limits
-                                         { $$ = $origin; $$->name = $2; $$->arguments = $4;
-                                           $$->head = $meaning; $$->clauses = $limits; }
+    | signature limits                   { $$ = $1; $$->clauses = $2; }
+    | signature limits '=' expr limits   { $$ = $1; $$->lets = $2; $$->head = $4;
+                                           $$->clauses = $5; }
     | "default" NAME '(' arguments ')' '.' NAME '=' expr clauses
                                          { rc_syntax *node = CLOSE(CALL, @2, $4);
                                            $$ = STATEMENT(DEFAULT, .head = rc_syntax_named(node, $2),
@@ -128,6 +128,8 @@ simple
 rewrite
     : expr clauses arrow expr  { $$ = STATEMENT(RULE, .head = $1, .clauses = $2, .flags = $3,
                                                 .tail = $4); }
+    | rewrite "within" NUMBER      { $$ = $1; $$->tolerance = $3; }
+    | rewrite "within" NUMBER '%'  { $$ = $1; $$->tolerance = $3; $$->is_percentage = true; }
     ;
 
 arrow
@@ -141,6 +143,16 @@ outcome
     | "fails" string  { $$ = STATEMENT(TEST, .outcome = RC_TEST_FAILS, .tail = $2); }
     ;
 
+signature
+    : "op" NAME '(' arguments ')' outputs origin  { $$ = $origin; $$->name = $2; $$->arguments = $4;
+                                                    $$->outputs = $outputs; }
+    ;
+
+outputs
+    : %empty                       { $$ = NULL; }
+    | "->" '(' some_arguments ')'  { $$ = CLOSE(LIST, @$, $3); }
+    ;
+
 origin
     : %empty                           { $$ = STATEMENT(OP, .domain = NULL); }
     | "in" string version              { $$ = STATEMENT(OP, .domain = $2, .version = $3); }
@@ -152,11 +164,6 @@ origin
 version
     : %empty       { $$ = NULL; }
     | NAME NUMBER  { $$ = rc_syntax_named(NEW(NAMED, @$, $2, NULL), $1); }
-    ;
-
-meaning
-    : %empty    { $$ = NULL; }
-    | '=' expr  { $$ = $2; }
     ;
 
 limits
@@ -270,8 +277,7 @@ unary
 postfix
     : atom
     | postfix '.' NAME                 { $$ = rc_syntax_named(CLOSE(FIELD, @$, LIST(@$, $1)), $3); }
-    | postfix '[' elements ']'         { $$ = CLOSE(SUBSCRIPT, @$, NEW(LIST, @$, $1, $3)); }
-    | postfix '[' bound ':' bound ']'  { $$ = ADD(OPERATION(SLICE, @$, $1, $3), $5); }
+    | postfix '[' indices ']'          { $$ = CLOSE(SUBSCRIPT, @$, NEW(LIST, @$, $1, $3)); }
     ;
 
 bound
@@ -288,9 +294,8 @@ atom
     | NAME '(' arguments ')'          { $$ = rc_syntax_named(CLOSE(CALL, @$, $3), $1); }
     | '(' expr ')'                    { $$ = rc_syntax_close(parser, $2, $2->kind, @$); }
     | '[' entries ']'                 { $$ = CLOSE(LIST, @$, $2); }
-    | '[' expr for ']'                { $$ = CLOSE(COMPREHENSION, @$, NEW(LIST, @$, $3, $2)); }
-    | '[' expr for "if" expr ']'      { $$ = CLOSE(COMPREHENSION, @$,
-                                                   ADD(NEW(LIST, @$, $3, $2), $5)); }
+    | '[' expr for clauses ']'        { $$ = CLOSE(COMPREHENSION, @$,
+                                                   ADD(NEW(LIST, @$, $3, $2), $4)); }
     ;
 
 string: '"' pieces '"'  { $$ = CLOSE(STRING, @$, $2); };
@@ -301,19 +306,25 @@ pieces
     | pieces '{' expr '}'  { $$ = ADD($1, $3); }
     ;
 
-/* A subscript has elements, a list has entries, and a call has arguments. Each adds to the last. */
+/* A subscript has indices, a list has entries, and a call has arguments. */
 
-elements: %empty { $$ = LIST(@$, NULL); } | some_elements;
+indices: %empty { $$ = LIST(@$, NULL); } | some_indices;
 entries: %empty { $$ = LIST(@$, NULL); } | some_entries | some_entries ',' { $$ = $1; };
 arguments: %empty { $$ = LIST(@$, NULL); } | some_arguments | some_arguments ',' { $$ = $1; };
 
-some_elements: element { $$ = LIST(@$, $1); } | some_elements ',' element { $$ = ADD($1, $3); };
+some_indices: index { $$ = LIST(@$, $1); } | some_indices ',' index { $$ = ADD($1, $3); };
 some_entries: entry { $$ = LIST(@$, $1); } | some_entries ',' entry { $$ = ADD($1, $3); };
 some_arguments: argument { $$ = LIST(@$, $1); } | some_arguments ',' argument { $$ = ADD($1, $3); };
 
 element
     : expr
     | '*' postfix  { $$ = NEW(SPLICE, @$, $2, NULL); }
+    ;
+
+index
+    : element
+    | bound ':' bound            { $$ = CLOSE(SLICE, @$, NEW(LIST, @$, $1, $3)); }
+    | bound ':' bound ':' bound  { $$ = CLOSE(SLICE, @$, ADD(NEW(LIST, @$, $1, $3), $5)); }
     ;
 
 entry: element | typed;

@@ -30,6 +30,7 @@ typedef enum rc_stage {
     RC_STAGE_CLEAN,
     RC_STAGE_RECOGNIZE,
     RC_STAGE_FOLD,
+    RC_STAGE_LEGALIZE,
     RC_STAGE_LOWER,
     RC_STAGE_COUNT
 } rc_stage;
@@ -40,7 +41,8 @@ typedef struct rc_pass {
     int parent; /* an index into rc_rules.passes, or -1 */
     rc_stage stage;
     int opset; /* for RC_STAGE_UPGRADE: its rules read the opset before, and build this one */
-    bool is_optional; /* it runs only when asked for by name */
+    bool is_optional;     /* it runs only when asked for by name */
+    bool writes_defaults; /* in the nodes that its rules build */
 } rc_pass;
 
 enum {
@@ -59,6 +61,12 @@ typedef struct rc_outline {
     double number; /* for RC_NUMBER */
 } rc_outline;
 
+/* How far a rule's result may be off. It is 0 unless the rule says `within`. */
+typedef struct rc_approximation {
+    double absolute;
+    double relative; /* to the largest element of the result */
+} rc_approximation;
+
 typedef struct rc_rule {
     bool (*apply)(rc_match *m, rc_site *root);
     int root; /* the op of the first root */
@@ -69,15 +77,21 @@ typedef struct rc_rule {
     int line;
     int builds;                /* the op of its result, or -1 if that is not simply a node */
     const rc_outline *outline; /* the rule is not run where this does not fit; may be NULL */
+    rc_approximation tolerance;
 } rc_rule;
 
 typedef struct rc_parameter {
     const char *name;
     /* "tensor" or "tensors" for inputs. For attributes: "int", "ints", "axis", "axes", "float",
-     * "floats", "string" or "dtype". */
+     * "floats", "string", "strings", "dtype" or "constant", which is a tensor. */
     const char *type;
     rc_term (*fallback)(rc_match *m); /* its default, or NULL if it is required */
 } rc_parameter;
+
+typedef struct rc_output_name {
+    const char *name;
+    bool is_optional;
+} rc_output_name;
 
 /* An `op` declaration. */
 typedef struct rc_declaration {
@@ -85,7 +99,9 @@ typedef struct rc_declaration {
     int version;        /* of the domain, to import */
     const rc_parameter *parameters;
     int parameter_count;
-    rc_term (*meaning)(rc_match *m, rc_site *node); /* may be NULL */
+    const rc_output_name *outputs;
+    int output_count;
+    rc_term (*meaning)(rc_match *m, rc_site *node); /* a list for several outputs; may be NULL */
     /* Exports each `let` and tests each `require`: first those that do not depend on the tile,
      * then, if rc_has_tile, the others. May be NULL. */
     bool (*check)(rc_match *m, rc_site *node);
@@ -136,10 +152,16 @@ RC_API bool rc_decline(rc_match *m, const char *clause);
 /* Makes that output of a root one of the values to replace, and returns it; for RC_ALL_OUTPUTS,
  * the list of them. NULL if the node lacks the output or has another in use. */
 RC_API rc_term rc_root(rc_match *m, rc_site *site, int output);
+/* The same for a root in a list, whose other outputs may be roots too. */
+RC_API rc_term rc_listed_root(rc_match *m, rc_site *site, int output);
+/* Adds the values of a list to those to replace. False unless nodes of the graph make them all. */
+RC_API bool rc_add_roots(rc_match *m, rc_term values);
+/* The list of the values to replace. */
+RC_API rc_term rc_roots(rc_match *m);
 /* Chooses another root among the users of `value`. NULL if there is none. */
-RC_API rc_site *rc_choose_user(rc_match *m, rc_term value, int op);
-/* The node of which `value` is that output, if it is an `op` with no other output in use. For
- * RC_ALL_OUTPUTS, `value` is a list of exactly its outputs. Otherwise NULL. */
+RC_API rc_site *rc_choose_user(rc_match *m, rc_term value, int op, bool may_be_matched);
+/* The node of which `value` is that output, if it is an `op`. For output 0, no other may be in use.
+ * For RC_ALL_OUTPUTS, `value` is a list of exactly its outputs. Otherwise NULL. */
 RC_API rc_site *rc_producer(rc_match *m, rc_term value, int op, int output);
 /* Chooses an order for the two inputs of a commutative node. Call it before reading them. */
 RC_API void rc_commute(rc_match *m, rc_site *site);
@@ -156,6 +178,13 @@ RC_API bool rc_matches(rc_match *m, rc_term found, rc_term wanted);
 RC_API bool rc_others_are_default(rc_match *m, rc_site *site);
 /* The operands not yet mentioned, for `...rest`. */
 RC_API rc_term rc_others(rc_match *m, rc_site *site);
+
+/* A pattern in a comprehension has choices of its own. Match it while rc_next_try is true, and call
+ * rc_end_tries once it has matched the item. */
+typedef struct rc_tries rc_tries;
+RC_API rc_tries *rc_begin_tries(rc_match *m);
+RC_API bool rc_next_try(rc_match *m, rc_tries *tries);
+RC_API void rc_end_tries(rc_match *m, rc_tries *tries, rc_term item);
 
 /* For list patterns and comprehensions. False unless the term is a list of known length. */
 RC_API bool rc_length(rc_match *m, rc_term list, size_t *length);
@@ -244,13 +273,20 @@ RC_API rc_term rc_neg(rc_match *m, rc_term a);
 RC_API rc_term rc_index(rc_match *m, rc_term a, rc_term index);
 RC_API rc_term rc_slice(rc_match *m, rc_term a, rc_term start, rc_term end);
 
+/* a[:, start:end:step], with the three bounds in a list; and sum(a, axis = k) and its like. */
+RC_API rc_term rc_fn_slice_along(rc_match *m, rc_term a, rc_term bounds, rc_term axis);
+RC_API rc_term rc_fn_sum_along(rc_match *m, rc_term a, rc_term axes);
+RC_API rc_term rc_fn_prod_along(rc_match *m, rc_term a, rc_term axes);
+RC_API rc_term rc_fn_max_along(rc_match *m, rc_term a, rc_term axes);
+RC_API rc_term rc_fn_min_along(rc_match *m, rc_term a, rc_term axes);
+
 RC_API rc_term rc_shape(rc_match *m, rc_term a);
 RC_API rc_term rc_rank(rc_match *m, rc_term a);
 RC_API rc_term rc_size(rc_match *m, rc_term a);
 RC_API rc_term rc_dtype_of(rc_match *m, rc_term a);
 RC_API rc_term rc_bytes(rc_match *m, rc_term dtype);
 RC_API rc_term rc_format_of(rc_match *m, rc_term a);
-/* Any other field: of a chip, or a `let` of the declared op that makes the value. */
+/* Any other field: of a chip, of the node that makes the value, or a `let` of its declared op. */
 RC_API rc_term rc_field(rc_match *m, rc_term a, const char *name);
 
 /* The language's functions: sum(a) is rc_fn_sum(m, a). */

@@ -148,6 +148,15 @@ static const char *emit_parameters(rc_c_emitter *e, const rc_operator *op)
     return name;
 }
 
+static const char *emit_outputs(rc_c_emitter *e, const rc_operator *op)
+{
+    rc_text rows = {.arena = e->arena};
+    for (int i = 0; i < op->output_count; i++)
+        rc_text_printf(&rows, "%s{%s, %s}", i ? ", " : "", rc_c_string(e, op->outputs[i].name),
+                       op->def->is_output_optional[i] ? "true" : "false");
+    return rc_format(e->arena, "(const rc_output_name[]){%s}", rows.bytes);
+}
+
 const char *rc_emit_op(rc_c_emitter *e, const rc_operator *op)
 {
     const rc_op_def *def = op->def;
@@ -156,10 +165,11 @@ const char *rc_emit_op(rc_c_emitter *e, const rc_operator *op)
     const char *parameters = emit_parameters(e, op), *name = name_for(e, op->name, "declaration");
     rc_emit_line(e,
                  "static const rc_declaration %s = {.domain = %s, .version = %d, .parameters = %s, "
-                 ".parameter_count = %d, .meaning = %s, .check = %s, .file = %s, .line = %d};",
+                 ".parameter_count = %d, .outputs = %s, .output_count = %d, "
+                 ".meaning = %s, .check = %s, .file = %s, .line = %d};",
                  name, rc_c_string(e, def->domain), def->version, parameters, op->operand_count,
-                 meaning, check, rc_c_string(e, def->place.source->name),
-                 rc_place_line(def->place));
+                 emit_outputs(e, op), op->output_count, meaning, check,
+                 rc_c_string(e, def->place.source->name), rc_place_line(def->place));
     rc_emit_blank(e);
     return name;
 }

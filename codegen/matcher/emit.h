@@ -19,6 +19,7 @@ typedef struct rc_c_emitter {
     rc_map globals;             /* the names taken in the file */
     rc_map locals;              /* and in the current function */
     struct rc_local *variables; /* by rc_variable.index */
+    bool is_in_comprehension;   /* so a mismatch goes on to the next try */
     size_t function;            /* counts those begun */
 } rc_c_emitter;
 

@@ -82,18 +82,41 @@ static const char *emit_list(rc_c_emitter *e, const rc_expr *list)
     return call_on_array(e, piece_count ? "rc_join" : "rc_list", pieces.bytes, piece_count);
 }
 
+static void emit_filter(rc_c_emitter *e, const char *collector, const rc_expr *filter)
+{
+    if (filter->kind != RC_EXPR_IS) {
+        rc_emit_unless(e,
+                       rc_format(e->arena, "!rc_collect_if(m, %s, %s)", collector, part(e, filter)),
+                       "continue;");
+        return;
+    }
+    bool was_inside = e->is_in_comprehension;
+    e->is_in_comprehension = true;
+    rc_emit_match(e, &(rc_clause){RC_CLAUSE_IS, filter->place, filter->items[0],
+                                  .pattern = filter->items[1]});
+    e->is_in_comprehension = was_inside;
+}
+
 static const char *emit_comprehension(rc_c_emitter *e, const rc_expr *expr)
 {
     const char *source = part(e, expr->items[0]);
     const char *found = rc_local_name(e, "found"), *item = rc_name_variable(e, expr->variable);
     rc_emit_line(e, "rc_collector *%s = rc_collect(m, %s);", found, source);
     rc_emit_line(e, "for (rc_term %s; rc_collect_next(m, %s, &%s);) {", item, found, item);
-    if (expr->count == 3) {
-        const char *condition = part(e, expr->items[2]);
-        rc_emit_unless(e, rc_format(e->arena, "!rc_collect_if(m, %s, %s)", found, condition),
-                       "continue;");
-    }
+    const char *tries = NULL;
+    for (size_t i = 2; i < expr->count && !tries; i++)
+        tries = expr->items[i]->kind == RC_EXPR_IS ? rc_local_name(e, "tries") : NULL;
+    if (tries)
+        rc_emit_line(e, "for (rc_tries *%s = rc_begin_tries(m); rc_next_try(m, %s);) {", tries,
+                     tries);
+    for (size_t i = 2; i < expr->count; i++)
+        emit_filter(e, found, expr->items[i]);
     rc_emit_line(e, "rc_collect_add(m, %s, %s);", found, part(e, expr->items[1]));
+    if (tries) {
+        rc_emit_line(e, "rc_end_tries(m, %s, %s);", tries, item);
+        rc_emit_line(e, "break;");
+        rc_emit_line(e, "}");
+    }
     rc_emit_line(e, "}");
     return rc_format(e->arena, "rc_collected(m, %s)", found);
 }
@@ -148,7 +171,10 @@ static const char *emit_node(rc_c_emitter *e, const rc_expr *node)
 static const char *emit_let(rc_c_emitter *e, const rc_expr *let)
 {
     const char *value = rc_emit_expression(e, let->items[0]);
-    rc_emit_line(e, "rc_term %s = %s;", rc_name_variable(e, let->variable), value);
+    if (rc_is_read(e, let->variable))
+        rc_emit_line(e, "rc_term %s = %s;", rc_name_variable(e, let->variable), value);
+    else
+        rc_emit_assignment(e, let->variable, value);
     return rc_emit_expression(e, let->items[1]);
 }
 

@@ -15,7 +15,10 @@ static void match(rc_c_emitter *e, const rc_expr *pattern, subject found);
 
 static void decline_if(rc_c_emitter *e, const char *failure, const char *literal)
 {
-    rc_emit_unless(e, failure, rc_format(e->arena, "return rc_decline(m, %s);", literal));
+    rc_emit_unless(e, failure,
+                   e->is_in_comprehension
+                       ? "continue;"
+                       : rc_format(e->arena, "return rc_decline(m, %s);", literal));
 }
 
 static void decline_if_null(rc_c_emitter *e, const char *pointer, const char *literal)
@@ -251,36 +254,33 @@ static const char *find_root(rc_c_emitter *e, const rc_expr *root, const rc_expr
                             ? rc_variable_name(e, anchor->variable)
                             : rc_format(e->arena, "rc_out(m, %s)", find_root(e, root, anchor));
     const char *site = rc_local_name(e, node == root ? "sibling" : "user");
-    rc_emit_line(e, "rc_site *%s = rc_choose_user(m, %s, %s);", site, value,
-                 rc_operator_constant(e, node->op));
+    rc_emit_line(e, "rc_site *%s = rc_choose_user(m, %s, %s, %s);", site, value,
+                 rc_operator_constant(e, node->op), rc_binds_nothing(node) ? "true" : "false");
     decline_if_null(e, site, rc_c_quote(e, node->place));
     return site;
 }
 
-static const char *claim(rc_c_emitter *e, const rc_expr *node, const char *site)
-{
-    return rc_format(e->arena, "rc_root(m, %s, %s)", site, rc_output_constant(e, node));
-}
-
-static const char only_output[] = "\"no other output is in use\"";
-
 static void match_root_list(rc_c_emitter *e, const rc_expr *list, const rc_variable *out)
 {
-    rc_text outputs = {.arena = e->arena};
     for (size_t i = 0; i < list->count; i++) {
         bool is_spliced = list->items[i]->kind == RC_EXPR_SPLICE;
-        const rc_expr *node = is_spliced ? list->items[i]->items[0] : list->items[i];
-        const char *site = i ? find_root(e, node, node) : "root";
-        const char *output = rc_emit_temporary(e, "output", claim(e, node, site));
-        decline_if_null(e, output, i ? rc_c_quote(e, node->place) : only_output);
-        match_operands(e, node, site);
-        rc_text_printf(&outputs, "%s%s", i ? ", " : "",
-                       is_spliced ? output : rc_c_list(e, output, 1));
+        const rc_expr *root = is_spliced ? list->items[i]->items[0] : list->items[i];
+        if (!root->is_pattern) {
+            const char *values = rc_emit_expression(e, root);
+            decline_if_null(e,
+                            rc_format(e->arena, "rc_add_roots(m, %s)",
+                                      is_spliced ? values : rc_c_list(e, values, 1)),
+                            rc_c_quote(e, root->place));
+            continue;
+        }
+        const char *site = i ? find_root(e, root, root) : "root";
+        decline_if_null(
+            e, rc_format(e->arena, "rc_listed_root(m, %s, %s)", site, rc_output_constant(e, root)),
+            rc_c_quote(e, root->place));
+        match_operands(e, root, site);
     }
     if (rc_is_read(e, out))
-        rc_emit_assignment(
-            e, out,
-            rc_format(e->arena, "rc_join(m, (rc_term[]){%s}, %zu)", outputs.bytes, list->count));
+        rc_emit_assignment(e, out, "rc_roots(m)");
 }
 
 static void match_root(rc_c_emitter *e, const rc_expr *root, const rc_variable *out)
@@ -289,12 +289,12 @@ static void match_root(rc_c_emitter *e, const rc_expr *root, const rc_variable *
         match_root_list(e, root, out);
         return;
     }
-    const char *output = claim(e, root, "root");
+    const char *output = rc_format(e->arena, "rc_root(m, root, %s)", rc_output_constant(e, root));
     if (rc_is_read(e, out)) {
         rc_emit_assignment(e, out, output);
         output = rc_variable_name(e, out);
     }
-    decline_if_null(e, output, only_output);
+    decline_if_null(e, output, "\"no other output is in use\"");
     match_operands(e, root, "root");
 }
 

@@ -128,11 +128,12 @@ static void emit_passes(rc_c_emitter *e)
     for (size_t i = 0; i < e->program->passes.count; i++) {
         const rc_pass_def *pass = e->program->passes.items[i];
         ADD_ROW(e, &rows,
-                "[%zu] = {.name = %s, .help = %s, .parent = %d, .stage = RC_STAGE_%s%s%s}", i,
+                "[%zu] = {.name = %s, .help = %s, .parent = %d, .stage = RC_STAGE_%s%s%s%s}", i,
                 rc_c_string(e, pass->name), rc_c_string(e, pass->help),
                 pass->parent ? (int)pass->parent->index : -1, stage_constant(e, pass->stage),
                 pass->opset ? rc_format(e->arena, ", .opset = %d", pass->opset) : "",
-                pass->is_optional ? ", .is_optional = true" : "");
+                pass->is_optional ? ", .is_optional = true" : "",
+                pass->writes_defaults ? ", .writes_defaults = true" : "");
     }
     emit_table(e, "static const rc_pass pass_table[] =", &rows);
 }
@@ -183,6 +184,16 @@ static const char *result_operator(rc_c_emitter *e, const rc_expr *result)
     return result->kind == RC_EXPR_NODE ? rc_operator_constant(e, result->op) : "-1";
 }
 
+static const char *tolerance_field(rc_c_emitter *e, rc_approximation tolerance)
+{
+    if (tolerance.absolute + tolerance.relative == 0)
+        return "";
+    rc_text amount = {.arena = e->arena};
+    rc_text_real(&amount, tolerance.absolute + tolerance.relative, false);
+    return rc_format(e->arena, ", .tolerance.%s = %s",
+                     tolerance.relative > 0 ? "relative" : "absolute", amount.bytes);
+}
+
 static void emit_rule_table(rc_c_emitter *e, const char *const *functions)
 {
     int *levels = RC_NEW_ARRAY(e->arena, int, e->program->variable_count);
@@ -191,11 +202,12 @@ static void emit_rule_table(rc_c_emitter *e, const char *const *functions)
         const rc_rule_def *rule = e->program->rules.items[i];
         ADD_ROW(e, &rows,
                 "{.apply = %s, .root = %s, .pass = %zu, .flags = %s, .depth = %d, .file = %s, "
-                ".line = %d, .builds = %s, .outline = %s}",
+                ".line = %d, .builds = %s, .outline = %s%s}",
                 functions[i], rc_operator_constant(e, rule->root), rule->pass->index,
                 flag_names(e, rule->flags), rule_depth(rule, levels),
                 rc_c_string(e, rule->place.source->name), rc_place_line(rule->place),
-                result_operator(e, rule->result), rc_c_outline(e, rule));
+                result_operator(e, rule->result), rc_c_outline(e, rule),
+                tolerance_field(e, rule->tolerance));
     }
     emit_table(e, "static const rc_rule rule_table[] =", &rows);
 }

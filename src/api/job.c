@@ -50,6 +50,7 @@ static void rerun(void *data)
     const rerun_call *call = data;
     rc_job copy = *call->job;
     copy.model = rc_history_read(copy.model->context->call, copy.model->history);
+    copy.model->history = call->job->model->history; /* so that it can be rerun in turn */
     call->body(&copy, call->data);
 }
 

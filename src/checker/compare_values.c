@@ -34,6 +34,7 @@ typedef struct perturber {
     rc_arena *arena;
     rc_random random;
     bool spares_round_numbers;
+    double share;    /* unless 0: of a tensor's largest element, in place of the rounding error */
     double coarsest; /* the largest relative error so far */
 } perturber;
 
@@ -54,8 +55,10 @@ static const rc_tensor *perturb_tensor(perturber *p, const rc_tensor *tensor)
         rc_one_in(&p->random, 2))
         return tensor;
     double *numbers = rc_tensor_reals(p->arena, tensor);
+    double step = p->share * rc_largest_magnitude(p->arena, tensor);
     for (int64_t i = 0; i < tensor->count; i++)
-        numbers[i] = perturb_number(p, tensor->dtype, numbers[i]);
+        numbers[i] = p->share > 0 ? numbers[i] + step * rc_random_real(&p->random)
+                                  : perturb_number(p, tensor->dtype, numbers[i]);
     return rc_tensor_from_reals(p->arena, RC_F64, tensor->rank, tensor->dims, numbers);
 }
 
@@ -117,6 +120,26 @@ static double sensitivity(const comparer *c, rc_model *model, size_t output,
     return widest;
 }
 
+/* Where terms cancel, a result is small although its error is not. Then the measure is how far the
+ * result moves when the inputs and constants are off by the same share. */
+static double allowance(const comparer *c, rc_model *model, size_t output, const rc_fact *wanted,
+                        rc_approximation tolerance)
+{
+    perturber p = {.arena = c->arena, .share = tolerance.relative};
+    size_t count = model->graph->inputs.count;
+    const rc_tensor **inputs = RC_NEW_ARRAY(c->arena, const rc_tensor *, count);
+    double widest = tolerance.relative * rc_largest_magnitude(c->arena, wanted->tensor);
+    for (int i = 0; i < PERTURBATIONS && tolerance.relative > 0; i++) {
+        for (size_t j = 0; j < count; j++)
+            inputs[j] = perturb_tensor(&p, c->inputs[j]);
+        rc_evaluation perturbed;
+        if (evaluate_perturbed(&(comparer){c->arena, inputs, false}, &p, model, &perturbed) ==
+            RC_EVALUATED)
+            widest = fmax(widest, rc_result_distance(c->arena, wanted, &perturbed.outputs[output]));
+    }
+    return tolerance.absolute + widest;
+}
+
 /* ---- The comparison ---- */
 
 static const char *operator_at(rc_arena *arena, const rc_evaluation *evaluation)
@@ -125,7 +148,8 @@ static const char *operator_at(rc_arena *arena, const rc_evaluation *evaluation)
 }
 
 rc_value_comparison rc_compare_values(rc_arena *arena, rc_model *original, rc_model *rewritten,
-                                      bool is_exact, const rc_tensor *const *inputs)
+                                      bool is_exact, rc_approximation tolerance,
+                                      const rc_tensor *const *inputs)
 {
     comparer c = {arena, inputs, is_exact};
     rc_evaluation before, after;
@@ -153,7 +177,9 @@ rc_value_comparison rc_compare_values(rc_arena *arena, rc_model *original, rc_mo
                 sensitivity(&c, original, i, wanted) + sensitivity(&c, rewritten, i, found);
             difference = rc_result_difference(
                 arena, original->symbols, wanted, found,
-                (rc_tolerance){RC_SAME_REALS, .slack = f64_noise + SAFETY_FACTOR * slack});
+                (rc_tolerance){RC_SAME_REALS,
+                               .slack = f64_noise + SAFETY_FACTOR * slack +
+                                        allowance(&c, original, i, wanted, tolerance)});
         }
         if (difference)
             return (rc_value_comparison){

@@ -4,6 +4,7 @@
 
 #include "checker/random.h"
 #include "model/ops/infer.h"
+#include "rulec_match.h"
 
 typedef enum rc_agreement {
     RC_AGREES,
@@ -20,8 +21,10 @@ typedef struct rc_value_comparison {
 } rc_value_comparison;
 
 /* Exact means the same bits. Otherwise both run in f64, and may differ by as much as the rounding
- * of their constants explains. The models have the same inputs, and are left as they were. */
+ * of their constants explains, and by the tolerance. The models have the same inputs, and are left
+ * as they were. */
 rc_value_comparison rc_compare_values(rc_arena *arena, rc_model *original, rc_model *rewritten,
-                                      bool is_exact, const rc_tensor *const *inputs);
+                                      bool is_exact, rc_approximation tolerance,
+                                      const rc_tensor *const *inputs);
 
 #endif

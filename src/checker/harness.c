@@ -46,12 +46,7 @@ bool rc_harness_selects(const rc_harness *harness, const rc_pass_def *pass)
 
 const rc_op *rc_harness_op(const rc_harness *harness, const rc_operator *op)
 {
-    const rc_declaration *wanted = harness->rules->ops[op->index].declaration;
-    const rc_op *found = op->onnx;
-    for (size_t id = RC_OP_COUNT;
-         !found || (rc_as_declared(found) ? rc_as_declared(found)->declaration : NULL) != wanted;)
-        found = rc_rulebook_op(harness->book, id++);
-    return found;
+    return harness->book->sets->ops[op->index];
 }
 
 size_t rc_end_of_variants(const rc_program *program, size_t first)

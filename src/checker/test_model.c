@@ -148,7 +148,7 @@ rc_failure rc_test_model_rewrite(rc_test_model *tm, const rc_pass_def *pass,
     tm->rewriter = rc_rewriter_new(model->arena, model, tm->harness->book, settings);
     run job = {tm->rewriter, pass};
     rc_status status = rc_protect(model->context, run_stage, &job);
-    if (status == RC_ERROR_MEMORY)
+    if (status == RC_ERROR_MEMORY || status == RC_ERROR_INTERNAL)
         rc_fail_again(model->context);
     if (status != RC_OK)
         return (rc_failure){status,
@@ -158,4 +158,13 @@ rc_failure rc_test_model_rewrite(rc_test_model *tm, const rc_pass_def *pass,
     rc_node_unlink(sink);
     rc_graph_set_outputs(model->graph, outputs.items, outputs.count);
     return (rc_failure){RC_OK, NULL};
+}
+
+const char *rc_test_model_explain(rc_arena *arena, const rc_test_model *tm, size_t rule)
+{
+    const rc_rule_entry *entry = &tm->harness->book->rules.items[rule];
+    rc_node *node = tm->model->graph->last;
+    while (node && node->op != entry->root)
+        node = node->previous;
+    return node ? rc_why_not(tm->rewriter, arena, entry, node) : NULL;
 }

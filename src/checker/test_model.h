@@ -47,6 +47,8 @@ typedef struct rc_failure {
     const char *message;
 } rc_failure;
 
+/* Why the rule of that index declines the last node that has its root's operator, or NULL. */
+const char *rc_test_model_explain(rc_arena *arena, const rc_test_model *tm, size_t rule);
 /* Runs the stage of `pass`. Rules see the outputs as values with a user, whose names do not matter.
  * After a failure the test model cannot be used again. */
 rc_failure rc_test_model_rewrite(rc_test_model *tm, const rc_pass_def *pass,

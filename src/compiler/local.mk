@@ -4,6 +4,7 @@ libcompiler_la_SOURCES = \
 	src/compiler/analyze/analyzer.c \
 	src/compiler/analyze/atom.c \
 	src/compiler/analyze/clause.c \
+	src/compiler/analyze/comprehension.c \
 	src/compiler/analyze/default.c \
 	src/compiler/analyze/expand.c \
 	src/compiler/analyze/expression.c \
@@ -18,6 +19,7 @@ libcompiler_la_SOURCES = \
 	src/compiler/analyze/scope.c \
 	src/compiler/analyze/scope.h \
 	src/compiler/analyze/statement.h \
+	src/compiler/analyze/subscript.c \
 	src/compiler/analyze/test.c \
 	src/compiler/analyze/types.c \
 	src/compiler/compile.c \

@@ -17,6 +17,8 @@ static const parameter_type parameter_types[] = {
     {"float", RC_OPERAND_FLOAT, RC_ATTRIBUTE_FLOAT},
     {"floats", RC_OPERAND_FLOATS, RC_ATTRIBUTE_FLOATS},
     {"string", RC_OPERAND_STRING, RC_ATTRIBUTE_STRING},
+    {"strings", RC_OPERAND_STRINGS, RC_ATTRIBUTE_STRINGS},
+    {"constant", RC_OPERAND_TENSOR, RC_ATTRIBUTE_TENSOR},
     {"dtype", RC_OPERAND_DTYPE, RC_ATTRIBUTE_INT},
 };
 
@@ -31,8 +33,6 @@ static const parameter_type *type_of(rc_arena *arena, const rc_parameter *parame
 
 rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size_t id)
 {
-    static const rc_operand result = {.name = "out"};
-    static const rc_form result_form = {RC_AS_INPUT, .is_required = true, .is_mixed = true};
     static const rc_dtype_set any_dtype = UINT64_MAX;
 
     const rc_declaration *declaration = name->declaration;
@@ -59,7 +59,16 @@ rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size
         forms[i].is_required = !parameter->fallback;
     }
 
-    rc_schema schema = {declaration->version, false, forms, &result_form, &any_dtype, NULL};
+    rc_operand *outputs = RC_NEW_ARRAY(arena, rc_operand, declaration->output_count);
+    rc_form *output_forms = RC_NEW_ARRAY(arena, rc_form, declaration->output_count);
+    for (int i = 0; i < declaration->output_count; i++) {
+        outputs[i].name = declaration->outputs[i].name;
+        output_forms[i] =
+            (rc_form){RC_AS_INPUT, .is_required = !declaration->outputs[i].is_optional,
+                      .index = (uint8_t)i, .is_mixed = true};
+    }
+
+    rc_schema schema = {declaration->version, false, forms, output_forms, &any_dtype, NULL};
     rc_declared_op *declared = RC_NEW(arena, rc_declared_op);
     declared->declaration = declaration;
     declared->op = (rc_op){
@@ -68,10 +77,10 @@ rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size
         .id = (rc_op_id)id,
         .is_random = declaration->domain && !declaration->meaning, /* for all that we know */
         .operand_count = count,
-        .output_count = 1,
+        .output_count = declaration->output_count,
         .schema_count = 1,
         .operands = operands,
-        .outputs = &result,
+        .outputs = outputs,
         .schemas = RC_COPY(arena, rc_schema, &schema, 1),
     };
     return declared;

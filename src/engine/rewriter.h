@@ -12,12 +12,13 @@
 typedef struct rc_rewriter rc_rewriter;
 
 typedef struct rc_rewrite_settings {
-    bool exact;            /* no ~> rules, except to lower */
-    bool any_runtime;      /* new nodes need no kernel in ONNX Runtime */
-    bool may_assume;       /* assume() holds where it is unknown */
-    bool self_check;       /* verify the graph after each rewrite */
-    bool trace;            /* log each rewrite */
-    bool strict;           /* fail, and not just decline, if a rule would change a value's type */
+    bool exact;       /* no ~> rules, except to lower */
+    bool any_runtime; /* new nodes need no kernel in ONNX Runtime */
+    bool may_assume;  /* assume() holds where it is unknown */
+    bool self_check;  /* verify the graph after each rewrite */
+    bool shadows;     /* an approximation is built beside what it would replace; see rc_shadow */
+    bool trace;       /* log each rewrite */
+    bool strict;      /* fail, and not just decline, if a rule would change a value's type */
     uint64_t growth_limit; /* the bytes that folding may add */
     uint64_t stop_after;   /* this many rewrites */
     rc_str explain; /* log why each rule declined the node, or the maker of the value, so named */
@@ -26,6 +27,9 @@ typedef struct rc_rewrite_settings {
     const rc_rule *only;
     const char *only_pass;
     rc_observer *observer; /* may be NULL */
+    /* Names that each node is also tried with, so that a search can meet guards on them. */
+    const char *const *trial_names;
+    size_t trial_name_count;
     const rc_chip *chip;
     /* Says whether some tile fits a primitive about to be built. If none does, the reason is the
      * last requirement that rc_check_primitive found unmet. May be NULL. */
@@ -46,10 +50,12 @@ typedef struct rc_node_state {
     /* How far upstream the nearest change lies: 0 for the node itself. A rule needs another try
      * only if its pattern is deeper than that. */
     uint8_t distance;
+    uint32_t origin;     /* 1 + the id of the operator that a binding stage made it from, or 0 */
     bool is_waiting : 1; /* in one of the worklist's lists */
     bool is_unswept : 1; /* the rules of the current stage have yet to see it */
     bool is_listed : 1;  /* among the `expressions` */
-    bool is_marked : 1;  /* during a search */
+    bool is_shadow : 1;
+    bool is_marked : 1; /* during a search */
 } rc_node_state;
 
 /* A rule that declined for a reason outside its pattern, such as a second user, which may go. */
@@ -82,6 +88,12 @@ typedef struct rc_rewrite_record {
     rc_str name, type, output; /* of the node; only the last for an initializer */
 } rc_rewrite_record;
 
+/* A SequenceConstruct of a value and of its approximation, which --verify watches. */
+typedef struct rc_shadow {
+    const rc_node *node;
+    const rc_rule_entry *rule;
+} rc_shadow;
+
 struct rc_rewriter {
     rc_arena *arena;
     rc_arena *scratch; /* for one step of the engine, such as inferring a node */
@@ -110,6 +122,7 @@ struct rc_rewriter {
     bool *is_looping; /* by rule, once the budget is spent */
     rc_map warned;    /* what has been warned of, so that it is said once */
     rc_rewrite_record last;
+    RC_VECTOR(rc_shadow) shadows;
 
     struct rc_matcher *matcher; /* attempt.h */
 };

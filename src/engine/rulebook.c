@@ -40,6 +40,21 @@ static rc_pass_entry *add_pass(rc_rulebook *book, rc_pass_entry pass)
     return *slot;
 }
 
+/* Sets that declare an operator alike share it. Otherwise each keeps its own, as its rules expect.
+ */
+static rc_str signature_of(rc_arena *arena, const rc_op_name *name)
+{
+    const rc_declaration *declaration = name->declaration;
+    rc_text text = {.arena = arena};
+    rc_text_printf(&text, "%s%s%s -> %d", declaration->domain ? declaration->domain : "",
+                   declaration->domain ? "." : "", name->name, declaration->output_count);
+    for (int i = 0; i < declaration->parameter_count; i++) {
+        rc_text_add(&text, rc_str_of(" "));
+        rc_text_add(&text, rc_str_of(declaration->parameters[i].name));
+    }
+    return rc_text_str(&text);
+}
+
 static const rc_op *resolve_op(rc_rulebook *book, const rc_rule_set *set, const rc_op_name *name)
 {
     if (!name->declaration) {
@@ -50,9 +65,7 @@ static const rc_op *resolve_op(rc_rulebook *book, const rc_rule_set *set, const 
                     name->name);
         return op;
     }
-    const char *domain = name->declaration->domain;
-    const char *key = domain ? rc_format(book->arena, "%s.%s", domain, name->name) : name->name;
-    void **slot = rc_map_slot(&book->declared_by_name, rc_str_of(key));
+    void **slot = rc_map_slot(&book->declared_by_name, signature_of(book->arena, name));
     if (!*slot) {
         rc_declared_op *declared =
             rc_declared_op_new(book->arena, name, RC_OP_COUNT + book->declared.count);
@@ -121,6 +134,7 @@ static void add_set(rc_rulebook *book, rc_rule_set *set, const rc_rules *rules)
                                 .pass = passes[rule->pass],
                                 .stage = pass->stage,
                                 .opset = pass->opset,
+                                .writes_defaults = pass->writes_defaults,
                                 .as_nop = RC_MAYBE});
     }
     for (int i = 0; i < rules->chip_count; i++)

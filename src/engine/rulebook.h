@@ -44,7 +44,8 @@ typedef struct rc_rule_entry {
     const rc_op *root;
     rc_pass_entry *pass;
     rc_stage stage;
-    int opset;       /* that an upgrade rule builds */
+    int opset; /* that an upgrade rule builds */
+    bool writes_defaults;
     rc_truth as_nop; /* what `nops` was set to, if that came after its own pass was */
 } rc_rule_entry;
 
@@ -85,6 +86,11 @@ const rc_chip *rc_rulebook_chip_named(const rc_rulebook *book, rc_str name);
 /* Operators declared in rules have the ids from RC_OP_COUNT up. NULL past the end. */
 const rc_op *rc_rulebook_op(const rc_rulebook *book, size_t id);
 bool rc_rulebook_has_rules(const rc_rulebook *book, rc_stage stage, const rc_op *root);
+static inline bool rc_is_approximate(const rc_rule *rule)
+{
+    return rule->tolerance.absolute > 0 || rule->tolerance.relative > 0;
+}
+
 /* Whether asking for the pass of that name runs `pass`. */
 bool rc_pass_implies(const char *name, const rc_pass_entry *pass);
 bool rc_rule_is_enabled(const rc_rule_entry *entry);
@@ -93,6 +99,12 @@ const char *rc_rule_describe(rc_arena *arena, const rc_rule_entry *entry);
 
 /* Gives the declaration a signature like an ONNX operator's. */
 rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size_t id);
+
+/* Whether it is declared as one that ONNX had up to the opset `since`. A plugin's is 0. */
+static inline bool rc_is_withdrawn(const rc_op *op)
+{
+    return op->id >= RC_OP_COUNT && op->domain && !*op->domain && op->schemas->since;
+}
 
 /* NULL for an ONNX operator. */
 static inline const rc_declared_op *rc_as_declared(const rc_op *op)

@@ -17,6 +17,7 @@ typedef struct rc_stage_info {
     rc_goal goal;
     unsigned keeps;        /* a bit for each earlier stage whose rules stay in force */
     bool sweeps_backwards; /* from the outputs to the inputs */
+    bool is_binding;       /* the rules that it keeps may not undo what its own rules do */
     int budget;            /* the rewrites that it adds to the limit, for each edge of the graph */
 } rc_stage_info;
 

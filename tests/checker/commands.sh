@@ -136,3 +136,35 @@ EOF
 reports 1 check --effort 10 --guards guards.rule
 says 'guards.rule:4: error: nothing goes wrong without `x.rank < 3`'
 says 'of 4 guards, 1 proved needed, 2 explained and 1 idle'
+
+check "the forms of a vendor's toolchain pass their tests and the search"
+reports 0 test "$top_srcdir/tests/checker/toolchain.rule"
+reports 0 check --effort 3 "$top_srcdir/tests/checker/toolchain.rule"
+
+check 'a subgraph can be written in a test, and passed on'
+cat >branch.rule <<'EOF'
+pass swap_if {
+  If(Not(c), then_branch = t, else_branch = e) -> If(c, then_branch = e, else_branch = t);
+  test If(Not(c: bool[]), then_branch = r, else_branch = Neg(r)) let r = Relu(x: f32[2])
+    -> If(c, then_branch = Neg(r), else_branch = r);
+}
+EOF
+reports 0 test branch.rule
+
+check 'a rule that cannot fire says why, and a tolerance is held to'
+cat >never.rule <<'EOF'
+pass never {
+  Neg(Neg(x)) if x.rank == 9 -> x;
+  test Neg(Neg(x: f32[2])) -> x;
+}
+pass absolute { Gelu(x) ~> Mul(x, Sigmoid(Mul(x, 1.702))) within 0.005; }
+pass relative { Relu(x) ~> Mul(Max(x, 0), 1.1) within 2%; }
+pass inner { [Relu(Neg(x)), Neg(x)] -> [Max(Mul(x, -1), 0), Abs(x)]; }
+EOF
+reports 1 test never.rule
+says 'never.rule:2: `x.rank == 9` is false; with x = x: f32[2]'
+reports 1 check --effort 3 never.rule
+says 'where `x.rank == 9` is'
+for line in 5 6 7; do
+    says "never.rule:$line: error: this rule changes what a graph computes"
+done

@@ -3,7 +3,7 @@ if exists('b:current_syntax')
   finish
 endif
 
-syntax keyword ruleStatement use def op chip pass nop shared test stays fails
+syntax keyword ruleStatement use def op chip pass nop shared test stays fails within
 syntax match ruleStatement "\<default\ze\s\+\u"
 syntax keyword ruleClause if is let for in require else
 syntax keyword ruleLogic and or not

@@ -12,5 +12,7 @@ libengine_la_SOURCES += \
 	src/api/verify/run.h \
 	src/api/verify/search.c \
 	src/api/verify/search.h \
+	src/api/verify/shadows.c \
+	src/api/verify/shadows.h \
 	src/api/verify/verify.c \
 	src/api/verify/verify.h

@@ -97,15 +97,20 @@ static void watch(void *data, const rc_node *node, uint64_t iteration, const rc_
     }
 }
 
+const rc_tensor **rc_inputs_from(rc_arena *arena, const rc_graph *graph, const rc_map *feed)
+{
+    const rc_tensor **inputs = RC_NEW_ARRAY(arena, const rc_tensor *, graph->inputs.count);
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        inputs[i] = rc_map_get(feed, graph->inputs.items[i]->name);
+    return inputs;
+}
+
 void rc_run_model(rc_model_run *run, const rc_model *model)
 {
     const rc_graph *graph = model->graph;
-    const rc_tensor **inputs = RC_NEW_ARRAY(run->arena, const rc_tensor *, graph->inputs.count);
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        inputs[i] = rc_map_get(&run->feed, graph->inputs.items[i]->name);
     run->has_run = RC_NEW_ARRAY(run->arena, bool, model->node_count);
     run->ranked_inputs.table.arena = run->arena;
-    rc_evaluation evaluation = {.inputs = inputs,
+    rc_evaluation evaluation = {.inputs = rc_inputs_from(run->arena, graph, &run->feed),
                                 .in_f64 = run->in_f64,
                                 .is_dry_run = run->is_dry_run,
                                 .leniency = &run->leniency,

@@ -28,6 +28,8 @@ typedef struct rc_model_run {
     rc_map ranked_inputs;          /* for a later run's `original` */
 } rc_model_run;
 
+/* The feed's tensors, in the order of the graph's inputs. */
+const rc_tensor **rc_inputs_from(rc_arena *arena, const rc_graph *graph, const rc_map *feed);
 void rc_run_model(rc_model_run *run, const rc_model *model);
 
 /* The absolute error that rounding may explain in a value, given the same value computed in f64.

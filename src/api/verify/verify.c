@@ -1,8 +1,11 @@
 #include "api/verify/verify.h"
 
 #include <inttypes.h>
+#include <math.h>
 
+#include "api/history.h"
 #include "api/verify/search.h"
+#include "api/verify/shadows.h"
 
 struct rc_reference {
     rc_samples samples;
@@ -151,13 +154,74 @@ static bool require_agreement(rc_arena *arena, const rc_model_run *run, const rc
             bisect(&sample, job));
 }
 
+/* No tolerance of single rules bounds the error of a whole model. So the job is done again with
+ * each approximation beside the value that it stands for, which leaves the outputs as they were. */
+static void verify_with_shadows(rc_job *copy, void *data)
+{
+    const rc_samples *samples = data;
+    rc_context *context = copy->model->context;
+    copy->options.rewrite.shadows = true;
+    copy->options.verify.has_tolerance = false;
+    copy->options.verify.tolerance = 0;
+    rc_job_begin(copy);
+    rc_job_optimize(copy);
+    if (copy->chip)
+        rc_rewrite_to_primitives(copy->rewriter);
+    for (size_t i = 0; i < samples->runs.count; i++) {
+        rc_arena *scratch = rc_arena_new(context->call);
+        require_agreement(scratch, samples->runs.items[i], copy);
+        const char *problem =
+            rc_check_shadows(scratch, copy->rewriter, &samples->runs.items[i]->feed);
+        if (problem)
+            rc_fail(context, RC_ERROR_MISMATCH, "verification failed: %s", problem);
+        rc_arena_free(scratch);
+    }
+}
+
+/* The largest error of an output, as a share of that output's largest element. */
+static double largest_error(const rc_samples *samples, const rc_model *model)
+{
+    double largest = 0;
+    for (size_t i = 0; i < samples->runs.count; i++) {
+        const rc_model_run *original = samples->runs.items[i];
+        rc_model_run run = {rc_arena_new(model->context->call), .feed = original->feed};
+        rc_run_model(&run, model);
+        if (run.outcome != RC_EVALUATED)
+            rc_fail(model->context, RC_ERROR_MISMATCH, "verification failed: %s fails",
+                    rc_node_describe(run.arena, run.stopped_at));
+        for (size_t j = 0; j < model->graph->results->input_count; j++)
+            largest = fmax(largest,
+                           rc_result_distance(run.arena, &original->outputs[j], &run.outputs[j]) /
+                               rc_largest_magnitude(run.arena, original->outputs[j].tensor));
+        rc_arena_free(run.arena);
+    }
+    return largest;
+}
+
+static void verify_approximations(const rc_samples *samples, const rc_job *job)
+{
+    rc_context *context = job->model->context;
+    if (job->model->history->is_optimized)
+        rc_fail(context, RC_ERROR_UNSUPPORTED,
+                "cannot verify approximations in a model that was optimized before");
+    if (!rc_job_rerun(job, verify_with_shadows, (void *)samples))
+        rc_fail_again(context);
+    rc_log(context, RC_LOG_NOTE,
+           "each approximation keeps to its tolerance; together they move an output by up to "
+           "%.2g%% of its largest element",
+           100 * largest_error(samples, job->model));
+}
+
 void rc_verify(const rc_reference *reference, const rc_job *job)
 {
     rc_context *context = job->model->context;
     const rc_samples *samples = &reference->samples;
     size_t count = samples->runs.count;
     bool is_noisy = false;
-    for (size_t i = 0; i < count; i++) {
+    bool is_approximate = job->model->is_approximate;
+    if (is_approximate)
+        verify_approximations(samples, job);
+    for (size_t i = 0; i < count && (!is_approximate || job->options.verify.has_tolerance); i++) {
         rc_progress(context, "verifying", count + i, 2 * count);
         rc_arena *scratch = rc_arena_new(context->call);
         is_noisy |= require_agreement(scratch, samples->runs.items[i], job);
@@ -169,5 +233,7 @@ void rc_verify(const rc_reference *reference, const rc_job *job)
     rc_log(context, RC_LOG_NOTE, "verified%s: the outputs agree on %zu set%s of %s inputs%s",
            samples->gaps.count ? " in part" : "", count, count == 1 ? "" : "s",
            job->options.verify.inputs.count ? "given" : "seeded",
-           is_noisy ? ", within the model's own rounding noise" : "");
+           is_approximate ? ", apart from the approximations"
+           : is_noisy     ? ", within the model's own rounding noise"
+                          : "");
 }

@@ -45,8 +45,17 @@ static void report_counterexample(rc_text *text, const rc_rule_def *rule,
                    rc_graph_source(arena, &result, false), feed, verdict->reason);
 }
 
+static const char *nearest_miss(rc_arena *arena, const rc_search_result *found)
+{
+    if (found->fired || !found->verdict.reason)
+        return "";
+    rc_values graph = rc_test_model_outputs(arena, found->verdict.rewritten);
+    return rc_format(arena, "  it came nearest on %s\n  where %s\n",
+                     rc_graph_source(arena, &graph, true), found->verdict.reason);
+}
+
 static void report_unchecked(rc_text *text, const rc_rule_def *rule, const rc_search_result *found,
-                             bool fails)
+                             const char *miss, bool fails)
 {
     rc_text_printf(
         text, "%s",
@@ -58,8 +67,10 @@ static void report_unchecked(rc_text *text, const rc_rule_def *rule, const rc_se
                        found->unsupported);
     else
         rc_text_printf(
-            text, "this rule is unchecked: it never fired\n"
-                  "  if it can, give it a test where it does, and the search will start there\n");
+            text,
+            "this rule is unchecked: it never fired\n%s"
+            "  if it can, give it a test where it does, and the search will start there\n",
+            miss);
 }
 
 rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
@@ -70,6 +81,7 @@ rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
     rc_search_settings search = search_settings(settings, count);
     search.shrinks = true;
     rc_search_result *found = RC_NEW_ARRAY(arena, rc_search_result, count);
+    const char **misses = RC_NEW_ARRAY(arena, const char *, count);
     rc_check_result result = {0};
     rc_text text = {.arena = arena};
     for (size_t i = 0; i < count; i++) {
@@ -81,6 +93,7 @@ rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
             return (rc_check_result){RC_REFUTED, rc_text_string(&text), result.compared,
                                      found[i].verdict.original->model};
         }
+        misses[i] = nearest_miss(arena, &found[i]);
         if (found[i].unsupported)
             found[i].unsupported = rc_format(arena, "%s", found[i].unsupported);
         rc_arena_free(own);
@@ -90,7 +103,7 @@ rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
     for (size_t i = 0; i < count; i++) {
         bool fails = !found[i].compared && (!result.compared || found[i].unsupported);
         if (!found[i].compared && result.status == RC_PASSED)
-            report_unchecked(&text, variants[i], &found[i], fails);
+            report_unchecked(&text, variants[i], &found[i], misses[i], fails);
         if (fails)
             result.status = RC_UNCHECKED;
     }

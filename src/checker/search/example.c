@@ -66,6 +66,17 @@ static bool has_a_value(rc_term list)
     return false;
 }
 
+/* So that a test can meet a guard on a node's name. */
+static void name_nodes(const rc_test_model *tm, const rc_clauses *lets)
+{
+    for (size_t i = 0; i < lets->count; i++) {
+        const rc_variable *variable = lets->items[i].variable;
+        rc_term term = tm->harness->variables[variable->index];
+        if (term->kind == RC_TERM_VALUE && term->value->producer)
+            term->value->producer->name = rc_str_of(variable->name);
+    }
+}
+
 /* A bare number takes the dtype of the value at its index in `originals`. */
 static const char *build(rc_test_model *tm, const rc_test_def *test, const rc_expr *expr,
                          const rc_values *originals, rc_values *outputs)
@@ -76,6 +87,7 @@ static const char *build(rc_test_model *tm, const rc_test_def *test, const rc_ex
         return rc_format(m->arena, "`%s` does not match",
                          rc_place_quote(m->arena, unmet->place, " "));
 
+    name_nodes(tm, &test->lets);
     rc_term graph = rc_compute(tm->harness, m, expr);
     bool is_list = has_a_value(graph) || (graph->kind == RC_TERM_LIST && originals->count > 1);
     for (size_t i = 0; i < (is_list ? graph->list.count : 1); i++) {

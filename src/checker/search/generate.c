@@ -10,11 +10,17 @@ typedef struct bound_variable {
     rc_case_values values;
 } bound_variable;
 
+typedef struct generated_node {
+    const rc_expr *pattern;
+    rc_case_node *node;
+} generated_node;
+
 typedef struct pattern_walk {
     rc_generator *gen;
     rc_arena *arena;
     const rc_rule_def *rule;
     RC_VECTOR(bound_variable) bindings;
+    RC_VECTOR(generated_node) nodes;
     size_t budget; /* of nodes, since each try at one generates its producers again */
 } pattern_walk;
 
@@ -371,6 +377,27 @@ static rc_case_node *try_node(pattern_walk *w, const rc_expr *pattern, const rc_
     return rc_validate_node(w->gen, p.node) ? p.node : NULL;
 }
 
+/* Whether `later`, which binds no name, repeats the operands of `earlier`. */
+static bool repeats(const rc_expr *later, const rc_expr *earlier)
+{
+    if (later->kind == RC_EXPR_VARIABLE)
+        return rc_expr_is_variable(earlier, later->variable);
+    bool same = later->kind == earlier->kind && later->count == earlier->count &&
+                (later->kind != RC_EXPR_NODE || later->op == earlier->op);
+    for (size_t i = 0; i < later->count && same; i++)
+        same = repeats(later->items[i], earlier->items[i]);
+    return same;
+}
+
+/* A pattern that is written twice is mostly one node, as when a root lies inside another. */
+static rc_case_node *earlier_node(const pattern_walk *w, const rc_expr *pattern)
+{
+    for (size_t i = 0; w->rule->pattern->kind == RC_EXPR_LIST && i < w->nodes.count; i++)
+        if (repeats(pattern, w->nodes.items[i].pattern) && !rc_one_in(w->gen->random, 4))
+            return w->nodes.items[i].node;
+    return NULL;
+}
+
 static bool generate_node(pattern_walk *w, const rc_expr *pattern, const rc_wanted_type *wanted,
                           rc_case_values *values)
 {
@@ -378,15 +405,17 @@ static bool generate_node(pattern_walk *w, const rc_expr *pattern, const rc_want
     const rc_schema *schema = rc_generator_schema(w->gen, op);
     if (!schema)
         w->budget = 0;
-    size_t binding_count = w->bindings.count;
-    rc_case_node *node = NULL;
+    size_t binding_count = w->bindings.count, node_count = w->nodes.count;
+    rc_case_node *node = rc_binds_nothing(pattern) ? earlier_node(w, pattern) : NULL;
     for (int i = 0; i < TRIES && !node && w->budget; i++) {
         w->budget--;
         w->bindings.count = binding_count;
+        w->nodes.count = node_count;
         node = try_node(w, pattern, op, wanted);
     }
     if (!node)
         return false;
+    RC_PUSH(w->arena, &w->nodes, (generated_node){pattern, node});
     size_t count = values->count;
     for (size_t i = 0; i < node->output_count; i++)
         if (pattern->output == RC_ALL_OUTPUTS ||
@@ -402,6 +431,12 @@ static bool generate_roots(pattern_walk *w, const rc_expr *pattern, rc_case_valu
 {
     if (pattern->kind == RC_EXPR_NODE)
         return generate_node(w, pattern, NULL, roots);
+    const rc_case_values *named =
+        pattern->kind == RC_EXPR_VARIABLE ? bound(w, pattern->variable) : NULL;
+    for (size_t i = 0; named && i < named->count; i++)
+        RC_PUSH(w->arena, roots, named->items[i]);
+    if (!pattern->is_pattern)
+        return true;
     if (pattern->kind == RC_EXPR_ALTERNATIVES)
         return generate_roots(w, pattern->items[rc_below(w->gen->random, pattern->count)], roots);
     for (size_t i = 0; i < pattern->count; i++)

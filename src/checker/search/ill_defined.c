@@ -36,8 +36,25 @@ static bool is_odd_gemm(rc_match *m, rc_node *node)
     const rc_fact *a = &rc_node_input(node, 0)->fact;
     bool is_scaled = !rc_matches(m, operand_of(m, node, "alpha"), rc_int(m, 1)) ||
                      !rc_matches(m, operand_of(m, node, "beta"), rc_int(m, 1));
-    return a->rank != 2 || rc_node_input(node, 1)->fact.rank != 2 ||
+    return (a->rank != 2 && node->schema->since < 29) || rc_node_input(node, 1)->fact.rank != 2 ||
            (is_scaled && !rc_dtype_is_float(a->dtype));
+}
+
+/* ONNX Runtime lets empty operands have any shape. If all are empty, it takes that of the first. */
+static bool joins_unlike_empties(rc_match *m, rc_node *node)
+{
+    const rc_fact *first = &rc_node_input(node, 0)->fact;
+    int64_t axis;
+    bool are_unlike = false;
+    if (!rc_term_int(m, operand_of(m, node, "axis"), &axis) ||
+        rc_fact_count(&node->outputs[0]->fact) > 0)
+        return false;
+    for (size_t i = 1; i < node->input_count; i++) {
+        const rc_fact *other = &rc_node_input(node, i)->fact;
+        for (int j = 0; j < first->rank && j < other->rank; j++)
+            are_unlike |= j != axis && !rc_dim_same(first->dims[j], other->dims[j]);
+    }
+    return are_unlike;
 }
 
 /* With ceil_mode there may be a result, though not even one window fits. */
@@ -69,6 +86,12 @@ bool rc_is_ill_defined(rc_match *m, rc_node *node)
     if (rc_node_is(node, RC_OP_Attention))
         return rc_term_truth(m, rc_compare(m, operand_of(m, node, "softcap"), RC_LT,
                                            rc_int(m, 0))) == RC_TRUE;
+    if ((rc_node_is(node, RC_OP_Resize) || rc_node_is(node, RC_OP_Upsample)) &&
+        rc_term_truth(m, rc_compare(m, rc_rank(m, operand_of(m, node, "scales")), RC_NE,
+                                    rc_int(m, 1))) == RC_TRUE)
+        return true;
+    if (rc_node_is(node, RC_OP_Concat))
+        return joins_unlike_empties(m, node);
     return repeats_an_axis(m, node) || (node->op->is_pool && outgrows_its_input(m, node)) ||
            (rc_node_is(node, RC_OP_Gemm) && is_odd_gemm(m, node));
 }

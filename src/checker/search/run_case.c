@@ -97,12 +97,14 @@ static const rc_tensor **draw_feed(rc_arena *arena, rc_random *random, const rc_
 static void compare(rc_arena *arena, rc_random *random, const rc_run_settings *run,
                     const rc_case *test_case, const rc_case_values *inputs, rc_verdict *verdict)
 {
-    bool is_exact = !(run->harness->rules->rules[run->rule].flags & RC_RULE_INEXACT);
+    const rc_rule *rule = &run->harness->rules->rules[run->rule];
+    bool is_exact = !(rule->flags & RC_RULE_INEXACT);
     verdict->finding = RC_NOT_COMPARED;
     for (size_t i = 0; i <= run->feeds; i++) {
         verdict->feed = draw_feed(arena, random, test_case, inputs, i > 0);
-        rc_value_comparison comparison = rc_compare_values(
-            arena, verdict->original->model, verdict->rewritten->model, is_exact, verdict->feed);
+        rc_value_comparison comparison =
+            rc_compare_values(arena, verdict->original->model, verdict->rewritten->model, is_exact,
+                              rule->tolerance, verdict->feed);
         if (comparison.agreement == RC_AGREES)
             verdict->finding = RC_SOUND;
         if (comparison.agreement == RC_CANNOT_EVALUATE || comparison.agreement == RC_DIFFERS)
@@ -150,8 +152,12 @@ rc_verdict rc_run_case(rc_arena *arena, rc_random *random, const rc_run_settings
     settings.only = &harness->rules->rules[run->rule];
     settings.observer = &o.observer;
     settings.stop_after = MAX_REWRITES;
+    settings.trial_names = run->names.items;
+    settings.trial_name_count = run->names.count;
     rc_failure failure = rc_test_model_rewrite(
         verdict.rewritten, harness->program->rules.items[run->rule]->pass, &settings);
+    if (run->explains && failure.status == RC_OK)
+        verdict.reason = rc_test_model_explain(arena, verdict.rewritten, run->rule);
     if (failure.status != RC_ERROR_MISMATCH && (failure.status != RC_OK || !o.firings))
         return verdict;
 

@@ -22,6 +22,8 @@ typedef struct rc_run_settings {
     size_t waived_guard; /* the guard to ignore, counting from 1; or 0 */
     size_t feeds;        /* how many random inputs to try after the case's own */
     bool runs_pass;      /* whether to run the rule's whole pass too, which may loop */
+    bool explains;       /* whether to say, as the verdict's reason, why the rule declines */
+    RC_VECTOR(const char *) names; /* the strings in the rule, if it reads a node's name */
 } rc_run_settings;
 
 typedef struct rc_verdict {

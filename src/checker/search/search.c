@@ -31,6 +31,8 @@ typedef struct searcher {
     case_list seeds, corpus; /* each in an arena of its own */
     rc_operator_log log;
     size_t spent;
+    rc_case *nearest; /* on which the rule got furthest, while it has never fired */
+    size_t nearest_progress;
     rc_search_result result;
 } searcher;
 
@@ -198,6 +200,10 @@ static void run_round(searcher *s, size_t round)
             s->result.counterexample = keep(s, test_case);
             return;
         }
+        if (!s->result.fired && verdict.progress > s->nearest_progress) {
+            s->nearest = keep(s, test_case);
+            s->nearest_progress = verdict.progress;
+        }
         if (verdict.finding == RC_SOUND)
             admit(s, test_case);
         /* Once the rule has fired, at most one more mutation probes the edge of a guard. */
@@ -267,6 +273,21 @@ static void describe(searcher *s)
     s->result.verdict = try_at(s, s->arena, shown);
 }
 
+static bool reads_a_name(const rc_expr *expr, void *unused)
+{
+    (void)unused;
+    return expr->kind == RC_EXPR_FIELD && strcmp(expr->name, "name") == 0 &&
+           expr->items[0]->type != RC_TYPE_CHIP;
+}
+
+static bool note_string(const rc_expr *expr, void *data)
+{
+    searcher *s = data;
+    if (expr->kind == RC_EXPR_STRING)
+        RC_PUSH(s->arena, &s->run.names, expr->name);
+    return false;
+}
+
 rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
                            const rc_search_settings *settings)
 {
@@ -276,10 +297,13 @@ rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
     searcher s = {.arena = arena,
                   .scratch = rc_arena_new(arena),
                   .rule = def,
-                  .run = {harness, rule, settings->waived_guard, FEEDS, false},
+                  .run = {harness, rule, settings->waived_guard, .feeds = FEEDS},
                   .random = {.state = rc_hash_bytes(settings->seed, text, strlen(text)),
                              .is_moderate = def->flags & RC_RULE_INEXACT}};
     s.log.has_run = RC_NEW_ARRAY(arena, bool, RC_OP_COUNT + harness->program->operators.count);
+    for (size_t i = 0; i < def->clauses.count; i++)
+        if (rc_expr_find(def->clauses.items[i].value, reads_a_name, NULL))
+            rc_expr_find(def->clauses.items[i].value, note_string, &s);
     find_seeds(&s);
     for (size_t round = 0; !s.result.counterexample; round++) {
         size_t stretch = s.result.compared < FEW_FIRINGS ? MAX_STRETCH : 1;
@@ -290,6 +314,10 @@ rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
     }
     if (s.log.unsupported && !s.log.has_run[s.log.unsupported->id])
         s.result.unsupported = s.log.unsupported->name;
+    if (!s.result.fired && s.nearest) {
+        s.run.explains = true;
+        s.result.verdict = rc_run_case(arena, &s.random, &s.run, s.nearest);
+    }
     if (s.result.counterexample && settings->shrinks) {
         shrink(&s);
         describe(&s);

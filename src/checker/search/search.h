@@ -16,8 +16,8 @@ typedef struct rc_search_result {
     const char *unsupported; /* an operator that the evaluator refused, or NULL */
     /* If the rule is refuted: */
     const rc_case *counterexample;
-    rc_verdict verdict;
-    rc_range opsets; /* around the counterexample's, at none of which the rule is sound on it */
+    rc_verdict verdict; /* or else, if it never fired, that of the nearest miss */
+    rc_range opsets;    /* around the counterexample's, at none of which the rule is sound on it */
 } rc_search_result;
 
 /* `rule` is an index into the program's, so one variant. The result depends on its text and on the

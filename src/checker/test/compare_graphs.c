@@ -51,6 +51,14 @@ static bool same_terms(graph_comparer *c, rc_term a, rc_term b)
             same = same_terms(c, a->list.items[i], b->list.items[i]);
         return same;
     }
+    if (a->kind == RC_TERM_GRAPH && b->kind == RC_TERM_GRAPH) {
+        const rc_node *x = a->graph->results, *y = b->graph->results;
+        bool same = x->input_count == y->input_count;
+        for (size_t i = 0; i < x->input_count && same; i++)
+            same = same_terms(c, rc_term_of_value(c->m, rc_node_input(x, i)),
+                              rc_term_of_value(c->m, rc_node_input(y, i)));
+        return same;
+    }
     if (a->kind == RC_TERM_UNKNOWN || b->kind == RC_TERM_UNKNOWN)
         return a->kind == b->kind; /* a default that depends on an unknown shape */
     if (is_constant(a) || is_constant(b))

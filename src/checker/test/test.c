@@ -20,7 +20,8 @@ typedef struct tester {
 
     rc_test_model *original, *rewritten;
     bool has_fired, is_exact;
-    const char *obstacle; /* why the platform cannot express the test, or NULL */
+    rc_approximation tolerance; /* of all the rewrites together */
+    const char *obstacle;       /* why the platform cannot express the test, or NULL */
 } tester;
 
 static void note_attempt(rc_observer *observer, const rc_rule *rule, size_t steps, bool has_fired)
@@ -34,6 +35,8 @@ static void note_attempt(rc_observer *observer, const rc_rule *rule, size_t step
     t->fired[index] |= has_fired;
     t->has_fired |= has_fired;
     t->is_exact &= !has_fired || !(rule->flags & RC_RULE_INEXACT);
+    t->tolerance.absolute += has_fired * rule->tolerance.absolute;
+    t->tolerance.relative += has_fired * rule->tolerance.relative;
 }
 
 static const char *source_of(const tester *t, const rc_test_model *tm)
@@ -60,8 +63,8 @@ static const char *compare_values(tester *t)
                          t->original, t->test, MAX_FED_ELEMENTS);
         if (!feed)
             continue;
-        rc_value_comparison comparison =
-            rc_compare_values(t->arena, t->original->model, t->rewritten->model, t->is_exact, feed);
+        rc_value_comparison comparison = rc_compare_values(
+            t->arena, t->original->model, t->rewritten->model, t->is_exact, t->tolerance, feed);
         if (comparison.agreement == RC_DIFFERS) {
             const char *given = rc_feed_source(t->arena, t->original->model->graph, feed);
             return rc_format(t->arena,
@@ -144,6 +147,23 @@ static const char *check_assertions(const tester *t)
                : NULL;
 }
 
+/* A line for each rule of the pass that has a node to start from. */
+static const char *explain_rules(const tester *t)
+{
+    const rc_program *program = t->harness->program;
+    rc_text text = {.arena = t->arena};
+    for (size_t i = 0; t->test->pass && i < program->rules.count; i++) {
+        const rc_rule_def *rule = program->rules.items[i];
+        const char *reason = rc_pass_contains(t->test->pass, rule->pass)
+                                 ? rc_test_model_explain(t->arena, t->rewritten, i)
+                                 : NULL;
+        if (reason)
+            rc_text_printf(&text, "\n  %s: %s", rc_place_name(t->arena, rule->place), reason);
+    }
+    return text.length ? rc_text_string(&text)
+                       : "\n  no rule of the pass begins with one of its operators";
+}
+
 static const char *check_graph(tester *t)
 {
     if (t->test->outcome == RC_TEST_STAYS)
@@ -153,8 +173,10 @@ static const char *check_graph(tester *t)
     t->obstacle = rc_build_expectation(t->rewritten, t->test, &expected);
     if (t->obstacle || rc_same_graphs(t->rewritten->m, &expected, &actual, t->has_fired))
         return NULL;
-    return contrast(t, t->has_fired ? "the graph becomes another" : "no rule fires",
-                    rc_graph_source(t->arena, &expected, false));
+    const char *source = rc_graph_source(t->arena, &expected, false);
+    if (t->has_fired)
+        return contrast(t, "the graph becomes another", source);
+    return rc_format(t->arena, "%s%s", contrast(t, "no rule fires", source), explain_rules(t));
 }
 
 static const char *check_stage_failure(const tester *t, rc_failure failure)
@@ -171,6 +193,7 @@ static const char *run(tester *t)
     const rc_test_def *test = t->test;
     t->has_fired = false;
     t->is_exact = true;
+    t->tolerance = (rc_approximation){0};
     if (test->pass) {
         rc_rewrite_settings settings = rc_test_model_settings(t->rewritten);
         settings.only_pass = test->pass->name;

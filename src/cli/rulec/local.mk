@@ -11,8 +11,9 @@ rulec_SOURCES = \
 	src/cli/rulec/test.c \
 	src/cli/rulec/toolchain.c \
 	src/cli/rulec/toolchain.h
-rulec_LDADD = libchecker.la libcompiler.la libengine.la -ldl
-# Rules that rulec loads as a module call back into it.
+# Rules that rulec loads as a module call back into it, so it has every object of the engine.
+rulec_LDADD = libchecker.la libcompiler.la $(filter src/engine/%,$(libengine_la_OBJECTS)) \
+	libengine.la -ldl
 rulec_LDFLAGS = -export-dynamic
 EXTRA_rulec_DEPENDENCIES = | .sources
 

@@ -22,6 +22,32 @@ rc_place rc_clause_place(const rc_syntax *clause)
                       clause->place.end};
 }
 
+bool rc_takes_first_outputs(rc_analyzer *a, const rc_expr *value, const rc_syntax *binder)
+{
+    if (value->kind != RC_EXPR_LIST || value->count != 1 || value->items[0]->kind != RC_EXPR_SPLICE)
+        return false;
+    const rc_expr *node = value->items[0]->items[0];
+    while (node->kind == RC_EXPR_LET)
+        node = node->items[1];
+    if (node->kind != RC_EXPR_NODE || node->op->outputs[node->op->output_count - 1].is_variadic)
+        return false;
+    int count = node->op->output_count;
+    if (binder->parts.count > (size_t)count)
+        rc_complain(a, binder->place, "%s has %d output%s, not %zu", node->op->name, count,
+                    count == 1 ? "" : "s", binder->parts.count)
+            ->hint = node->op->def ? "name more after its operands, as in -> (y, z)" : NULL;
+    return true;
+}
+
+/* So that the list is computed once, and a node in it is built once. */
+static const rc_expr *name_list(rc_analyzer *a, const rc_expr *list, rc_place place, unsigned needs,
+                                rc_clauses *clauses)
+{
+    const rc_variable *variable = rc_variable_new(a, "[list]", list->place, list->type, needs);
+    RC_PUSH(a->arena, clauses, (rc_clause){RC_CLAUSE_LET, place, list, .variable = variable});
+    return rc_expr_of_variable(a, variable, list->place);
+}
+
 void rc_analyze_let(rc_analyzer *a, rc_phrase let, rc_name_scope *scope, unsigned mode,
                     rc_clauses *clauses)
 {
@@ -30,8 +56,14 @@ void rc_analyze_let(rc_analyzer *a, rc_phrase let, rc_name_scope *scope, unsigne
     /* In a test, a condition that reads a `let` is an assertion, never a filter. */
     unsigned needs = whole->needs | (a->test ? RC_NEEDS_GRAPH : 0);
     bool is_list = binder->kind == RC_SYNTAX_LIST;
+    if (is_list && rc_expr_node_count(whole)) {
+        rc_takes_first_outputs(a, whole, binder);
+        whole = name_list(a, whole, rc_clause_place(let.syntax), needs, clauses);
+    }
     for (size_t i = 0; i < (is_list ? binder->parts.count : 1); i++) {
         const rc_expr *value = is_list ? rc_expr_item(a, whole, i) : whole;
+        if (is_list && strcmp(binder->parts.items[i]->name, "_") == 0)
+            continue;
         rc_name *name = rc_declare_variable(a, scope, is_list ? binder->parts.items[i] : binder,
                                             value->type, needs);
         rc_clause clause = {RC_CLAUSE_LET, rc_clause_place(let.syntax), value,

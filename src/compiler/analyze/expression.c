@@ -40,41 +40,21 @@ rc_expr *rc_expr_of_variable(rc_analyzer *a, const rc_variable *variable, rc_pla
     return expr;
 }
 
-static rc_expr *indexed(rc_analyzer *a, rc_expr *list, rc_expr *index)
+rc_expr *rc_expr_let(rc_analyzer *a, const rc_variable *variable, rc_expr *value, rc_expr *body)
 {
-    bool picks_one = index->kind == RC_EXPR_INT || list->type != RC_TYPE_RUN;
-    rc_expr_type type = picks_one ? rc_item_type(list->type) : RC_TYPE_ANY;
-    rc_expr *expr = rc_expr_new(a, RC_EXPR_OPERATION, type, list->place, 2);
-    expr->operation = RC_OPERATION_INDEX;
-    expr->items[0] = list;
-    expr->items[1] = index;
-    return rc_expr_inherit(expr);
+    rc_expr *let = rc_expr_new(a, RC_EXPR_LET, body->type, body->place, 2);
+    let->variable = variable;
+    let->items[0] = value;
+    let->items[1] = body;
+    return rc_expr_inherit(let);
 }
 
-rc_expr *rc_expr_item(rc_analyzer *a, const rc_expr *list, size_t index)
+size_t rc_plain_length(const rc_expr *list)
 {
-    rc_expr *position = rc_expr_new(a, RC_EXPR_INT, RC_TYPE_NUMBER, list->place, 0);
-    position->integer = (int64_t)index;
-    return indexed(a, RC_COPY(a->arena, rc_expr, list, 1), position);
-}
-
-static rc_expr *analyze_subscript(rc_analyzer *a, rc_phrase phrase, unsigned mode)
-{
-    rc_expr *list = rc_analyze_expression(a, rc_part(phrase, 0), mode);
-    rc_phrase indices = rc_part(phrase, 1);
-    if (list->kind == RC_EXPR_DTYPE) {
-        rc_complain(a, phrase.syntax->place, "a type needs a name before it")->hint =
-            "in a test, write x: f32[2, 3]";
-        return rc_expr_invalid(a, phrase.syntax->place);
-    }
-    if (indices.syntax->parts.count != 1) {
-        rc_complain(a, phrase.syntax->place, "a subscript takes one index")->hint =
-            "write a[i][j] to go deeper, or a[[i, j]] to pick several";
-        return rc_expr_invalid(a, phrase.syntax->place);
-    }
-    rc_expr *index = rc_analyze_expression(a, rc_part(indices, 0), mode);
-    rc_expect_type(a, index, RC_TYPE_NUMBER, "a subscript");
-    return indexed(a, list, index);
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i]->kind == RC_EXPR_SPLICE)
+            return 0;
+    return list->kind == RC_EXPR_LIST ? list->count : 0;
 }
 
 static rc_expr *negated(rc_analyzer *a, rc_phrase phrase, unsigned mode)
@@ -131,10 +111,6 @@ static rc_expr *analyze_operation(rc_analyzer *a, rc_phrase phrase, unsigned mod
     } else if (operation <= RC_OPERATION_NOT) {
         for (size_t i = 0; i < expr->count; i++)
             rc_expect_truth(a, expr->items[i]);
-    } else if (operation == RC_OPERATION_SLICE) {
-        expr->type = expr->items[0]->type;
-        for (size_t i = 1; i < expr->count; i++)
-            rc_expect_type(a, expr->items[i], RC_TYPE_NUMBER, "a slice");
     } else {
         type_arithmetic(a, expr);
     }
@@ -157,35 +133,6 @@ static rc_expr *analyze_list(rc_analyzer *a, rc_phrase phrase, unsigned mode)
         list->items[i] = rc_analyze_item(a, rc_part(phrase, i), mode);
     list->type = rc_common_type(list->items, list->count);
     return rc_expr_inherit(list);
-}
-
-static rc_expr *analyze_comprehension(rc_analyzer *a, rc_phrase phrase, unsigned mode)
-{
-    const rc_syntax *syntax = phrase.syntax;
-    rc_phrase loop = rc_part(phrase, 0);
-    const rc_syntax *binder = loop.syntax->parts.items[1];
-    rc_expr *expr =
-        rc_expr_new(a, RC_EXPR_COMPREHENSION, RC_TYPE_ANY, syntax->place, syntax->parts.count);
-    rc_expr *source = expr->items[0] = rc_analyze_expression(a, rc_part(loop, 0), mode);
-    rc_expr_type type = rc_item_type(source->type);
-
-    phrase.scope = rc_name_scope_new(a, phrase.scope);
-    if (binder->kind == RC_SYNTAX_NAME) {
-        rc_name *name = rc_declare_variable(a, phrase.scope, binder, type, source->needs);
-        name->is_used = true;
-        expr->variable = name->variable;
-    } else {
-        expr->variable = rc_variable_new(a, "item", binder->place, type, source->needs);
-        rc_expr *item = rc_expr_of_variable(a, expr->variable, binder->place);
-        for (size_t i = 0; i < binder->parts.count; i++)
-            rc_declare_name(a, phrase.scope, binder->parts.items[i], RC_NAME_VALUE)->value =
-                rc_expr_item(a, item, i);
-    }
-    expr->items[1] = rc_analyze_expression(a, rc_part(phrase, 1), mode & RC_MAY_BUILD);
-    if (expr->count == 3)
-        expr->items[2] = rc_analyze_condition(a, rc_part(phrase, 2), mode & RC_MAY_BUILD);
-    expr->type = rc_common_type(&expr->items[1], 1);
-    return rc_expr_inherit(expr);
 }
 
 static rc_expr *analyze_call_or_field(rc_analyzer *a, rc_phrase phrase, unsigned mode)
@@ -212,11 +159,11 @@ static rc_expr *analyze_expanded(rc_analyzer *a, rc_phrase phrase, unsigned mode
     case RC_SYNTAX_FIELD:
         return analyze_call_or_field(a, phrase, mode);
     case RC_SYNTAX_SUBSCRIPT:
-        return analyze_subscript(a, phrase, mode & ~RC_ELEMENTWISE);
+        return rc_analyze_subscript(a, phrase, mode);
     case RC_SYNTAX_LIST:
         return analyze_list(a, phrase, mode & ~RC_ELEMENTWISE);
     case RC_SYNTAX_COMPREHENSION:
-        return analyze_comprehension(a, phrase, mode & ~RC_ELEMENTWISE);
+        return rc_analyze_comprehension(a, phrase, mode & ~RC_ELEMENTWISE);
     case RC_SYNTAX_OPERATION:
         return analyze_operation(a, phrase, mode);
     case RC_SYNTAX_TYPED:
@@ -230,6 +177,9 @@ static rc_expr *analyze_expanded(rc_analyzer *a, rc_phrase phrase, unsigned mode
         break;
     case RC_SYNTAX_NAMED:
         rc_complain(a, syntax->name_place, "only the operands of a node have names");
+        break;
+    case RC_SYNTAX_SLICE:
+        rc_complain(a, syntax->place, "a type has sizes, not slices");
         break;
     case RC_SYNTAX_SPLICE:
         rc_complain(a, syntax->place, "'*' belongs in a list, or among variadic inputs");
@@ -260,15 +210,9 @@ static rc_expr *analyze_parameter(rc_analyzer *a, rc_name *parameter, unsigned m
 /* Puts the arguments that analyze_parameter has kept ahead of the def's body. */
 static rc_expr *with_arguments(rc_analyzer *a, const rc_name_scope *scope, rc_expr *body)
 {
-    for (const rc_name *parameter = scope->latest; parameter; parameter = parameter->previous) {
-        if (parameter->kind != RC_NAME_MACRO || !parameter->value)
-            continue;
-        rc_expr *let = rc_expr_new(a, RC_EXPR_LET, body->type, body->place, 2);
-        let->variable = parameter->variable;
-        let->items[0] = parameter->value;
-        let->items[1] = body;
-        body = rc_expr_inherit(let);
-    }
+    for (const rc_name *parameter = scope->latest; parameter; parameter = parameter->previous)
+        if (parameter->kind == RC_NAME_MACRO && parameter->value)
+            body = rc_expr_let(a, parameter->variable, parameter->value, body);
     return body;
 }
 

@@ -18,6 +18,10 @@ rc_expr *rc_expr_invalid(rc_analyzer *a, rc_place place);
 /* A tree with one item, and its type. */
 rc_expr *rc_expr_around(rc_analyzer *a, rc_expr_kind kind, rc_expr *item);
 rc_expr *rc_expr_of_variable(rc_analyzer *a, const rc_variable *variable, rc_place place);
+/* `body`, where the variable has that value. */
+rc_expr *rc_expr_let(rc_analyzer *a, const rc_variable *variable, rc_expr *value, rc_expr *body);
+/* The length of a list that is written out with no splice; else 0. */
+size_t rc_plain_length(const rc_expr *list);
 /* list[index] */
 rc_expr *rc_expr_item(rc_analyzer *a, const rc_expr *list, size_t index);
 /* Gives a tree the needs of its items, and makes it a pattern if one of them is. */
@@ -30,6 +34,11 @@ rc_expr *rc_analyze_condition(rc_analyzer *a, rc_phrase phrase, unsigned mode);
 /* A test's input, such as `x: f32[2]`; in test.c. Meeting the same syntax again gives the same
  * input. */
 rc_expr *rc_analyze_input(rc_analyzer *a, rc_phrase typed);
+
+/* ---- subscript.c and comprehension.c ---- */
+
+rc_expr *rc_analyze_subscript(rc_analyzer *a, rc_phrase phrase, unsigned mode);
+rc_expr *rc_analyze_comprehension(rc_analyzer *a, rc_phrase phrase, unsigned mode);
 
 /* ---- atom.c ---- */
 

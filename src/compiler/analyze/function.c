@@ -81,8 +81,27 @@ static unsigned mode_within(const char *function, unsigned mode)
     return strcmp(function, "known") == 0 ? mode & ~RC_ELEMENTWISE : mode;
 }
 
+/* sum(a, axis = k), and likewise for three more. NULL for any other call. */
+static rc_expr *analyze_reduction(rc_analyzer *a, rc_phrase call, const char *name, unsigned mode)
+{
+    const rc_syntax *axis = call.syntax->parts.count == 2 ? call.syntax->parts.items[1] : NULL;
+    if (!axis || axis->kind != RC_SYNTAX_NAMED || strcmp(axis->name, "axis") != 0 ||
+        !strstr(" sum prod max min ", rc_format(a->arena, " %s ", name)))
+        return NULL;
+    rc_expr *expr = rc_expr_new(a, RC_EXPR_FUNCTION, RC_TYPE_NUMBER, call.syntax->place, 2);
+    expr->name = rc_format(a->arena, "%s_along", name);
+    expr->items[0] = rc_analyze_expression(a, rc_part(call, 0), mode);
+    expr->items[1] = rc_analyze_expression(a, rc_part(rc_part(call, 1), 0), mode);
+    for (size_t i = 0; i < expr->count; i++)
+        rc_expect_type(a, expr->items[i], RC_TYPE_NUMBER, rc_format(a->arena, "%s()", name));
+    return rc_expr_inherit(expr);
+}
+
 rc_expr *rc_analyze_function(rc_analyzer *a, rc_phrase call, rc_phrase callee, unsigned mode)
 {
+    rc_expr *reduction = analyze_reduction(a, call, callee.syntax->name, mode);
+    if (reduction)
+        return reduction;
     rc_place place = call.syntax->place;
     const struct function *function = find_function(callee.syntax->name);
     if (!function)
@@ -110,9 +129,11 @@ rc_expr *rc_analyze_function(rc_analyzer *a, rc_phrase call, rc_phrase callee, u
 static const struct field {
     const char *name;
     rc_expr_type type;
-} fields[] = {{"shape", RC_TYPE_NUMBER},  {"rank", RC_TYPE_NUMBER},  {"size", RC_TYPE_NUMBER},
-              {"dtype", RC_TYPE_DTYPE},   {"bytes", RC_TYPE_NUMBER}, {"format", RC_TYPE_STRING},
-              {"op_type", RC_TYPE_STRING}};
+} fields[] = {{"shape", RC_TYPE_NUMBER},   {"rank", RC_TYPE_NUMBER},  {"size", RC_TYPE_NUMBER},
+              {"dtype", RC_TYPE_DTYPE},    {"bytes", RC_TYPE_NUMBER}, {"format", RC_TYPE_STRING},
+              {"op_type", RC_TYPE_STRING}, {"name", RC_TYPE_STRING},  {"users", RC_TYPE_RUN}};
+
+enum { FIRST_OF_NODE = 6 }; /* from here on, a `let` of the same name comes first */
 
 static const struct field *find_field(const char *name)
 {
@@ -145,8 +166,9 @@ static void report_unknown_field(rc_analyzer *a, const rc_syntax *field, bool is
             rc_did_you_mean(a->arena, &suggestion, NULL);
     else
         rc_complain(a, field->name_place, "there is no field named '%s'", field->name)->hint =
-            rc_did_you_mean(a->arena, &suggestion,
-                            "a value has shape, rank, size, dtype, bytes, format and op_type");
+            rc_did_you_mean(
+                a->arena, &suggestion,
+                "a value has shape, rank, size, dtype, bytes, format, op_type, name and users");
 }
 
 rc_expr *rc_analyze_field(rc_analyzer *a, rc_phrase field, unsigned mode)
@@ -158,6 +180,8 @@ rc_expr *rc_analyze_field(rc_analyzer *a, rc_phrase field, unsigned mode)
     expr->type = RC_TYPE_ANY;
 
     const struct field *builtin = find_field(name);
+    if (builtin && builtin - fields >= FIRST_OF_NODE && is_among(&a->op_fields.map, name))
+        builtin = NULL;
     bool is_of_chips = is_among(&a->chip_fields.map, name);
     if (owner->type == RC_TYPE_CHIP) {
         /* With no chip in sight, the rules are meant for the chips of another set. */

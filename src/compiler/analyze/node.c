@@ -16,7 +16,9 @@ rc_operator *rc_find_operator(rc_analyzer *a, const char *name)
         op = RC_NEW(a->arena, rc_operator);
         *op = (rc_operator){.name = onnx->name,
                             .operands = onnx->operands,
+                            .outputs = onnx->outputs,
                             .operand_count = onnx->operand_count,
+                            .output_count = onnx->output_count,
                             .onnx = onnx};
         rc_add_operator(a, op);
     }
@@ -35,23 +37,13 @@ static bool is_required(const rc_operator *op, int operand)
     return true;
 }
 
-static bool is_ever_input(const rc_operator *op, int operand)
-{
-    if (op->def)
-        return op->operands[operand].type == RC_OPERAND_TENSOR;
-    for (int i = 0; i < op->onnx->schema_count; i++)
-        if (op->onnx->schemas[i].operands[operand].spelling == RC_AS_INPUT)
-            return true;
-    return false;
-}
-
 /* ONNX gives attributes no order, so one goes without its name only if no other could be meant. */
 static bool has_position(const rc_operator *op, int operand)
 {
-    if (op->def || is_ever_input(op, operand))
+    if (op->def || rc_is_ever_input(op, operand))
         return true;
     for (int i = 0; i < op->operand_count; i++)
-        if (i != operand && !is_ever_input(op, i) &&
+        if (i != operand && !rc_is_ever_input(op, i) &&
             (is_required(op, i) || !is_required(op, operand)))
             return false;
     return true;
@@ -142,9 +134,13 @@ static void add_operand(node_call *c, int index, rc_phrase value, rc_place place
         read_as_dtype(expr);
     if (!operand->is_variadic)
         rc_expect_operand(c->analyzer, expr, op, operand);
-    if (expr->kind == RC_EXPR_NODE && expr->is_pattern && !is_ever_input(op, index))
+    if (expr->kind == RC_EXPR_NODE && expr->is_pattern && !rc_is_ever_input(op, index))
         rc_complain(c->analyzer, place, "the operand '%s' of %s never comes from a node",
                     operand->name, op->name);
+    if (expr->kind == RC_EXPR_NONE && c->node->is_pattern && is_required(op, index))
+        rc_complain(c->analyzer, place, "this never matches: %s always has its operand '%s'",
+                    op->name, operand->name)
+            ->hint = "write '_' to match any";
     if (operand->is_variadic && expr->kind != RC_EXPR_LIST)
         expr = rc_expr_around(c->analyzer, RC_EXPR_LIST,
                               rc_analyze_splice(c->analyzer, expr, expr->place));
@@ -307,6 +303,15 @@ static rc_expr *analyze_call(rc_analyzer *a, rc_phrase phrase, const rc_operator
     return rc_expr_inherit(node);
 }
 
+/* Any other field of a declared operator's node is one of its `let`s. */
+static bool has_output(const rc_operator *op, const char *name)
+{
+    for (int i = 0; i < op->output_count; i++)
+        if (strcmp(op->outputs[i].name, name) == 0)
+            return true;
+    return false;
+}
+
 rc_expr *rc_analyze_node(rc_analyzer *a, rc_phrase phrase, unsigned mode)
 {
     const rc_syntax *whole = phrase.syntax, *field = whole->kind == RC_SYNTAX_FIELD ? whole : NULL;
@@ -316,7 +321,7 @@ rc_expr *rc_analyze_node(rc_analyzer *a, rc_phrase phrase, unsigned mode)
         phrase = rc_expand(a, rc_part(phrase, 0));
     bool is_call = phrase.syntax->kind == RC_SYNTAX_CALL;
     const rc_operator *op = is_call ? rc_find_operator(a, rc_callee(a, phrase).syntax->name) : NULL;
-    if (!op || (field && !op->onnx))
+    if (!op || (field && op->def && !has_output(op, field->name)))
         return NULL;
     if (!(mode & (RC_IN_PATTERN | RC_MAY_BUILD))) {
         rc_complain(a, whole->place, "a node cannot be built here")->hint =
@@ -327,7 +332,7 @@ rc_expr *rc_analyze_node(rc_analyzer *a, rc_phrase phrase, unsigned mode)
 
     rc_expr *node = analyze_call(a, phrase, op, mode & RC_IN_PATTERN);
     if (field) {
-        int output = find_named(a, op, field, "output", op->onnx->outputs, op->onnx->output_count);
+        int output = find_named(a, op, field, "output", op->outputs, op->output_count);
         node->output = output < 0 ? 0 : output;
     }
     return node;

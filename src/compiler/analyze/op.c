@@ -55,13 +55,13 @@ void rc_analyze_chip(rc_analyzer *a, rc_task task)
 static const struct declared_type {
     const char *name;
     rc_operand_type type;
-} parameter_types[] = {{"tensor", RC_OPERAND_TENSOR}, {"tensors", RC_OPERAND_TENSOR},
-                       {"int", RC_OPERAND_INT},       {"ints", RC_OPERAND_INTS},
-                       {"axis", RC_OPERAND_AXIS},     {"axes", RC_OPERAND_AXES},
-                       {"float", RC_OPERAND_FLOAT},   {"floats", RC_OPERAND_FLOATS},
-                       {"string", RC_OPERAND_STRING}, {"dtype", RC_OPERAND_DTYPE}};
+} parameter_types[] = {
+    {"tensor", RC_OPERAND_TENSOR}, {"tensors", RC_OPERAND_TENSOR},  {"constant", RC_OPERAND_TENSOR},
+    {"int", RC_OPERAND_INT},       {"ints", RC_OPERAND_INTS},       {"axis", RC_OPERAND_AXIS},
+    {"axes", RC_OPERAND_AXES},     {"float", RC_OPERAND_FLOAT},     {"floats", RC_OPERAND_FLOATS},
+    {"string", RC_OPERAND_STRING}, {"strings", RC_OPERAND_STRINGS}, {"dtype", RC_OPERAND_DTYPE}};
 
-enum { TENSOR, TENSORS };
+enum { TENSOR, TENSORS, CONSTANT };
 
 static const struct declared_type *analyze_type(rc_analyzer *a, const rc_syntax *type)
 {
@@ -74,7 +74,8 @@ static const struct declared_type *analyze_type(rc_analyzer *a, const rc_syntax 
     }
     rc_complain(a, type->place, "this is not the type of an operand")->hint = rc_did_you_mean(
         a->arena, &suggestion,
-        "the types are tensor, tensors, int, ints, axis, axes, float, floats, string and dtype");
+        "the types are tensor, tensors, constant, int, ints, axis, axes, float, floats, string, "
+        "strings and dtype");
     return &parameter_types[TENSOR];
 }
 
@@ -108,7 +109,7 @@ static bool declare_parameters(rc_analyzer *a, rc_operator *op, const rc_syntax 
     op->operands = operands;
     op->operand_count = (int)count;
     op->def->parameters = RC_NEW_ARRAY(a->arena, rc_parameter_def, count);
-    bool may_be_input = true;
+    bool may_be_input = true, has_attribute = false;
     for (size_t i = 0; i < count; i++) {
         const rc_syntax *syntax = list->parts.items[i], *name = parameter_name(syntax);
         if (!name) {
@@ -120,12 +121,16 @@ static bool declare_parameters(rc_analyzer *a, rc_operator *op, const rc_syntax 
             syntax->kind == RC_SYNTAX_TYPED
                 ? analyze_type(a, syntax->parts.items[0])
                 : &parameter_types[syntax->kind == RC_SYNTAX_SPLICE ? TENSORS : TENSOR];
+        if (has_attribute && type == &parameter_types[TENSOR] && syntax->kind == RC_SYNTAX_TYPED)
+            type = &parameter_types[CONSTANT];
+        bool is_input = type < &parameter_types[CONSTANT];
+        has_attribute |= !is_input;
         operands[i] = (rc_operand){.name = name->name,
                                    .type = type->type,
                                    .is_variadic = type == &parameter_types[TENSORS]};
-        op->def->parameters[i] =
-            (rc_parameter_def){.type = type->name, .is_optional = parameter_default(syntax)};
-        if (type->type == RC_OPERAND_TENSOR && !may_be_input)
+        op->def->parameters[i] = (rc_parameter_def){
+            .type = type->name, .is_input = is_input, .is_optional = parameter_default(syntax)};
+        if (is_input && !may_be_input)
             rc_complain(a, syntax->place, "this tensor is out of order")->hint =
                 "single tensors come first, then variadic ones, then attributes";
         may_be_input &= type == &parameter_types[TENSOR];
@@ -133,16 +138,57 @@ static bool declare_parameters(rc_analyzer *a, rc_operator *op, const rc_syntax 
     return true;
 }
 
+/* A meaning that is written as a list of values gives an output for each. */
+static size_t count_unnamed_outputs(const rc_syntax *meaning)
+{
+    for (size_t i = 0; meaning && meaning->kind == RC_SYNTAX_LIST && i < meaning->parts.count; i++)
+        if (meaning->parts.items[i]->kind == RC_SYNTAX_CALL ||
+            meaning->parts.items[i]->kind == RC_SYNTAX_NAME)
+            return meaning->parts.count;
+    return 1;
+}
+
+static void declare_outputs(rc_analyzer *a, rc_operator *op, const rc_statement *statement)
+{
+    const rc_syntax *list = statement->outputs;
+    size_t count = list ? list->parts.count : count_unnamed_outputs(statement->head);
+    if (count > RC_MAX_PARAMETERS) {
+        rc_complain(a, statement->place, "this op has more than %d outputs, which is the limit",
+                    RC_MAX_PARAMETERS);
+        count = 1;
+    }
+    rc_operand *outputs = RC_NEW_ARRAY(a->arena, rc_operand, count);
+    op->outputs = outputs;
+    op->output_count = (int)count;
+    op->def->is_output_optional = RC_NEW_ARRAY(a->arena, bool, count);
+    for (size_t i = 0; i < count; i++) {
+        const rc_syntax *name = list ? list->parts.items[i] : NULL;
+        bool is_optional = name && name->kind == RC_SYNTAX_NAMED && i > 0 &&
+                           name->parts.items[0]->kind == RC_SYNTAX_NAME &&
+                           strcmp(name->parts.items[0]->name, "none") == 0;
+        bool is_named = name && (is_optional || name->kind == RC_SYNTAX_NAME);
+        if (name && !is_named)
+            rc_complain(a, name->place, "expected an output's name")->hint =
+                "write y, or y = none for an optional one after the first";
+        outputs[i].name = is_named ? name->name : rc_format(a->arena, "output%zu", i);
+        op->def->is_output_optional[i] = list ? is_optional : i > 0;
+    }
+    if (count > 1 && !statement->domain)
+        rc_complain(a, statement->name->place, "a tile primitive has one output");
+}
+
 static void declare_domain(rc_analyzer *a, rc_op_def *def, const rc_statement *statement)
 {
     def->domain = rc_plain_text(a->diagnostics, statement->domain);
     if (def->domain && strcmp(def->domain, "ai.onnx") == 0)
         def->domain = "";
-    /* With a version, it is an operator that ONNX has withdrawn after that opset. */
+    /* In ONNX's own domain, a version means an operator that was withdrawn after that opset, and no
+     * version means a plugin. */
     const rc_syntax *version = statement->version;
-    if (def->domain && !def->domain[0] && !version)
+    bool is_plugin = def->domain && !def->domain[0] && !version;
+    if (is_plugin && def->op_type && rc_op_named(rc_str_of(def->op_type)))
         rc_complain(a, statement->domain->place, "the operators of ONNX's own domain are built in");
-    int64_t number = 1;
+    int64_t number = !is_plugin;
     if (version && (strcmp(version->name, "version") != 0 ||
                     !rc_parse_int(rc_str_of(version->parts.items[0]->name), &number) ||
                     number < 1 || number > INT_MAX))
@@ -174,6 +220,7 @@ void rc_declare_op(rc_analyzer *a, const rc_statement *statement)
     op->def->op_type = statement->tail ? rc_plain_text(a->diagnostics, statement->tail) : op->name;
     if (statement->domain)
         declare_domain(a, op->def, statement);
+    declare_outputs(a, op, statement);
     if (has_fresh_name(a, statement->name) && declare_parameters(a, op, statement->arguments))
         rc_add_operator(a, op);
     rc_declare_fields(a, statement->clauses);
@@ -211,6 +258,45 @@ static void declare_tile(rc_analyzer *a, rc_name_scope *scope, rc_place place)
         ->value = tile;
 }
 
+/* The meaning, inside the `let`s that come before it, from `first` on. */
+static rc_expr *analyze_meaning(rc_analyzer *a, const rc_statement *statement, rc_name_scope *scope,
+                                size_t first)
+{
+    if (first == statement->lets->parts.count)
+        return rc_analyze_expression(a, (rc_phrase){statement->head, scope}, RC_MAY_BUILD);
+    rc_phrase let = rc_part((rc_phrase){statement->lets, scope}, first);
+    if (!rc_descend(a, let.syntax->place))
+        return rc_expr_invalid(a, let.syntax->place);
+    rc_clauses lets = {0};
+    if (let.syntax->kind == RC_SYNTAX_LET)
+        rc_analyze_let(a, let, scope, RC_MAY_BUILD, &lets);
+    else
+        rc_complain(a, let.syntax->place, "requirements come after the meaning");
+    rc_expr *meaning = analyze_meaning(a, statement, scope, first + 1);
+    for (size_t i = lets.count; i-- > 0;)
+        meaning = rc_expr_let(a, lets.items[i].variable,
+                              RC_COPY(a->arena, rc_expr, lets.items[i].value, 1), meaning);
+    rc_ascend(a);
+    return meaning;
+}
+
+static void check_meaning(rc_analyzer *a, const rc_operator *op)
+{
+    const rc_expr *meaning = op->def->meaning;
+    while (meaning->kind == RC_EXPR_LET)
+        meaning = meaning->items[1];
+    size_t given = meaning->kind == RC_EXPR_NODE ? 1 : rc_plain_length(meaning);
+    bool is_list_of_nodes = meaning->kind == RC_EXPR_LIST && rc_expr_node_count(meaning);
+    if (op->output_count == 1 && is_list_of_nodes)
+        rc_complain(a, meaning->place, "this is a list, but %s has one output", op->name)->hint =
+            "name its outputs after the operands, as in -> (y, z)";
+    else if (op->output_count == 1)
+        rc_expect_type(a, meaning, RC_TYPE_TENSOR, "a meaning");
+    else if (given && given != (size_t)op->output_count)
+        rc_complain(a, meaning->place, "%s has %d outputs, but its meaning gives %zu", op->name,
+                    op->output_count, given);
+}
+
 void rc_analyze_op(rc_analyzer *a, rc_task task)
 {
     const rc_statement *statement = task.statement;
@@ -222,8 +308,8 @@ void rc_analyze_op(rc_analyzer *a, rc_task task)
     rc_name_scope *scope = rc_name_scope_new(a, task.scope);
     analyze_parameters(a, op, task, scope);
     if (statement->head) {
-        def->meaning = rc_analyze_expression(a, (rc_phrase){statement->head, scope}, RC_MAY_BUILD);
-        rc_expect_type(a, def->meaning, RC_TYPE_TENSOR, "a meaning");
+        def->meaning = analyze_meaning(a, statement, rc_name_scope_new(a, scope), 0);
+        check_meaning(a, op);
     }
     def->out = rc_declare_out(a, scope, statement->name->place, RC_TYPE_TENSOR);
     if (!statement->domain)

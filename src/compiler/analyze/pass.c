@@ -2,9 +2,10 @@
 #include "base/file.h"
 #include "compiler/analyze/statement.h"
 
-typedef enum setting { STAGE, OPSET, OPTIONAL, SETTING_COUNT } setting;
+typedef enum setting { STAGE, OPSET, OPTIONAL, WRITE_DEFAULTS, SETTING_COUNT } setting;
 
-static const char *const setting_names[SETTING_COUNT] = {"stage", "opset", "optional"};
+static const char *const setting_names[SETTING_COUNT] = {"stage", "opset", "optional",
+                                                         "write_defaults"};
 
 typedef struct pass_state {
     rc_pass_def def;
@@ -51,7 +52,7 @@ static void read_setting(rc_analyzer *a, pass_state *pass, const rc_syntax *synt
         which++;
     if (which == SETTING_COUNT) {
         rc_complain(a, syntax->place, "a pass has no such setting")->hint =
-            "the settings are 'stage =', 'opset =' and 'optional ='";
+            "the settings are 'stage =', 'opset =', 'optional =' and 'write_defaults ='";
         return;
     }
     int value = read_value(a, which, syntax->parts.items[0]);
@@ -113,6 +114,8 @@ static void inherit(rc_analyzer *a, pass_state *pass)
     def->stage = pass->written[STAGE] ? (rc_stage)pass->values[STAGE] : outer->def.stage;
     def->opset = pass->written[OPSET] ? pass->values[OPSET] : outer->def.opset;
     def->is_optional = pass->written[OPTIONAL] ? pass->values[OPTIONAL] : outer->def.is_optional;
+    def->writes_defaults =
+        pass->written[WRITE_DEFAULTS] ? pass->values[WRITE_DEFAULTS] : outer->def.writes_defaults;
     if (pass->written[OPSET] && def->stage != RC_STAGE_UPGRADE)
         rc_complain(a, pass->written[OPSET]->place,
                     "only a pass of the stage 'upgrade' has an opset")

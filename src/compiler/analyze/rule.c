@@ -31,6 +31,8 @@ static bool is_root_list(rc_analyzer *a, const rc_expr *list)
                 "put '|' between whole lists, or use 'for'";
             return false;
         }
+        if (i > 0 && !root->is_pattern && root->needs & RC_NEEDS_GRAPH)
+            continue; /* values that the roots before it lead to */
         if (!is_node(a, root))
             return false;
         if (i > 0 && !rc_root_anchor(root, root)) {
@@ -122,6 +124,18 @@ static const rc_expr *nop_result(rc_analyzer *a, const roots *all, size_t first_
 
 /* ---- Clauses and results ---- */
 
+/* list[:count] */
+static const rc_expr *first_items(rc_analyzer *a, const rc_expr *list, size_t count)
+{
+    rc_expr *slice = rc_expr_new(a, RC_EXPR_OPERATION, list->type, list->place, 3);
+    slice->operation = RC_OPERATION_SLICE;
+    slice->items[0] = RC_COPY(a->arena, rc_expr, list, 1);
+    slice->items[1] = rc_expr_new(a, RC_EXPR_NONE, RC_TYPE_ANY, list->place, 0);
+    slice->items[2] = rc_expr_new(a, RC_EXPR_INT, RC_TYPE_NUMBER, list->place, 0);
+    slice->items[2]->integer = (int64_t)count;
+    return rc_expr_inherit(slice);
+}
+
 /* `if value is pattern`, `let [a, b] = value` and `for pattern in value`. */
 static rc_clause analyze_match(rc_analyzer *a, rc_phrase clause)
 {
@@ -131,9 +145,12 @@ static rc_clause analyze_match(rc_analyzer *a, rc_phrase clause)
     rc_phrase pattern = rc_part(clause, 1);
     for (size_t i = 0; is_let && i < pattern.syntax->parts.count; i++) {
         const rc_syntax *name = pattern.syntax->parts.items[i];
-        rc_declare_variable(a, clause.scope, name, rc_item_type(value->type), RC_NEEDS_GRAPH)
-            ->is_bound = false;
+        if (strcmp(name->name, "_") != 0)
+            rc_declare_variable(a, clause.scope, name, rc_item_type(value->type), RC_NEEDS_GRAPH)
+                ->is_bound = false;
     }
+    if (is_let && rc_takes_first_outputs(a, value, pattern.syntax))
+        value = first_items(a, value, pattern.syntax->parts.count);
     return (rc_clause){
         is_loop ? RC_CLAUSE_FOR : RC_CLAUSE_IS, rc_clause_place(clause.syntax), value,
         .pattern =
@@ -153,18 +170,9 @@ static void analyze_clause(rc_analyzer *a, rc_phrase clause, rc_clauses *clauses
     }
 }
 
-/* The length of a list that is written out with no splice; else 0. */
-static size_t plain_length(const rc_expr *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i]->kind == RC_EXPR_SPLICE)
-            return 0;
-    return list->kind == RC_EXPR_LIST ? list->count : 0;
-}
-
 static void check_result(rc_analyzer *a, const rc_expr *root, const rc_expr *result)
 {
-    size_t wanted = plain_length(root), given = plain_length(result);
+    size_t wanted = rc_plain_length(root), given = rc_plain_length(result);
     if (root->kind != RC_EXPR_LIST) {
         if (result->type != RC_TYPE_STRING)
             rc_expect_type(a, result, RC_TYPE_TENSOR, "the result");
@@ -231,13 +239,26 @@ static void add_rules(rc_analyzer *a, rc_rule_def rule, roots *all)
     }
 }
 
+static rc_approximation analyze_tolerance(rc_analyzer *a, const rc_statement *statement)
+{
+    if (!statement->tolerance)
+        return (rc_approximation){0};
+    const rc_expr *number = rc_analyze_number(a, statement->tolerance, false);
+    double amount = number->kind == RC_EXPR_REAL ? number->real : (double)number->integer;
+    if (!(statement->flags & RC_RULE_INEXACT))
+        rc_complain(a, number->place, "'->' promises the same bits, so it has no tolerance")->hint =
+            "write '~>'";
+    return statement->is_percentage ? (rc_approximation){.relative = amount / 100}
+                                    : (rc_approximation){.absolute = amount};
+}
+
 void rc_analyze_rule(rc_analyzer *a, const rc_variant *variant)
 {
     const rc_statement *statement = variant->task.statement;
     rc_name_scope *scope = variant->task.scope;
     size_t first_local = a->locals.count, errors = a->complaint_count;
     rc_rule_def rule = {statement->place, variant->description, variant->task.pass,
-                        .flags = statement->flags};
+                        .flags = statement->flags, .tolerance = analyze_tolerance(a, statement)};
 
     rc_expr *pattern = rc_analyze_pattern(a, (rc_phrase){statement->head, scope}, RC_TYPE_TENSOR);
     roots all = {0};
@@ -262,7 +283,8 @@ void rc_analyze_rule(rc_analyzer *a, const rc_variant *variant)
         return;
 
     find_unused(a, first_local);
-    if (rule.result->kind == RC_EXPR_VARIABLE && is_first_operand(&all, rule.result->variable))
+    if (!statement->tolerance && rule.result->kind == RC_EXPR_VARIABLE &&
+        is_first_operand(&all, rule.result->variable))
         rule.flags |= RC_RULE_NOP;
     add_rules(a, rule, &all);
 }

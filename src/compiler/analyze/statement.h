@@ -20,6 +20,9 @@ void rc_analyze_guards(rc_analyzer *a, rc_phrase condition, rc_clauses *clauses)
 void rc_analyze_let(rc_analyzer *a, rc_phrase let, rc_name_scope *scope, unsigned mode,
                     rc_clauses *clauses);
 
+/* Whether it is `let [a, b] = [*Op(...)]`, which may leave the later outputs out. */
+bool rc_takes_first_outputs(rc_analyzer *a, const rc_expr *value, const rc_syntax *binder);
+
 void rc_analyze_rule(rc_analyzer *a, const rc_variant *variant);
 void rc_analyze_default(rc_analyzer *a, const rc_variant *variant);
 void rc_analyze_test(rc_analyzer *a, const rc_variant *variant);

@@ -87,6 +87,13 @@ void rc_expect_truth(rc_analyzer *a, const rc_expr *expr)
             ->hint = "compare it with something";
 }
 
+static bool is_list_and_number(const rc_expr *list, const rc_expr *number)
+{
+    bool is_list = list->kind == RC_EXPR_FIELD && list->items[0]->type != RC_TYPE_CHIP &&
+                   (list->type == RC_TYPE_RUN || strcmp(list->name, "shape") == 0);
+    return is_list && (number->kind == RC_EXPR_INT || number->kind == RC_EXPR_REAL);
+}
+
 void rc_expect_comparable(rc_analyzer *a, const rc_expr *comparison)
 {
     const rc_expr *left = comparison->items[0], *right = comparison->items[1];
@@ -96,6 +103,10 @@ void rc_expect_comparable(rc_analyzer *a, const rc_expr *comparison)
         rc_complain(a, comparison->place, "cannot compare %s with %s", rc_type_name(left->type),
                     rc_type_name(right->type))
             ->hint = is_left_odd ? advise(a, left, right->type) : advise(a, right, left->type);
+    } else if (operation < RC_OPERATION_IN && !comparison->is_elementwise &&
+               (is_list_and_number(left, right) || is_list_and_number(right, left))) {
+        rc_complain(a, comparison->place, "cannot compare a list with a number")->hint =
+            "write len(...) for its length, or all(...) to compare each item";
     } else if (operation >= RC_OPERATION_LT && operation <= RC_OPERATION_GE) {
         rc_expect_type(a, agree(left->type, RC_TYPE_NUMBER) ? right : left, RC_TYPE_NUMBER,
                        "an ordering");

@@ -127,15 +127,19 @@ static bool is_unconditional(const rc_rule_def *rule)
     for (size_t i = 0; i < rule->clauses.count; i++)
         if (rule->clauses.items[i].kind != RC_CLAUSE_LET)
             return false;
-    return rule->pass->stage != RC_STAGE_UPGRADE;
+    return rule->pass->stage != RC_STAGE_UPGRADE && !rule->pass->writes_defaults;
+}
+
+static bool keeps_freely(rc_stage stage, rc_stage earlier)
+{
+    return rc_stages[stage].keeps >> earlier & 1 && !rc_stages[stage].is_binding;
 }
 
 static bool may_follow(const rc_rule_def *rule, const rc_rule_def *next)
 {
-    return is_unconditional(next) &&
-           (rule->pass->stage == next->pass->stage ||
-            (rc_stages[rule->pass->stage].keeps >> next->pass->stage & 1) ||
-            (rc_stages[next->pass->stage].keeps >> rule->pass->stage & 1));
+    return is_unconditional(next) && (rule->pass->stage == next->pass->stage ||
+                                      keeps_freely(rule->pass->stage, next->pass->stage) ||
+                                      keeps_freely(next->pass->stage, rule->pass->stage));
 }
 
 static void find_followers(loop_search *search, size_t number, const rc_expr *built)

@@ -15,6 +15,8 @@ const rc_expr *rc_expr_find(const rc_expr *expr, bool (*visit)(const rc_expr *ex
 
 size_t rc_expr_node_count(const rc_expr *expr)
 {
+    if (expr->kind == RC_EXPR_IS)
+        return 0;
     bool is_choice = expr->kind == RC_EXPR_ALTERNATIVES;
     size_t total = is_choice ? SIZE_MAX : expr->kind == RC_EXPR_NODE;
     for (size_t i = 0; i < expr->count; i++) {
@@ -35,10 +37,31 @@ static bool binds(const rc_expr *expr, void *variable)
     return expr->kind == RC_EXPR_BINDING && expr->variable == *(const rc_variable **)variable;
 }
 
+static bool is_binding(const rc_expr *expr, void *unused)
+{
+    (void)unused;
+    return expr->kind == RC_EXPR_BINDING;
+}
+
+bool rc_binds_nothing(const rc_expr *pattern)
+{
+    return !rc_expr_find(pattern, is_binding, NULL);
+}
+
+bool rc_is_ever_input(const rc_operator *op, int operand)
+{
+    if (op->def)
+        return op->def->parameters[operand].is_input;
+    for (int i = 0; i < op->onnx->schema_count; i++)
+        if (op->onnx->schemas[i].operands[operand].spelling == RC_AS_INPUT)
+            return true;
+    return false;
+}
+
 static bool is_input(const rc_operator *op, int operand)
 {
     if (operand < 0 || op->def)
-        return operand >= 0 && op->operands[operand].type == RC_OPERAND_TENSOR;
+        return operand >= 0 && rc_is_ever_input(op, operand);
     return op->onnx->schemas[op->onnx->schema_count - 1].operands[operand].spelling == RC_AS_INPUT;
 }
 

@@ -78,12 +78,13 @@ typedef enum rc_expr_kind {
     RC_EXPR_VARIABLE,      /* variable; in a pattern, one that is bound already */
     RC_EXPR_LIST,          /* items */
     RC_EXPR_SPLICE,        /* *items[0], in a list */
-    RC_EXPR_COMPREHENSION, /* [items[1] for variable in items[0] if items[2]]; count is 2 or 3 */
+    RC_EXPR_COMPREHENSION, /* [items[1] for variable in items[0] if items[2] if items[3] ...] */
     RC_EXPR_INTERPOLATION, /* items are the pieces of a string */
     RC_EXPR_FUNCTION,      /* name(items), with none for an omitted argument */
     RC_EXPR_OPERATION,     /* operation, on items */
     RC_EXPR_FIELD,         /* items[0].name */
-    RC_EXPR_LET, /* items[1], where variable is items[0]: an argument that a def repeats */
+    RC_EXPR_LET, /* items[1], where variable is items[0], as for an argument that a def repeats */
+    RC_EXPR_IS,  /* items[0] is the pattern items[1], as a condition of a comprehension */
 
     /* op and output, which is RC_ALL_OUTPUTS only under a splice. The items are arguments, in the
      * order written. It is matched if is_pattern, and built if not. */
@@ -146,7 +147,7 @@ typedef RC_VECTOR(rc_clause) rc_clauses;
 typedef struct rc_parameter_def {
     const rc_variable *variable;
     const char *type; /* as in rc_parameter */
-    bool is_optional;
+    bool is_input, is_optional;
     const rc_expr *fallback; /* if it is optional */
 } rc_parameter_def;
 
@@ -157,8 +158,9 @@ typedef struct rc_op_def {
     const char *domain;  /* NULL for a tile primitive */
     int version;
     rc_parameter_def *parameters; /* parallel to the operator's operands */
+    bool *is_output_optional;
     const rc_variable *out;
-    const rc_expr *meaning; /* may be NULL */
+    const rc_expr *meaning; /* a list for several outputs; may be NULL */
     rc_clauses clauses;     /* lets and requirements */
 } rc_op_def;
 
@@ -166,8 +168,8 @@ typedef struct rc_op_def {
 struct rc_operator {
     const char *name;
     size_t index; /* in rc_program.operators, and so in rc_rules.ops */
-    const rc_operand *operands;
-    int operand_count;
+    const rc_operand *operands, *outputs;
+    int operand_count, output_count;
     const rc_op *onnx;
     rc_op_def *def;
 };
@@ -194,7 +196,7 @@ typedef struct rc_pass_def {
     const struct rc_pass_def *parent;
     rc_stage stage;
     int opset;
-    bool is_optional;
+    bool is_optional, writes_defaults;
 } rc_pass_def;
 
 /* One for each item of a `for` list, and for each operator among the alternatives at the root. */
@@ -204,11 +206,13 @@ typedef struct rc_rule_def {
     const rc_pass_def *pass;
     unsigned flags; /* as in rc_rule */
     const rc_operator *root;
-    /* A node, a list of nodes and spliced nodes, or alternatives of these. */
+    /* A node, a list, or alternatives of these. A list begins with a node, perhaps spliced, and its
+     * later items may also be computed. */
     const rc_expr *pattern;
     const rc_variable *out;
     rc_clauses clauses;
     const rc_expr *result;
+    rc_approximation tolerance;
 } rc_rule_def;
 
 /* `x: f32[N, 8]` in a test. */
@@ -239,8 +243,6 @@ typedef struct rc_test_def {
     rc_clauses assertions; /* the other `if`s and `let`s */
 } rc_test_def;
 
-/* As a pass names it. */
-
 /* Passes, rules and tests come from the given files only. */
 typedef struct rc_program {
     RC_VECTOR(const rc_source *) sources;
@@ -259,6 +261,10 @@ const rc_expr *rc_expr_find(const rc_expr *expr, bool (*visit)(const rc_expr *ex
                             void *data);
 /* The nodes in a pattern or a result, by the alternative that has fewest. */
 size_t rc_expr_node_count(const rc_expr *expr);
+/* Whether a pattern binds no name, and so may be a node that the rule has matched already. */
+bool rc_binds_nothing(const rc_expr *pattern);
+/* Whether some version of the operator has the operand as an input. */
+bool rc_is_ever_input(const rc_operator *op, int operand);
 /* Whether that is all the tree is: a variable, or the binding of one. */
 bool rc_expr_is_variable(const rc_expr *expr, const rc_variable *variable);
 /* For a root in a list that is not the first: the operand by which it can be found. That is a

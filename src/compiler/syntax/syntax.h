@@ -15,10 +15,11 @@ typedef enum rc_syntax_kind {
     RC_SYNTAX_FIELD,         /* parts[0].name */
     RC_SYNTAX_SUBSCRIPT,     /* parts[0][...], with a list in parts[1] */
     RC_SYNTAX_LIST,          /* [parts], or any other sequence */
-    RC_SYNTAX_COMPREHENSION, /* [parts[1] parts[0] if parts[2]], where parts[0] is a `for` */
+    RC_SYNTAX_COMPREHENSION, /* [parts[1] parts[0] parts[2]]: a `for`, then a list of clauses */
     RC_SYNTAX_OPERATION,
     RC_SYNTAX_ALTERNATIVES,
 
+    RC_SYNTAX_SLICE,  /* parts[0]:parts[1]:parts[2] */
     RC_SYNTAX_SPLICE, /* *parts[0] */
     RC_SYNTAX_NAMED,  /* name = parts[0] */
     RC_SYNTAX_TYPED,  /* name: parts[0] = parts[1] */
@@ -46,10 +47,11 @@ typedef enum rc_statement_kind {
     RC_STATEMENT_DEF,     /* def name(arguments) = head; or, for ops to use, def name(arguments)
                              clauses; */
     RC_STATEMENT_CHIP,    /* chip name(arguments); */
-    RC_STATEMENT_OP,      /* op name(arguments) is tail in domain version = head clauses; */
+    RC_STATEMENT_OP,      /* op name(arguments) -> (outputs) is tail in domain version lets = head
+                             clauses; */
     RC_STATEMENT_DEFAULT, /* default head.name = tail clauses; */
     RC_STATEMENT_PASS,    /* pass name(arguments) { body }; a whole file has only the body */
-    RC_STATEMENT_RULE,    /* head clauses -> tail; a nop has no tail */
+    RC_STATEMENT_RULE,    /* head clauses -> tail within tolerance; a nop has no tail */
     RC_STATEMENT_TEST     /* test head clauses outcome tail; */
 } rc_statement_kind;
 
@@ -58,7 +60,8 @@ typedef struct rc_statement {
     rc_statement_kind kind;
     rc_place place;
     const rc_syntax *name, *arguments, *head, *clauses, *tail;
-    const rc_syntax *domain, *version;
+    const rc_syntax *outputs, *domain, *version, *lets, *tolerance;
+    bool is_percentage;
     unsigned flags; /* as in rc_rule */
     rc_test_outcome outcome;
     RC_VECTOR(const struct rc_statement *) body;

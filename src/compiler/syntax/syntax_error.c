@@ -85,8 +85,6 @@ static const char *advise(rc_str token, rc_str previous, expectation expected)
         return "a comprehension needs brackets of its own";
     if (rc_str_is(token, ",") && expects(expected, "')'") && follows_expression)
         return "a list takes brackets";
-    if (rc_str_is(token, ":") && rc_str_is(previous, ":"))
-        return "a slice has no step; index with range(start, end, step)";
     if (rc_str_is(token, "not") && rc_str_is(previous, "is"))
         return "a pattern cannot be negated; to compare, write '!='";
     if (rc_str_is(token, "nop") && rc_str_is(previous, "shared"))

@@ -1,5 +1,4 @@
-/* Running a rule. It has no loops of its own: each time it declines, it is run again with the next
- * set of choices, counted like an odometer. */
+/* Running a rule with each set of choices, and noting why it declines. */
 #include "engine/match/attempt.h"
 
 /* Stops a pattern with several runs from taking forever on a node with very many inputs. */
@@ -24,7 +23,7 @@ rc_matcher *rc_matcher_new(rc_rewriter *rewriter)
     matcher->attempt.match.arena = rc_arena_new(rewriter->arena);
     matcher->run_arena = rc_arena_new(rewriter->arena);
     matcher->check_arena = rc_arena_new(rewriter->arena);
-    matcher->last_message.arena = rewriter->arena;
+    matcher->odometer.arena = matcher->last_message.arena = rewriter->arena;
     return matcher;
 }
 
@@ -70,27 +69,6 @@ void rc_attempt_set_opset(rc_match *m, int64_t opset)
     m->attempt->opset = m->attempt->build_opset = opset;
 }
 
-size_t rc_choose(rc_match *m, size_t count)
-{
-    rc_attempt *attempt = m->attempt;
-    rc_matcher *matcher = attempt->rewriter->matcher;
-    if (!attempt->rule || count < 2)
-        return 0;
-    if (attempt->choices == matcher->choices.count)
-        RC_PUSH(attempt->rewriter->arena, &matcher->choices, (rc_choice){0, count});
-    return matcher->choices.items[attempt->choices++].taken;
-}
-
-static bool advance_choices(rc_matcher *matcher)
-{
-    for (; matcher->choices.count; matcher->choices.count--) {
-        rc_choice *last = &matcher->choices.items[matcher->choices.count - 1];
-        if (++last->taken < last->count)
-            return true;
-    }
-    return false;
-}
-
 /* While lowering, a node that a rule has built may be of a newer opset than the model. */
 static int64_t opset_of(const rc_rewriter *rewriter, const rc_node *node)
 {
@@ -103,7 +81,7 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
                  rc_inquiry *inquiry)
 {
     rc_matcher *matcher = rewriter->matcher;
-    matcher->choices.count = 0;
+    matcher->odometer.choices.count = matcher->odometer.made = 0;
     matcher->run = NULL;
     matcher->should_retry = false;
     size_t attempts = MAX_ATTEMPTS + (size_t)ATTEMPTS_PER_INPUT * node->input_count;
@@ -112,6 +90,7 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
         rc_site root = {.op = node->op, .schema = node->schema, .node = node};
         rc_observer *observer = attempt->match.observer = rewriter->settings.observer;
         attempt->rule = rule;
+        attempt->odometer = &matcher->odometer;
         attempt->opset = opset_of(rewriter, node);
         attempt->inquiry = inquiry;
         attempt->sites = attempt->root = &root;
@@ -121,7 +100,7 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
             observer->attempted(observer, rule->rule, attempt->steps, has_fired);
         if (has_fired)
             return true;
-    } while (--attempts && advance_choices(matcher));
+    } while (--attempts && rc_advance(&matcher->odometer));
     return false;
 }
 

@@ -14,8 +14,9 @@ struct rc_site {
     uint64_t computing; /* a bit for each operand whose default is being computed */
     bool is_swapped;    /* the two inputs of a commutative operator */
     bool is_root;
-    bool survives; /* the result still needs it */
-    rc_site *next; /* the one matched before */
+    bool goes_whole; /* it is a root, and each of its outputs that is in use must be one too */
+    bool survives;   /* the result still needs it */
+    rc_site *next;   /* the one matched before */
 };
 
 typedef struct rc_binding {
@@ -37,6 +38,13 @@ typedef struct rc_choice {
     size_t taken, count;
 } rc_choice;
 
+/* The choices of the last try. The next try counts on from them, like an odometer. */
+typedef struct rc_odometer {
+    rc_arena *arena;
+    RC_VECTOR(rc_choice) choices;
+    size_t made; /* in this try */
+} rc_odometer;
+
 typedef struct rc_attempt {
     rc_match match;
     rc_rewriter *rewriter;
@@ -48,10 +56,10 @@ typedef struct rc_attempt {
     rc_inquiry *inquiry;
 
     rc_site *sites, *root;
-    rc_values targets;    /* the values to replace; NULL for an omitted output */
-    size_t choices;       /* made so far */
-    size_t steps;         /* parts of the pattern and guards that have held so far */
-    rc_bindings bindings; /* a rule's variables during an inquiry, or else exports */
+    rc_values targets;     /* the values to replace; NULL for an omitted output */
+    rc_odometer *odometer; /* NULL where there are no choices */
+    size_t steps;          /* parts of the pattern and guards that have held so far */
+    rc_bindings bindings;  /* a rule's variables during an inquiry, or else exports */
     const rc_refusal *refusal;
     rc_str assumption; /* what assume() took on trust, if anything */
 
@@ -62,11 +70,20 @@ typedef struct rc_attempt {
     bool allows_illegal : 1;
 } rc_attempt;
 
+static inline bool rc_writes_defaults(const rc_attempt *attempt)
+{
+    return attempt->rule && attempt->rule->writes_defaults;
+}
+
 /* What outlasts an attempt. */
 typedef struct rc_matcher {
     rc_attempt attempt;
-    RC_VECTOR(rc_choice) choices;
+    rc_odometer odometer;
     bool should_retry;
+    /* With `prefers_order`, a rule whose first root is not the earliest of its kind stops short of
+     * firing, and names that one. */
+    bool prefers_order;
+    rc_node *earliest_root;
     /* The root's variadic inputs, which would otherwise be listed again for each choice. */
     rc_arena *run_arena;
     rc_term run;
@@ -92,6 +109,12 @@ bool rc_refuse_with(rc_match *m, const rc_refusal *refusal);
 /* As rc_decline, for a rule whose pattern and guards held. */
 bool rc_decline_result(rc_match *m);
 
+/* ---- choice.c and pattern.c ---- */
+
+/* Moves on to the next set of choices. False if there is none. */
+bool rc_advance(rc_odometer *odometer);
+bool rc_is_target(const rc_attempt *attempt, const rc_value *value);
+
 /* ---- operand.c and defaults.c ---- */
 
 /* What the site has for an operand, or NULL if it leaves that to the default. */
@@ -112,14 +135,14 @@ enum { RC_DRAFT_ID = -1 };
 
 typedef struct rc_draft_value {
     rc_value value;
-    rc_term pending; /* a large constant that has not been checked for overflow yet */
-    rc_value *made;  /* its place in the graph */
-    bool is_surveyed;
+    rc_term pending;  /* a large constant that has not been checked for overflow yet */
+    rc_value *made;   /* its place in the graph */
+    bool is_surveyed; /* the result needs it; an optional output that it does not is left out */
 } rc_draft_value;
 
 typedef struct rc_draft_node {
     rc_node node;
-    rc_value *meaning; /* of a declared operator, over the node's inputs */
+    rc_value **meaning; /* of a declared operator: parallel to its outputs, and over its inputs */
     bool is_surveyed;
 } rc_draft_node;
 
@@ -146,15 +169,51 @@ void rc_survey_value(rc_match *m, rc_survey *survey, rc_value *value);
 bool rc_settle_constants(rc_match *m, const rc_survey *survey);
 /* Makes the drafts real, before `place` or else at the end, and lists the new nodes. */
 rc_value *rc_commit_value(rc_match *m, rc_value *value, rc_node *place, rc_nodes *made);
-/* Sets node->meaning, where `meaning` is a draft over the inputs of `original`. */
-void rc_commit_meaning(rc_match *m, rc_node *node, const rc_node *original, rc_value *meaning);
+/* Sets node->meaning, where `meaning` has drafts over the inputs of `original`. */
+void rc_commit_meaning(rc_match *m, rc_node *node, const rc_node *original,
+                       rc_value *const *meaning);
+/* A new graph, without an owner yet, that returns these drafts. NULL if one is not a node's. */
+rc_graph *rc_commit_subgraph(rc_match *m, rc_term results);
+/* Whether `value`, a draft or not, is computed from the same values in the same way as `old`. */
+bool rc_is_same_value(rc_match *m, const rc_value *old, rc_value *value);
 
-/* ---- require.c ---- */
+/* ---- replace.c and carry_out.c ---- */
 
-/* Sets the meaning of such a node. False if the declaration gives one that does not apply. */
-bool rc_give_meaning(rc_rewriter *rewriter, rc_node *node);
+typedef struct rc_replacement {
+    rc_match *m;
+    rc_attempt *attempt;
+    rc_value **targets;
+    rc_value **results; /* parallel to the targets; NULL where there is nothing to do */
+    size_t count;
+    rc_nodes roots;
+    rc_survey survey;
+} rc_replacement;
+
+void rc_carry_out(const rc_replacement *r);
+
+/* ---- meaning.c and require.c ---- */
+
+/* Sets the meaning of a node of a declared operator. Returns why it does not apply, or NULL. */
+const char *rc_give_meaning(rc_rewriter *rewriter, rc_node *node);
 /* Infers a draft of a declared operator from its meaning, and tests its requirements. */
-bool rc_admit_declared(rc_match *m, rc_draft_node *draft);
+bool rc_admit_declared(rc_match *m, const rc_site *site, rc_draft_node *draft);
+/* Runs the clauses of the node's declaration. The attempt has their `let`s, and any refusal. */
+rc_attempt *rc_run_requirements(rc_rewriter *rewriter, rc_arena *arena, rc_node *node,
+                                rc_term tile);
+/* The `let` of that name; unknown if there is none. `from` may be NULL. */
+rc_term rc_exported_by(rc_match *m, const rc_attempt *from, const char *name);
+/* Whether the chip has a tile for a primitive. If not, it says why. */
+bool rc_some_tile_fits(rc_match *m, rc_node *node);
+
+/* ---- shadow.c ---- */
+
+bool rc_has_shadow(rc_rewriter *rewriter, const rc_value *value);
+void rc_add_shadow(rc_match *m, rc_value *value, rc_value *approximation);
+
+/* ---- resolve.c ---- */
+
+/* How the node differs from a declaration of its operator. NULL if there is none. */
+const char *rc_why_undeclared(rc_rewriter *rewriter, rc_node *node);
 
 /* ---- prefilter.c ---- */
 

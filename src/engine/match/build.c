@@ -34,25 +34,64 @@ rc_value *rc_value_of_term(rc_match *m, rc_term term, rc_dtype dtype)
     return value;
 }
 
-static bool give(rc_match *m, rc_site *site, const rc_argument *arguments, size_t count)
+static bool give(rc_match *m, rc_site *site, const char *name, rc_term term)
+{
+    int operand = rc_op_operand(site->op, name);
+    if (operand < 0)
+        return rc_refuse(m, "%s has no operand %s", site->op->name, name);
+    if (site->mentioned >> operand & 1)
+        return true;
+    site->mentioned |= (uint64_t)1 << operand;
+    /* Only a test has its nodes built at once, and so can write a subgraph out. */
+    if (site->op->operands[operand].type == RC_OPERAND_GRAPH && term->kind != RC_TERM_GRAPH &&
+        m->attempt->is_verbatim) {
+        rc_graph *graph = rc_commit_subgraph(m, term);
+        term = graph ? rc_term_of_graph(m, graph) : rc_unknown(m);
+    }
+    site->given[operand] = term->kind == RC_TERM_NONE ? NULL : term;
+    return term->kind != RC_TERM_UNKNOWN ||
+           rc_refuse(m, "%s of %s is unknown", name, site->op->name);
+}
+
+/* A declared operator has defaults of its own or none, so it is told those of the matched node. */
+static bool give_defaults(rc_match *m, rc_site *site, const rc_site *source)
+{
+    bool needs_them = rc_as_declared(site->op) && site->op != source->op;
+    for (int i = 0; i < source->op->operand_count; i++) {
+        const rc_operand *named = &source->op->operands[i];
+        int operand = rc_op_operand(site->op, named->name);
+        if (operand < 0 || source->mentioned >> i & 1 || site->mentioned >> operand & 1 ||
+            site->schema->operands[operand].spelling != RC_AS_ATTRIBUTE)
+            continue;
+        rc_term term = rc_normalize_operand(m, source, i, rc_default_operand(m, source, i));
+        if ((needs_them || term->kind != RC_TERM_UNKNOWN) && !give(m, site, named->name, term))
+            return false;
+    }
+    return true;
+}
+
+static bool give_bundle(rc_match *m, rc_site *site, const struct rc_bundle *bundle)
+{
+    const rc_site *source = bundle->site;
+    for (size_t i = 0; i < bundle->count; i++) {
+        rc_argument argument = bundle->arguments[i];
+        bool is_needless =
+            site->op != source->op && rc_op_operand(site->op, argument.name) < 0 &&
+            rc_is_default(m, source, rc_op_operand(source->op, argument.name), argument.term);
+        if (!is_needless && !give(m, site, argument.name, argument.term))
+            return false;
+    }
+    return !(rc_as_declared(site->op) || rc_writes_defaults(m->attempt)) ||
+           give_defaults(m, site, source);
+}
+
+static bool give_all(rc_match *m, rc_site *site, const rc_argument *arguments, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *name = arguments[i].name;
         rc_term term = arguments[i].term;
-        if (!name) {
-            if (term->kind != RC_TERM_BUNDLE ||
-                !give(m, site, term->bundle.arguments, term->bundle.count))
-                return false;
-            continue;
-        }
-        int operand = rc_op_operand(site->op, name);
-        if (operand < 0)
-            return rc_refuse(m, "%s has no operand %s", site->op->name, name);
-        if (term->kind == RC_TERM_UNKNOWN)
-            return rc_refuse(m, "%s of %s is unknown", name, site->op->name);
-        if (!(site->mentioned >> operand & 1))
-            site->given[operand] = term->kind == RC_TERM_NONE ? NULL : term;
-        site->mentioned |= (uint64_t)1 << operand;
+        if (arguments[i].name ? !give(m, site, arguments[i].name, term)
+                              : term->kind != RC_TERM_BUNDLE || !give_bundle(m, site, term->bundle))
+            return false;
     }
     return true;
 }
@@ -86,22 +125,38 @@ static bool is_training(rc_match *m, const rc_site *site)
            rc_term_truth(m, rc_read_operand(m, site, "training_mode")) == RC_TRUE;
 }
 
+/* One for each result of its subgraph, but for a Loop's condition. */
+static size_t output_room(const rc_site *site)
+{
+    for (int i = 0; site->op->outputs->is_variadic && i < site->op->operand_count; i++) {
+        rc_term term = site->given[i];
+        size_t results =
+            term && term->kind == RC_TERM_GRAPH ? term->graph->results->input_count : 0;
+        if (results)
+            return results - (site->op->id == RC_OP_Loop && results > 1);
+    }
+    return (size_t)site->op->output_count;
+}
+
 static bool draft_outputs(rc_match *m, rc_site *site, rc_node *node, int wanted)
 {
     const rc_op *op = site->op;
     if (wanted != RC_ALL_OUTPUTS && site->schema->outputs[wanted].spelling != RC_AS_INPUT)
         return rc_refuse(m, "%s has no output %s in opset %d", op->name, op->outputs[wanted].name,
                          (int)m->attempt->build_opset);
-    size_t room = (size_t)op->output_count;
+    size_t room = output_room(site);
     if (op->id == RC_OP_Split && !size_split(m, site, &room))
         return false;
     node->outputs = RC_NEW_ARRAY(m->arena, rc_value *, room);
-    bool wants_all = wanted == RC_ALL_OUTPUTS || is_training(m, site);
+    bool needs_all = is_training(m, site), wants_all = needs_all || wanted == RC_ALL_OUTPUTS;
     for (size_t i = 0; i < room; i++) {
         int output = rc_schema_output(op, site->schema, i);
         if (output >= 0 &&
             (wants_all || output == wanted || site->schema->outputs[output].is_required)) {
             rc_node_set_output(node, i, draft_value(m));
+            rc_as_draft(node->outputs[i])->is_surveyed = needs_all ||
+                                                         op->outputs[output].is_variadic ||
+                                                         site->schema->outputs[output].is_required;
             node->output_count = (uint32_t)i + 1;
         }
     }
@@ -117,7 +172,7 @@ static const rc_schema *schema_to_build(rc_match *m, const rc_op *op)
             rc_refuse(m, "opset %d has no %s", (int)attempt->build_opset, op->name);
         return schema;
     }
-    if (op->domain && !*op->domain && attempt->build_opset > op->schemas->since) {
+    if (rc_is_withdrawn(op) && attempt->build_opset > op->schemas->since) {
         rc_refuse(m, "ONNX withdrew %s after opset %d", op->name, op->schemas->since);
         return NULL;
     }
@@ -149,7 +204,7 @@ static rc_term build_site(rc_match *m, rc_site *site, int output)
 
     if (!rc_as_declared(op))
         rc_infer(m->arena, node);
-    else if (!rc_admit_declared(m, draft))
+    else if (!rc_admit_declared(m, site, draft))
         return rc_unknown(m);
 
     if (output != RC_ALL_OUTPUTS)
@@ -165,8 +220,8 @@ rc_term rc_build_op(rc_match *m, const rc_op *op, int output, const rc_argument 
 {
     rc_site site = {.op = op, .schema = schema_to_build(m, op)};
     site.given = RC_NEW_ARRAY(m->arena, rc_term, op->operand_count);
-    return site.schema && give(m, &site, arguments, count) ? build_site(m, &site, output)
-                                                           : rc_unknown(m);
+    return site.schema && give_all(m, &site, arguments, count) ? build_site(m, &site, output)
+                                                               : rc_unknown(m);
 }
 
 rc_term rc_build(rc_match *m, int op, int output, const rc_argument *arguments, size_t count)

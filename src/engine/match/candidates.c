@@ -15,7 +15,7 @@ static bool is_in_force(const rc_rewriter *rewriter, const rc_rule_entry *entry)
         return entry->rule == settings->only;
     if (settings->only_pass)
         return rc_pass_implies(settings->only_pass, entry->pass);
-    bool is_optional = rc_stage_is_optional(entry->stage);
+    bool is_optional = rc_stage_is_optional(entry->stage) || rc_is_approximate(entry->rule);
     bool is_barred =
         (settings->exact && entry->rule->flags & RC_RULE_INEXACT) || !can_be_built(rewriter, entry);
     return rc_rule_is_enabled(entry) && !(is_optional && is_barred);
@@ -71,9 +71,18 @@ bool rc_enter_stage(rc_rewriter *rewriter, rc_stage stage)
 
 bool rc_run_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node)
 {
-    if (rc_try_rule(rewriter, rule, node, NULL))
+    rc_matcher *matcher = rewriter->matcher;
+    matcher->prefers_order = true;
+    matcher->earliest_root = NULL;
+    bool has_fired = rc_try_rule(rewriter, rule, node, NULL);
+    matcher->prefers_order = false;
+    /* Roots that could be taken in any order are taken in the order of the graph. */
+    if (matcher->earliest_root)
+        has_fired = rc_try_rule(rewriter, rule, matcher->earliest_root, NULL) ||
+                    rc_try_rule(rewriter, rule, node, NULL);
+    if (has_fired)
         return true;
-    if (rewriter->matcher->should_retry)
+    if (matcher->should_retry)
         RC_PUSH(rewriter->arena, &rewriter->retries, (rc_retry){node, rule});
     return false;
 }

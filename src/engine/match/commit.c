@@ -18,6 +18,7 @@ void rc_survey_value(rc_match *m, rc_survey *survey, rc_value *value)
         if (value)
             RC_PUSH(m->arena, &survey->leaves, value);
     } else if (value->producer) {
+        draft->is_surveyed = true;
         survey_node(m, survey, (rc_draft_node *)value->producer);
     } else if (!draft->is_surveyed) {
         draft->is_surveyed = true;
@@ -50,9 +51,25 @@ typedef struct committer {
     const rc_node *original; /* in a meaning: the node whose inputs the graph's inputs stand for */
 } committer;
 
-static rc_attribute keep_attribute(rc_arena *arena, const rc_arena *scratch, rc_attribute attribute)
+static void adopt(rc_node *node, rc_graph *subgraph)
 {
+    rc_node *old = subgraph->owner;
+    for (size_t i = 0; old && i < old->attribute_count; i++)
+        if (old->attributes[i].type == RC_ATTRIBUTE_GRAPH &&
+            old->attributes[i].graphs[0] == subgraph)
+            old->attributes[i].count = 0;
+    subgraph->owner = node;
+    node->has_subgraphs = true;
+}
+
+static rc_attribute keep_attribute(rc_node *node, const rc_arena *scratch, rc_attribute attribute)
+{
+    rc_arena *arena = node->graph->model->arena;
     switch (attribute.type) {
+    case RC_ATTRIBUTE_GRAPH:
+        attribute.graphs = RC_COPY(arena, rc_graph *, attribute.graphs, 1);
+        adopt(node, attribute.graphs[0]);
+        break;
     case RC_ATTRIBUTE_FLOAT:
     case RC_ATTRIBUTE_FLOATS:
         attribute.floats = RC_COPY(arena, float, attribute.floats, attribute.count);
@@ -107,13 +124,15 @@ static void commit_node(const committer *committer, rc_draft_node *draft)
     rc_node *node = rc_node_clone(committer->graph, source);
     for (size_t i = 0; i < source->input_count; i++)
         rc_node_set_input(node, i, commit_value(committer, source->inputs[i].value));
+    bool keeps_all = committer->original || committer->m->attempt->is_verbatim;
     for (size_t i = 0; i < source->output_count; i++)
-        if (source->outputs[i])
+        if (source->outputs[i] && (keeps_all || rc_as_draft(source->outputs[i])->is_surveyed))
             commit_output(committer, node, i, source->outputs[i]);
+    while (!node->outputs[node->output_count - 1])
+        node->output_count--;
     node->attributes = RC_NEW_ARRAY(model->arena, rc_attribute, source->attribute_count);
     for (size_t i = 0; i < source->attribute_count; i++)
-        node->attributes[i] =
-            keep_attribute(model->arena, committer->m->arena, source->attributes[i]);
+        node->attributes[i] = keep_attribute(node, committer->m->arena, source->attributes[i]);
 
     if (draft->meaning)
         rc_commit_meaning(committer->m, node, source, draft->meaning);
@@ -155,7 +174,8 @@ rc_value *rc_commit_value(rc_match *m, rc_value *value, rc_node *place, rc_nodes
     return commit_value(&(committer){m, m->attempt->graph, place, made, NULL}, value);
 }
 
-void rc_commit_meaning(rc_match *m, rc_node *node, const rc_node *original, rc_value *meaning)
+void rc_commit_meaning(rc_match *m, rc_node *node, const rc_node *original,
+                       rc_value *const *meaning)
 {
     rc_model *model = node->graph->model;
     rc_graph *graph = node->meaning = rc_graph_new(model, NULL);
@@ -164,9 +184,57 @@ void rc_commit_meaning(rc_match *m, rc_node *node, const rc_node *original, rc_v
         input->is_input = true;
         RC_PUSH(model->arena, &graph->inputs, input);
     }
-    rc_value *result =
-        commit_value(&(committer){.m = m, .graph = graph, .original = original}, meaning);
-    rc_graph_set_outputs(graph, &result, 1);
+    rc_value **results = RC_NEW_ARRAY(m->arena, rc_value *, node->output_count);
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i])
+            results[i] = commit_value(&(committer){.m = m, .graph = graph, .original = original},
+                                      meaning[i]);
+    rc_graph_set_outputs(graph, results, node->output_count);
+}
+
+/* What the subgraph holds is out of reach elsewhere, so its drafts can be made again. */
+static void forget_commit(const rc_survey *survey, const rc_graph *graph)
+{
+    for (size_t i = 0; i < survey->nodes.count; i++) {
+        rc_node *node = survey->nodes.items[i];
+        ((rc_draft_node *)node)->is_surveyed = false;
+        for (size_t j = 0; j < node->output_count; j++) {
+            rc_draft_value *output = rc_as_draft(node->outputs[j]);
+            if (output && output->made->graph == graph) {
+                output->made = NULL;
+                node->is_linked = false;
+            }
+        }
+    }
+    for (size_t i = 0; i < survey->constants.count; i++) {
+        rc_draft_value *constant = survey->constants.items[i];
+        constant->is_surveyed = false;
+        constant->made = constant->made->graph == graph ? NULL : constant->made;
+    }
+}
+
+rc_graph *rc_commit_subgraph(rc_match *m, rc_term results)
+{
+    if (results->kind != RC_TERM_LIST)
+        results = rc_list(m, &results, 1);
+    rc_survey survey = {0};
+    for (size_t i = 0; i < results->list.count; i++) {
+        rc_term result = results->list.items[i];
+        if (result->kind != RC_TERM_VALUE || !rc_as_draft(result->value) ||
+            !result->value->producer)
+            return NULL;
+        rc_survey_value(m, &survey, result->value);
+    }
+    if (!results->list.count || !rc_settle_constants(m, &survey))
+        return NULL;
+    rc_graph *graph = rc_graph_new(m->attempt->graph->model, NULL);
+    rc_value **outputs = RC_NEW_ARRAY(m->arena, rc_value *, results->list.count);
+    for (size_t i = 0; i < results->list.count; i++)
+        outputs[i] =
+            commit_value(&(committer){.m = m, .graph = graph}, results->list.items[i]->value);
+    rc_graph_set_outputs(graph, outputs, results->list.count);
+    forget_commit(&survey, graph);
+    return graph;
 }
 
 rc_value *rc_commit_term(rc_match *m, rc_term term, rc_dtype dtype)

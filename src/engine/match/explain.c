@@ -18,8 +18,8 @@ void rc_check_explained(rc_rewriter *rewriter)
                 rc_printable(rewriter->scratch, rewriter->settings.explain));
 }
 
-static const char *verdict(rc_rewriter *rewriter, rc_arena *arena, const rc_rule_entry *rule,
-                           rc_node *node)
+const char *rc_why_not(rc_rewriter *rewriter, rc_arena *arena, const rc_rule_entry *rule,
+                       rc_node *node)
 {
     rc_inquiry inquiry = {.arena = arena};
     if (!rc_try_rule(rewriter, rule, node, &inquiry))
@@ -38,9 +38,13 @@ void rc_explain(rc_rewriter *rewriter, rc_goal goal)
     rc_context *context = rewriter->model->context;
     rc_arena *arena = rc_arena_new(rewriter->arena);
     rc_node *node = find_explained(rewriter, arena);
+    const char *misfit = node && !node->op ? rc_why_undeclared(rewriter, node) : NULL;
     if (!node)
         rc_log(context, RC_LOG_NOTE, "'%s' is not in the result",
                rc_printable(arena, rewriter->settings.explain));
+    else if (misfit)
+        rc_log(context, RC_LOG_NOTE, "%s is left alone, because %s", rc_node_describe(arena, node),
+               misfit);
     else if (!node->op)
         rc_log(context, RC_LOG_NOTE, "%s is left alone, as an operator that rulec does not know",
                rc_node_describe(arena, node));
@@ -52,7 +56,7 @@ void rc_explain(rc_rewriter *rewriter, rc_goal goal)
         const rc_rule_entry *rule = &rewriter->book->rules.items[i];
         if (rule->root == node->op && rc_stages[rule->stage].goal == goal)
             rc_log(context, RC_LOG_NOTE, "%s: %s", rc_rule_describe(arena, rule),
-                   verdict(rewriter, arena, rule, node));
+                   rc_why_not(rewriter, arena, rule, node));
     }
     rc_arena_free(arena);
 }

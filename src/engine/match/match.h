@@ -26,6 +26,9 @@ void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node);
 
 /* Fails if the `explain` setting names no node of the model. */
 void rc_check_explained(rc_rewriter *rewriter);
+/* The clause or the limit that stops the rule at the node. It changes nothing. */
+const char *rc_why_not(rc_rewriter *rewriter, rc_arena *arena, const rc_rule_entry *rule,
+                       rc_node *node);
 /* Logs why each rule with that goal declines the node that the `explain` setting names. */
 void rc_explain(rc_rewriter *rewriter, rc_goal goal);
 

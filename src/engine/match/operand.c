@@ -215,11 +215,19 @@ rc_term rc_operand_of(rc_match *m, rc_site *site, const char *name)
     return operand < 0 ? rc_unknown(m) : read_operand(m, site, operand);
 }
 
+/* `none` matches an absent input even if that reads as a default, as a Conv's bias does. */
+static bool is_absent_input(rc_match *m, const rc_site *site, int operand, rc_term wanted)
+{
+    return wanted->kind == RC_TERM_NONE && site->op->operands[operand].type == RC_OPERAND_TENSOR &&
+           !rc_given_operand(m, site, operand);
+}
+
 bool rc_operand_is(rc_match *m, rc_site *site, const char *name, rc_term wanted)
 {
     int operand = mention(site, name);
-    bool matches = operand >= 0 && rc_matches(m, read_operand(m, site, operand),
-                                              rc_normalize_operand(m, site, operand, wanted));
+    bool matches = operand >= 0 && (is_absent_input(m, site, operand, wanted) ||
+                                    rc_matches(m, read_operand(m, site, operand),
+                                               rc_normalize_operand(m, site, operand, wanted)));
     m->attempt->steps += matches;
     return matches;
 }
@@ -267,7 +275,7 @@ rc_term rc_others(rc_match *m, rc_site *site)
                 (rc_argument){site->op->operands[i].name, rc_normalize_operand(m, site, i, term)};
     }
     struct rc_term_data *bundle = rc_term_new(m, RC_TERM_BUNDLE);
-    bundle->bundle.arguments = arguments;
-    bundle->bundle.count = count;
+    bundle->bundle =
+        RC_COPY(m->arena, struct rc_bundle, (&(struct rc_bundle){arguments, count, site}), 1);
     return bundle;
 }

@@ -37,30 +37,73 @@ static bool is_only_output_in_use(rc_match *m, const rc_value *value)
     return true;
 }
 
+bool rc_is_target(const rc_attempt *attempt, const rc_value *value)
+{
+    for (size_t i = attempt->targets.count; i-- > 0;)
+        if (attempt->targets.items[i] == value)
+            return true;
+    return false;
+}
+
 rc_term rc_root(rc_match *m, rc_site *site, int output)
 {
     rc_attempt *attempt = m->attempt;
     const rc_node *node = site->node;
     site->is_root = true;
-    attempt->wants_list = attempt->targets.count || output == RC_ALL_OUTPUTS;
-    if (output != RC_ALL_OUTPUTS) {
-        rc_value *value = output_of(node, output);
-        if (!value || !is_only_output_in_use(m, value))
-            return NULL;
-        RC_PUSH(m->arena, &attempt->targets, value);
-        return rc_term_of_value(m, value);
+    attempt->wants_list |= output == RC_ALL_OUTPUTS;
+    if (output == RC_ALL_OUTPUTS) {
+        for (size_t i = 0; i < node->output_count; i++) {
+            if (node->outputs[i] && attempt->root != site &&
+                rc_is_target(attempt, node->outputs[i]))
+                return NULL;
+            RC_PUSH(m->arena, &attempt->targets, node->outputs[i]);
+        }
+        return rc_none(m);
     }
-    rc_term *outputs = RC_NEW_ARRAY(m->arena, rc_term, node->output_count);
-    for (size_t i = 0; i < node->output_count; i++) {
-        RC_PUSH(m->arena, &attempt->targets, node->outputs[i]);
-        outputs[i] = rc_term_of_value(m, node->outputs[i]);
-    }
-    return rc_term_of_items(m, outputs, node->output_count);
+    rc_value *value = output_of(node, output);
+    if (!value || rc_is_target(attempt, value) ||
+        (output > 0 && !attempt->wants_list && !rc_value_is_used(value)) ||
+        (output == 0 && !attempt->wants_list && !is_only_output_in_use(m, value)))
+        return NULL;
+    RC_PUSH(m->arena, &attempt->targets, value);
+    return rc_term_of_value(m, value);
+}
+
+rc_term rc_listed_root(rc_match *m, rc_site *site, int output)
+{
+    m->attempt->wants_list = true;
+    site->goes_whole = output == 0;
+    return rc_root(m, site, output);
+}
+
+rc_term rc_roots(rc_match *m)
+{
+    const rc_values *targets = &m->attempt->targets;
+    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, targets->count);
+    for (size_t i = 0; i < targets->count; i++)
+        items[i] = rc_term_of_value(m, targets->items[i]);
+    return rc_term_of_items(m, items, targets->count);
 }
 
 static rc_value *graph_value(rc_term term)
 {
     return term->kind == RC_TERM_VALUE && !rc_as_draft(term->value) ? term->value : NULL;
+}
+
+bool rc_add_roots(rc_match *m, rc_term values)
+{
+    rc_attempt *attempt = m->attempt;
+    attempt->has_looked_down = true;
+    for (size_t i = 0; values->kind == RC_TERM_LIST && i < values->list.count; i++) {
+        rc_value *value = graph_value(values->list.items[i]);
+        if (!value || !value->producer || !value->producer->op || value->graph != attempt->graph)
+            return false;
+        if (rc_is_target(attempt, value))
+            continue;
+        add_site(m, value->producer)->is_root = true;
+        RC_PUSH(m->arena, &attempt->targets, value);
+    }
+    return values->kind == RC_TERM_LIST;
 }
 
 static rc_node *producer_of_all(rc_term list)
@@ -86,7 +129,7 @@ rc_site *rc_producer(rc_match *m, rc_term term, int op, int output)
     if (!node || node->op != m->attempt->set->ops[op] || node->stays_on_host)
         return NULL;
     if (output != RC_ALL_OUTPUTS &&
-        (output_of(node, output) != value || !is_only_output_in_use(m, value)))
+        (output_of(node, output) != value || (output == 0 && !is_only_output_in_use(m, value))))
         return NULL;
     return add_site(m, node);
 }
@@ -108,7 +151,15 @@ static const rc_use *first_use_to_search(const rc_attempt *attempt, const rc_val
     return value->uses;
 }
 
-rc_site *rc_choose_user(rc_match *m, rc_term term, int op)
+static bool reads(const rc_node *node, const rc_value *value)
+{
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i].value == value)
+            return true;
+    return false;
+}
+
+rc_site *rc_choose_user(rc_match *m, rc_term term, int op, bool may_be_matched)
 {
     rc_attempt *attempt = m->attempt;
     const rc_value *value = graph_value(term);
@@ -118,6 +169,11 @@ rc_site *rc_choose_user(rc_match *m, rc_term term, int op)
 
     rc_node *candidates[MAX_CANDIDATES];
     size_t count = 0;
+    for (const rc_site *site = attempt->sites; may_be_matched && site && count < MAX_CANDIDATES;
+         site = site->next)
+        if (site->op == attempt->set->ops[op] && site->node->graph == attempt->graph &&
+            reads(site->node, value))
+            candidates[count++] = site->node;
     const rc_use *use = first_use_to_search(attempt, value);
     for (size_t i = 0; i < value->use_count && i < MAX_USES_SEARCHED && count < MAX_CANDIDATES;
          i++) {

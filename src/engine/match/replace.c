@@ -1,18 +1,8 @@
-/* The end of a rule: deciding whether its result is legal and pays, and putting it in place. */
+/* The end of a rule: deciding whether its result is legal and pays. */
 #include "engine/match/attempt.h"
 #include "model/ops/equal.h"
 
-typedef struct replacement {
-    rc_match *m;
-    rc_attempt *attempt;
-    rc_value **targets;
-    rc_value **results; /* parallel to the targets; NULL where there is nothing to do */
-    size_t count;
-    rc_nodes roots;
-    rc_survey survey;
-} replacement;
-
-static bool check_type(const replacement *r, const rc_fact *before, const rc_fact *after)
+static bool check_type(const rc_replacement *r, const rc_fact *before, const rc_fact *after)
 {
     rc_match *m = r->m;
     if (!rc_facts_conflict(m->symbols, before, after))
@@ -30,7 +20,41 @@ static bool check_type(const replacement *r, const rc_fact *before, const rc_fac
     return rc_refuse(m, "%s", rc_text_string(&text));
 }
 
-static bool find_results(replacement *r, rc_term result)
+static rc_site *site_of_node(const rc_attempt *attempt, const rc_node *node)
+{
+    rc_site *site = attempt->sites;
+    while (site && site->node != node)
+        site = site->next;
+    return site;
+}
+
+static bool is_root(const rc_replacement *r, const rc_node *node)
+{
+    for (size_t i = 0; i < r->roots.count; i++)
+        if (r->roots.items[i] == node)
+            return true;
+    return false;
+}
+
+static bool is_used_outside(const rc_attempt *attempt, const rc_value *value)
+{
+    RC_EACH_USE (use, value)
+        if (!site_of_node(attempt, use->node))
+            return true;
+    return value->is_kept;
+}
+
+/* An output that nothing else uses still counts if the operator stays, as it may need it. */
+static bool needs_result(const rc_replacement *r, size_t index)
+{
+    const rc_value *target = r->targets[index];
+    rc_value *result = r->results[index];
+    if (rc_as_draft(result) && result->producer && result->producer->op == target->producer->op)
+        rc_as_draft(result)->is_surveyed = true;
+    return r->count == 1 || is_used_outside(r->attempt, target);
+}
+
+static bool find_results(rc_replacement *r, rc_term result)
 {
     rc_match *m = r->m;
     size_t length = 1;
@@ -49,14 +73,14 @@ static bool find_results(replacement *r, rc_term result)
             return rc_refuse(m, "the result is not a constant that its dtype can hold");
         if (!check_type(r, &target->fact, &r->results[i]->fact))
             return false;
-        if (!rc_value_is_used(target) && r->count > 1)
+        if (!needs_result(r, i))
             r->results[i] = NULL;
         rc_survey_value(m, &r->survey, r->results[i]);
     }
     return true;
 }
 
-static bool is_same_value(rc_match *m, const rc_value *old, rc_value *value)
+bool rc_is_same_value(rc_match *m, const rc_value *old, rc_value *value)
 {
     if (old == value)
         return true;
@@ -66,21 +90,26 @@ static bool is_same_value(rc_match *m, const rc_value *old, rc_value *value)
     if (!b)
         return old->fact.tensor &&
                rc_tensor_identical(m->arena, old->fact.tensor, value->fact.tensor);
-    if (!a || old->index != value->index || !rc_same_operation(m->arena, a, b))
+    if (!a || old->index != value->index ||
+        (rc_writes_defaults(m->attempt) && a->attribute_count < b->attribute_count) ||
+        !rc_same_operation(m->arena, a, b))
         return false;
     for (size_t i = 0; i < a->input_count || i < b->input_count; i++)
-        if (!is_same_value(m, rc_node_input(a, i), rc_node_input(b, i)))
+        if (!rc_is_same_value(m, rc_node_input(a, i), rc_node_input(b, i)))
             return false;
     return true;
 }
 
-static bool changes_something(const replacement *r)
+static bool changes_something(const rc_replacement *r)
 {
     bool changes = false;
     for (size_t i = 0; i < r->count; i++) {
         rc_value *target = r->targets[i], *result = r->results[i];
         if (!result)
             continue;
+        if (r->attempt->rewriter->settings.shadows && rc_is_approximate(r->attempt->rule->rule) &&
+            rc_has_shadow(r->attempt->rewriter, target))
+            return false;
         if (!rc_as_draft(result) && !rc_can_redirect(r->attempt->rewriter, target, result))
             return rc_refuse(r->m, "the node has to stay, to keep the name of its output");
         const char *obstacle =
@@ -89,17 +118,18 @@ static bool changes_something(const replacement *r)
                 : NULL;
         if (obstacle)
             return rc_refuse(r->m, "%s", obstacle);
-        changes |= !result->producer || !is_same_value(r->m, target, result);
+        changes |= !result->producer || !rc_is_same_value(r->m, target, result);
     }
     return changes || rc_refuse(r->m, "it would rebuild the same node");
 }
 
 /* Dropping one node that does nothing, such as the addition of a zero, moves no number. */
-static bool keeps_sizes_and_indices(const replacement *r)
+static bool keeps_sizes_and_indices(const rc_replacement *r)
 {
     const rc_attempt *attempt = r->attempt;
     unsigned flags = attempt->rule->rule->flags;
     if (!(flags & RC_RULE_INEXACT) || !rc_stage_is_optional(attempt->rule->stage) ||
+        rc_stages[attempt->rule->stage].is_binding ||
         (flags & RC_RULE_NOP && !attempt->sites->next))
         return true;
     for (size_t i = 0; i < r->count; i++)
@@ -108,7 +138,7 @@ static bool keeps_sizes_and_indices(const replacement *r)
     return true;
 }
 
-static bool is_acyclic(const replacement *r)
+static bool is_acyclic(const rc_replacement *r)
 {
     const rc_values *leaves = &r->survey.leaves;
     bool has_cycle = false;
@@ -117,14 +147,6 @@ static bool is_acyclic(const replacement *r)
     for (size_t i = 0; i < leaves->count && !has_cycle; i++)
         has_cycle = leaves->items[i]->producer == r->roots.items[0];
     return !has_cycle || rc_refuse(r->m, "the result depends on a value that it would replace");
-}
-
-static rc_site *site_of_node(const rc_attempt *attempt, const rc_node *node)
-{
-    rc_site *site = attempt->sites;
-    while (site && site->node != node)
-        site = site->next;
-    return site;
 }
 
 static void mark_survivor(const rc_attempt *attempt, const rc_value *value)
@@ -141,26 +163,73 @@ static void mark_survivor(const rc_attempt *attempt, const rc_value *value)
 
 static bool has_outside_user(const rc_attempt *attempt, const rc_node *node)
 {
-    for (size_t i = 0; i < node->output_count; i++) {
-        if (!node->outputs[i])
-            continue;
-        if (node->outputs[i]->is_kept)
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i] && is_used_outside(attempt, node->outputs[i]))
             return true;
-        RC_EACH_USE (use, node->outputs[i])
-            if (!site_of_node(attempt, use->node))
-                return true;
-    }
     return false;
 }
 
-static bool is_profitable(const replacement *r)
+static bool is_wholly_replaced(const rc_replacement *r, const rc_node *node)
+{
+    for (size_t i = 0; i < node->output_count; i++)
+        if (rc_value_is_used(node->outputs[i]) && !rc_is_target(r->attempt, node->outputs[i]))
+            return false;
+    return true;
+}
+
+static bool covers_roots(const rc_replacement *r)
+{
+    for (const rc_site *site = r->attempt->sites; site; site = site->next) {
+        if (site->goes_whole && !is_wholly_replaced(r, site->node)) {
+            r->attempt->rewriter->matcher->should_retry = true;
+            return rc_refuse(r->m, "another output of the %s is in use", site->op->name);
+        }
+    }
+    return true;
+}
+
+/* A subgraph is moved and not copied, so its old node has to go, and it can go to one place. */
+static bool can_move_subgraphs(const rc_replacement *r)
+{
+    RC_VECTOR(const rc_graph *) moved = {0};
+    for (size_t i = 0; i < r->survey.nodes.count; i++) {
+        const rc_graph *graph;
+        for (size_t j = 0; (graph = rc_node_subgraph(r->survey.nodes.items[i], j)); j++) {
+            bool can_move = r->roots.count == 1 && graph->owner == r->roots.items[0] &&
+                            is_wholly_replaced(r, graph->owner);
+            for (size_t k = 0; k < moved.count; k++)
+                can_move &= moved.items[k] != graph;
+            if (!can_move)
+                return rc_refuse(
+                    r->m, "a subgraph can be passed on only once, and only from the one root");
+            RC_PUSH(r->m->arena, &moved, graph);
+        }
+    }
+    return true;
+}
+
+static bool undoes_nothing(const rc_replacement *r)
+{
+    rc_rewriter *rewriter = r->attempt->rewriter;
+    if (!rc_stages[rewriter->stage].is_binding || rc_stages[r->attempt->rule->stage].is_binding)
+        return true;
+    for (const rc_site *site = r->attempt->sites; site; site = site->next)
+        for (size_t i = 0; i < r->survey.nodes.count; i++)
+            if (rc_state_of(rewriter, site->node)->origin == r->survey.nodes.items[i]->op->id + 1u)
+                return rc_refuse(r->m, "it would bring back the %s that was legalized",
+                                 r->survey.nodes.items[i]->op->name);
+    return true;
+}
+
+static bool is_profitable(const rc_replacement *r)
 {
     rc_attempt *attempt = r->attempt;
     for (size_t i = 0; i < r->survey.leaves.count; i++)
         mark_survivor(attempt, r->survey.leaves.items[i]);
     bool needs_profit = r->survey.nodes.count && !(attempt->rule->rule->flags & RC_RULE_SHARED);
     for (rc_site *site = attempt->sites; site; site = site->next) {
-        if (site->is_root || site->survives || rc_node_is(site->node, RC_OP_Constant))
+        if (site->is_root || site->survives || rc_node_is(site->node, RC_OP_Constant) ||
+            is_root(r, site->node))
             continue;
         /* Its work would move into a loop's body. */
         if (needs_profit && site->node->graph != attempt->graph)
@@ -179,13 +248,13 @@ static bool is_profitable(const replacement *r)
 static bool runtime_runs_match(const rc_attempt *attempt)
 {
     for (const rc_site *site = attempt->sites; site; site = site->next)
-        if (!site->survives && !rc_runtime_can_run(site->node))
+        if (!site->survives && !rc_runtime_can_run_at(site->node, attempt->opset))
             return false;
     return true;
 }
 
 /* A model that ONNX Runtime cannot run is meant for another runtime, as a user's rule may be. */
-static bool suits_the_runtime(const replacement *r)
+static bool suits_the_runtime(const rc_replacement *r)
 {
     const rc_attempt *attempt = r->attempt;
     if (attempt->rewriter->settings.any_runtime || !rc_stage_is_optional(attempt->rule->stage) ||
@@ -193,13 +262,13 @@ static bool suits_the_runtime(const replacement *r)
         return true;
     for (size_t i = 0; i < r->survey.nodes.count; i++) {
         const rc_node *node = r->survey.nodes.items[i];
-        if (!rc_runtime_can_run(node) && runtime_runs_match(attempt))
+        if (!rc_runtime_can_run_at(node, attempt->build_opset) && runtime_runs_match(attempt))
             return rc_refuse(r->m, "ONNX Runtime has no %s for these dtypes", node->op->name);
     }
     return true;
 }
 
-static bool is_leaf(const replacement *r, const rc_value *value)
+static bool is_leaf(const rc_replacement *r, const rc_value *value)
 {
     for (size_t i = 0; i < r->survey.leaves.count; i++)
         if (r->survey.leaves.items[i] == value)
@@ -207,7 +276,7 @@ static bool is_leaf(const replacement *r, const rc_value *value)
     return false;
 }
 
-static bool fits_growth_limit(const replacement *r)
+static bool fits_growth_limit(const rc_replacement *r)
 {
     int64_t cost = 0, credit = 0;
     for (size_t i = 0; i < r->survey.constants.count; i++)
@@ -226,97 +295,40 @@ static bool fits_growth_limit(const replacement *r)
            rc_refuse(r->m, "its constants would pass the growth limit");
 }
 
-/* The node that takes over from the root keeps its name. Primitives all do, to say where they
- * come from. */
-static void name_nodes(const replacement *r, const rc_node *root, const rc_nodes *made)
+static bool yields_to_earlier_root(const rc_replacement *r)
 {
-    rc_arena *arena = root->graph->model->arena;
-    if (r->attempt->rewriter->goal == RC_GOAL_LOWER)
-        return;
-    for (size_t i = 0; i < made->count; i++) {
-        rc_node *node = made->items[i];
-        if (r->targets[0] && node == r->targets[0]->producer) {
-            if (node->op == root->op)
-                node->wire = root->wire; /* for its doc string and its metadata */
-            node->is_edited = true;
-        } else if (root->name.length) {
-            rc_text name = {.arena = r->m->arena};
-            rc_text_add(&name, root->name);
-            rc_text_printf(&name, "/%s", node->op->name);
-            node->name = rc_str_copy(arena, rc_text_str(&name));
-        }
-    }
-}
-
-/* Redirects the target to the first of the results. If that makes the target take its place at its
- * producer, the target stands for it among the later results too. */
-static void redirect(rc_rewriter *rewriter, rc_value **results, size_t count, rc_value *target)
-{
-    rc_value *result = results[0];
-    const rc_node *producer = result->producer;
-    rc_redirect(rewriter, target, result);
-    for (size_t i = 1; producer && !result->producer && i < count; i++)
-        if (results[i] == result)
-            results[i] = target;
-}
-
-static void carry_out(const replacement *r)
-{
-    rc_match *m = r->m;
-    rc_rewriter *rewriter = r->attempt->rewriter;
-    rc_node *root = r->attempt->root->node;
-    if (r->attempt->rule->pass)
-        rc_record_rule(rewriter, r->attempt->rule, root);
-    if (r->attempt->assumption.length)
-        rc_record_assumption(rewriter, r->attempt->rule, r->attempt->assumption);
-
-    /* A new node takes over the value that it replaces, with its name, its users and its facts. */
-    for (size_t i = 0; i < r->count; i++) {
-        rc_draft_value *draft = rc_as_draft(r->results[i]);
-        if (draft && draft->value.producer && !draft->made)
-            draft->made = r->targets[i];
-    }
-    rc_nodes made = {0};
-    for (size_t i = 0; i < r->count; i++)
-        if (r->results[i] && r->results[i]->producer)
-            r->results[i] = rc_commit_value(m, r->results[i], root, &made);
-    name_nodes(r, root, &made);
-    rc_touch_fresh(rewriter, made.items, made.count);
-    for (size_t i = made.count; i-- > 0;)
-        rc_mark_rounded_inputs(m->arena, made.items[i]);
-
-    for (size_t i = 0; i < r->count; i++) {
-        rc_value *target = r->targets[i], *result = r->results[i];
-        if (rc_as_draft(result))
-            rc_replace_by_constant(rewriter, target, m->arena, result->fact.tensor);
-        else if (result && result != target)
-            redirect(rewriter, r->results + i, r->count - i, target);
-    }
-    for (size_t i = 0; r->attempt->has_looked_down && i < made.count; i++)
-        rc_restore_order(rewriter, made.items[i]);
-    for (size_t i = 0; i < r->roots.count; i++)
-        rc_remove_if_dead(rewriter, r->roots.items[i]);
+    rc_matcher *matcher = r->attempt->rewriter->matcher;
+    const rc_node *first = r->attempt->root->node, *earliest = first;
+    for (size_t i = 0; matcher->prefers_order && i < r->roots.count; i++)
+        if (r->roots.items[i]->op == first->op && r->roots.items[i]->order < earliest->order)
+            earliest = matcher->earliest_root = r->roots.items[i];
+    return earliest != first;
 }
 
 bool rc_replace(rc_match *m, rc_term result)
 {
     rc_attempt *attempt = m->attempt;
-    replacement r = {.m = m,
-                     .attempt = attempt,
-                     .targets = attempt->targets.items,
-                     .results = RC_NEW_ARRAY(m->arena, rc_value *, attempt->targets.count),
-                     .count = attempt->targets.count};
+    rc_replacement r = {.m = m,
+                        .attempt = attempt,
+                        .targets = attempt->targets.items,
+                        .results = RC_NEW_ARRAY(m->arena, rc_value *, attempt->targets.count),
+                        .count = attempt->targets.count};
     for (const rc_site *site = attempt->sites; site; site = site->next)
-        if (site->is_root)
+        if (site->is_root && !is_root(&r, site->node))
             RC_PUSH(m->arena, &r.roots, site->node);
     if (result->kind != RC_TERM_UNKNOWN)
         attempt->refusal = NULL; /* it was about a node that the result does without */
 
-    if (!find_results(&r, result) || !keeps_sizes_and_indices(&r) || !is_acyclic(&r) ||
-        !changes_something(&r) || !is_profitable(&r) || !suits_the_runtime(&r) ||
-        !fits_growth_limit(&r) || !rc_settle_constants(m, &r.survey))
+    if (!find_results(&r, result) || !covers_roots(&r) || !keeps_sizes_and_indices(&r) ||
+        !is_acyclic(&r) || !changes_something(&r) || !is_profitable(&r) ||
+        !can_move_subgraphs(&r) || !undoes_nothing(&r) || !suits_the_runtime(&r) ||
+        !fits_growth_limit(&r))
+        return rc_decline_result(m);
+    if (yields_to_earlier_root(&r))
+        return true;
+    if (!rc_settle_constants(m, &r.survey))
         return rc_decline_result(m);
     if (!attempt->inquiry)
-        carry_out(&r);
+        rc_carry_out(&r);
     return true;
 }

@@ -1,7 +1,7 @@
-/* Running the code of declarations: an op's meaning, its requirements and a chip's fields. */
+/* Running the clauses of a declared operator: its requirements and its `let`s. */
 #include "engine/match/attempt.h"
 
-static rc_term exported(rc_match *m, const rc_attempt *from, const char *name)
+rc_term rc_exported_by(rc_match *m, const rc_attempt *from, const char *name)
 {
     for (size_t i = 0; from && i < from->bindings.count; i++)
         if (strcmp(from->bindings.items[i].name, name) == 0)
@@ -25,43 +25,7 @@ rc_term rc_tile(rc_match *m)
     return m->attempt->tile ? m->attempt->tile : rc_unknown(m);
 }
 
-static rc_term term_of_chip(rc_match *m, const rc_chip *chip)
-{
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_CHIP);
-    term->chip = chip;
-    return term;
-}
-
-rc_term rc_current_chip(rc_match *m)
-{
-    const rc_chip *chip = m->attempt->rewriter->settings.chip;
-    return chip ? term_of_chip(m, chip) : rc_none(m);
-}
-
-rc_term rc_chip_named(rc_match *m, const char *name)
-{
-    return term_of_chip(m, rc_rulebook_chip_named(m->attempt->rewriter->book, rc_str_of(name)));
-}
-
-static const rc_attempt *describe_chip(rc_rewriter *rewriter, rc_arena *arena, const rc_chip *chip)
-{
-    rc_attempt *attempt = rc_side_attempt(rewriter, arena, NULL, rewriter->model->graph);
-    chip->describe(&attempt->match);
-    return attempt;
-}
-
-static const rc_attempt *fields_of_chip(rc_match *m, const rc_chip *chip)
-{
-    rc_rewriter *rewriter = m->attempt->rewriter;
-    if (chip != rewriter->settings.chip)
-        return describe_chip(rewriter, m->arena, chip);
-    if (!rewriter->matcher->chip)
-        rewriter->matcher->chip = describe_chip(rewriter, rewriter->arena, chip);
-    return rewriter->matcher->chip;
-}
-
-/* The attempt has the op's exports, and a refusal if a requirement was not met. */
-static rc_attempt *check(rc_rewriter *rewriter, rc_arena *arena, rc_node *node, rc_term tile)
+rc_attempt *rc_run_requirements(rc_rewriter *rewriter, rc_arena *arena, rc_node *node, rc_term tile)
 {
     const rc_declared_op *declared = rc_as_declared(node->op);
     rc_attempt *attempt = rc_side_attempt(rewriter, arena, declared->set, node->graph);
@@ -73,27 +37,6 @@ static rc_attempt *check(rc_rewriter *rewriter, rc_arena *arena, rc_node *node, 
     else if (!attempt->refusal)
         rc_refuse(&attempt->match, "a clause of %s does not match", node->op->name);
     return attempt;
-}
-
-/* Unknown if there is no such field. A value that no node makes has empty ones. */
-static rc_term node_field(rc_match *m, const rc_node *node, const char *name)
-{
-    if (strcmp(name, "op_type") == 0)
-        return rc_term_of_string(m, node ? node->type : rc_str_of(""));
-    return rc_unknown(m);
-}
-
-rc_term rc_field(rc_match *m, rc_term a, const char *name)
-{
-    if (a->kind == RC_TERM_CHIP)
-        return exported(m, fields_of_chip(m, a->chip), name);
-    if (a->kind != RC_TERM_VALUE)
-        return rc_unknown(m);
-    rc_node *node = a->value->producer;
-    rc_term let = rc_unknown(m);
-    if (node && node->op && rc_as_declared(node->op))
-        let = exported(m, check(m->attempt->rewriter, m->arena, node, m->attempt->tile), name);
-    return let->kind == RC_TERM_UNKNOWN ? node_field(m, node, name) : let;
 }
 
 /* The likely reason why a requirement on the node was neither true nor false. */
@@ -144,8 +87,8 @@ const rc_refusal *rc_check_primitive(rc_rewriter *rewriter, rc_node *node, const
     rc_match maker = {.arena = matcher->check_arena, .symbols = rewriter->model->symbols};
     matcher->checked = NULL;
     rc_arena_clear(maker.arena);
-    matcher->checked =
-        check(rewriter, maker.arena, node, tile ? rc_term_of_ints(&maker, tile, tile_rank) : NULL);
+    matcher->checked = rc_run_requirements(rewriter, maker.arena, node,
+                                           tile ? rc_term_of_ints(&maker, tile, tile_rank) : NULL);
 
     const rc_refusal *refusal = matcher->checked->refusal;
     if (refusal) {
@@ -159,37 +102,10 @@ const rc_refusal *rc_check_primitive(rc_rewriter *rewriter, rc_node *node, const
 
 rc_term rc_exported(rc_rewriter *rewriter, const char *name)
 {
-    return exported(&rewriter->matcher->attempt.match, rewriter->matcher->checked, name);
+    return rc_exported_by(&rewriter->matcher->attempt.match, rewriter->matcher->checked, name);
 }
 
-/* A draft over the node's inputs; NULL, with a refusal, if the meaning does not apply to them. */
-static rc_value *draft_meaning(rc_match *m, rc_node *node)
-{
-    const rc_declared_op *declared = rc_as_declared(node->op);
-    rc_attempt *attempt =
-        rc_side_attempt(m->attempt->rewriter, m->arena, declared->set, node->graph);
-    rc_match *inner = &attempt->match;
-    rc_attempt_set_opset(inner, RC_NEWEST_OPSET);
-    attempt->is_in_meaning = attempt->allows_illegal = true;
-    rc_term term = declared->declaration->meaning(inner, rc_site_of(inner, node));
-    return rc_value_of_term(inner, term, RC_NO_DTYPE);
-}
-
-bool rc_give_meaning(rc_rewriter *rewriter, rc_node *node)
-{
-    const rc_declared_op *declared = rc_as_declared(node->op);
-    if (!declared->declaration->meaning)
-        return true;
-    rc_match *m = rc_begin_attempt(rewriter, NULL, node->graph);
-    rc_value *meaning = draft_meaning(m, node);
-    /* A node that breaks the requirements may mean something else. */
-    if (!meaning || check(rewriter, m->arena, node, NULL)->refusal)
-        return false;
-    rc_commit_meaning(m, node, node, meaning);
-    return true;
-}
-
-static bool some_tile_fits(rc_match *m, rc_node *node)
+bool rc_some_tile_fits(rc_match *m, rc_node *node)
 {
     rc_rewriter *rewriter = m->attempt->rewriter;
     const rc_rewrite_settings *settings = &rewriter->settings;
@@ -200,26 +116,4 @@ static bool some_tile_fits(rc_match *m, rc_node *node)
         return true;
     return last->message ? rc_refuse_with(m, last)
                          : rc_refuse(m, "no tile of %s fits the chip's buffers", node->op->name);
-}
-
-bool rc_admit_declared(rc_match *m, rc_draft_node *draft)
-{
-    rc_node *node = &draft->node;
-    rc_model *model = node->graph->model;
-    bool has_meaning = rc_as_declared(node->op)->declaration->meaning;
-    draft->meaning = has_meaning ? draft_meaning(m, node) : NULL;
-    if (draft->meaning) {
-        rc_fact fact = draft->meaning->fact;
-        fact.tensor = NULL;
-        rc_fact_learn(model->arena, model->symbols, &node->outputs[0]->fact, &fact);
-    }
-    if (m->attempt->allows_illegal)
-        return true;
-
-    const rc_refusal *refusal = check(m->attempt->rewriter, m->arena, node, NULL)->refusal;
-    if (refusal)
-        return rc_refuse_with(m, refusal);
-    if (has_meaning && !draft->meaning)
-        return rc_refuse(m, "the meaning of %s does not apply to these operands", node->op->name);
-    return some_tile_fits(m, node);
 }

@@ -51,7 +51,7 @@ static bool choose_term(const speller *speller, int operand, rc_term *term)
                refuse(speller, operand, "cannot be given in this opset");
     }
     if (!form->is_required && !named->is_variadic && !m->attempt->is_verbatim &&
-        !rc_as_declared(site->op) && !named->is_always_written &&
+        !rc_writes_defaults(m->attempt) && !rc_as_declared(site->op) && !named->is_always_written &&
         rc_is_default(m, site, operand, given))
         return true;
 
@@ -218,6 +218,10 @@ static bool spell_attribute(speller *speller, int operand, rc_term term)
         return spell_strings(speller->m, attribute, term);
     case RC_ATTRIBUTE_TENSOR:
         return spell_tensor(speller->m, &speller->site->op->operands[operand], attribute, term);
+    case RC_ATTRIBUTE_GRAPH:
+        attribute->count = speller->node->has_subgraphs = term->kind == RC_TERM_GRAPH;
+        attribute->graphs = &term->graph;
+        return attribute->count;
     default:
         return false;
     }

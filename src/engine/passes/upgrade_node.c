@@ -158,7 +158,8 @@ static const char *convert_standard(rc_rewriter *rewriter, rc_node *node)
 
 static const char *convert_withdrawn(rc_rewriter *rewriter, rc_node *node)
 {
-    if (rewriter->build_opset <= node->schema->since || rc_remove_if_dead(rewriter, node))
+    if (!rc_is_withdrawn(node->op) || rewriter->build_opset <= node->schema->since ||
+        rc_remove_if_dead(rewriter, node))
         return NULL;
     return node->meaning
                ? convert_by_function(rewriter, node, expand, rc_as_declared(node->op)->set)

@@ -108,6 +108,27 @@ rc_term rc_fn_sqrt(rc_match *m, rc_term a)
     return rc_apply(m, &root, &a);
 }
 
+static rc_dim same_dim(rc_symbols *symbols, rc_dim a, rc_dim unused)
+{
+    (void)symbols, (void)unused;
+    return a;
+}
+
+#define REAL_FUNCTION(name, formula, ...)                                        \
+    RC_REAL_KERNEL(name##_reals, formula)                                        \
+    rc_term rc_fn_##name(rc_match *m, rc_term a)                                 \
+    {                                                                            \
+        static const rc_elementwise blocks = {.reals = name##_reals};            \
+        static const rc_pointwise function = {compute, 1, &blocks, __VA_ARGS__}; \
+        return rc_apply(m, &function, &a);                                       \
+    }
+
+REAL_FUNCTION(exp, exp(x), .gives = RC_F64)
+REAL_FUNCTION(log, log(x), .gives = RC_F64)
+REAL_FUNCTION(round, nearbyint(x), .dims = same_dim)
+REAL_FUNCTION(floor, floor(x), .dims = same_dim)
+REAL_FUNCTION(ceil, ceil(x), .dims = same_dim)
+
 rc_term rc_fn_align(rc_match *m, rc_term a, rc_term step)
 {
     rc_term last = rc_add(m, a, rc_sub(m, step, rc_int(m, 1)));

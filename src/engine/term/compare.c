@@ -158,6 +158,11 @@ rc_term rc_compare(rc_match *m, rc_term a, rc_relation relation, rc_term b)
 
 rc_term rc_in(rc_match *m, rc_term item, rc_term list)
 {
+    if (item->kind == RC_TERM_STRING && list->kind == RC_TERM_STRING) {
+        rc_str part = item->string, whole = list->string;
+        return rc_bool(m, !part.length || (whole.length && memmem(whole.bytes, whole.length,
+                                                                  part.bytes, part.length)));
+    }
     list = rc_term_items(m, list);
     if (list->kind != RC_TERM_LIST)
         return rc_unknown(m);

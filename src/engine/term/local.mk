@@ -2,6 +2,7 @@ libengine_la_SOURCES += \
 	src/engine/term/arithmetic.c \
 	src/engine/term/array.c \
 	src/engine/term/array.h \
+	src/engine/term/axis.c \
 	src/engine/term/compare.c \
 	src/engine/term/convert.c \
 	src/engine/term/fields.c \

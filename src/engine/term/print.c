@@ -40,8 +40,8 @@ static void print_value(rc_match *m, rc_term term, rc_text *text)
 static void print_bundle(rc_match *m, rc_term bundle, rc_text *text)
 {
     rc_text_printf(text, "(");
-    for (size_t i = 0; i < bundle->bundle.count; i++) {
-        const rc_argument *argument = &bundle->bundle.arguments[i];
+    for (size_t i = 0; i < bundle->bundle->count; i++) {
+        const rc_argument *argument = &bundle->bundle->arguments[i];
         rc_text_printf(text, "%s%s = ", i ? ", " : "", argument->name ? argument->name : "...");
         rc_term_print(m, argument->term, text);
     }
@@ -86,6 +86,9 @@ void rc_term_print(rc_match *m, rc_term term, rc_text *text)
         break;
     case RC_TERM_BUNDLE:
         print_bundle(m, term, text);
+        break;
+    case RC_TERM_GRAPH:
+        rc_text_printf(text, "a subgraph");
         break;
     case RC_TERM_CHIP:
         rc_text_printf(text, "%s", term->chip->name);

@@ -178,6 +178,13 @@ rc_term rc_term_of_value(rc_match *m, rc_value *value)
     return term;
 }
 
+rc_term rc_term_of_graph(rc_match *m, rc_graph *graph)
+{
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_GRAPH);
+    term->graph = graph;
+    return term;
+}
+
 static rc_term attribute_item(rc_match *m, const rc_attribute *attribute, size_t index)
 {
     switch (attribute->type) {
@@ -193,6 +200,8 @@ static rc_term attribute_item(rc_match *m, const rc_attribute *attribute, size_t
     case RC_ATTRIBUTE_TENSOR:
     case RC_ATTRIBUTE_TENSORS:
         return rc_term_of_tensor(m, attribute->tensors[index]);
+    case RC_ATTRIBUTE_GRAPH:
+        return rc_term_of_graph(m, attribute->graphs[index]);
     default:
         return rc_unknown(m);
     }

@@ -17,6 +17,7 @@ typedef enum rc_term_kind {
     RC_TERM_TENSOR, /* a constant that is not in the graph, perhaps derived */
     RC_TERM_VALUE,  /* in the graph, or built by this attempt */
     RC_TERM_BUNDLE, /* ...rest */
+    RC_TERM_GRAPH,  /* a subgraph, which can only be passed on */
     RC_TERM_CHIP
 } rc_term_kind;
 
@@ -38,10 +39,12 @@ struct rc_term_data {
         } list;
         const rc_tensor *tensor;
         rc_value *value;
-        struct {
+        const struct rc_bundle {
             const rc_argument *arguments;
             size_t count;
-        } bundle;
+            const rc_site *site; /* that they were read from */
+        } * bundle;
+        rc_graph *graph;
         const rc_chip *chip;
     };
 };
@@ -74,7 +77,8 @@ rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count);
 rc_term rc_term_of_tensor(rc_match *m, const rc_tensor *tensor);
 /* A list that borrows its items. */
 rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count);
-/* Unknown for a graph, a reference, or a type that we only pass through. */
+rc_term rc_term_of_graph(rc_match *m, rc_graph *graph);
+/* Unknown for a reference, or a type that we only pass through. */
 rc_term rc_term_of_attribute(rc_match *m, const rc_attribute *attribute);
 
 /* What a graph value or a tensor holds: a number at rank 0, a list at rank 1 if it is short, else a

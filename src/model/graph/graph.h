@@ -157,6 +157,7 @@ struct rc_model {
     rc_map names; /* has a non-NULL entry for each value name ever seen, in any scope */
     uint32_t node_count, value_count; /* ever made */
     bool is_rewritten;                /* so its declared types may have to follow */
+    bool is_approximate;              /* a rule with a tolerance has rewritten it */
     bool is_checked;                  /* assertions are on, and the engine verifies each rewrite */
     bool is_broken;                   /* a call failed midway, so it can only be freed */
     struct rc_model_wire *wire;       /* private to onnx/; NULL if it was not read from a file */

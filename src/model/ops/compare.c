@@ -149,3 +149,15 @@ double rc_result_distance(rc_arena *arena, const rc_fact *a, const rc_fact *b)
             distance = fmax(distance, fabs(x[i] - y[i]));
     return distance;
 }
+
+double rc_largest_magnitude(rc_arena *arena, const rc_tensor *tensor)
+{
+    if (!tensor || !rc_dtype_is_arithmetic(tensor->dtype))
+        return 0;
+    const double *numbers = rc_tensor_reals(arena, tensor);
+    double largest = 0;
+    for (int64_t i = 0; i < tensor->count; i++)
+        if (isfinite(numbers[i]))
+            largest = fmax(largest, fabs(numbers[i]));
+    return largest;
+}

@@ -24,6 +24,8 @@ const char *rc_result_difference(rc_arena *arena, const rc_symbols *symbols, con
 /* The largest finite difference between corresponding elements, or 0 if the types differ. */
 double rc_result_distance(rc_arena *arena, const rc_fact *a, const rc_fact *b);
 
+/* 0 unless it is a tensor with a finite number. */
+double rc_largest_magnitude(rc_arena *arena, const rc_tensor *tensor);
 /* The 90th percentile of the finite magnitudes. Rounding errors follow the size of a tensor's
  * larger elements, and a percentile keeps a few huge ones, such as a mask's, from hiding errors. */
 double rc_typical_magnitude(rc_arena *arena, const double *numbers, int64_t count);

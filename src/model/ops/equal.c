@@ -15,6 +15,8 @@ static bool same_items(rc_arena *scratch, const rc_attribute *a, const rc_attrib
                 a->floats[i] == b->floats[i] && !signbit(a->floats[i]) == !signbit(b->floats[i]);
         else if (a->type == RC_ATTRIBUTE_STRING || a->type == RC_ATTRIBUTE_STRINGS)
             is_same = rc_str_equal(a->strings[i], b->strings[i]);
+        else if (a->type == RC_ATTRIBUTE_GRAPH)
+            is_same = a->graphs[i] == b->graphs[i];
         else if (a->type == RC_ATTRIBUTE_TENSOR && a->tensors[i] && b->tensors[i])
             is_same = rc_tensor_identical(scratch, a->tensors[i], b->tensors[i]);
         if (!is_same)

@@ -5,7 +5,7 @@
 #include "model/ops/signature.h"
 
 /* They have the same operator, version and attributes. An attribute that is written out at its
- * default equals an absent one. Both nodes must have an `op`, and subgraphs are never equal. */
+ * default equals an absent one. Both nodes must have an `op`, and a subgraph equals only itself. */
 bool rc_same_operation(rc_arena *scratch, const rc_node *a, const rc_node *b);
 uint64_t rc_operation_hash(rc_arena *scratch, const rc_node *node);
 

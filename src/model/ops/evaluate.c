@@ -269,7 +269,7 @@ rc_outcome rc_run_graph(rc_evaluator *evaluator, rc_arena *arena, const rc_graph
         const rc_fact *result = fact_of(evaluator, frame, graph->results->inputs[i].value);
         if (result)
             outputs[i] = rc_fact_store(arena, result);
-        else
+        else if (graph->results->inputs[i].value) /* a meaning may omit an output */
             outcome = RC_UNSUPPORTED;
     }
     rc_arena_free(frame);

@@ -1,0 +1,123 @@
+/* Putting a result that replace.c has accepted into the graph. */
+#include "engine/match/attempt.h"
+
+/* The node that takes over from the root keeps its name. Primitives all do, to say where they
+ * come from. */
+static void name_nodes(const rc_replacement *r, const rc_node *root, const rc_nodes *made)
+{
+    rc_arena *arena = root->graph->model->arena;
+    if (r->attempt->rewriter->goal == RC_GOAL_LOWER)
+        return;
+    for (size_t i = 0; i < made->count; i++) {
+        rc_node *node = made->items[i];
+        if (r->targets[0] && node == r->targets[0]->producer) {
+            if (node->op == root->op)
+                node->wire = root->wire; /* for its doc string and its metadata */
+            node->is_edited = true;
+        } else if (root->name.length) {
+            rc_text name = {.arena = r->m->arena};
+            rc_text_add(&name, root->name);
+            rc_text_printf(&name, "/%s", node->op->name);
+            node->name = rc_str_copy(arena, rc_text_str(&name));
+        }
+    }
+}
+
+/* Redirects the target to the first of the results. If that makes the target take its place at its
+ * producer, the target stands for it among the later results too. */
+static void redirect(rc_rewriter *rewriter, rc_value **results, size_t count, rc_value *target)
+{
+    rc_value *result = results[0];
+    const rc_node *producer = result->producer;
+    rc_redirect(rewriter, target, result);
+    for (size_t i = 1; producer && !result->producer && i < count; i++)
+        if (results[i] == result)
+            results[i] = target;
+}
+
+static void note_origin(const rc_replacement *r, const rc_nodes *made)
+{
+    rc_rewriter *rewriter = r->attempt->rewriter;
+    if (!rc_stages[rewriter->stage].is_binding)
+        return;
+    uint32_t origin =
+        rc_stages[r->attempt->rule->stage].is_binding ? r->attempt->root->op->id + 1 : 0;
+    for (const rc_site *site = r->attempt->sites; site && !origin; site = site->next)
+        origin = rc_state_of(rewriter, site->node)->origin;
+    for (size_t i = 0; i < made->count; i++)
+        rc_state_of(rewriter, made->items[i])->origin = origin;
+}
+
+/* A root that stays, for the sake of another output, needs a value in the place of each it lost. */
+static void refill_outputs(rc_node *node, rc_value *const *before)
+{
+    for (size_t i = 0; node->is_linked && i < node->output_count; i++) {
+        if (before[i] && !node->outputs[i]) {
+            rc_node_set_output(node, i, rc_value_new(node->graph, (rc_str){0}));
+            node->outputs[i]->fact = before[i]->fact;
+            node->outputs[i]->fact.tensor = NULL;
+        }
+    }
+}
+
+/* Says whether that was all there was to do. */
+static bool approximate(const rc_replacement *r)
+{
+    rc_rewriter *rewriter = r->attempt->rewriter;
+    rewriter->model->is_approximate |= !rewriter->settings.shadows;
+    for (size_t i = 0; rewriter->settings.shadows && i < r->count; i++)
+        if (r->results[i])
+            rc_add_shadow(r->m, r->targets[i], r->results[i]);
+    return rewriter->settings.shadows;
+}
+
+void rc_carry_out(const rc_replacement *r)
+{
+    rc_match *m = r->m;
+    rc_rewriter *rewriter = r->attempt->rewriter;
+    rc_node *root = r->attempt->root->node;
+    if (r->attempt->rule->pass)
+        rc_record_rule(rewriter, r->attempt->rule, root);
+    if (r->attempt->assumption.length)
+        rc_record_assumption(rewriter, r->attempt->rule, r->attempt->assumption);
+
+    if (rc_is_approximate(r->attempt->rule->rule) && approximate(r))
+        return;
+
+    rc_value ***outputs = RC_NEW_ARRAY(m->arena, rc_value **, r->roots.count);
+    for (size_t i = 0; i < r->roots.count; i++)
+        if (r->roots.items[i]->output_count > 1)
+            outputs[i] = RC_COPY(m->arena, rc_value *, r->roots.items[i]->outputs,
+                                 r->roots.items[i]->output_count);
+
+    /* A new node takes over the value that it replaces, with its name, its users and its facts. */
+    for (size_t i = 0; i < r->count; i++) {
+        rc_draft_value *draft = rc_as_draft(r->results[i]);
+        if (draft && draft->value.producer && !draft->made)
+            draft->made = r->targets[i];
+    }
+    rc_nodes made = {0};
+    for (size_t i = 0; i < r->count; i++)
+        if (r->results[i] && r->results[i]->producer)
+            r->results[i] = rc_commit_value(m, r->results[i], root, &made);
+    name_nodes(r, root, &made);
+    note_origin(r, &made);
+    rc_touch_fresh(rewriter, made.items, made.count);
+    for (size_t i = made.count; i-- > 0;)
+        rc_mark_rounded_inputs(m->arena, made.items[i]);
+
+    for (size_t i = 0; i < r->count; i++) {
+        rc_value *target = r->targets[i], *result = r->results[i];
+        if (rc_as_draft(result))
+            rc_replace_by_constant(rewriter, target, m->arena, result->fact.tensor);
+        else if (result && result != target)
+            redirect(rewriter, r->results + i, r->count - i, target);
+    }
+    for (size_t i = 0; r->attempt->has_looked_down && i < made.count; i++)
+        rc_restore_order(rewriter, made.items[i]);
+    for (size_t i = 0; i < r->roots.count; i++)
+        rc_remove_if_dead(rewriter, r->roots.items[i]);
+    for (size_t i = 0; i < r->roots.count; i++)
+        if (outputs[i])
+            refill_outputs(r->roots.items[i], outputs[i]);
+}

@@ -1,0 +1,158 @@
+/* Functions along an axis. Each moves the axis to where a function on lists can work on it. */
+#include "engine/term/array.h"
+
+/* False unless the term is an axis within the rank. It may count from the end. */
+static bool read_axis(rc_match *m, rc_term term, int64_t rank, int64_t *axis)
+{
+    if (!rc_term_int(m, term, axis))
+        return false;
+    *axis += *axis < 0 ? rank : 0;
+    return *axis >= 0 && *axis < rank;
+}
+
+static rc_term move_axis(rc_match *m, rc_term a, int64_t from, int64_t to)
+{
+    int64_t rank, perm[RC_MAX_ELEMENTS];
+    if (from == to || !rc_term_int(m, rc_rank(m, a), &rank) || rank > RC_MAX_ELEMENTS)
+        return from == to ? a : rc_unknown(m);
+    for (int64_t i = 0, next = 0; i < rank; i++) {
+        next += i != to && next == from;
+        perm[i] = i == to ? from : next++;
+    }
+    return rc_fn_transpose(m, a, rc_term_of_ints(m, perm, (size_t)rank));
+}
+
+/* A list of values of the graph has no rank, but it has a first axis. */
+static bool find_axis(rc_match *m, rc_term a, rc_term along, int64_t *axis)
+{
+    int64_t rank;
+    return (rc_term_int(m, along, axis) && *axis == 0) ||
+           (rc_term_int(m, rc_rank(m, a), &rank) && read_axis(m, along, rank, axis));
+}
+
+rc_term rc_fn_take(rc_match *m, rc_term a, rc_term indices, rc_term along)
+{
+    int64_t axis, index_rank;
+    if (!find_axis(m, a, along, &axis) || !rc_term_int(m, rc_rank(m, indices), &index_rank) ||
+        index_rank > 1)
+        return rc_unknown(m);
+    rc_term taken = rc_index(m, move_axis(m, a, axis, 0), indices);
+    return index_rank ? move_axis(m, taken, 0, axis) : taken;
+}
+
+/* As in Python: an absent bound is the end that the step starts from or runs to. */
+static bool read_bound(rc_match *m, rc_term bound, int64_t length, int64_t step, int64_t *position)
+{
+    if (bound->kind == RC_TERM_NONE)
+        return true;
+    if (!rc_term_int(m, bound, position))
+        return false;
+    int64_t lowest = step < 0 ? -1 : 0, highest = step < 0 ? length - 1 : length;
+    *position += *position < 0 ? length : 0;
+    *position = *position < lowest ? lowest : *position > highest ? highest : *position;
+    return true;
+}
+
+static const rc_tensor *every_nth(rc_arena *arena, const rc_tensor *tensor, int64_t axis,
+                                  int64_t start, int64_t count, int64_t step)
+{
+    int64_t *dims = RC_COPY(arena, int64_t, tensor->dims, (size_t)tensor->rank);
+    int64_t *strides = RC_NEW_ARRAY(arena, int64_t, (size_t)tensor->rank);
+    for (int64_t i = tensor->rank, stride = 1; tensor->count && i-- > 0; stride *= dims[i])
+        strides[i] = stride;
+    int64_t offset = count ? start * strides[axis] : 0;
+    dims[axis] = count;
+    strides[axis] *= count > 1 ? step : 0;
+    return rc_tensor_view(arena, tensor, tensor->rank, dims, strides, offset);
+}
+
+rc_term rc_fn_slice_along(rc_match *m, rc_term a, rc_term bounds, rc_term along)
+{
+    const rc_term *given = bounds->list.items;
+    int64_t axis, length, step = 1;
+    bool has_step = bounds->list.count > 2 && given[2]->kind != RC_TERM_NONE;
+    if (!find_axis(m, a, along, &axis) || (has_step && !rc_term_int(m, given[2], &step)) || !step ||
+        !rc_term_int(m, axis ? rc_item(m, rc_shape(m, a), (size_t)axis) : rc_fn_len(m, a), &length))
+        return rc_unknown(m);
+    int64_t start = step < 0 ? length - 1 : 0, end = step < 0 ? -1 : length;
+    if (!read_bound(m, given[0], length, step, &start) ||
+        !read_bound(m, given[1], length, step, &end))
+        return rc_unknown(m);
+
+    a = rc_term_contents(m, a);
+    if (a->kind != RC_TERM_TENSOR)
+        return rc_fn_take(m, a, rc_fn_range(m, rc_int(m, start), rc_int(m, end), rc_int(m, step)),
+                          along);
+    int64_t last = step < 0 ? end + 1 : end - 1;
+    int64_t count = (step < 0 ? start > end : start < end) ? (last - start) / step + 1 : 0;
+    return rc_term_contents(
+        m, rc_typed_tensor(m, a->dtype, every_nth(m->arena, a->tensor, axis, start, count, step)));
+}
+
+typedef rc_term reduction(rc_match *m, rc_term a, rc_term none);
+
+/* Lays the elements out with a row for each result, and reduces each row. */
+static rc_term reduce_along(rc_match *m, reduction *reduce, rc_term a, rc_term axes)
+{
+    const int64_t *dims;
+    size_t rank, axis_count, kept_count = 0;
+    if (rc_term_is_scalar(rc_term_contents(m, axes)))
+        axes = rc_list(m, &axes, 1);
+    if (!rc_term_ints(m, rc_shape(m, a), &dims, &rank) || rank > RC_MAX_ELEMENTS ||
+        !rc_length(m, axes, &axis_count) || axis_count > rank)
+        return rc_unknown(m);
+    int64_t perm[RC_MAX_ELEMENTS], kept[RC_MAX_ELEMENTS], layout[] = {1, 1}, axis;
+    uint64_t reduced = 0;
+    for (size_t i = 0; i < axis_count; i++) {
+        if (!read_axis(m, rc_item(m, axes, i), (int64_t)rank, &axis) || reduced >> axis & 1)
+            return rc_unknown(m);
+        reduced |= (uint64_t)1 << axis;
+        perm[rank - axis_count + i] = axis;
+        layout[1] *= dims[axis];
+    }
+    for (size_t i = 0; i < rank; i++) {
+        if (reduced >> i & 1)
+            continue;
+        perm[kept_count] = (int64_t)i;
+        layout[0] *= kept[kept_count++] = dims[i];
+    }
+    rc_term rows = rc_fn_reshape(m, rc_fn_transpose(m, a, rc_term_of_ints(m, perm, rank)),
+                                 rc_term_of_ints(m, layout, 2)),
+            row;
+    rc_collector *results = rc_collect(m, rows);
+    while (rc_collect_next(m, results, &row))
+        rc_collect_add(m, results, reduce(m, row, rc_none(m)));
+    return rc_fn_reshape(m, rc_collected(m, results), rc_term_of_ints(m, kept, kept_count));
+}
+
+static rc_term sum_of(rc_match *m, rc_term a, rc_term none)
+{
+    (void)none;
+    return rc_fn_sum(m, a);
+}
+
+static rc_term product_of(rc_match *m, rc_term a, rc_term none)
+{
+    (void)none;
+    return rc_fn_prod(m, a);
+}
+
+rc_term rc_fn_sum_along(rc_match *m, rc_term a, rc_term axes)
+{
+    return reduce_along(m, sum_of, a, axes);
+}
+
+rc_term rc_fn_prod_along(rc_match *m, rc_term a, rc_term axes)
+{
+    return reduce_along(m, product_of, a, axes);
+}
+
+rc_term rc_fn_max_along(rc_match *m, rc_term a, rc_term axes)
+{
+    return reduce_along(m, rc_fn_max, a, axes);
+}
+
+rc_term rc_fn_min_along(rc_match *m, rc_term a, rc_term axes)
+{
+    return reduce_along(m, rc_fn_min, a, axes);
+}
