@@ -40,14 +40,13 @@ static bool is_odd_gemm(rc_match *m, rc_node *node)
            (is_scaled && !rc_dtype_is_float(a->dtype));
 }
 
-/* ONNX Runtime lets empty operands have any shape. If all are empty, it takes that of the first. */
-static bool joins_unlike_empties(rc_match *m, rc_node *node)
+/* ONNX Runtime lets an empty operand have any shape, which the specification does not. */
+static bool joins_unlike_shapes(rc_match *m, rc_node *node)
 {
     const rc_fact *first = &rc_node_input(node, 0)->fact;
     int64_t axis;
     bool are_unlike = false;
-    if (!rc_term_int(m, operand_of(m, node, "axis"), &axis) ||
-        rc_fact_count(&node->outputs[0]->fact) > 0)
+    if (!rc_term_int(m, operand_of(m, node, "axis"), &axis))
         return false;
     for (size_t i = 1; i < node->input_count; i++) {
         const rc_fact *other = &rc_node_input(node, i)->fact;
@@ -91,7 +90,7 @@ bool rc_is_ill_defined(rc_match *m, rc_node *node)
                                     rc_int(m, 1))) == RC_TRUE)
         return true;
     if (rc_node_is(node, RC_OP_Concat))
-        return joins_unlike_empties(m, node);
+        return joins_unlike_shapes(m, node);
     return repeats_an_axis(m, node) || (node->op->is_pool && outgrows_its_input(m, node)) ||
            (rc_node_is(node, RC_OP_Gemm) && is_odd_gemm(m, node));
 }
