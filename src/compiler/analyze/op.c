@@ -306,7 +306,9 @@ void rc_analyze_op(rc_analyzer *a, rc_task task)
         return;
 
     rc_name_scope *scope = rc_name_scope_new(a, task.scope);
+    scope->is_signature = true;
     analyze_parameters(a, op, task, scope);
+    scope->is_signature = false;
     if (statement->head) {
         def->meaning = analyze_meaning(a, statement, rc_name_scope_new(a, scope), 0);
         check_meaning(a, op);

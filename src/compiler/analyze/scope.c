@@ -54,6 +54,13 @@ static void refuse_out(rc_analyzer *a, rc_place place)
         "choose another name";
 }
 
+/* The operands of an op have the names that models give them, as QLinearSoftmax's `opset` does. */
+static bool may_hide(const rc_expr *builtin, const rc_name_scope *scope, rc_name_kind kind)
+{
+    return builtin->type == RC_TYPE_DTYPE ? kind != RC_NAME_DEF
+                                          : builtin->kind == RC_EXPR_OPSET && scope->is_signature;
+}
+
 rc_name *rc_declare_name(rc_analyzer *a, rc_name_scope *scope, const rc_syntax *name,
                          rc_name_kind kind)
 {
@@ -69,7 +76,7 @@ rc_name *rc_declare_name(rc_analyzer *a, rc_name_scope *scope, const rc_syntax *
     } else if (earlier) {
         rc_add_note(rc_complain(a, name->name_place, "'%s' is already defined", name->name),
                     earlier->place, "it is first defined here");
-    } else if (builtin && (builtin->type != RC_TYPE_DTYPE || kind == RC_NAME_DEF)) {
+    } else if (builtin && !may_hide(builtin, scope, kind)) {
         rc_complain(a, name->name_place, "'%s' already has a meaning", name->name)->hint =
             "choose another name";
     } else {

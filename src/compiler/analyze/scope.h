@@ -20,6 +20,7 @@ typedef struct rc_name_scope {
     const struct rc_name *def;
     const struct rc_name_scope *caller;
     bool is_open; /* its def is being analyzed, so a parameter may still become an RC_EXPR_LET */
+    bool is_signature; /* while the operands of an op are declared in it */
 } rc_name_scope;
 
 typedef struct rc_phrase {

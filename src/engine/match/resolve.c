@@ -51,6 +51,11 @@ typedef struct misfit {
     const char *problem;
 } misfit;
 
+static bool is_stock(const rc_declared_op *declared)
+{
+    return declared->set->rules->is_stock;
+}
+
 static misfit resolve(rc_rewriter *rewriter, rc_node *node)
 {
     const rc_rulebook *book = rewriter->book;
@@ -59,6 +64,9 @@ static misfit resolve(rc_rewriter *rewriter, rc_node *node)
         const rc_op *op = &book->declared.items[i]->op;
         if (!op->domain || !rc_str_is(node->type, op->name) ||
             !rc_str_is(node->domain, op->domain) || rc_model_function(rewriter->model, node))
+            continue;
+        /* A user's declaration hides the stock one, even from a node that it does not fit. */
+        if (first.declared && !is_stock(first.declared) && is_stock(book->declared.items[i]))
             continue;
         node->op = op;
         node->schema = op->schemas;
@@ -87,7 +95,7 @@ const char *rc_why_undeclared(rc_rewriter *rewriter, rc_node *node)
 void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node)
 {
     misfit found = resolve(rewriter, node);
-    if (!found.declared || found.declared->set->rules->is_stock)
+    if (!found.declared || is_stock(found.declared))
         return;
     void **warned = rc_map_slot(&rewriter->warned, node->type);
     if (!*warned)

@@ -5,6 +5,7 @@
  *                               to FOLDER/N; the lines are then those of the outputs */
 #include <stdio.h>
 
+#include "engine/driver.h"
 #include "model/onnx/onnx.h"
 #include "model/ops/infer.h"
 
@@ -79,6 +80,10 @@ static void run(void *data)
 {
     job *job = data;
     rc_model *model = rc_onnx_read(job->context->call, job->model);
+    const rc_rules *stock = rc_stock_rules();
+    rc_rulebook *book = rc_rulebook_new(model->arena, &stock, 1);
+    rc_resolve_declared_nodes(
+        rc_rewriter_new(job->context->call, model, book, &(rc_rewrite_settings){0}));
     if (job->folder)
         job->status = show_results(model, job->folder);
     else

@@ -10,4 +10,4 @@ CLEANFILES += tests/model/ops/conformance$(EXEEXT) tests/model/ops/coverage$(EXE
 
 # For tests/interop, so it is built with the programs.
 noinst_PROGRAMS += tests/model/ops/facts
-tests_model_ops_facts_LDADD = libengine.la
+tests_model_ops_facts_LDADD = librules.la libengine.la
