@@ -94,6 +94,8 @@ typedef struct rc_pass_info {
 RC_API const rc_pass_info *rc_optimizer_pass(const rc_optimizer *optimizer, size_t index);
 /* The chips that can be lowered for, then NULL. */
 RC_API const char *rc_optimizer_chip(const rc_optimizer *optimizer, size_t index);
+/* 1 if lowering for the chip writes a folder of kernels, and 0 if it gives an ONNX model. */
+RC_API int rc_optimizer_writes_folder(const rc_optimizer *optimizer, const char *chip);
 /* What a chip's primitives accept and which operators can be lowered, as Markdown. */
 RC_API rc_status rc_optimizer_list_ops(const rc_optimizer *optimizer, const char *chip,
                                        rc_write_fn *write, void *user);
@@ -110,10 +112,11 @@ RC_API void rc_model_free(rc_model *model);
 
 /* After a failure, the model can only be freed. */
 RC_API rc_status rc_model_optimize(rc_model *model, const rc_optimizer *optimizer);
-/* Optimizes the model, lowers it and writes the kernels to a folder. Afterwards it holds tile
- * primitives, so it cannot be optimized again or saved as ONNX. */
+/* Optimizes the model, lowers it for the chip and writes the result to `path`. If that is a folder
+ * of kernels, the model cannot be optimized again or saved as ONNX. If it is an ONNX model, `path`
+ * may be NULL, which leaves the saving to the caller. */
 RC_API rc_status rc_model_lower(rc_model *model, const rc_optimizer *optimizer, const char *chip,
-                                const char *folder);
+                                const char *path);
 
 typedef enum rc_output {
     RC_OUTPUT_ONNX,          /* with external data if it came with any, or would not fit without */

@@ -16,7 +16,7 @@ extern "C" {
 
 /* Changes when code generated for an earlier one would no longer work. Adding does not change it.
  */
-#define RC_MATCH_VERSION 3
+#define RC_MATCH_VERSION 4
 
 typedef struct rc_match rc_match; /* one attempt at one rule */
 typedef struct rc_site rc_site;   /* a node, as one place in a pattern sees it */
@@ -41,8 +41,9 @@ typedef struct rc_pass {
     int parent; /* an index into rc_rules.passes, or -1 */
     rc_stage stage;
     int opset; /* for RC_STAGE_UPGRADE: its rules read the opset before, and build this one */
-    bool is_optional;     /* it runs only when asked for by name */
-    bool writes_defaults; /* in the nodes that its rules build */
+    bool is_optional;            /* it runs only when asked for by name */
+    bool writes_defaults;        /* in the nodes that its rules build */
+    const char *const *families; /* of the chips that it is for, then NULL; or NULL for any */
 } rc_pass;
 
 enum {
@@ -117,6 +118,11 @@ typedef struct rc_op_name {
 typedef struct rc_chip {
     const char *name;
     void (*describe)(rc_match *m); /* exports each field */
+    const char *family;
+    const char *emit;   /* the name of its back end */
+    const char *domain; /* of its primitives, in ONNX */
+    int min_opset;      /* older models are raised to it if they can be */
+    bool runs_onnx;     /* it runs every standard operator */
 } rc_chip;
 
 /* A `default` declaration: what an absent operand of an ONNX operator reads as. */

@@ -96,7 +96,13 @@ static void emit_declarations(rc_c_emitter *e)
     table_rows chips = {0}, defaults = {0}, ops = {0};
     for (size_t i = 0; i < e->program->chips.count; i++) {
         const rc_chip_def *chip = e->program->chips.items[i];
-        ADD_ROW(e, &chips, "{%s, %s}", rc_c_string(e, chip->name), rc_emit_chip(e, chip));
+        const rc_chip *traits = &chip->traits;
+        ADD_ROW(e, &chips,
+                "{%s, %s, .family = %s, .emit = %s, .domain = %s, .min_opset = %d, "
+                ".runs_onnx = %s}",
+                rc_c_string(e, chip->name), rc_emit_chip(e, chip), rc_c_string(e, traits->family),
+                rc_c_string(e, traits->emit), rc_c_string(e, traits->domain), traits->min_opset,
+                traits->runs_onnx ? "true" : "false");
     }
     emit_table(e, "static const rc_chip chip_table[] =", &chips);
     for (size_t i = 0; i < e->program->defaults.count; i++) {
@@ -122,18 +128,29 @@ static const char *stage_constant(rc_c_emitter *e, rc_stage stage)
     return name;
 }
 
+static const char *families_field(rc_c_emitter *e, const char *const *families)
+{
+    if (!families)
+        return "";
+    rc_text items = {.arena = e->arena};
+    for (; *families; families++)
+        rc_text_printf(&items, "%s, ", rc_c_string(e, *families));
+    return rc_format(e->arena, ", .families = (const char *const[]){%sNULL}", items.bytes);
+}
+
 static void emit_passes(rc_c_emitter *e)
 {
     table_rows rows = {0};
     for (size_t i = 0; i < e->program->passes.count; i++) {
         const rc_pass_def *pass = e->program->passes.items[i];
         ADD_ROW(e, &rows,
-                "[%zu] = {.name = %s, .help = %s, .parent = %d, .stage = RC_STAGE_%s%s%s%s}", i,
+                "[%zu] = {.name = %s, .help = %s, .parent = %d, .stage = RC_STAGE_%s%s%s%s%s}", i,
                 rc_c_string(e, pass->name), rc_c_string(e, pass->help),
                 pass->parent ? (int)pass->parent->index : -1, stage_constant(e, pass->stage),
                 pass->opset ? rc_format(e->arena, ", .opset = %d", pass->opset) : "",
                 pass->is_optional ? ", .is_optional = true" : "",
-                pass->writes_defaults ? ", .writes_defaults = true" : "");
+                pass->writes_defaults ? ", .writes_defaults = true" : "",
+                families_field(e, pass->families));
     }
     emit_table(e, "static const rc_pass pass_table[] =", &rows);
 }

@@ -163,17 +163,19 @@ def optimize(
     model: onnx.ModelProto | StrPath,
     passes: Iterable[str] | None = None,
     fixed_point: bool = False,
+    *,
+    target: str | None = None,
     **options: Unpack[Options],
 ) -> onnx.ModelProto:
     """Return an optimized copy of the model, with the default passes or only those named.
 
     Passes always run to a fixed point, so `fixed_point` is there only for onnxoptimizer's callers.
-    For a model of 2 GiB or more, use optimize_file.
+    `target` names a chip that takes ONNX. For a model of 2 GiB or more, use optimize_file.
     """
     import onnx
 
     with _session(model, passes, options) as session:
-        session.optimize()
+        session.optimize(target)
         return onnx.load_model_from_string(session.save_bytes(Output.ONNX_SINGLE))
 
 
@@ -183,6 +185,7 @@ def optimize_file(
     passes: Iterable[str] | None = None,
     *,
     external_data: bool | None = None,
+    target: str | None = None,
     **options: Unpack[Options],
 ) -> Report:
     """Write the optimized model to a file. Given a path, it never holds the weights in memory.
@@ -191,7 +194,7 @@ def optimize_file(
     """
     kinds = {None: Output.ONNX, False: Output.ONNX_SINGLE, True: Output.ONNX_EXTERNAL}
     with _session(model, passes, options) as session:
-        session.optimize()
+        session.optimize(target)
         session.save(kinds[external_data], output)
         return _report(session)
 
@@ -203,7 +206,7 @@ def lower(
     passes: Iterable[str] | None = None,
     **options: Unpack[Options],
 ) -> Report:
-    """Optimize the model, and write PyPTO kernels for the chip into a folder."""
+    """Optimize the model, and write what the chip takes: a folder of kernels, or an ONNX file."""
     with _session(model, passes, options) as session:
         session.lower(chip, folder)
         return _report(session)

@@ -145,8 +145,11 @@ class Session:
             self._c.rc_model_load_buffer(self._context, model, len(model), b".", byref(self._model))
         )
 
-    def optimize(self) -> None:
-        self._check(self._c.rc_model_optimize(self._model, self._optimizer))
+    def optimize(self, target: str | None) -> None:
+        if target is None:
+            self._check(self._c.rc_model_optimize(self._model, self._optimizer))
+        else:
+            self._check(self._c.rc_model_lower(self._model, self._optimizer, _string(target), None))
 
     def lower(self, chip: str, folder: StrPath) -> None:
         self._check(

@@ -6,6 +6,11 @@
 #include "engine/passes/inline.h"
 #include "model/graph/print.h"
 
+const rc_chip *rc_job_chip(const rc_job *job)
+{
+    return job->chip ? rc_rulebook_chip_named(job->optimizer->book, rc_str_of(job->chip)) : NULL;
+}
+
 void rc_job_begin(rc_job *job)
 {
     /* In the model's arena, because nodes come to point at the operators that it declares. */
@@ -18,25 +23,60 @@ void rc_job_begin(rc_job *job)
         rc_model_dump(job->model, "load");
 }
 
-void rc_job_optimize(rc_job *job)
+static void make_rewriter(rc_job *job)
 {
     const rc_options *options = &job->options;
     rc_rewrite_settings settings = options->rewrite;
-    if (job->chip) {
-        settings.chip = rc_rulebook_chip_named(job->book, rc_str_of(job->chip));
+    settings.chip = rc_job_chip(job);
+    if (rc_leaves_onnx(settings.chip)) {
         settings.growth_limit = UINT64_MAX;
         settings.any_runtime |= !options->host_fallback;
     }
     settings.may_assume = settings.any_runtime || options->opset;
 
-    rc_progress(job->model->context, "optimizing", 0, 1);
-    if (options->inline_functions || job->chip)
+    if (options->inline_functions || (settings.chip && !settings.chip->runs_onnx))
         rc_inline_functions(job->model, false);
     job->rewriter = rc_rewriter_new(job->model->context->call, job->model, job->book, &settings);
+}
+
+static void try_raising(rc_job *copy, void *unused)
+{
+    (void)unused;
+    rc_job_begin(copy);
+    make_rewriter(copy);
+    rc_raise_opset(copy->rewriter, rc_job_chip(copy)->min_opset);
+}
+
+/* The opset to raise the model to, or 0. A failure to raise it would leave it half converted, so
+ * the one that the chip prefers is tried on a copy. */
+static int64_t choose_opset(const rc_job *job)
+{
+    const rc_chip *chip = rc_job_chip(job);
+    if (job->options.opset || !chip || job->rewriter->opset >= chip->min_opset)
+        return job->options.opset;
+    if (rc_job_rerun(job, try_raising, NULL))
+        return chip->min_opset;
+    rc_log(job->model->context, RC_LOG_NOTE,
+           "the model keeps its opset, although %s prefers %d; --opset %d says why", chip->name,
+           chip->min_opset, chip->min_opset);
+    return 0;
+}
+
+void rc_job_optimize(rc_job *job)
+{
+    rc_progress(job->model->context, "optimizing", 0, 1);
+    make_rewriter(job);
     rc_check_explained(job->rewriter);
-    if (options->opset)
-        rc_raise_opset(job->rewriter, options->opset);
+    int64_t opset = choose_opset(job);
+    if (opset)
+        rc_raise_opset(job->rewriter, opset);
     rc_rewrite(job->rewriter);
+}
+
+bool rc_job_lowers(const rc_job *job)
+{
+    const rc_chip *chip = rc_job_chip(job);
+    return chip && (!chip->runs_onnx || rc_rulebook_lowers(job->book, chip, NULL));
 }
 
 typedef struct rerun_call {

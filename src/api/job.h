@@ -14,10 +14,15 @@ typedef struct rc_job {
     rc_rewriter *rewriter; /* set by rc_job_optimize */
 } rc_job;
 
+/* NULL without a target. Fails, listing the chips, if the target is none of them. */
+const rc_chip *rc_job_chip(const rc_job *job);
+
 /* Chooses the passes, and applies the options that change the model's inputs and outputs. Later
  * steps must preserve what the model computes at this point. */
 void rc_job_begin(rc_job *job);
 void rc_job_optimize(rc_job *job);
+/* Whether the lower stage follows. */
+bool rc_job_lowers(const rc_job *job);
 
 /* Runs `body` on the same job with its model loaded anew, and with nothing logged. The copy is
  * freed afterwards. Returns false if `body` fails, or if an earlier call has changed the model. */

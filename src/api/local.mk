@@ -1,4 +1,6 @@
 libengine_la_SOURCES += \
+	src/api/backends.c \
+	src/api/backends.h \
 	src/api/describe.c \
 	src/api/destination.c \
 	src/api/destination.h \

@@ -1,13 +1,12 @@
 /* Optimizing and lowering a model, from the options to the statistics. */
+#include "api/backends.h"
 #include "api/history.h"
 #include "api/ports.h"
 #include "api/verify/verify.h"
-#include "backend/plan/plan.h"
-#include "codegen/pypto/pypto.h"
 
 typedef struct optimize_call {
     rc_job job;
-    const char *folder;
+    const char *path;
     double lap_start;
 } optimize_call;
 
@@ -42,42 +41,21 @@ static void suggest_freezing(const rc_job *job)
                frozen, frozen == 1 ? "" : "s", now, overridable);
 }
 
-static rc_lowering *lower(const rc_job *job)
+/* NULL without a target. */
+static const rc_backend *check_call(const optimize_call *call)
 {
-    const rc_options *options = &job->options;
-    rc_lower_settings settings = {
-        .chip = job->chip,
-        .no_fuse = options->no_fuse,
-        .fp16_matmuls = options->fp16_matmuls,
-        .host_fallback = options->host_fallback,
-        .overrides = options->tiles.items,
-        .override_count = options->tiles.count,
-        .rewrite = options->rewrite,
-    };
-    settings.rewrite.stop_after =
-        UINT64_MAX; /* a model that is only partly lowered cannot be emitted */
-    return rc_lower(job->model->arena, job->model, job->book, &settings);
-}
-
-static void write_kernels(rc_model *model, const rc_plan *plan, const char *folder)
-{
-    rc_text summary = {.arena = model->arena};
-    rc_plan_summary(plan, &summary);
-    model->history->statistics.program = rc_text_string(&summary);
-    model->history->output_path = rc_str_copy(model->arena, rc_str_of(folder)).bytes;
-    rc_pypto_write(model->context->call, plan, folder);
-}
-
-static void check_call(const rc_job *job)
-{
+    const rc_job *job = &call->job;
     const rc_options *options = &job->options;
     rc_require_onnx(job->model);
-    if (job->chip)
-        rc_rulebook_chip_named(job->optimizer->book, rc_str_of(job->chip));
-    else if (options->no_fuse || options->fp16_matmuls || options->host_fallback ||
-             options->tiles.count)
+    if (job->chip) {
+        const rc_backend *backend = rc_backend_of(job->model->context, rc_job_chip(job));
+        backend->check(job, call->path);
+        return backend;
+    }
+    if (options->no_fuse || options->fp16_matmuls || options->host_fallback || options->tiles.count)
         rc_fail(job->model->context, RC_ERROR_ARGUMENT,
                 "--no-fuse, --tile, --precision and --host-fallback need a --target to lower for");
+    return NULL;
 }
 
 static void optimize(void *data)
@@ -88,9 +66,7 @@ static void optimize(void *data)
     rc_statistics *statistics = &model->history->statistics;
     if (model->context != job->optimizer->context)
         rc_fail(model->context, RC_ERROR_ARGUMENT, "the optimizer belongs to another context");
-    check_call(job);
-    if (job->chip)
-        rc_pypto_check_folder(model, call->folder);
+    const rc_backend *backend = check_call(call);
 
     model->is_broken = true;
     rc_job_begin(job);
@@ -104,19 +80,17 @@ static void optimize(void *data)
         rc_warn_of_untyped_outputs(model);
     lap(call, &statistics->optimize_seconds);
 
-    const rc_plan *plan = NULL;
-    if (job->chip) {
-        plan = rc_plan_kernels(lower(job));
-        if (job->options.rewrite.print_after >> RC_AFTER_PLAN & 1)
-            rc_plan_dump(plan);
+    const void *prepared = NULL;
+    if (backend) {
+        prepared = backend->prepare(job);
         lap(call, &statistics->lower_seconds);
     }
     if (reference) {
         rc_verify(reference, job);
         lap(call, &statistics->verify_seconds);
     }
-    if (plan) {
-        write_kernels(model, plan, call->folder);
+    if (backend && backend->write) {
+        backend->write(model, prepared, call->path);
         lap(call, &statistics->save_seconds);
     }
     rc_history_add_rewrites(model, job->book);
@@ -125,11 +99,14 @@ static void optimize(void *data)
 }
 
 rc_status rc_model_lower(rc_model *model, const rc_optimizer *optimizer, const char *chip,
-                         const char *folder)
+                         const char *path)
 {
     rc_job job = {
         .optimizer = optimizer, .options = optimizer->options, .chip = chip, .model = model};
-    return rc_protect(model->context, optimize, &(optimize_call){job, folder, rc_seconds()});
+    rc_status status =
+        rc_protect(model->context, optimize, &(optimize_call){job, path, rc_seconds()});
+    bool is_unsaved = status == RC_OK && chip && path && !rc_leaves_onnx(rc_job_chip(&job));
+    return is_unsaved ? rc_model_save(model, RC_OUTPUT_ONNX, path) : status;
 }
 
 rc_status rc_model_optimize(rc_model *model, const rc_optimizer *optimizer)

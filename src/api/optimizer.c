@@ -103,6 +103,15 @@ const char *rc_optimizer_chip(const rc_optimizer *optimizer, size_t index)
     return chip ? chip->name : NULL;
 }
 
+int rc_optimizer_writes_folder(const rc_optimizer *optimizer, const char *chip)
+{
+    const rc_chip *found;
+    for (size_t i = 0; chip && (found = rc_rulebook_chip(optimizer->book, i)); i++)
+        if (strcmp(found->name, chip) == 0)
+            return rc_leaves_onnx(found);
+    return 0;
+}
+
 typedef struct list_call {
     const rc_optimizer *optimizer;
     const char *chip;

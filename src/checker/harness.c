@@ -25,11 +25,47 @@ rc_harness *rc_harness_new(rc_arena *arena, const rc_program *program, const cha
     return harness;
 }
 
+const rc_chip *rc_harness_chip(const rc_harness *harness, const char *const *families, size_t index)
+{
+    const rc_chip *chip;
+    for (size_t i = 0; (chip = rc_rulebook_chip(harness->book, i)); i++)
+        if (rc_runs_for(RC_STAGE_LOWER, families, chip) && index-- == 0)
+            break;
+    return chip;
+}
+
+size_t rc_harness_chip_count(const rc_harness *harness, const char *const *families)
+{
+    size_t count = 0;
+    while (rc_harness_chip(harness, families, count))
+        count++;
+    return count;
+}
+
+static void describe_nothing(rc_match *m)
+{
+    (void)m;
+}
+
+/* A pass may name a family whose chips its file does not see. It is tried on a bare one. */
+static void add_missing_chips(rc_harness *harness)
+{
+    for (size_t i = 0; i < harness->program->passes.count; i++) {
+        const char *const *families = harness->program->passes.items[i]->families;
+        if (!families || rc_harness_chip(harness, families, 0))
+            continue;
+        rc_chip bare = {*families, describe_nothing, *families,
+                        "onnx",    *families,        .runs_onnx = true};
+        RC_PUSH(harness->arena, &harness->book->chips, RC_COPY(harness->arena, rc_chip, &bare, 1));
+    }
+}
+
 void rc_harness_attach(rc_harness *harness, const rc_rules *rules, rc_snippet *const *snippets)
 {
     harness->rules = rules;
     harness->snippets = snippets;
     harness->book = rc_rulebook_new(harness->arena, &rules, 1);
+    add_missing_chips(harness);
 }
 
 bool rc_pass_contains(const rc_pass_def *outer, const rc_pass_def *inner)

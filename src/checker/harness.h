@@ -39,6 +39,10 @@ void rc_harness_attach(rc_harness *harness, const rc_rules *rules, rc_snippet *c
 /* Whether `inner`, which may be NULL, is `outer` or lies inside it. */
 bool rc_pass_contains(const rc_pass_def *outer, const rc_pass_def *inner);
 bool rc_harness_selects(const rc_harness *harness, const rc_pass_def *pass);
+/* The `index`th of the chips that lowering for `families` is tried on, or NULL past the end. */
+const rc_chip *rc_harness_chip(const rc_harness *harness, const char *const *families,
+                               size_t index);
+size_t rc_harness_chip_count(const rc_harness *harness, const char *const *families);
 const rc_op *rc_harness_op(const rc_harness *harness, const rc_operator *op);
 /* The variants of a rule are next to each other. Returns the index after the last. */
 size_t rc_end_of_variants(const rc_program *program, size_t first);

@@ -19,7 +19,7 @@ rc_rewrite_settings rc_test_model_settings(const rc_test_model *tm)
     settings.self_check = true;
     settings.strict = settings.any_runtime = settings.may_assume = true;
     settings.chip = tm->platform.chip;
-    if (settings.chip) {
+    if (rc_leaves_onnx(settings.chip)) {
         settings.growth_limit = UINT64_MAX;
         settings.has_tile = has_tile;
         settings.has_tile_user = rc_arena_new(tm->model->arena);
@@ -102,11 +102,13 @@ rc_range rc_opsets_for(const rc_pass_def *pass)
     return (rc_range){RC_OLDEST_OPSET, RC_NEWEST_OPSET};
 }
 
-int64_t rc_built_opset(const rc_pass_def *pass, int64_t opset)
+int64_t rc_built_opset(const rc_pass_def *pass, rc_platform platform)
 {
     if (pass && pass->stage == RC_STAGE_UPGRADE)
         return pass->opset;
-    return pass && pass->stage == RC_STAGE_LOWER ? RC_NEWEST_OPSET : opset;
+    bool is_lowering = pass && pass->stage == RC_STAGE_LOWER;
+    return is_lowering && (!platform.chip || rc_leaves_onnx(platform.chip)) ? RC_NEWEST_OPSET
+                                                                            : platform.opset;
 }
 
 /* An output has to keep its name, which would leave an Identity in place of a nop. So the outputs

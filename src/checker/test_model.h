@@ -33,7 +33,7 @@ const rc_schema *rc_schema_at(const rc_op *op, int64_t opset);
 /* The opsets of the graphs that a pass, which may be NULL, can be given. */
 rc_range rc_opsets_for(const rc_pass_def *pass);
 /* The opset that its rules build for, given that of the graph. */
-int64_t rc_built_opset(const rc_pass_def *pass, int64_t opset);
+int64_t rc_built_opset(const rc_pass_def *pass, rc_platform platform);
 /* Strict, and for the model's chip. */
 rc_rewrite_settings rc_test_model_settings(const rc_test_model *tm);
 

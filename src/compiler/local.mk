@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += libcompiler.la
 libcompiler_la_SOURCES = \
 	src/compiler/analyze/analyzer.c \
 	src/compiler/analyze/atom.c \
+	src/compiler/analyze/chip.c \
 	src/compiler/analyze/clause.c \
 	src/compiler/analyze/comprehension.c \
 	src/compiler/analyze/default.c \

@@ -76,7 +76,7 @@ static bool would_divide_by_zero(rc_arena *scratch, const rc_value *value,
 const char *rc_constant_obstacle(const rc_rewriter *rewriter, const rc_value *value,
                                  const rc_tensor *contents)
 {
-    if (!rewriter->settings.chip &&
+    if (!rc_leaves_onnx(rewriter->settings.chip) &&
         first_ir_version_with(contents->dtype) > rewriter->model->ir_version)
         return "the model's IR version has no constants of that dtype";
     if (would_divide_by_zero(rewriter->scratch, value, contents))

@@ -222,6 +222,8 @@ void rc_rewrite(rc_rewriter *rewriter)
 
 void rc_rewrite_to_primitives(rc_rewriter *rewriter)
 {
-    rewriter->build_opset = RC_NEWEST_OPSET;
+    rewriter->goal = RC_GOAL_LOWER;
+    if (rc_lowers_to_kernels(rewriter))
+        rewriter->build_opset = RC_NEWEST_OPSET;
     run_stages(rewriter, RC_STAGE_LOWER);
 }

@@ -127,6 +127,13 @@ struct rc_rewriter {
     struct rc_matcher *matcher; /* attempt.h */
 };
 
+/* Lowering to ONNX keeps to the model's opset and to the passes that were chosen. This does not. */
+static inline bool rc_lowers_to_kernels(const rc_rewriter *rewriter)
+{
+    const rc_chip *chip = rewriter->settings.chip;
+    return rewriter->goal == RC_GOAL_LOWER && (!chip || rc_leaves_onnx(chip));
+}
+
 static inline bool rc_engine_pass_runs(const rc_rewriter *rewriter, rc_engine_pass pass)
 {
     return rewriter->engine_passes >> pass & 1;

@@ -133,6 +133,7 @@ static void add_set(rc_rulebook *book, rc_rule_set *set, const rc_rules *rules)
                                 .root = set->ops[rule->root],
                                 .pass = passes[rule->pass],
                                 .stage = pass->stage,
+                                .families = pass->families,
                                 .opset = pass->opset,
                                 .writes_defaults = pass->writes_defaults,
                                 .as_nop = RC_MAYBE});
@@ -255,10 +256,13 @@ const rc_op *rc_rulebook_op(const rc_rulebook *book, size_t id)
                                                    : NULL;
 }
 
-bool rc_rulebook_has_rules(const rc_rulebook *book, rc_stage stage, const rc_op *root)
+bool rc_rulebook_lowers(const rc_rulebook *book, const rc_chip *chip, const rc_op *root)
 {
-    for (size_t i = 0; i < book->rules.count; i++)
-        if (book->rules.items[i].stage == stage && book->rules.items[i].root == root)
+    for (size_t i = 0; i < book->rules.count; i++) {
+        const rc_rule_entry *entry = &book->rules.items[i];
+        if (entry->stage == RC_STAGE_LOWER && (!root || entry->root == root) &&
+            rc_rule_is_for(entry, chip))
             return true;
+    }
     return false;
 }

@@ -44,6 +44,7 @@ typedef struct rc_rule_entry {
     const rc_op *root;
     rc_pass_entry *pass;
     rc_stage stage;
+    const char *const *families;
     int opset; /* that an upgrade rule builds */
     bool writes_defaults;
     rc_truth as_nop; /* what `nops` was set to, if that came after its own pass was */
@@ -85,7 +86,20 @@ const rc_chip *rc_rulebook_chip(const rc_rulebook *book, size_t index);
 const rc_chip *rc_rulebook_chip_named(const rc_rulebook *book, rc_str name);
 /* Operators declared in rules have the ids from RC_OP_COUNT up. NULL past the end. */
 const rc_op *rc_rulebook_op(const rc_rulebook *book, size_t id);
-bool rc_rulebook_has_rules(const rc_rulebook *book, rc_stage stage, const rc_op *root);
+/* Whether the chip has a lowering rule for that operator, or for any if `root` is NULL. */
+bool rc_rulebook_lowers(const rc_rulebook *book, const rc_chip *chip, const rc_op *root);
+
+/* Whether the result of lowering for the chip, which may be NULL, is no longer an ONNX model. */
+static inline bool rc_leaves_onnx(const rc_chip *chip)
+{
+    return chip && strcmp(chip->emit, "onnx") != 0;
+}
+
+static inline bool rc_rule_is_for(const rc_rule_entry *entry, const rc_chip *chip)
+{
+    return rc_runs_for(entry->stage, entry->families, chip);
+}
+
 static inline bool rc_is_approximate(const rc_rule *rule)
 {
     return rule->tolerance.absolute > 0 || rule->tolerance.relative > 0;

@@ -37,3 +37,17 @@ const char *rc_stage_names(rc_arena *arena)
         rc_text_printf(&names, "%s%s", stage ? ", " : "", rc_stages[stage].name);
     return rc_text_string(&names);
 }
+
+bool rc_has_family(const char *const *families, const char *family)
+{
+    while (families && *families && strcmp(*families, family) != 0)
+        families++;
+    return families && *families;
+}
+
+bool rc_runs_for(rc_stage stage, const char *const *families, const rc_chip *chip)
+{
+    if (families)
+        return chip && rc_has_family(families, chip->family);
+    return stage != RC_STAGE_LOWER || !chip || !chip->runs_onnx;
+}

@@ -28,6 +28,12 @@ rc_stage rc_stage_named(rc_str name);
 /* "upgrade, clean, ..." */
 const char *rc_stage_names(rc_arena *arena);
 
+/* `families` is as in rc_pass. False if it is NULL. */
+bool rc_has_family(const char *const *families, const char *family);
+/* Whether a pass runs for a target, which may be NULL. A lowering pass that is for no family in
+ * particular leaves alone the chips that need no lowering. */
+bool rc_runs_for(rc_stage stage, const char *const *families, const rc_chip *chip);
+
 static inline bool rc_stage_is_optional(rc_stage stage)
 {
     return rc_stages[stage].goal == RC_GOAL_OPTIMIZE;

@@ -36,7 +36,7 @@ static rc_tolerance tolerance_of(const rc_job *job)
         tolerance.strictness = tolerance.relative > 0 ? RC_WITHIN_ROUNDING : RC_SAME_NUMBERS;
     else if (options->fp16_matmuls)
         tolerance.strictness = RC_WITHIN_F16_ROUNDING;
-    else if (options->rewrite.exact && !job->chip)
+    else if (options->rewrite.exact && !rc_job_lowers(job))
         tolerance.strictness = RC_SAME_NUMBERS;
     return tolerance;
 }
@@ -88,7 +88,7 @@ static void run_probe(rc_job *copy, void *data)
     copy->options.rewrite.stop_after = probe->limit;
     rc_job_begin(copy);
     rc_job_optimize(copy);
-    if (copy->chip)
+    if (rc_job_lowers(copy))
         rc_rewrite_to_primitives(copy->rewriter);
     probe->rewrites = copy->rewriter->rewrites;
     probe->last_rewrite = rc_last_rewrite(probe->arena, copy->rewriter);
@@ -165,7 +165,7 @@ static void verify_with_shadows(rc_job *copy, void *data)
     copy->options.verify.tolerance = 0;
     rc_job_begin(copy);
     rc_job_optimize(copy);
-    if (copy->chip)
+    if (rc_job_lowers(copy))
         rc_rewrite_to_primitives(copy->rewriter);
     for (size_t i = 0; i < samples->runs.count; i++) {
         rc_arena *scratch = rc_arena_new(context->call);

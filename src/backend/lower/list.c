@@ -37,12 +37,12 @@ static void list_primitive(rc_model *model, rc_rewriter *rewriter, const rc_op *
     rc_text_printf(text, "\n");
 }
 
-static void list_lowered(const rc_rulebook *book, rc_text *text)
+static void list_lowered(const rc_rulebook *book, const rc_chip *chip, rc_text *text)
 {
     enum { LINE_WIDTH = 80 };
     size_t line_start = text->length;
     for (size_t id = 0; id < RC_OP_COUNT; id++) {
-        if (!rc_rulebook_has_rules(book, RC_STAGE_LOWER, &rc_ops[id]))
+        if (!rc_rulebook_lowers(book, chip, &rc_ops[id]))
             continue;
         if (text->length - line_start > LINE_WIDTH) {
             rc_text_printf(text, "\n");
@@ -66,6 +66,6 @@ void rc_list_ops(rc_arena *arena, rc_rulebook *book, const char *chip, rc_text *
         if (!op->domain)
             list_primitive(model, rewriter, op, text);
     rc_text_printf(text, "\nONNX operators with a lowering:\n\n");
-    list_lowered(book, text);
+    list_lowered(book, settings.chip, text);
     rc_arena_free(model->arena);
 }

@@ -129,6 +129,6 @@ const char *rc_build_example(rc_test_model *tm, const rc_test_def *test)
 const char *rc_build_expectation(rc_test_model *tm, const rc_test_def *test, rc_values *expected)
 {
     rc_values outputs = rc_test_model_outputs(tm->m->arena, tm);
-    rc_attempt_set_opset(tm->m, rc_built_opset(test->pass, tm->platform.opset));
+    rc_attempt_set_opset(tm->m, rc_built_opset(test->pass, tm->platform));
     return build(tm, test, test->expected, &outputs, expected);
 }

@@ -24,12 +24,14 @@ rc_platform rc_draw_platform(rc_generator *gen)
 {
     rc_random *random = gen->random;
     rc_range opsets = rc_opsets_for(gen->pass);
-    size_t chips = gen->pass->stage == RC_STAGE_LOWER ? gen->harness->program->chips.count : 0;
+    const char *const *families = gen->pass->families;
+    bool needs_a_chip = families || gen->pass->stage == RC_STAGE_LOWER;
+    size_t chips = needs_a_chip ? rc_harness_chip_count(gen->harness, families) : 0;
     rc_platform platform = {opsets.high, NULL};
     if (!rc_one_in(random, 4))
         platform.opset = rc_between(random, opsets.low, opsets.high);
     if (chips)
-        platform.chip = rc_rulebook_chip(gen->harness->book, rc_below(random, chips));
+        platform.chip = rc_harness_chip(gen->harness, families, rc_below(random, chips));
     return platform;
 }
 

@@ -228,7 +228,7 @@ static bool mentions_chip(const rc_expr *expr, void *unused)
 
 static bool needs_a_chip(const rc_test_def *test)
 {
-    bool needs = !test->pass || test->pass->stage == RC_STAGE_LOWER ||
+    bool needs = !test->pass || test->pass->stage == RC_STAGE_LOWER || test->families ||
                  rc_expr_find(test->graph, mentions_chip, NULL);
     for (size_t i = 0; i < test->filters.count; i++)
         needs |= rc_expr_find(test->filters.items[i].value, mentions_chip, NULL) != NULL;
@@ -276,13 +276,15 @@ const char *rc_run_test(rc_arena *arena, rc_harness *harness, const rc_test_def 
                 .test = test,
                 .tried = RC_NEW_ARRAY(arena, bool, harness->program->rules.count),
                 .fired = RC_NEW_ARRAY(arena, bool, harness->program->rules.count)};
-    size_t chips = needs_a_chip(test) ? harness->program->chips.count : 0, runs = 0;
+    size_t chips = needs_a_chip(test) ? rc_harness_chip_count(harness, test->families) : 0,
+           runs = 0;
     rc_range opsets = rc_opsets_for(test->pass);
     const char *obstacle = NULL;
     bool has_ever_fired = false;
     for (int64_t opset = opsets.high; opset >= opsets.low; opset--) {
         for (size_t i = 0; i < (chips ? chips : 1); i++) {
-            rc_platform platform = {opset, chips ? rc_rulebook_chip(harness->book, i) : NULL};
+            rc_platform platform = {opset,
+                                    chips ? rc_harness_chip(harness, test->families, i) : NULL};
             if (!prepare(&t, platform))
                 continue;
             const char *problem = t.obstacle ? NULL : run(&t);

@@ -124,13 +124,13 @@ static bool check(const rc_arguments *a)
         return a->target || refuse(a, "--list-ops needs a --target");
     if (!a->input)
         return refuse(a, "no input model; name an ONNX file");
-    if (!a->output && (a->target || !a->is_inspecting))
-        return refuse(a, "no output; add -o %s", a->target ? "FOLDER" : "OUT.onnx");
+    if (!a->output && (a->writes_folder || !a->is_inspecting))
+        return refuse(a, "no output; add -o %s", a->writes_folder ? "FOLDER" : "OUT.onnx");
     if (a->external_data && a->single_file)
         return refuse(a, "--external-data and --single-file exclude each other");
-    if (a->target && (a->external_data || a->single_file))
+    if (a->writes_folder && (a->external_data || a->single_file))
         return refuse(a, "--external-data and --single-file are for ONNX output, not --target");
-    if ((a->target || a->external_data || a->depfile) &&
+    if ((a->writes_folder || a->external_data || a->depfile) &&
         (!a->output || is_standard_stream(a->output)))
         return refuse(a, "--target, --external-data and --depfile need -o with a path");
     int streams = (a->print || a->has_dumps) + is_standard_stream(a->output) +
@@ -156,6 +156,7 @@ bool rc_parse_arguments(rc_arguments *arguments, int argc, char **argv, rc_conte
         else
             is_valid = take_short_option(&p, word + 1);
     }
+    arguments->writes_folder = rc_optimizer_writes_folder(optimizer, arguments->target);
     return is_valid && check(arguments);
 }
 
@@ -175,11 +176,10 @@ static void print_row(const option_row *row)
 
 void rc_print_help(const char *program, const rc_optimizer *optimizer)
 {
-    printf(
-        "Usage: %s IN.onnx -o OUT.onnx [OPTION]...\n"
-        "       %s IN.onnx --target CHIP -o FOLDER [OPTION]...\n"
-        "Optimize an ONNX model, or lower it to tile kernels. A path of - is a standard stream.\n",
-        program, program);
+    printf("Usage: %s IN.onnx -o OUT.onnx [OPTION]...\n"
+           "       %s IN.onnx --target CHIP -o OUT.onnx|FOLDER [OPTION]...\n"
+           "Optimize an ONNX model, or lower it for a chip. A path of - is a standard stream.\n",
+           program, program);
     for (const option_row *row = rows; row->help; row++)
         print_row(row);
 

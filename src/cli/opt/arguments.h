@@ -15,6 +15,7 @@ typedef struct rc_arguments {
     bool external_data, single_file;
     bool print, quiet;
     bool list_passes, list_ops, help, version;
+    bool writes_folder; /* the target takes kernels, not a model */
     bool has_dumps;     /* --print-after */
     bool is_inspecting; /* some option makes a run without an output worthwhile */
 } rc_arguments;

@@ -28,6 +28,7 @@ static int write_to_stream(void *stream, const void *bytes, size_t size)
 
 static rc_status transform(const rc_arguments *a, const rc_optimizer *optimizer, rc_model *model)
 {
+    const char *folder = a->writes_folder ? a->output : NULL;
     rc_destination outputs[] = {
         /* The model is saved as late as possible, so that an earlier failure leaves it unwritten.
          * The depfile and the report describe the saved model, so they follow it. */
@@ -36,7 +37,7 @@ static rc_status transform(const rc_arguments *a, const rc_optimizer *optimizer,
         {a->external_data ? RC_OUTPUT_ONNX_EXTERNAL
          : a->single_file ? RC_OUTPUT_ONNX_SINGLE
                           : RC_OUTPUT_ONNX,
-         a->target ? NULL : a->output},
+         folder ? NULL : a->output},
         {RC_OUTPUT_DEPFILE, a->depfile},
         {RC_OUTPUT_REPORT, a->report},
     };
@@ -45,9 +46,9 @@ static rc_status transform(const rc_arguments *a, const rc_optimizer *optimizer,
         if (outputs[i].path)
             outputs[count++] = outputs[i];
 
-    rc_status status = rc_model_check_outputs(model, a->target ? a->output : NULL, outputs, count);
+    rc_status status = rc_model_check_outputs(model, folder, outputs, count);
     if (status == RC_OK)
-        status = a->target ? rc_model_lower(model, optimizer, a->target, a->output)
+        status = a->target ? rc_model_lower(model, optimizer, a->target, folder)
                            : rc_model_optimize(model, optimizer);
     for (size_t i = 0; status == RC_OK && i < count; i++)
         status = rc_model_save(model, outputs[i].output, outputs[i].path);

@@ -1,4 +1,4 @@
-/* The declarations of chips and operators. */
+/* The declarations of operators. */
 #include <limits.h>
 
 #include "compiler/analyze/statement.h"
@@ -9,45 +9,12 @@ static bool is_chip(const rc_expr *expr, void *unused)
     return expr->kind == RC_EXPR_CHIP;
 }
 
-static const rc_expr *analyze_constant(rc_analyzer *a, rc_phrase phrase, const char *what)
+const rc_expr *rc_analyze_constant(rc_analyzer *a, rc_phrase phrase, const char *what)
 {
     const rc_expr *value = rc_analyze_expression(a, phrase, 0);
     if (value->needs || rc_expr_find(value, is_chip, NULL))
         rc_complain(a, value->place, "%s cannot depend on a chip or an opset", what);
     return value;
-}
-
-/* ---- Chips ---- */
-
-void rc_declare_chip(rc_analyzer *a, const rc_statement *statement)
-{
-    rc_expr *value = rc_expr_new(a, RC_EXPR_CHIP, RC_TYPE_CHIP, statement->name->place, 0);
-    value->name = statement->name->name;
-    rc_declare_name(a, a->global, statement->name, RC_NAME_VALUE)->value = value;
-    for (size_t i = 0; i < statement->arguments->parts.count; i++)
-        if (statement->arguments->parts.items[i]->kind == RC_SYNTAX_NAMED)
-            rc_add_field(a, &a->chip_fields, statement->arguments->parts.items[i]->name);
-}
-
-void rc_analyze_chip(rc_analyzer *a, rc_task task)
-{
-    rc_chip_def *chip = RC_NEW(a->arena, rc_chip_def);
-    *chip = (rc_chip_def){task.statement->name->name, .place = task.statement->place};
-    rc_phrase fields = {task.statement->arguments, task.scope};
-    rc_name_scope *names = rc_name_scope_new(a, NULL);
-    for (size_t i = 0; i < fields.syntax->parts.count; i++) {
-        rc_phrase field = rc_part(fields, i);
-        if (field.syntax->kind != RC_SYNTAX_NAMED) {
-            rc_complain(a, field.syntax->place, "the fields of a chip have names")->hint =
-                "write name = value";
-            continue;
-        }
-        const rc_expr *value = analyze_constant(a, rc_part(field, 0), "a field");
-        rc_name *name = rc_declare_variable(a, names, field.syntax, value->type, 0);
-        rc_clause let = {RC_CLAUSE_LET, field.syntax->place, value, .variable = name->variable};
-        RC_PUSH(a->arena, &chip->fields, let);
-    }
-    RC_PUSH(a->arena, &a->program->chips, chip);
 }
 
 /* ---- The signature of an op ---- */
@@ -237,7 +204,7 @@ static void analyze_parameters(rc_analyzer *a, const rc_operator *op, rc_task ta
         rc_parameter_def *parameter = &op->def->parameters[i];
         if (parameter->is_optional) {
             rc_phrase fallback = {parameter_default(syntax), task.scope};
-            parameter->fallback = analyze_constant(a, fallback, "a default");
+            parameter->fallback = rc_analyze_constant(a, fallback, "a default");
             if (syntax->kind == RC_SYNTAX_NAMED && parameter->fallback->kind != RC_EXPR_NONE)
                 rc_complain(a, syntax->name_place, "an operand with a default needs a type")->hint =
                     rc_format(a->arena, "write %s: TYPE = ...", operand->name);

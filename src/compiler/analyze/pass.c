@@ -2,16 +2,17 @@
 #include "base/file.h"
 #include "compiler/analyze/statement.h"
 
-typedef enum setting { STAGE, OPSET, OPTIONAL, WRITE_DEFAULTS, SETTING_COUNT } setting;
+typedef enum setting { STAGE, OPSET, OPTIONAL, WRITE_DEFAULTS, FAMILY, SETTING_COUNT } setting;
 
 static const char *const setting_names[SETTING_COUNT] = {"stage", "opset", "optional",
-                                                         "write_defaults"};
+                                                         "write_defaults", "family"};
 
 typedef struct pass_state {
     rc_pass_def def;
     const rc_syntax *written[SETTING_COUNT]; /* in the first opening that has each */
     int values[SETTING_COUNT];
-    bool has_stage; /* named by itself or by a pass around it */
+    const char *family[2]; /* as a list, for def.families */
+    bool has_stage;        /* named by itself or by a pass around it */
 } pass_state;
 
 static pass_state *state_of(rc_analyzer *a, const rc_pass_def *pass)
@@ -44,6 +45,19 @@ static int read_value(rc_analyzer *a, setting which, const rc_syntax *value)
     return -1;
 }
 
+/* Returns 0 for the family that the pass was given first, 1 for another, and -1 after an error. */
+static int read_family(rc_analyzer *a, pass_state *pass, const rc_syntax *value)
+{
+    if (value->kind != RC_SYNTAX_STRING) {
+        rc_complain(a, value->place, "expected a family of chips, in quotes");
+        return -1;
+    }
+    const char *family = rc_plain_text(a->diagnostics, value);
+    if (!pass->family[0])
+        pass->family[0] = family;
+    return family ? strcmp(family, pass->family[0]) != 0 : -1;
+}
+
 static void read_setting(rc_analyzer *a, pass_state *pass, const rc_syntax *syntax)
 {
     setting which = 0;
@@ -52,10 +66,12 @@ static void read_setting(rc_analyzer *a, pass_state *pass, const rc_syntax *synt
         which++;
     if (which == SETTING_COUNT) {
         rc_complain(a, syntax->place, "a pass has no such setting")->hint =
-            "the settings are 'stage =', 'opset =', 'optional =' and 'write_defaults ='";
+            "the settings are 'stage =', 'family =', 'opset =', 'optional =' and 'write_defaults "
+            "='";
         return;
     }
-    int value = read_value(a, which, syntax->parts.items[0]);
+    const rc_syntax *given = syntax->parts.items[0];
+    int value = which == FAMILY ? read_family(a, pass, given) : read_value(a, which, given);
     if (value >= 0 && !pass->written[which]) {
         pass->written[which] = syntax;
         pass->values[which] = value;
@@ -116,6 +132,7 @@ static void inherit(rc_analyzer *a, pass_state *pass)
     def->is_optional = pass->written[OPTIONAL] ? pass->values[OPTIONAL] : outer->def.is_optional;
     def->writes_defaults =
         pass->written[WRITE_DEFAULTS] ? pass->values[WRITE_DEFAULTS] : outer->def.writes_defaults;
+    def->families = pass->written[FAMILY] ? pass->family : outer->def.families;
     if (pass->written[OPSET] && def->stage != RC_STAGE_UPGRADE)
         rc_complain(a, pass->written[OPSET]->place,
                     "only a pass of the stage 'upgrade' has an opset")
@@ -154,6 +171,11 @@ void rc_settle_passes(rc_analyzer *a)
         inherit(a, state_of(a, a->program->passes.items[i]));
     for (size_t i = 0; i < a->rules.count; i++)
         fit_stage(a, a->rules.items[i]);
+    for (size_t i = 0; i < a->program->passes.count; i++) {
+        rc_pass_def *pass = &state_of(a, a->program->passes.items[i])->def;
+        if (pass->stage == RC_STAGE_LOWER && !pass->families)
+            pass->families = rc_implied_families(a, pass);
+    }
 
     /* These stages run whatever passes are chosen, so `nops` has no say over them. */
     for (size_t i = 0; i < a->rules.count; i++) {

@@ -34,6 +34,7 @@ void rc_declare_chip(rc_analyzer *a, const rc_statement *statement);
 void rc_declare_op(rc_analyzer *a, const rc_statement *statement);
 void rc_analyze_chip(rc_analyzer *a, rc_task task);
 void rc_analyze_op(rc_analyzer *a, rc_task task);
+const rc_expr *rc_analyze_constant(rc_analyzer *a, rc_phrase phrase, const char *what);
 void rc_refuse_circular_meanings(rc_analyzer *a);
 /* The `let`s among an op's clauses can be read as fields of its result. */
 void rc_declare_fields(rc_analyzer *a, const rc_syntax *clauses);
@@ -45,6 +46,11 @@ rc_pass_def *rc_open_pass(rc_analyzer *a, const rc_statement *statement, rc_pass
 rc_pass_def *rc_open_file_pass(rc_analyzer *a, const rc_statement *rule);
 /* Gives passes the settings that they inherit, or that their rules imply. */
 void rc_settle_passes(rc_analyzer *a);
+/* For a lowering pass that names no family: those that own its primitives, or else those of the
+ * chips nearest to its file. NULL if there are none. */
+const char *const *rc_implied_families(rc_analyzer *a, const rc_pass_def *pass);
+/* Gives tests their families, once passes have theirs. */
+void rc_settle_tests(rc_analyzer *a);
 
 /* ---- lint.c ---- */
 

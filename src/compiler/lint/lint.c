@@ -135,11 +135,20 @@ static bool keeps_freely(rc_stage stage, rc_stage earlier)
     return rc_stages[stage].keeps >> earlier & 1 && !rc_stages[stage].is_binding;
 }
 
+static bool share_a_chip(const rc_pass_def *a, const rc_pass_def *b)
+{
+    for (size_t i = 0; a->families && a->families[i]; i++)
+        if (rc_has_family(b->families, a->families[i]))
+            return true;
+    return !a->families || !b->families;
+}
+
 static bool may_follow(const rc_rule_def *rule, const rc_rule_def *next)
 {
-    return is_unconditional(next) && (rule->pass->stage == next->pass->stage ||
-                                      keeps_freely(rule->pass->stage, next->pass->stage) ||
-                                      keeps_freely(next->pass->stage, rule->pass->stage));
+    return is_unconditional(next) && share_a_chip(rule->pass, next->pass) &&
+           (rule->pass->stage == next->pass->stage ||
+            keeps_freely(rule->pass->stage, next->pass->stage) ||
+            keeps_freely(next->pass->stage, rule->pass->stage));
 }
 
 static void find_followers(loop_search *search, size_t number, const rc_expr *built)

@@ -186,6 +186,7 @@ typedef struct rc_chip_def {
     const char *name;
     rc_place place;
     rc_clauses fields; /* lets */
+    rc_chip traits;    /* the fields that rulec itself reads, or their defaults */
 } rc_chip_def;
 
 typedef struct rc_pass_def {
@@ -197,6 +198,7 @@ typedef struct rc_pass_def {
     rc_stage stage;
     int opset;
     bool is_optional, writes_defaults;
+    const char *const *families; /* as in rc_pass */
 } rc_pass_def;
 
 /* One for each item of a `for` list, and for each operator among the alternatives at the root. */
@@ -240,7 +242,8 @@ typedef struct rc_test_def {
     rc_test_outcome outcome;
     const rc_expr *expected; /* the graph that it becomes, or the string that it fails with */
     const rc_variable *out;
-    rc_clauses assertions; /* the other `if`s and `let`s */
+    rc_clauses assertions;       /* the other `if`s and `let`s */
+    const char *const *families; /* those of its pass, or else of its primitives; may be NULL */
 } rc_test_def;
 
 /* Passes, rules and tests come from the given files only. */
@@ -251,7 +254,7 @@ typedef struct rc_program {
     RC_VECTOR(rc_default_def) defaults;
     RC_VECTOR(const rc_pass_def *) passes; /* a parent comes before its children */
     RC_VECTOR(const rc_rule_def *) rules;  /* parallel to rc_rules.rules */
-    RC_VECTOR(const rc_test_def *) tests;
+    RC_VECTOR(rc_test_def *) tests;
     size_t variable_count;
 } rc_program;
 

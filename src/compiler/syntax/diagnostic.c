@@ -14,6 +14,7 @@ const char *rc_warning_name(rc_warning warning)
         [RC_WARN_UNUSED_DEF] = "unused-def",
         [RC_WARN_HIDDEN_RULE] = "hidden-rule",
         [RC_WARN_LOOP] = "loop",
+        [RC_WARN_FIELD] = "field",
     };
     return names[warning];
 }

@@ -10,6 +10,7 @@ typedef enum rc_warning {
     RC_WARN_UNUSED_DEF,
     RC_WARN_HIDDEN_RULE,
     RC_WARN_LOOP,
+    RC_WARN_FIELD,
     RC_WARNING_COUNT
 } rc_warning;
 

@@ -72,7 +72,7 @@ void rc_attempt_set_opset(rc_match *m, int64_t opset)
 /* While lowering, a node that a rule has built may be of a newer opset than the model. */
 static int64_t opset_of(const rc_rewriter *rewriter, const rc_node *node)
 {
-    bool is_newer = rewriter->goal == RC_GOAL_LOWER && !rc_as_declared(node->op) &&
+    bool is_newer = rc_lowers_to_kernels(rewriter) && !rc_as_declared(node->op) &&
                     node->schema != rc_op_schema(node->op, rewriter->opset);
     return is_newer ? rewriter->build_opset : rewriter->opset;
 }

@@ -11,6 +11,8 @@ static bool can_be_built(const rc_rewriter *rewriter, const rc_rule_entry *entry
 static bool is_in_force(const rc_rewriter *rewriter, const rc_rule_entry *entry)
 {
     const rc_rewrite_settings *settings = &rewriter->settings;
+    if (!rc_rule_is_for(entry, settings->chip))
+        return false;
     if (settings->only)
         return entry->rule == settings->only;
     if (settings->only_pass)
@@ -45,7 +47,7 @@ static unsigned engine_passes_for(const rc_rewriter *rewriter, rc_goal goal)
         return 0;
     unsigned passes = 0;
     for (rc_engine_pass pass = 0; pass < RC_PASS_NOPS; pass++)
-        if (goal == RC_GOAL_LOWER || rewriter->book->passes.items[pass]->is_enabled)
+        if (rc_lowers_to_kernels(rewriter) || rewriter->book->passes.items[pass]->is_enabled)
             passes |= 1u << pass;
     return passes;
 }

@@ -6,7 +6,7 @@
 static void name_nodes(const rc_replacement *r, const rc_node *root, const rc_nodes *made)
 {
     rc_arena *arena = root->graph->model->arena;
-    if (r->attempt->rewriter->goal == RC_GOAL_LOWER)
+    if (rc_lowers_to_kernels(r->attempt->rewriter))
         return;
     for (size_t i = 0; i < made->count; i++) {
         rc_node *node = made->items[i];

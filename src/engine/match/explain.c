@@ -54,7 +54,8 @@ void rc_explain(rc_rewriter *rewriter, rc_goal goal)
 
     for (size_t i = 0; node && i < rewriter->book->rules.count; i++) {
         const rc_rule_entry *rule = &rewriter->book->rules.items[i];
-        if (rule->root == node->op && rc_stages[rule->stage].goal == goal)
+        if (rule->root == node->op && rc_stages[rule->stage].goal == goal &&
+            rc_rule_is_for(rule, rewriter->settings.chip))
             rc_log(context, RC_LOG_NOTE, "%s: %s", rc_rule_describe(arena, rule),
                    rc_why_not(rewriter, arena, rule, node));
     }
@@ -68,7 +69,8 @@ rc_refusals rc_why_not_lowered(rc_arena *arena, rc_rewriter *rewriter, rc_node *
     for (size_t i = 0; i < rewriter->book->rules.count; i++) {
         const rc_rule_entry *rule = &rewriter->book->rules.items[i];
         const char *before = inquiry.reason;
-        if (rule->root == node->op && rule->stage == RC_STAGE_LOWER && rc_rule_is_enabled(rule))
+        if (rule->root == node->op && rule->stage == RC_STAGE_LOWER && rc_rule_is_enabled(rule) &&
+            rc_rule_is_for(rule, rewriter->settings.chip))
             rc_try_rule(rewriter, rule, node, &inquiry);
         if (inquiry.reason != before)
             nearest = rule;

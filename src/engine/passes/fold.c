@@ -55,7 +55,7 @@ static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact
     bool may_discard = rc_node_is(node, RC_OP_Where) && node->inputs[0].value->fact.tensor;
     /* A runtime needs to see that weights are quantized. A kernel does not. */
     if (!(is_constant || may_discard) || node->has_subgraphs ||
-        (rc_node_is(node, RC_OP_DequantizeLinear) && rewriter->goal != RC_GOAL_LOWER) ||
+        (rc_node_is(node, RC_OP_DequantizeLinear) && !rc_lowers_to_kernels(rewriter)) ||
         would_swell(node) || !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
         return false;
     const rc_fact **inputs = RC_NEW_ARRAY(rewriter->scratch, const rc_fact *, node->input_count);
