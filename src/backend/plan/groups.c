@@ -79,13 +79,12 @@ static bool is_used_outside(const grouping *g, const rc_value *value, size_t lea
 
 static rc_work *work_like(const grouping *g, rc_group *group, rc_node *node)
 {
-    rc_text description = {.arena = g->arena};
-    rc_describe_work(node, &description);
+    const rc_primitive *primitives = g->planner->primitives;
     for (size_t i = 0; i < group->work.count; i++)
-        if (rc_str_equal(group->work.items[i].description, rc_text_str(&description)))
+        if (primitives[group->work.items[i].node->id].first_alike ==
+            primitives[node->id].first_alike)
             return &group->work.items[i];
-    RC_PUSH(g->arena, &group->work,
-            (rc_work){.node = node, .description = rc_text_str(&description)});
+    RC_PUSH(g->arena, &group->work, (rc_work){.node = node});
     return &group->work.items[group->work.count - 1];
 }
 

@@ -7,7 +7,6 @@
 /* The steps of a group that have the same operator and types, and so the same cost for a tile. */
 typedef struct rc_work {
     rc_node *node;
-    rc_str description;
     int64_t count;
     int64_t loads, stores; /* of tiles that enter or leave the group, in all */
     bool feeds_cube;

@@ -90,8 +90,8 @@ static void make_values(builder *b, draft *d, const rc_node *node)
 
 static void add_step(builder *b, draft *d, rc_node *node)
 {
-    rc_describe_work(node, &d->description);
     const rc_primitive *primitive = &b->planner->primitives[node->id];
+    describe_number(d, primitive->first_alike->id);
     describe_number(d, (uintptr_t)primitive->override);
     for (size_t i = 0; i < node->input_count; i++)
         if (rc_is_literal(node->inputs[i].value))

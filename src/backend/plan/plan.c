@@ -1,5 +1,6 @@
 /* Runs the stages of planning. */
 #include "backend/plan/planner.h"
+#include "model/ops/equal.h"
 
 static void make_own_base(rc_plan *plan, rc_value *const *values, size_t count)
 {
@@ -14,8 +15,11 @@ static void read_primitives(rc_planner *planner)
     rc_graph *graph = plan->model->graph;
     make_own_base(plan, graph->inputs.items, graph->inputs.count);
     make_own_base(plan, graph->initializers.items, graph->initializers.count);
+    rc_table seen = {.arena = planner->arena};
     RC_EACH_NODE (node, graph) {
         rc_primitive primitive = rc_primitive_of(planner->arena, planner->lowering->rewriter, node);
+        if (primitive.unit != RC_UNIT_HOST)
+            primitive.first_alike = rc_first_alike(&seen, node);
         planner->primitives[node->id] = primitive;
         if (primitive.unit == RC_UNIT_VIEW)
             plan->bases[node->outputs[0]->id] = rc_base_of(plan, rc_node_input(node, 0));

@@ -43,6 +43,7 @@ typedef struct rc_primitive {
     bool reorders;        /* its result's axes are not those that its tile cuts */
     bool is_lazy;         /* it runs only in the tiles of whatever reads it */
     const rc_tile_override *override;
+    const rc_node *first_alike; /* the first node with the same operation on the same types */
 
     rc_step *step;        /* NULL except while the node's kernel is being tiled */
     unsigned readers;     /* a bit for each rc_unit that reads the result in that kernel */
@@ -99,8 +100,6 @@ int64_t rc_host_opset(const rc_node *node);
 void rc_schedule(rc_planner *planner);
 /* Marks each of the nodes at which a repeated layer begins, or that follows the last repeat. */
 void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bool *is_boundary);
-/* A primitive's operator, attributes and types, as text that is equal only if they are. */
-void rc_describe_work(const rc_node *node, rc_text *text);
 /* Gives each launch its inputs, outputs and kernel. Launches that do the same share one. */
 void rc_make_kernels(rc_planner *planner);
 void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel);

@@ -1,9 +1,7 @@
 /* Finds repeated layers, so that each can be one kernel, compiled once.
  *
- * The nodes become a string of hashes, in which a stack of layers is a periodic stretch. Something
- * in a layer happens only once, so the period is among the distances between equal hashes. */
-#include <stdlib.h>
-
+ * The nodes become a string of kinds, in which a stack of layers is a periodic stretch. Something
+ * in a layer happens only once, so the period is among the distances between equal kinds. */
 #include "backend/plan/planner.h"
 
 enum {
@@ -20,57 +18,10 @@ typedef struct layer_search {
     const rc_planner *planner;
     rc_node *const *nodes;
     size_t count;
-    uint64_t *hashes;
+    uint64_t *kinds;        /* by position: equal for nodes that do the same work */
     size_t *matmuls_before; /* by position: how many come earlier */
     int64_t *live_bytes;    /* by position: what a kernel boundary before it would have to store */
 } layer_search;
-
-static void describe_type(const rc_value *value, rc_text *text)
-{
-    int64_t head[] = {value ? value->fact.dtype : RC_NO_DTYPE, value ? value->fact.rank : 0};
-    rc_text_add(text, (rc_str){(const char *)head, sizeof head});
-    for (int axis = 0; value && axis < value->fact.rank; axis++) {
-        int64_t length = value->fact.dims[axis].constant;
-        rc_text_add(text, (rc_str){(const char *)&length, sizeof length});
-    }
-}
-
-static void describe_attribute(const rc_attribute *attribute, rc_text *text)
-{
-    rc_text_add(text, attribute->name);
-    rc_text_add(text, (rc_str){(const char *)&attribute->count, sizeof attribute->count});
-    if (attribute->type == RC_ATTRIBUTE_INT || attribute->type == RC_ATTRIBUTE_INTS)
-        rc_text_add(text,
-                    (rc_str){(const char *)attribute->ints, attribute->count * sizeof(int64_t)});
-    else if (attribute->type == RC_ATTRIBUTE_FLOAT || attribute->type == RC_ATTRIBUTE_FLOATS)
-        rc_text_add(text,
-                    (rc_str){(const char *)attribute->floats, attribute->count * sizeof(float)});
-    else if (attribute->type == RC_ATTRIBUTE_STRING)
-        rc_text_json(text, attribute->strings[0]);
-}
-
-void rc_describe_work(const rc_node *node, rc_text *text)
-{
-    uint32_t head[] = {node->op->id, node->input_count, node->attribute_count};
-    rc_text_add(text, (rc_str){(const char *)head, sizeof head});
-    for (size_t i = 0; i < node->input_count; i++)
-        describe_type(node->inputs[i].value, text);
-    for (size_t i = 0; i < node->attribute_count; i++)
-        describe_attribute(&node->attributes[i], text);
-    describe_type(node->outputs[0], text);
-}
-
-static void hash_nodes(rc_arena *scratch, layer_search *s)
-{
-    rc_text text = {.arena = scratch};
-    for (size_t i = 0; i < s->count; i++) {
-        text.length = 0;
-        rc_describe_work(s->nodes[i], &text);
-        s->hashes[i] = rc_hash_bytes(0, text.bytes, text.length);
-        s->matmuls_before[i + 1] =
-            s->matmuls_before[i] + (s->planner->primitives[s->nodes[i]->id].unit == RC_UNIT_CUBE);
-    }
-}
 
 static void measure_cuts(rc_arena *scratch, layer_search *s)
 {
@@ -91,16 +42,16 @@ static void measure_cuts(rc_arena *scratch, layer_search *s)
         s->live_bytes[i] += s->live_bytes[i - 1];
 }
 
-/* A histogram of the distances from each hash to the next equal one. */
+/* A histogram of the distances from each kind to the next equal one. */
 static size_t *count_distances(rc_arena *scratch, const layer_search *s, size_t first, size_t end)
 {
     size_t *counts = RC_NEW_ARRAY(scratch, size_t, end - first);
     rc_map latest = {.table.arena = scratch};
     for (size_t i = first; i < end; i++) {
-        void **slot = rc_map_slot(&latest, (rc_str){(const char *)&s->hashes[i], sizeof(uint64_t)});
+        void **slot = rc_map_slot(&latest, (rc_str){(const char *)&s->kinds[i], sizeof(uint64_t)});
         if (*slot)
-            counts[&s->hashes[i] - (const uint64_t *)*slot]++;
-        *slot = &s->hashes[i];
+            counts[&s->kinds[i] - (const uint64_t *)*slot]++;
+        *slot = &s->kinds[i];
     }
     return counts;
 }
@@ -114,7 +65,7 @@ static void try_period(const layer_search *s, size_t first, size_t end, size_t p
 {
     size_t start = first;
     for (size_t i = first; i + period <= end; i++) {
-        if (i + period < end && s->hashes[i] == s->hashes[i + period])
+        if (i + period < end && s->kinds[i] == s->kinds[i + period])
             continue;
         layers found = {start, i + period - start, period};
         if (found.length >= 2 * period && whole_length(found) > whole_length(*best) &&
@@ -168,7 +119,11 @@ void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bo
                       RC_NEW_ARRAY(scratch, uint64_t, count),
                       RC_NEW_ARRAY(scratch, size_t, count + 1),
                       RC_NEW_ARRAY(scratch, int64_t, count + 1)};
-    hash_nodes(scratch, &s);
+    for (size_t i = 0; i < count; i++) {
+        const rc_primitive *primitive = &planner->primitives[nodes[i]->id];
+        s.kinds[i] = primitive->first_alike->id;
+        s.matmuls_before[i + 1] = s.matmuls_before[i] + (primitive->unit == RC_UNIT_CUBE);
+    }
     measure_cuts(scratch, &s);
 
     RC_VECTOR(span) pending = {0};

@@ -248,7 +248,7 @@ static bool is_profitable(const rc_replacement *r)
 static bool runtime_runs_match(const rc_attempt *attempt)
 {
     for (const rc_site *site = attempt->sites; site; site = site->next)
-        if (!site->survives && !rc_runtime_can_run_at(site->node, attempt->opset))
+        if (!site->survives && !rc_runtime_can_run(site->node, attempt->opset))
             return false;
     return true;
 }
@@ -262,7 +262,7 @@ static bool suits_the_runtime(const rc_replacement *r)
         return true;
     for (size_t i = 0; i < r->survey.nodes.count; i++) {
         const rc_node *node = r->survey.nodes.items[i];
-        if (!rc_runtime_can_run_at(node, attempt->build_opset) && runtime_runs_match(attempt))
+        if (!rc_runtime_can_run(node, attempt->build_opset) && runtime_runs_match(attempt))
             return rc_refuse(r->m, "ONNX Runtime has no %s for these dtypes", node->op->name);
     }
     return true;

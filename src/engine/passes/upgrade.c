@@ -69,8 +69,7 @@ static void understand(upgrade *u, rc_graph *graph, int64_t opset)
         rc_infer_graph(rewriter->scratch, graph);
     note_new_nodes(u, false);
     for (size_t i = 0; i < nodes.count && opset <= RC_RUNTIME_OPSET; i++)
-        u->was_unsupported.items[nodes.items[i]->id] |=
-            !rc_runtime_can_run_at(nodes.items[i], opset);
+        u->was_unsupported.items[nodes.items[i]->id] |= !rc_runtime_can_run(nodes.items[i], opset);
 }
 
 /* The oldest opset that a step has to start from. */
@@ -109,7 +108,7 @@ static const char *check_result(const upgrade *u, const rc_node *node)
         return rc_format(u->arena, "this version of %s begins with opset %d", node->op->name,
                          node->schema->since);
     if (u->rewriter->settings.any_runtime || u->target > RC_RUNTIME_OPSET ||
-        u->was_unsupported.items[node->id] || rc_runtime_can_run_at(node, u->target))
+        u->was_unsupported.items[node->id] || rc_runtime_can_run(node, u->target))
         return NULL;
     return RC_RUNTIME_NAME " has no kernel for it there; choose an earlier opset, or add "
                            "--any-runtime if the model is for another runtime";

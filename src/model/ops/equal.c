@@ -83,3 +83,34 @@ uint64_t rc_operation_hash(rc_arena *scratch, const rc_node *node)
             hash += hash_attribute(scratch, &node->attributes[i]);
     return hash;
 }
+
+static bool same_type(const rc_value *a, const rc_value *b)
+{
+    if (!a || !b)
+        return a == b;
+    bool is_same = a->fact.dtype == b->fact.dtype && a->fact.rank == b->fact.rank;
+    for (int i = 0; is_same && i < a->fact.rank; i++)
+        is_same = rc_dim_same(a->fact.dims[i], b->fact.dims[i]);
+    return is_same;
+}
+
+static bool is_alike(const void *item, const void *key)
+{
+    const rc_node *a = item, *b = key;
+    bool is_same = a->input_count == b->input_count && same_type(a->outputs[0], b->outputs[0]);
+    for (size_t i = 0; is_same && i < a->input_count; i++)
+        is_same = same_type(a->inputs[i].value, b->inputs[i].value);
+    return is_same && rc_same_operation(a->graph->model->context->call, a, b);
+}
+
+const rc_node *rc_first_alike(rc_table *seen, rc_node *node)
+{
+    uint64_t hash = rc_operation_hash(seen->arena, node);
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i].value)
+            hash = rc_hash_word(hash, (uint64_t)rc_fact_count(&node->inputs[i].value->fact));
+    const rc_node *first = rc_table_find(seen, hash, is_alike, node);
+    if (!first)
+        rc_table_add(seen, hash, node);
+    return first ? first : node;
+}

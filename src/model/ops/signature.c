@@ -124,12 +124,16 @@ static bool runtime_takes_value(const rc_schema *schema, const rc_form *form, co
     return !value || runtime_takes(schema, form->type_variable, value->fact.dtype);
 }
 
-bool rc_runtime_can_run(const rc_node *node)
+bool rc_runtime_can_run(const rc_node *node, int64_t opset)
 {
     const rc_op *op = node->op;
     const rc_schema *schema = node->schema;
     if (!op || op->id >= RC_OP_COUNT)
         return true;
+    for (const rc_partial_support *row = rc_partly_supported; row->since; row++)
+        if (op->id == row->op && schema->since == row->since &&
+            node->inputs[0].value->fact.dtype == row->dtype)
+            return row->opsets >> opset & 1;
     for (size_t i = 0; i < node->input_count; i++) {
         int operand = rc_schema_input(op, schema, i);
         if (operand >= 0 &&
@@ -142,15 +146,6 @@ bool rc_runtime_can_run(const rc_node *node)
             return false;
     }
     return true;
-}
-
-bool rc_runtime_can_run_at(const rc_node *node, int64_t opset)
-{
-    for (const rc_partial_support *row = rc_partly_supported; row->since; row++)
-        if (rc_node_is(node, row->op) && node->schema->since == row->since &&
-            node->inputs[0].value->fact.dtype == row->dtype)
-            return row->opsets >> opset & 1;
-    return rc_runtime_can_run(node);
 }
 
 static bool graph_is_random(const rc_graph *graph)

@@ -134,9 +134,7 @@ void rc_resolve_at(rc_node *node, int64_t opset);
 /* Whether ONNX Runtime's CPU provider has a kernel for the node's version and dtypes, or expands
  * it into nodes that do. The node may be a draft. Unknown dtypes, declared operators and nodes
  * that we do not understand pass. An opset that the runtime lacks counts as its newest. */
-bool rc_runtime_can_run(const rc_node *node);
-/* The same in a model of that opset, which matters for the rows of rc_partly_supported. */
-bool rc_runtime_can_run_at(const rc_node *node, int64_t opset);
+bool rc_runtime_can_run(const rc_node *node, int64_t opset);
 /* The same for one version of an operator, given the dtype of its first type variable. */
 bool rc_runtime_can_run_on(const rc_schema *schema, rc_dtype dtype);
 
