@@ -141,6 +141,16 @@ check "the forms of a vendor's toolchain pass their tests and the search"
 reports 0 test "$top_srcdir/tests/checker/toolchain.rule"
 reports 0 check --effort 3 "$top_srcdir/tests/checker/toolchain.rule"
 
+check "the search starts from tests to give ONNX Runtime's operators valid operands"
+reports 0 test "$top_srcdir/tests/checker/onnxruntime.rule"
+reports 0 check --effort 2 "$top_srcdir/tests/checker/onnxruntime.rule"
+sed 's/scale = 1\.0/scale = 2.0/; s/t, 1\.0/t, 2.0/; s/bias = none, //' \
+    "$top_srcdir/tests/checker/onnxruntime.rule" >careless.rule
+for pass in skip_bias scaled_queries scaled_groups; do
+    reports 1 check --effort 10 -p $pass careless.rule
+    says '1 refuted'
+done
+
 check 'a subgraph can be written in a test, and passed on'
 cat >branch.rule <<'EOF'
 pass swap_if {

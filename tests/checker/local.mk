@@ -4,7 +4,8 @@ RULE_TESTS = \
 	tests/checker/stock_search.sh \
 	tests/checker/stock_tests.sh
 TESTS += $(RULE_TESTS)
-EXTRA_DIST += $(RULE_TESTS) tests/checker/right.rule tests/checker/toolchain.rule tests/checker/wrong.rule
+EXTRA_DIST += $(RULE_TESTS) tests/checker/onnxruntime.rule tests/checker/right.rule \
+	tests/checker/toolchain.rule tests/checker/wrong.rule
 
 # Takes about ten minutes, so `make check` leaves it out.
 .PHONY: check-guards

@@ -90,6 +90,8 @@ static void infer_outputs(rc_node *node, rc_value *const *meaning)
         fact.tensor = NULL;
         rc_fact_learn(model->arena, model->symbols, &node->outputs[i]->fact, &fact);
     }
+    while (!node->outputs[node->output_count - 1])
+        node->output_count--;
 }
 
 bool rc_admit_declared(rc_match *m, const rc_site *site, rc_draft_node *draft)
