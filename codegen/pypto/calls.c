@@ -1,96 +1,90 @@
-/* The PyPTO expression for each primitive of rules/ascend. */
+/* The Python expression for a primitive, from its `let pypto`.
+ *
+ * Only the text that a rule wrote is code, in which $0 to $9 are the inputs and $* is all of them.
+ * Whatever it interpolates becomes a Python literal, since that may come from the model. */
+#include <ctype.h>
 #include <math.h>
 
 #include "codegen/pypto/emitter.h"
 
-/* In a form, $0 to $9 are inputs and $* is all of them; $a is the attribute `axis`, $i and $j the
- * axes of a swap, $o a window's offsets, $f a matmul's flips and $m a cast's mode; and $s and $d
- * are the result's shape and dtype. */
-typedef struct call {
-    const char *primitive, *form;
-    rc_binding_power power;
-} call;
-
-#define CALL(primitive, form)                   \
-    {                                           \
-        primitive, "pypto." form, RC_BINDS_ATOM \
-    }
-
-static const call calls[] = {
-    {"TileAdd", "$0 + $1", RC_BINDS_SUM},
-    {"TileSub", "$0 - $1", RC_BINDS_SUM},
-    {"TileMul", "$0 * $1", RC_BINDS_PRODUCT},
-    {"TileDiv", "$0 / $1", RC_BINDS_PRODUCT},
-    CALL("Convert", "cast($0, $d$m)"),
-    CALL("Copy", "clone($0)"),
-    CALL("Identity", "reshape($0, $s)"),
-    CALL("Join", "concat([$*], $a)"),
-    CALL("Largest", "amax($0, $a, True)"),
-    CALL("Product", "matmul($0, $1, $d$f)"),
-    CALL("RunningTotal", "cumsum($0, $a)"),
-    CALL("Select", "where($*)"),
-    CALL("Smallest", "amin($0, $a, True)"),
-    CALL("Spread", "expand_clone($0, $s)"),
-    CALL("Swap", "transpose($0, $i, $j)"),
-    CALL("Take", "index_select($0, 0, $1)"),
-    CALL("TileAbs", "abs($0)"),
-    CALL("TileCeil", "ceil($0)"),
-    CALL("TileEq", "eq($*)"),
-    CALL("TileExp", "exp($0)"),
-    CALL("TileFloor", "floor($0)"),
-    CALL("TileGe", "ge($*)"),
-    CALL("TileGt", "gt($*)"),
-    CALL("TileLe", "le($*)"),
-    CALL("TileLog", "log($0)"),
-    CALL("TileLt", "lt($*)"),
-    CALL("TileMax", "maximum($*)"),
-    CALL("TileMin", "minimum($*)"),
-    CALL("TileNe", "ne($*)"),
-    CALL("TileNeg", "neg($0)"),
-    CALL("TilePow", "pow($*)"),
-    CALL("TileReciprocal", "reciprocal($0)"),
-    CALL("TileRelu", "relu($0)"),
-    CALL("TileRound", "round($0)"),
-    CALL("TileSqrt", "sqrt($0)"),
-    CALL("Total", "sum($0, $a, True)"),
-    CALL("View", "reshape($0, $s)"),
-    CALL("Window", "view($0, $s, [$o])"),
-};
-
 typedef struct caller {
-    const call *call;
+    rc_match *m;
     const rc_node *node;
     const rc_python *operands;
+    rc_binding_power power; /* of the whole expression */
     rc_text text;
 } caller;
 
-static intmax_t attribute_of(const rc_node *node, const char *name)
+static _Noreturn void refuse(const caller *c, const char *problem)
 {
-    const rc_attribute *attribute = rc_node_attribute(node, name);
-    return attribute ? attribute->ints[0] : 0;
+    rc_fail(rc_arena_context(c->m->arena), RC_ERROR_UNSUPPORTED, "%s became the primitive %s, %s",
+            rc_node_describe(c->m->arena, c->node), c->node->op->name, problem);
+}
+
+/* Whether the form is one call, such as pypto.exp($0). */
+static bool is_call(rc_str form)
+{
+    size_t i = 0;
+    while (i < form.length &&
+           (isalnum((unsigned char)form.bytes[i]) || strchr("._", form.bytes[i])))
+        i++;
+    if (!i || i == form.length || form.bytes[i] != '(')
+        return false;
+    for (int depth = 1; depth && ++i < form.length;)
+        depth += (form.bytes[i] == '(') - (form.bytes[i] == ')');
+    return i + 1 == form.length;
+}
+
+static rc_binding_power power_of(rc_str form)
+{
+    if (rc_str_is(form, "$0 + $1") || rc_str_is(form, "$0 - $1"))
+        return RC_BINDS_SUM;
+    if (rc_str_is(form, "$0 * $1") || rc_str_is(form, "$0 / $1"))
+        return RC_BINDS_PRODUCT;
+    return is_call(form) ? RC_BINDS_ATOM : RC_BINDS_UNKNOWN;
+}
+
+static void add_real(rc_text *text, double number, bool is_f32)
+{
+    if (!isfinite(number))
+        rc_text_printf(text, "float(\"%f\")", number);
+    else /* the short form of a number near FLT_MAX could round to infinity */
+        rc_text_real(text, number, is_f32 && fabs(number) < 1e38);
 }
 
 static void add_number(rc_text *text, const rc_tensor *tensor)
 {
     double number;
     rc_tensor_read_reals(text->arena, tensor, 0, 1, &number);
-    if (!rc_dtype_is_float(tensor->dtype))
+    if (rc_dtype_is_float(tensor->dtype))
+        add_real(text, number, true);
+    else
         rc_text_printf(text, "%jd", (intmax_t)number);
-    else /* the short form of a number near FLT_MAX could round to infinity */
-        rc_text_real(text, number, fabs(number) < 1e38);
 }
 
-static void add_operand(caller *c, size_t index)
+static void add_dtype(caller *c, rc_dtype dtype)
 {
-    const rc_value *value = c->node->inputs[index].value;
-    bool is_infix = c->call->power != RC_BINDS_ATOM;
-    if (!rc_is_literal(value)) {
+    if (!rc_pypto_dtype(dtype))
+        refuse(c, "which needs a dtype that PyPTO lacks");
+    rc_text_printf(&c->text, "pypto.%s", rc_pypto_dtype(dtype));
+}
+
+static void add_operand(caller *c, size_t index, bool is_argument)
+{
+    const rc_value *value = rc_node_input(c->node, index);
+    if (!value) {
+        rc_text_printf(&c->text, "None");
+    } else if (!rc_is_literal(value)) {
         rc_python operand = c->operands[index];
-        bool is_loose = is_infix && operand.power < c->call->power + (index > 0);
-        rc_text_printf(&c->text, is_loose ? "(%s)" : "%s", operand.text);
-    } else if (value->fact.dtype != RC_F32 && value->fact.dtype != RC_I32 && !is_infix) {
+        bool is_infix = c->power == RC_BINDS_SUM || c->power == RC_BINDS_PRODUCT;
+        rc_binding_power needed = is_infix ? c->power + (index > 0) : RC_BINDS_ATOM;
+        rc_text_printf(&c->text, is_argument || operand.power >= needed ? "%s" : "(%s)",
+                       operand.text);
+    } else if (value->fact.dtype != RC_F32 && value->fact.dtype != RC_I32 && is_argument) {
         /* A function takes a bare number for an f32 or an i32. */
-        rc_text_printf(&c->text, "pypto.Element(pypto.%s, ", rc_spell_dtype(value)->pypto);
+        rc_text_printf(&c->text, "pypto.Element(");
+        add_dtype(c, value->fact.dtype);
+        rc_text_printf(&c->text, ", ");
         add_number(&c->text, value->fact.tensor);
         rc_text_printf(&c->text, ")");
     } else {
@@ -98,67 +92,103 @@ static void add_operand(caller *c, size_t index)
     }
 }
 
-static void add_offsets(caller *c)
+/* Whether the placeholder at `at` is a whole argument of a call, or a whole item of a list. */
+static bool stands_alone(rc_str code, size_t at)
 {
-    for (int axis = 0; axis < c->node->outputs[0]->fact.rank; axis++)
-        rc_text_printf(&c->text, "%s%jd", axis ? ", " : "",
-                       axis == attribute_of(c->node, "axis") ? attribute_of(c->node, "start") : 0);
+    size_t start = at;
+    while (start && code.bytes[start - 1] == ' ')
+        start--;
+    return start && strchr("([,", code.bytes[start - 1]) && at + 2 < code.length &&
+           strchr(")],", code.bytes[at + 2]);
 }
 
-static void add_placeholder(caller *c, char letter)
+static void add_code(caller *c, rc_str code)
 {
-    const rc_node *node = c->node;
-    const rc_value *result = node->outputs[0];
-    switch (letter) {
-    case '*':
-        for (size_t i = 0; i < node->input_count; i++) {
-            rc_text_printf(&c->text, "%s", i ? ", " : "");
-            add_operand(c, i);
+    for (size_t i = 0; i < code.length; i++) {
+        int next = i + 1 < code.length ? code.bytes[i + 1] : 0;
+        if (code.bytes[i] != '$') {
+            rc_text_add(&c->text, (rc_str){code.bytes + i, 1});
+        } else if (next == '*') {
+            for (size_t j = 0; j < c->node->input_count; j++) {
+                rc_text_printf(&c->text, "%s", j ? ", " : "");
+                add_operand(c, j, true);
+            }
+            i++;
+        } else if (next >= '0' && next <= '9') {
+            add_operand(c, (size_t)(next - '0'), stands_alone(code, i));
+            i++;
+        } else {
+            refuse(c, "whose `let pypto` has a $ that is none of $0 to $9 and $*");
         }
-        break;
-    case 'a':
-    case 'i':
-    case 'j':
-        rc_text_printf(&c->text, "%jd",
-                       attribute_of(node, letter == 'a' ? "axis" : (char[]){letter, '\0'}));
-        break;
-    case 'o':
-        add_offsets(c);
-        break;
-    case 'f':
-        rc_text_printf(&c->text, "%s%s", attribute_of(node, "flip_a") ? ", a_trans=True" : "",
-                       attribute_of(node, "flip_b") ? ", b_trans=True" : "");
-        break;
-    case 'm': /* left to itself, the wheel rounds to the nearest integer */
-        if (rc_dtype_is_float(node->inputs[0].value->fact.dtype) &&
-            rc_dtype_is_integer(result->fact.dtype))
-            rc_text_printf(&c->text, ", pypto.CastMode.CAST_TRUNC");
-        break;
-    case 's':
-        rc_add_shape(&c->text, &result->fact, "");
-        break;
-    case 'd':
-        rc_text_printf(&c->text, "pypto.%s", rc_spell_dtype(result)->pypto);
-        break;
-    default:
-        add_operand(c, (size_t)(letter - '0'));
     }
 }
 
-rc_python rc_pypto_call(rc_arena *arena, const rc_node *node, const rc_python *operands)
+static void add_literal(caller *c, rc_term term)
 {
-    caller c = {.node = node, .operands = operands, .text.arena = arena};
-    for (size_t i = 0; i < RC_COUNT(calls) && !c.call; i++)
-        if (strcmp(calls[i].primitive, node->op->name) == 0)
-            c.call = &calls[i];
-    if (!c.call)
-        rc_fail(rc_arena_context(arena), RC_ERROR_UNSUPPORTED,
-                "%s became the primitive %s, for which there is no PyPTO call",
-                rc_node_describe(arena, node), node->op->name);
-    for (const char *form = c.call->form; *form; form++)
-        if (*form == '$')
-            add_placeholder(&c, *++form);
-        else
-            rc_text_add(&c.text, (rc_str){form, 1});
-    return (rc_python){rc_text_string(&c.text), c.call->power};
+    size_t count;
+    term = rc_term_contents(c->m, term);
+    if (term->kind == RC_TERM_NONE) {
+        rc_text_printf(&c->text, "None");
+    } else if (term->kind == RC_TERM_BOOL) {
+        rc_text_printf(&c->text, term->truth ? "True" : "False");
+    } else if (term->kind == RC_TERM_INT && rc_dim_is_constant(term->integer)) {
+        rc_text_printf(&c->text, "%jd", (intmax_t)term->integer.constant);
+    } else if (term->kind == RC_TERM_REAL) {
+        add_real(&c->text, term->real, term->dtype && term->dtype != RC_F64);
+    } else if (term->kind == RC_TERM_STRING) {
+        rc_text_json(&c->text, term->string);
+    } else if (term->kind == RC_TERM_DTYPE) {
+        add_dtype(c, term->element_type);
+    } else if (rc_length(c->m, term, &count)) {
+        rc_text_printf(&c->text, "[");
+        for (size_t i = 0; i < count; i++) {
+            rc_text_printf(&c->text, "%s", i ? ", " : "");
+            add_literal(c, rc_item(c->m, term, i));
+        }
+        rc_text_printf(&c->text, "]");
+    } else {
+        refuse(c, "whose `let pypto` interpolates something that is not a constant");
+    }
+}
+
+static void add_piece(caller *c, rc_term term)
+{
+    if (term->kind == RC_TERM_STRING && term->pieces)
+        for (size_t i = 0; i < term->pieces->list.count; i++)
+            add_piece(c, term->pieces->list.items[i]);
+    else if (term->kind == RC_TERM_STRING && term->is_code)
+        add_code(c, term->string);
+    else
+        add_literal(c, term);
+}
+
+/* Without a `let pypto`, the primitive's `call` is given all its inputs. */
+static rc_term form_of(const caller *c, rc_rewriter *rewriter, rc_node *node)
+{
+    rc_match *m = c->m;
+    if (rc_node_is(node, RC_OP_Identity)) {
+        rc_term shape = rc_shape(m, rc_term_of_value(m, node->outputs[0]));
+        return rc_interpolate(
+            m, (rc_term[]){rc_string(m, "pypto.reshape($0, "), shape, rc_string(m, ")")}, 3);
+    }
+    rc_check_primitive(rewriter, node, NULL, 0);
+    rc_term form = rc_exported(rewriter, "pypto"), call = rc_exported(rewriter, "call");
+    if (form->kind == RC_TERM_STRING)
+        return form;
+    int operands = node->op->operand_count; /* attributes come last */
+    if (call->kind != RC_TERM_STRING ||
+        (operands && node->schema->operands[operands - 1].attribute))
+        refuse(c, "which names no PyPTO call; give it one, as in let pypto = \"pypto.exp($0)\"");
+    return rc_interpolate(m, (rc_term[]){rc_string(m, "pypto."), call, rc_string(m, "($*)")}, 3);
+}
+
+rc_python rc_pypto_call(rc_arena *arena, const rc_plan *plan, rc_node *node,
+                        const rc_python *operands)
+{
+    rc_match m = {.arena = arena, .symbols = plan->model->symbols};
+    caller c = {&m, node, operands, .text.arena = arena};
+    rc_term form = form_of(&c, plan->rewriter, node);
+    c.power = power_of(form->string);
+    add_piece(&c, form);
+    return (rc_python){rc_text_string(&c.text), c.power};
 }

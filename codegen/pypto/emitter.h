@@ -47,6 +47,8 @@ typedef struct rc_dtype_spelling {
 
 /* Fails, naming the value, if torch cannot hold it. */
 const rc_dtype_spelling *rc_spell_dtype(const rc_value *value);
+/* "DT_FP32", or NULL if PyPTO lacks it. */
+const char *rc_pypto_dtype(rc_dtype dtype);
 /* "2, 3" */
 void rc_add_extents(rc_text *text, rc_extents extents, const char *separator);
 /* "[2, 3]", with `unknown` for what is known only at run time. */
@@ -55,7 +57,12 @@ void rc_add_shape(rc_text *text, const rc_fact *fact, const char *unknown);
 /* ---- One for each file, and calls.c for the expression that a primitive becomes ---- */
 
 /* Python's precedence, from loosest to tightest. */
-typedef enum rc_binding_power { RC_BINDS_SUM, RC_BINDS_PRODUCT, RC_BINDS_ATOM } rc_binding_power;
+typedef enum rc_binding_power {
+    RC_BINDS_UNKNOWN,
+    RC_BINDS_SUM,
+    RC_BINDS_PRODUCT,
+    RC_BINDS_ATOM
+} rc_binding_power;
 
 typedef struct rc_python {
     const char *text;
@@ -63,7 +70,8 @@ typedef struct rc_python {
 } rc_python;
 
 /* `operands` has an item for each input, which is ignored for a literal. */
-rc_python rc_pypto_call(rc_arena *arena, const rc_node *node, const rc_python *operands);
+rc_python rc_pypto_call(rc_arena *arena, const rc_plan *plan, rc_node *node,
+                        const rc_python *operands);
 
 void rc_emit_kernels(const rc_pypto_emitter *emitter, rc_text *text);
 void rc_emit_model(const rc_pypto_emitter *emitter, rc_text *text);

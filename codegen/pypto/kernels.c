@@ -115,7 +115,7 @@ static void add_step(kernel_writer *w, const rc_step *step)
             w->expressions[step->unit == RC_UNIT_VIEW ? rc_base_of(w->emitter->plan, operand)->id
                                                       : operand->id];
     }
-    rc_python expression = rc_pypto_call(arena, node, operands);
+    rc_python expression = rc_pypto_call(arena, w->emitter->plan, step->node, operands);
     if (can_nest(w, step, expression)) {
         w->expressions[result->id] = expression;
         return;

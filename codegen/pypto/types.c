@@ -31,6 +31,11 @@ const rc_dtype_spelling *rc_spell_dtype(const rc_value *value)
             dtype && rc_dtype_name(dtype) ? rc_dtype_name(dtype) : "not a tensor of a known dtype");
 }
 
+const char *rc_pypto_dtype(rc_dtype dtype)
+{
+    return (size_t)dtype < RC_COUNT(spellings) ? spellings[dtype].pypto : NULL;
+}
+
 void rc_add_extents(rc_text *text, rc_extents extents, const char *separator)
 {
     for (size_t i = 0; i < extents.rank; i++)

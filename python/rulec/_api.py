@@ -57,6 +57,13 @@ class Change(TypedDict):
     after: int
 
 
+class Partition(TypedDict):
+    on: str
+    nodes: list[str]
+    inputs: list[str]
+    outputs: list[str]
+
+
 class Report(TypedDict, total=False):
     """What rulec-opt --report writes."""
 
@@ -66,6 +73,7 @@ class Report(TypedDict, total=False):
     program: str
     operators: dict[str, Change]
     passes: dict[str, int]
+    partitions: list[Partition]
     seconds: dict[str, float]
 
 

@@ -19,8 +19,10 @@ static void check_onnx(const rc_job *job, const char *path)
 
 static const void *prepare_onnx(const rc_job *job)
 {
-    if (rc_job_lowers(job))
-        rc_fail(job->model->context, RC_ERROR_UNSUPPORTED, "primitives cannot be written as ONNX");
+    if (rc_job_lowers(job)) {
+        job->model->history->partitions = rc_select(job->rewriter, job->options.host_fallback);
+        rc_history_count_nodes(job->model);
+    }
     return NULL;
 }
 

@@ -67,8 +67,9 @@ void rc_history_count_nodes(rc_model *model)
     }
 
     size_t total = count_graph(&counter, model->graph);
+    /* A new function is only the meaning of a primitive, and no work for the chip. */
     for (size_t i = 0; i < model->functions.count; i++)
-        if (!model->functions.items[i].is_removed)
+        if (!model->functions.items[i].is_removed && model->functions.items[i].wire.bytes)
             total += count_graph(&counter, model->functions.items[i].body);
     rc_arena_free(scratch);
 

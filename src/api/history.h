@@ -10,8 +10,8 @@
 #ifndef RC_API_HISTORY_H
 #define RC_API_HISTORY_H
 
+#include "backend/select/select.h"
 #include "base/path.h"
-#include "engine/driver.h"
 
 typedef struct rc_history {
     const char *path; /* NULL if the model was read from `bytes` */
@@ -24,6 +24,7 @@ typedef struct rc_history {
     rc_statistics statistics;
     RC_VECTOR(rc_operator_count *) operators;
     RC_VECTOR(rc_pass_count *) passes;
+    rc_partitions partitions; /* none unless it was lowered to ONNX */
 
     rc_arena *buffer;      /* of rc_model_save_buffer */
     rc_arena *description; /* of rc_model_describe */

@@ -69,6 +69,7 @@ static void optimize(void *data)
     const rc_backend *backend = check_call(call);
 
     model->is_broken = true;
+    model->history->partitions.count = 0;
     rc_job_begin(job);
     const rc_reference *reference = job->options.verify.is_on ? rc_reference_new(job) : NULL;
     lap(call, reference ? &statistics->verify_seconds : &statistics->optimize_seconds);

@@ -1,2 +1,3 @@
 include src/backend/lower/local.mk
 include src/backend/plan/local.mk
+include src/backend/select/local.mk

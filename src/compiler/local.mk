@@ -25,6 +25,7 @@ libcompiler_la_SOURCES = \
 	src/compiler/analyze/types.c \
 	src/compiler/compile.c \
 	src/compiler/compile.h \
+	src/compiler/lint/fields.c \
 	src/compiler/lint/lint.c \
 	src/compiler/lint/subsumes.c \
 	src/compiler/lint/subsumes.h \

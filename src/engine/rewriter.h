@@ -107,6 +107,7 @@ struct rc_rewriter {
     int64_t opset;            /* of the nodes that were read */
     int64_t build_opset;      /* of those that are made */
     int64_t final_opset;      /* while the opset is being raised, and otherwise 0 */
+    int64_t meaning_opset;    /* while a meaning is drafted to be written out, and otherwise 0 */
     rc_rule_list *rules;      /* those in force, by the id of their root */
     unsigned stages_in_force; /* a bit for each stage that has its rules among them */
     int deepest_rule;

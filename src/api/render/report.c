@@ -3,6 +3,7 @@
 
 #include "api/history.h"
 #include "api/render/render.h"
+#include "backend/lower/unlowered.h"
 #include "base/json.h"
 
 enum { REPORT_VERSION = 1 };
@@ -18,6 +19,32 @@ static void add_change(rc_json *parent, const char *key, uint64_t before, uint64
 static void add_seconds(rc_json *parent, const char *key, double seconds)
 {
     rc_text_real(rc_json_item(parent, key), round(seconds * 1e6) / 1e6, false);
+}
+
+static void add_values(rc_json *parent, const char *key, const rc_values *values)
+{
+    rc_json names = rc_json_array(parent, key, RC_JSON_INLINE);
+    for (size_t i = 0; i < values->count; i++)
+        rc_json_string(&names, NULL, values->items[i]->name);
+    rc_json_close(&names);
+}
+
+static void add_partitions(rc_json *report, const rc_partitions *partitions)
+{
+    rc_json list = rc_json_array(report, "partitions", RC_JSON_LINES);
+    for (size_t i = 0; i < partitions->count; i++) {
+        const rc_partition *partition = &partitions->items[i];
+        rc_json item = rc_json_object(&list, NULL, RC_JSON_LINES);
+        rc_json_string(&item, "on", rc_str_of(partition->place));
+        rc_json nodes = rc_json_array(&item, "nodes", RC_JSON_INLINE);
+        for (size_t j = 0; j < partition->nodes.count; j++)
+            rc_json_string(&nodes, NULL, rc_node_label(partition->nodes.items[j]));
+        rc_json_close(&nodes);
+        add_values(&item, "inputs", &partition->inputs);
+        add_values(&item, "outputs", &partition->outputs);
+        rc_json_close(&item);
+    }
+    rc_json_close(&list);
 }
 
 void rc_render_report(const rc_model *model, rc_text *text)
@@ -41,6 +68,9 @@ void rc_render_report(const rc_model *model, rc_text *text)
     for (size_t i = 0; i < statistics->pass_count; i++)
         rc_json_int(&passes, statistics->passes[i]->name, (int64_t)statistics->passes[i]->rewrites);
     rc_json_close(&passes);
+
+    if (model->history->partitions.count)
+        add_partitions(&report, &model->history->partitions);
 
     rc_json seconds = rc_json_object(&report, "seconds", RC_JSON_LINES);
     add_seconds(&seconds, "load", statistics->load_seconds);

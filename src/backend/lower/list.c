@@ -37,6 +37,21 @@ static void list_primitive(rc_model *model, rc_rewriter *rewriter, const rc_op *
     rc_text_printf(text, "\n");
 }
 
+static void list_kernels(rc_arena *arena, rc_rulebook *book, const rc_chip *chip, rc_text *text)
+{
+    rc_rewrite_settings settings = RC_DEFAULT_REWRITE_SETTINGS;
+    settings.chip = chip;
+    rc_model *model = rc_model_new(arena);
+    rc_rewriter *rewriter = rc_rewriter_new(model->arena, model, book, &settings);
+    rc_text_printf(text, "| Primitive | PyPTO | Dtypes | Ranks | Also |\n|---|---|---|---|---|\n");
+    const rc_op *op;
+    for (size_t id = RC_OP_COUNT; (op = rc_rulebook_op(book, id)); id++)
+        if (!op->domain)
+            list_primitive(model, rewriter, op, text);
+    rc_text_printf(text, "\n");
+    rc_arena_free(model->arena);
+}
+
 static void list_lowered(const rc_rulebook *book, const rc_chip *chip, rc_text *text)
 {
     enum { LINE_WIDTH = 80 };
@@ -53,19 +68,15 @@ static void list_lowered(const rc_rulebook *book, const rc_chip *chip, rc_text *
     rc_text_printf(text, "\n");
 }
 
-void rc_list_ops(rc_arena *arena, rc_rulebook *book, const char *chip, rc_text *text)
+void rc_list_ops(rc_arena *arena, rc_rulebook *book, const char *name, rc_text *text)
 {
-    rc_rewrite_settings settings = RC_DEFAULT_REWRITE_SETTINGS;
-    settings.chip = rc_rulebook_chip_named(book, rc_str_of(chip));
-    rc_model *model = rc_model_new(arena);
-    rc_rewriter *rewriter = rc_rewriter_new(model->arena, model, book, &settings);
-
-    rc_text_printf(text, "| Primitive | PyPTO | Dtypes | Ranks | Also |\n|---|---|---|---|---|\n");
-    const rc_op *op;
-    for (size_t id = RC_OP_COUNT; (op = rc_rulebook_op(book, id)); id++)
-        if (!op->domain)
-            list_primitive(model, rewriter, op, text);
-    rc_text_printf(text, "\nONNX operators with a lowering:\n\n");
-    list_lowered(book, settings.chip, text);
-    rc_arena_free(model->arena);
+    const rc_chip *chip = rc_rulebook_chip_named(book, rc_str_of(name));
+    if (chip->runs_onnx) {
+        rc_text_printf(text, "%s runs every ONNX operator.\n", name);
+        return;
+    }
+    if (rc_leaves_onnx(chip))
+        list_kernels(arena, book, chip, text);
+    rc_text_printf(text, "ONNX operators with a lowering:\n\n");
+    list_lowered(book, chip, text);
 }

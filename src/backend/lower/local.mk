@@ -4,4 +4,6 @@ libengine_la_SOURCES += \
 	src/backend/lower/lower.c \
 	src/backend/lower/lower.h \
 	src/backend/lower/primitive.c \
-	src/backend/lower/ranges.c
+	src/backend/lower/ranges.c \
+	src/backend/lower/unlowered.c \
+	src/backend/lower/unlowered.h

@@ -75,9 +75,7 @@ static void require_nonempty_outputs(rc_arena *arena, const rc_model *model, con
 static void name_nodes(rc_graph *graph)
 {
     RC_EACH_NODE (node, graph)
-        for (size_t i = 0; i < node->output_count && !node->name.length; i++)
-            if (node->outputs[i])
-                node->name = node->outputs[i]->name;
+        node->name = rc_node_label(node);
 }
 
 static const rc_node *find_node(const rc_graph *graph, rc_str name)
@@ -113,14 +111,6 @@ static void choose_precision(rc_rulebook *book, bool fp16_matmuls)
     for (size_t i = 0; (pass = rc_rulebook_pass(book, i)); i++)
         if (strcmp(pass->name, half_precision_pass) == 0)
             pass->is_enabled = fp16_matmuls;
-}
-
-/* Kernels have no control flow, so subgraphs and their owners have to stay ONNX. */
-static void keep_control_flow_on_host(rc_arena *arena, const rc_graph *graph)
-{
-    rc_nodes all = rc_graph_all_nodes(arena, graph);
-    for (size_t i = 0; i < all.count; i++)
-        all.items[i]->stays_on_host |= all.items[i]->has_subgraphs || all.items[i]->graph != graph;
 }
 
 const rc_value *rc_viewed_input(rc_lowering *lowering, const rc_value *value)
@@ -188,7 +178,7 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
     resolve_overrides(lowering);
     choose_precision(book, settings->fp16_matmuls);
     rc_bound_integers(lowering);
-    keep_control_flow_on_host(arena, model->graph);
+    rc_keep_control_flow_on_host(arena, model->graph);
 
     rc_rewrite_to_primitives(lowering->rewriter);
     bool has_changed = rc_place_checks(lowering);

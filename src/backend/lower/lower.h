@@ -45,6 +45,6 @@ void rc_plan_summary(const rc_plan *plan, rc_text *text);
 
 /* The text of --list-ops: a Markdown table of what the chip's primitives accept, then the ONNX
  * operators that have a lowering. */
-void rc_list_ops(rc_arena *arena, rc_rulebook *book, const char *chip, rc_text *text);
+void rc_list_ops(rc_arena *arena, rc_rulebook *book, const char *name, rc_text *text);
 
 #endif

@@ -34,18 +34,35 @@ rc_target rc_target_of(rc_arena *arena, rc_rewriter *rewriter, rc_graph *graph)
     rc_target target = {
         .name = chip->chip->name,
         .title = string_or(arena, rc_field(m, chip, "name"), chip->chip->name),
-        .cores[RC_UNIT_VECTOR] = chip_number(m, "vector_cores"),
-        .cores[RC_UNIT_CUBE] = chip_number(m, "cube_cores"),
         .dispatch_cycles = chip_number(m, "dispatch_cycles"),
         .start_cycles = chip_number(m, "start_cycles"),
     };
+    rc_term units = rc_field(m, chip, "units");
     size_t count = 0;
+    if (!rc_length(m, units, &count) || !count)
+        units = rc_list(m, (rc_term[]){rc_string(m, "vector"), rc_string(m, "cube")}, count = 2);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = string_or(arena, rc_item(m, units, i), "units");
+        RC_PUSH(arena, &target.units,
+                (rc_cores){name, chip_number(m, rc_format(arena, "%s_cores", name))});
+    }
+    count = 0;
     rc_length(m, memories, &count);
     for (size_t i = 0; i < count; i++) {
         const char *name = string_or(arena, rc_item(m, memories, i), "memories");
         RC_PUSH(arena, &target.memories, (rc_memory){name, chip_number(m, name)});
     }
     return target;
+}
+
+int64_t rc_cores_for(rc_arena *arena, const rc_target *target, const rc_primitive *primitive)
+{
+    for (size_t i = 0; i < target->units.count; i++)
+        if (!primitive->unit_name || strcmp(primitive->unit_name, target->units.items[i].name) == 0)
+            return target->units.items[i].count;
+    rc_fail(rc_arena_context(arena), RC_ERROR_INPUT,
+            "a primitive runs on the unit '%s', which is not among the `units` of chip %s",
+            rc_printable(arena, rc_str_of(primitive->unit_name)), target->name);
 }
 
 bool rc_is_primitive(const rc_node *node)
@@ -87,6 +104,7 @@ static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const r
     rc_extents grain = rc_exported_extents(arena, rewriter, "grain");
     rc_primitive primitive = {
         .unit = is_string(unit, "cube") ? RC_UNIT_CUBE : RC_UNIT_VECTOR,
+        .unit_name = string_or(arena, unit, NULL),
         .cuts = rc_exported_extents(arena, rewriter, "cuts"),
         .grain = grain.lengths,
         .stored = rc_exported_extents(arena, rewriter, "stored"),

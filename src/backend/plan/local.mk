@@ -11,5 +11,4 @@ libengine_la_SOURCES += \
 	src/backend/plan/print.c \
 	src/backend/plan/repeats.c \
 	src/backend/plan/schedule.c \
-	src/backend/plan/tiles.c \
-	src/backend/plan/unlowered.c
+	src/backend/plan/tiles.c

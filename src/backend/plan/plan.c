@@ -28,6 +28,17 @@ static void read_primitives(rc_planner *planner)
     }
 }
 
+static void report_host_nodes(const rc_planner *planner)
+{
+    const rc_lowering *lowering = planner->lowering;
+    rc_nodes nodes = {0};
+    RC_EACH_NODE (node, lowering->model->graph)
+        if (planner->primitives[node->id].unit == RC_UNIT_HOST)
+            RC_PUSH(planner->arena, &nodes, node);
+    planner->plan->host_nodes = rc_report_unlowered(planner->arena, lowering->rewriter, &nodes,
+                                                    lowering->settings.host_fallback);
+}
+
 /* How well a --tile suits one of its node's primitives; 0 if that takes no tile. */
 static int suitability(const rc_primitive *primitive, const rc_tile_override *override)
 {
@@ -64,13 +75,14 @@ rc_plan *rc_plan_kernels(rc_lowering *lowering)
     rc_model *model = lowering->model;
     rc_plan *plan = RC_NEW(arena, rc_plan);
     *plan = (rc_plan){.model = model,
+                      .rewriter = lowering->rewriter,
                       .target = lowering->target,
                       .input_bounds = lowering->input_bounds,
                       .bases = RC_NEW_ARRAY(arena, rc_value *, model->value_count)};
     rc_planner planner = {arena, lowering, plan,
                           RC_NEW_ARRAY(arena, rc_primitive, model->node_count)};
     read_primitives(&planner);
-    rc_report_host_nodes(&planner);
+    report_host_nodes(&planner);
     for (size_t i = 0; i < lowering->settings.override_count; i++)
         assign_override(&planner, &lowering->settings.overrides[i], lowering->overridden[i]);
     rc_schedule(&planner);

@@ -9,8 +9,9 @@
 #define RC_BACKEND_PLAN_PLAN_H
 
 #include "backend/lower/lower.h"
+#include "backend/lower/unlowered.h"
 
-/* Where a primitive runs: the cube cores multiply matrices, and the vector cores do the rest. */
+/* How a primitive is tiled: as a matmul on the unit named "cube", and as a vector on any other. */
 typedef enum rc_unit { RC_UNIT_VIEW, RC_UNIT_VECTOR, RC_UNIT_CUBE, RC_UNIT_HOST } rc_unit;
 
 typedef struct rc_extents {
@@ -24,12 +25,18 @@ typedef struct rc_memory {
     int64_t capacity;
 } rc_memory;
 
+/* One of the chip's `units`. */
+typedef struct rc_cores {
+    const char *name;
+    int64_t count;
+} rc_cores;
+
 /* A chip, as its declaration describes it. */
 typedef struct rc_target {
     const char *name, *title;
-    int64_t cores[RC_UNIT_CUBE + 1]; /* by unit */
-    int64_t dispatch_cycles;         /* to hand a tile to a core, which is done one at a time */
-    int64_t start_cycles;            /* for a core to start on a tile */
+    RC_VECTOR(rc_cores) units;
+    int64_t dispatch_cycles; /* to hand a tile to a core, which is done one at a time */
+    int64_t start_cycles;    /* for a core to start on a tile */
     RC_VECTOR(rc_memory) memories;
 } rc_target;
 
@@ -69,13 +76,6 @@ typedef struct rc_buffer {
     const rc_value *first; /* later values have the same dtype and size */
 } rc_buffer;
 
-/* A node that was not lowered. */
-typedef struct rc_host_node {
-    rc_node *node;
-    /* Why, in lines without a final line end: in the model's terms, and in those of the rules. */
-    const char *summary, *details;
-} rc_host_node;
-
 /* A range that a value must lie in at run time. Exactly one of `input` and `flag` is set. */
 typedef struct rc_check {
     rc_str node, noun;         /* for the message: the model's node, and "an index" or the like */
@@ -89,11 +89,12 @@ typedef RC_VECTOR(rc_check) rc_checks;
 
 struct rc_plan {
     rc_model *model;
+    rc_rewriter *rewriter; /* for reading the `let`s of a primitive, such as its spelling */
     rc_target target;
     RC_VECTOR(rc_kernel *) kernels;
     RC_VECTOR(rc_launch) launches;
     RC_VECTOR(rc_buffer) buffers;
-    RC_VECTOR(rc_host_node) host_nodes;
+    rc_host_nodes host_nodes;
     rc_checks checks;
     rc_values weights;
     const int64_t *input_bounds; /* by graph input: the magnitude it must keep within, or 0 */

@@ -37,6 +37,7 @@ void rc_detach_flags(rc_lowering *lowering);
 
 typedef struct rc_primitive {
     rc_unit unit;
+    const char *unit_name; /* NULL for the first of the chip's units */
     rc_extents cuts;
     const int64_t *grain; /* a tile's lengths are multiples of these */
     rc_extents stored;    /* the inputs that must come from the device's memory */
@@ -51,6 +52,8 @@ typedef struct rc_primitive {
 } rc_primitive;
 
 rc_target rc_target_of(rc_arena *arena, rc_rewriter *rewriter, rc_graph *graph);
+/* Fails if the chip lacks the primitive's unit. */
+int64_t rc_cores_for(rc_arena *arena, const rc_target *target, const rc_primitive *primitive);
 bool rc_is_primitive(const rc_node *node);
 /* Any other node is described as one for the host. */
 rc_primitive rc_primitive_of(rc_arena *arena, rc_rewriter *rewriter, rc_node *node);
@@ -86,9 +89,6 @@ static inline rc_primitive *rc_producer_in_kernel(const rc_planner *planner, con
     rc_primitive *primitive = value->producer ? &planner->primitives[value->producer->id] : NULL;
     return primitive && primitive->step ? primitive : NULL;
 }
-
-/* Lists the nodes that were not lowered. Warns of them with --host-fallback, and fails without. */
-void rc_report_host_nodes(const rc_planner *planner);
 
 /* What a node reads: its inputs, then the outer values that its subgraphs use. */
 rc_values rc_node_reads(rc_arena *arena, const rc_node *node);

@@ -59,7 +59,8 @@ static void estimate(const tile_search *s, candidate *c)
             cycles += COPY_STARTS * target->start_cycles;
         tasks = rc_exported_int(s->scratch, rewriter, "tasks", tasks);
     }
-    int64_t waves = ceil_div(tasks, target->cores[group->steps.items[0]->unit]);
+    const rc_primitive *first = &s->planner->primitives[group->steps.items[0]->node->id];
+    int64_t waves = ceil_div(tasks, rc_cores_for(s->scratch, target, first));
     c->work = (double)tasks * (double)cycles;
     c->time = (double)tasks * (double)target->dispatch_cycles + (double)waves * (double)cycles;
 }

@@ -147,6 +147,7 @@ const rc_program *rc_analyze(rc_arena *arena, const rc_files *files, rc_diagnost
                             .program = RC_NEW(arena, rc_program),
                             .names.arena = arena,
                             .operators.table.arena = arena,
+                            .fields_read.table.arena = arena,
                             .passes.table.arena = arena};
     rc_analyzer *a = &analyzer;
     bool has_syntax_errors = diagnostics->error_count;
@@ -171,6 +172,7 @@ const rc_program *rc_analyze(rc_arena *arena, const rc_files *files, rc_diagnost
         warn_of_unused_defs(a, &tasks);
         rc_find_hidden_rules(a);
         rc_find_loops(a);
+        rc_find_misspelt_fields(a);
     }
     return a->program;
 }

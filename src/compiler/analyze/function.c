@@ -178,6 +178,7 @@ rc_expr *rc_analyze_field(rc_analyzer *a, rc_phrase field, unsigned mode)
     rc_expr *expr = rc_expr_around(a, RC_EXPR_FIELD, owner);
     expr->name = name;
     expr->type = RC_TYPE_ANY;
+    *rc_map_slot(&a->fields_read, rc_str_of(name)) = expr;
 
     const struct field *builtin = find_field(name);
     if (builtin && builtin - fields >= FIRST_OF_NODE && is_among(&a->op_fields.map, name))

@@ -83,6 +83,7 @@ typedef struct rc_analyzer {
     rc_map operators;
     rc_map passes;
     rc_field_set chip_fields, op_fields;
+    rc_map fields_read;             /* has an entry for each name that follows a dot */
     RC_VECTOR(rc_rule_def *) rules; /* the program's, while they can still change */
 
     const rc_statement *statement; /* the one being analyzed */

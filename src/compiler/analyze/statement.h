@@ -52,8 +52,9 @@ const char *const *rc_implied_families(rc_analyzer *a, const rc_pass_def *pass);
 /* Gives tests their families, once passes have theirs. */
 void rc_settle_tests(rc_analyzer *a);
 
-/* ---- lint.c ---- */
+/* ---- lint/ ---- */
 
+void rc_find_misspelt_fields(rc_analyzer *a);
 void rc_find_hidden_rules(rc_analyzer *a);
 void rc_find_loops(rc_analyzer *a);
 

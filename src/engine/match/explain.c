@@ -78,6 +78,6 @@ rc_refusals rc_why_not_lowered(rc_arena *arena, rc_rewriter *rewriter, rc_node *
     /* No rule got as far as building, so the best reason is the clause that stopped the nearest. */
     if (!inquiry.refusals.count && nearest)
         RC_PUSH(arena, &inquiry.refusals,
-                (rc_refusal){inquiry.reason, nearest->rule->file, nearest->rule->line, false});
+                (rc_refusal){inquiry.reason, nearest->rule->file, .line = nearest->rule->line});
     return inquiry.refusals;
 }

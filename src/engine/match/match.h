@@ -37,7 +37,8 @@ typedef struct rc_refusal {
     const char *message;
     const char *file; /* NULL if it is not a requirement */
     int line;
-    bool is_limit; /* the message is a requirement's own, written for the model's user */
+    bool is_limit;    /* the message is a requirement's own, written for the model's user */
+    bool is_unproved; /* it is a requirement that is neither true nor false */
 } rc_refusal;
 
 typedef RC_VECTOR(rc_refusal) rc_refusals;
@@ -54,6 +55,10 @@ const rc_refusal *rc_check_primitive(rc_rewriter *rewriter, rc_node *node, const
                                      size_t tile_rank);
 /* A `let` of the op checked last; unknown if it has none of that name. */
 rc_term rc_exported(rc_rewriter *rewriter, const char *name);
+
+/* Drafts the node's `meaning` again, as valid ONNX of that opset. Returns NULL, or why it cannot,
+ * which lasts until the next attempt. */
+const char *rc_give_valid_meaning(rc_rewriter *rewriter, rc_node *node, int64_t opset);
 
 /* ---- Building nodes outside a rule ---- */
 

@@ -12,7 +12,8 @@ static drafted_meaning draft_meaning(rc_match *m, rc_node *node)
     rc_attempt *attempt =
         rc_side_attempt(m->attempt->rewriter, m->arena, declared->set, node->graph);
     rc_match *inner = &attempt->match;
-    rc_attempt_set_opset(inner, RC_NEWEST_OPSET);
+    int64_t opset = attempt->rewriter->meaning_opset;
+    rc_attempt_set_opset(inner, opset ? opset : RC_NEWEST_OPSET);
     attempt->is_in_meaning = attempt->allows_illegal = true;
     rc_term whole = declared->declaration->meaning(inner, rc_site_of(inner, node));
 
@@ -46,6 +47,14 @@ const char *rc_give_meaning(rc_rewriter *rewriter, rc_node *node)
             return rc_format(m->arena, "its output %s has no meaning", node->op->outputs[i].name);
     rc_commit_meaning(m, node, node, meaning.outputs);
     return NULL;
+}
+
+const char *rc_give_valid_meaning(rc_rewriter *rewriter, rc_node *node, int64_t opset)
+{
+    rewriter->meaning_opset = opset;
+    const char *problem = rc_give_meaning(rewriter, node);
+    rewriter->meaning_opset = 0;
+    return problem;
 }
 
 static bool mean_the_same(rc_match *m, const rc_node *node, rc_value *const *a, rc_value *const *b)

@@ -77,7 +77,7 @@ bool rc_unmet(rc_match *m, rc_term condition, const char *clause, rc_term messag
         add_missing_fact(m, m->attempt->sites->node, &text);
     }
     m->attempt->refusal = NULL;
-    return rc_refuse_with(m, &(rc_refusal){rc_text_string(&text), file, line, is_limit});
+    return rc_refuse_with(m, &(rc_refusal){rc_text_string(&text), file, line, is_limit, !is_limit});
 }
 
 const rc_refusal *rc_check_primitive(rc_rewriter *rewriter, rc_node *node, const int64_t *tile,

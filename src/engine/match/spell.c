@@ -70,6 +70,13 @@ static bool choose_term(const speller *speller, int operand, rc_term *term)
            !has_negative(m, normal) || refuse(speller, operand, "cannot be negative in this opset");
 }
 
+/* A meaning that only rulec's evaluator will run is not bound to the dtypes of ONNX's schemas. */
+static bool allows_any_dtype(const speller *speller)
+{
+    const rc_attempt *attempt = speller->m->attempt;
+    return attempt->is_in_meaning && !attempt->rewriter->meaning_opset;
+}
+
 /* A value of unknown dtype is safe if a matched node of the same operator has taken it. Raising the
  * opset has no other choice than to trust it. */
 static bool trusts_unknown_dtypes(const speller *speller)
@@ -89,7 +96,7 @@ static bool admit_value(speller *speller, int operand, const rc_value *value)
     if (may_be_a_sequence && allowed & NOT_A_TENSOR)
         return true;
     if (!fact->dtype ? !trusts_unknown_dtypes(speller)
-                     : !rc_dtype_in(fact->dtype, allowed) && !speller->m->attempt->is_in_meaning)
+                     : !rc_dtype_in(fact->dtype, allowed) && !allows_any_dtype(speller))
         return refuse(speller, operand, "cannot have that dtype");
 
     rc_dtype *dtype = &speller->dtypes[form->type_variable];
@@ -273,8 +280,7 @@ static bool admits_output_dtype(const speller *speller, int operand, rc_term ter
 {
     const rc_site *site = speller->site;
     const rc_operand *named = &site->op->operands[operand];
-    if (!named->sets_output_dtype || named->type != RC_OPERAND_DTYPE ||
-        speller->m->attempt->is_in_meaning)
+    if (!named->sets_output_dtype || named->type != RC_OPERAND_DTYPE || allows_any_dtype(speller))
         return true;
     rc_term to = rc_normalize_operand(speller->m, site, operand, term);
     rc_dtype_set allowed = site->schema->dtypes[site->schema->outputs->type_variable];

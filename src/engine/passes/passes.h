@@ -11,6 +11,8 @@
 void rc_begin_run(rc_rewriter *rewriter, rc_stage stage);
 /* Converts every node to the opset, or fails and names one that it cannot convert. */
 void rc_upgrade(rc_rewriter *rewriter, int64_t opset);
+/* A function has no initializers, so the constants that rules have made become nodes. */
+void rc_make_constant_nodes(rc_graph *body, int64_t opset);
 /* Removes the graph's unused and duplicate initializers. */
 void rc_sweep_constants(rc_rewriter *rewriter, rc_graph *graph);
 /* Moves the constants that an old model's subgraphs cannot hold to its main graph. */

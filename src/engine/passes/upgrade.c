@@ -145,8 +145,7 @@ static void set_opset(rc_opsets *opsets, int64_t opset)
             opsets->items[i].version = opset;
 }
 
-/* A function has no initializers, so the constants that rules have made become nodes. */
-static void make_constant_nodes(rc_graph *body, int64_t opset)
+void rc_make_constant_nodes(rc_graph *body, int64_t opset)
 {
     rc_arena *arena = body->model->arena;
     for (size_t i = 0; i < body->initializers.count; i++) {
@@ -179,7 +178,7 @@ static const char *raise_function(upgrade *u, rc_function *function)
                 "the function '%s' has opset %d, which rulec does not know",
                 rc_printable(u->arena, function->name), (int)opset);
     const char *failure = raise_graph(u, function->body, opset);
-    make_constant_nodes(function->body, u->target);
+    rc_make_constant_nodes(function->body, u->target);
     rc_graph_sort(function->body);
     rc_graph_name_values(function->body);
     function->is_edited = true;

@@ -105,5 +105,8 @@ rc_term rc_interpolate(rc_match *m, const rc_term *pieces, size_t count)
         else
             rc_term_print(m, pieces[i], &text);
     }
-    return rc_term_of_string(m, rc_text_str(&text));
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_STRING);
+    term->string = rc_text_str(&text);
+    term->pieces = rc_list(m, pieces, count);
+    return term;
 }

@@ -105,7 +105,10 @@ rc_term rc_term_of_string(rc_match *m, rc_str string)
 
 rc_term rc_string(rc_match *m, const char *text)
 {
-    return rc_term_of_string(m, rc_str_of(text));
+    struct rc_term_data *term = rc_term_new(m, RC_TERM_STRING);
+    term->string = rc_str_of(text);
+    term->is_code = true;
+    return term;
 }
 
 rc_term rc_element_type(rc_match *m, int onnx_number)

@@ -27,11 +27,15 @@ struct rc_term_data {
      * literals and for the results of arithmetic, which take the dtype of their slot. */
     rc_dtype dtype;
     bool is_literal; /* a real as a rule wrote it, which a comparison rounds to what it meets */
+    bool is_code;    /* a string as a rule wrote it, which an emitter need not quote */
     union {
         bool truth;
         rc_dim integer;
         double real;
-        rc_str string;
+        struct {
+            rc_str string;
+            rc_term pieces; /* the list that it was interpolated from, or NULL */
+        };
         rc_dtype element_type;
         struct {
             const rc_term *items;

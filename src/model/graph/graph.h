@@ -141,6 +141,7 @@ typedef struct rc_function {
     rc_opsets opsets;
     rc_graph *body;
     RC_VECTOR(rc_attribute) defaults;
+    RC_VECTOR(rc_str) attribute_names; /* of a new function, which has no `wire` */
     bool is_removed;
     bool is_edited; /* its body or its opsets differ from `wire` */
     rc_str wire;

@@ -70,6 +70,38 @@ static void write_ir_version(rc_writer *writer)
     rc_output_pack(&writer->plan, &message.base);
 }
 
+static void write_body(rc_writer *writer, const rc_function *function)
+{
+    RC_EACH_NODE (node, function->body)
+        rc_write_node(writer, RC_FUNCTION_NODE, node);
+    write_opsets(writer, RC_FUNCTION_OPSET, &function->opsets);
+}
+
+static void write_new_function(rc_writer *writer, const rc_function *function)
+{
+    const rc_graph *body = function->body;
+    Rc__Function message = RC__FUNCTION__INIT;
+    rc_set_text(&message.has_name, &message.name, function->name);
+    rc_set_text(&message.has_domain, &message.domain, function->domain);
+    rc_set_text(&message.has_overload, &message.overload, function->overload);
+    message.input = RC_NEW_ARRAY(writer->arena, ProtobufCBinaryData, body->inputs.count);
+    for (size_t i = 0; i < body->inputs.count; i++)
+        message.input[message.n_input++] = rc_bytes_of_str(body->inputs.items[i]->name);
+    message.output = RC_NEW_ARRAY(writer->arena, ProtobufCBinaryData, body->results->input_count);
+    for (size_t i = 0; i < body->results->input_count; i++)
+        message.output[message.n_output++] = rc_bytes_of_str(rc_node_input(body->results, i)->name);
+    message.attribute =
+        RC_NEW_ARRAY(writer->arena, ProtobufCBinaryData, function->attribute_names.count);
+    for (size_t i = 0; i < function->attribute_names.count; i++)
+        message.attribute[message.n_attribute++] =
+            rc_bytes_of_str(function->attribute_names.items[i]);
+
+    rc_mark mark = rc_output_begin(&writer->plan, RC_MODEL_FUNCTION);
+    rc_output_pack(&writer->plan, &message.base);
+    write_body(writer, function);
+    rc_output_end(&writer->plan, mark);
+}
+
 static void write_function(rc_writer *writer, const rc_field *original, size_t index)
 {
     /* Functions are only ever marked as removed, so they are still in the order of the file. */
@@ -86,9 +118,7 @@ static void write_function(rc_writer *writer, const rc_field *original, size_t i
     RC_EACH_FIELD (field, writer->decoder, &rc__function__descriptor, function->wire)
         if (field.number != RC_FUNCTION_NODE && field.number != RC_FUNCTION_OPSET)
             rc_pass_through(writer, &field);
-    RC_EACH_NODE (node, function->body)
-        rc_write_node(writer, RC_FUNCTION_NODE, node);
-    write_opsets(writer, RC_FUNCTION_OPSET, &function->opsets);
+    write_body(writer, function);
     rc_output_end(&writer->plan, mark);
 }
 
@@ -113,6 +143,9 @@ static void write_fields(rc_writer *writer)
         else if (!is_replaced)
             rc_pass_through(writer, &field);
     }
+    for (; function < model->functions.count; function++)
+        if (!model->functions.items[function].is_removed)
+            write_new_function(writer, &model->functions.items[function]);
     if (!same_opsets)
         write_opsets(writer, RC_MODEL_OPSET, &model->opsets);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static bool same_items(rc_arena *scratch, const rc_attribute *a, const rc_attribute *b)
+bool rc_same_attribute(rc_arena *scratch, const rc_attribute *a, const rc_attribute *b)
 {
     if (a->type != b->type || a->count != b->count)
         return false;
@@ -30,7 +30,7 @@ static bool is_at_default(rc_arena *scratch, const rc_node *node, const rc_attri
     for (int i = 0; i < node->op->operand_count; i++) {
         const rc_attribute *known = node->schema->operands[i].attribute;
         if (known && known->count && rc_str_equal(known->name, attribute->name))
-            return same_items(scratch, known, attribute);
+            return rc_same_attribute(scratch, known, attribute);
     }
     return false;
 }
@@ -42,7 +42,7 @@ static bool covers_attributes(rc_arena *scratch, const rc_node *a, const rc_node
         for (size_t j = 0; j < b->attribute_count && !other; j++)
             if (rc_str_equal(b->attributes[j].name, own->name))
                 other = &b->attributes[j];
-        if (other ? !same_items(scratch, own, other) : !is_at_default(scratch, a, own))
+        if (other ? !rc_same_attribute(scratch, own, other) : !is_at_default(scratch, a, own))
             return false;
     }
     return true;

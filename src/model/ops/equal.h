@@ -4,6 +4,8 @@
 
 #include "model/ops/signature.h"
 
+/* They have the same type and contents, whatever their names. */
+bool rc_same_attribute(rc_arena *scratch, const rc_attribute *a, const rc_attribute *b);
 /* They have the same operator, version and attributes. An attribute that is written out at its
  * default equals an absent one. Both nodes must have an `op`, and a subgraph equals only itself. */
 bool rc_same_operation(rc_arena *scratch, const rc_node *a, const rc_node *b);
