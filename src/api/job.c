@@ -32,6 +32,7 @@ static void make_rewriter(rc_job *job)
         settings.growth_limit = UINT64_MAX;
         settings.any_runtime |= !options->host_fallback;
     }
+    settings.fixes_sizes = options->dims.count || options->shapes.count;
     settings.may_assume = settings.any_runtime || options->opset;
 
     if (options->inline_functions || (settings.chip && !settings.chip->runs_onnx))

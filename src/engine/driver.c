@@ -87,8 +87,11 @@ static void visit(rc_rewriter *rewriter, rc_node *node)
         return;
     if (!node->op && state.is_unswept && rewriter->stage == RC_STAGE_CLEAN)
         rc_resolve_declared(rewriter, node);
-    if (!node->op)
+    if (!node->op) {
+        if (state.distance == 0)
+            infer(rewriter, node); /* it may call a local function */
         return;
+    }
     if (state.distance == 0 || node->has_subgraphs) {
         infer(rewriter, node);
         if (run_node_passes(rewriter, node))
@@ -178,7 +181,9 @@ static void run_stages(rc_rewriter *rewriter, rc_stage stage)
         }
         end_stage(rewriter, stage);
     }
-    if (rewriter->rewrites) {
+    if (rewriter->rewrites || rewriter->settings.fixes_sizes)
+        rc_keep_loadable(rewriter);
+    if (rewriter->model->is_rewritten) {
         rc_hoist_constants(rewriter);
         rc_model_sort(rewriter->model);
         rc_model_name_values(rewriter->model);
@@ -213,11 +218,7 @@ void rc_raise_opset(rc_rewriter *rewriter, int64_t opset)
 
 void rc_rewrite(rc_rewriter *rewriter)
 {
-    uint64_t stop_after = rewriter->settings.stop_after;
-    if (rc_has_forbidden_branches(rewriter))
-        rewriter->settings.stop_after = rewriter->rewrites;
     run_stages(rewriter, RC_STAGE_CLEAN);
-    rewriter->settings.stop_after = stop_after;
 }
 
 void rc_rewrite_to_primitives(rc_rewriter *rewriter)

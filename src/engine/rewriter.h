@@ -17,6 +17,7 @@ typedef struct rc_rewrite_settings {
     bool may_assume;  /* assume() holds where it is unknown */
     bool self_check;  /* verify the graph after each rewrite */
     bool shadows;     /* an approximation is built beside what it would replace; see rc_shadow */
+    bool fixes_sizes; /* options have narrowed the shapes of the inputs */
     bool trace;       /* log each rewrite */
     bool strict;      /* fail, and not just decline, if a rule would change a value's type */
     uint64_t growth_limit; /* the bytes that folding may add */

@@ -21,6 +21,13 @@ static bool casts_to_integer(const rc_node *node)
     return !rc_dtype_is_float(node->inputs[1].value->fact.dtype);
 }
 
+/* These also end many networks, whose last layer should still be fused. So they count only for a
+ * value whose every bit is reproducible. */
+static size_t unless_after_sum(const rc_node *node)
+{
+    return node->inputs[0].value->follows_sum ? SIZE_MAX : 0;
+}
+
 /* The first of the inputs that the node rounds or compares; the later ones follow it. */
 static size_t first_rounded_input(rc_arena *scratch, const rc_node *node)
 {
@@ -36,6 +43,14 @@ static size_t first_rounded_input(rc_arena *scratch, const rc_node *node)
     case RC_OP_Round:
     case RC_OP_Unique:
         return 0;
+    case RC_OP_ArgMax:
+    case RC_OP_ArgMin:
+    case RC_OP_Hardmax:
+    case RC_OP_Shrink:
+    case RC_OP_Sign:
+    case RC_OP_ThresholdedRelu:
+    case RC_OP_TopK:
+        return unless_after_sum(node);
     case RC_OP_Resize:
     case RC_OP_Upsample:
         return 1;
@@ -46,8 +61,8 @@ static size_t first_rounded_input(rc_arena *scratch, const rc_node *node)
     case RC_OP_Greater:
     case RC_OP_GreaterOrEqual:
     case RC_OP_Less:
-    case RC_OP_LessOrEqual: /* A comparison with zero is an activation, such as a LeakyRelu. */
-        return is_zero(scratch, node->inputs[1].value) ? SIZE_MAX : 0;
+    case RC_OP_LessOrEqual: /* A comparison with zero may be an activation, like LeakyRelu. */
+        return is_zero(scratch, node->inputs[1].value) ? unless_after_sum(node) : 0;
     default:
         return SIZE_MAX;
     }
@@ -82,6 +97,8 @@ static bool passes_bits_on(const rc_node *node, size_t output)
 {
     if (!node->op || sums_many_terms(node->op))
         return false;
+    if (node->op->id == RC_OP_Optional)
+        return true;
     const rc_form *form = &node->schema->outputs[rc_schema_output(node->op, node->schema, output)];
     return rc_dtype_in(RC_F32, node->schema->dtypes[form->type_variable]);
 }
@@ -120,8 +137,21 @@ void rc_mark_rounded(rc_arena *scratch, rc_value *value)
     mark_sources(scratch, &stack);
 }
 
+static void mark_sum_followers(const rc_node *node)
+{
+    if (rc_node_is(node, RC_OP_Shape) || rc_node_is(node, RC_OP_Size))
+        return;
+    bool follows_sum = !node->op || sums_many_terms(node->op);
+    for (size_t i = 0; i < node->input_count; i++)
+        follows_sum |= node->inputs[i].value && node->inputs[i].value->follows_sum;
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i])
+            node->outputs[i]->follows_sum = follows_sum;
+}
+
 void rc_mark_rounded_inputs(rc_arena *scratch, const rc_node *node)
 {
+    mark_sum_followers(node);
     size_t first = first_rounded_input(scratch, node);
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i] && node->outputs[i]->is_rounded_later && passes_bits_on(node, i))

@@ -8,7 +8,7 @@ import judge
 
 
 def parse(graph, opset=18, ir=10):
-    imports = f'"" : {opset}, "com.microsoft" : 1'
+    imports = f'"" : {opset}, "com.microsoft" : 1, "local" : 1'
     return onnx.parser.parse_model(f"<ir_version: {ir}, opset_import: [{imports}]> {graph}")
 
 
@@ -173,6 +173,9 @@ def test_attention_on_joined_heads_passes_the_full_check(rewritten):
         "y = Cast<to = 7>(d)",
         "e = Squeeze(d) r = Range(zero, e, one) y = Shape(r)",
         "r = Round(d) e = Equal(r, d) y = Cast<to = 7>(e)",
+        "r = Sub(d, a) e = Greater(r, zero) y = Cast<to = 7>(e)",
+        "e = Concat<axis = 0>(f, d) y = ArgMax(e)",
+        "o = Optional(d) e = OptionalGetElement(o) y = Cast<to = 7>(e)",
     ],
 )
 def test_no_inexact_rule_moves_a_size(rewritten, rounding):
@@ -249,16 +252,16 @@ def test_a_constant_that_ir_3_lists_as_an_input_has_a_shape(rewritten):
 
 
 @pytest.mark.parametrize("options", [[], ["--opset", "11"]])
-def test_branches_of_an_old_if_may_differ_where_a_runtime_cannot_see_it(rewritten, options):
-    graph = """g (float[2,3] x, bool c) => (float[?,?] y)
-        <int64[2] k = {3, 2}, int64[2] swap = {1, 0}> {
-        s = Gather(k, swap) same = Reshape(x, s)
-        y = If(c) <then_branch = a () => (float[?,?] p) { p = Relu(same) },
-                   else_branch = b () => (float[?,?] q) { q = Transpose(same) }>
-    }"""
+@pytest.mark.parametrize("roots", ["2] k = {9, 4}", "1] k = {36}"])
+def test_branches_of_an_old_if_may_differ_where_a_runtime_cannot_see_it(rewritten, roots, options):
+    graph = f"""g (float[2,3] x, bool c) => (int64[?] y) <float[{roots}> {{
+        r = Sqrt(k) s = Cast<to = 7>(r) other = Reshape(x, s)
+        z = If(c) <then_branch = a () => (p) {{ p = Relu(x) }},
+                   else_branch = b () => (q) {{ q = Neg(other) }}>
+        y = Shape(z)
+    }}"""
     feeds = [{"x": floats(2, 3), "c": np.array(c)} for c in (True, False)]
-    result = rewritten(parse(graph, opset=10, ir=5), feeds, *options)
-    assert ("Reshape" in op_types(result)) == (not options)
+    assert "Sqrt" not in op_types(rewritten(parse(graph, opset=10, ir=5), feeds, *options))
 
 
 def test_a_size_on_which_onnx_and_its_runtime_disagree_is_not_declared(rewritten):
@@ -268,3 +271,74 @@ def test_a_size_on_which_onnx_and_its_runtime_disagree_is_not_declared(rewritten
     }""")
     assert judge.checks(model)
     assert op_types(rewritten(model, [{"x": floats(1, 1, 6)}])) == ["ConvTranspose"]
+
+
+# r is f32[3, 2], which a runtime sees only once its target is folded.
+SWAPPED = "s = Shape(x) t = Gather(s, swap) r = Reshape(x, t)"
+FUNCTION = '<domain: "local", opset_import: ["" : 18]> F'
+
+
+def if_not_taken(body):
+    return f"""y = If(c) <then_branch = a () => (float[?,?] p) {{ p = Relu(x) }},
+                          else_branch = b () => (float[?,?] q) {{ {body} }}>"""
+
+
+@pytest.mark.parametrize(
+    ("body", "function", "options"),
+    [
+        (if_not_taken("q = Add(r, x)"), "", ["--skip", "eliminate_if_with_const_cond"]),
+        (if_not_taken("q = Add(r, x)"), "", ["-p", "fold_shapes,fold_constants"]),
+        (
+            if_not_taken("""q = Scan<num_scan_inputs = 1, body = each (float[?] e) => (float[?] o)
+                { v = Add(r, x) m = ReduceSum<keepdims = 0>(v) o = Add(e, m) }>(x)"""),
+            "",
+            [],
+        ),
+        (if_not_taken("q = local.F(r, x)"), "(u, v) => (w) { w = Add(u, v) }", []),
+        ("z = local.F(x) " + if_not_taken("q = Add(r, z)"), "(u) => (w) { w = Relu(u) }", []),
+        ("y = local.F(r, x, c)", f"(u, x, c) => (y) {{ {if_not_taken('q = Add(u, x)')} }}", []),
+    ],
+    ids=["skipped", "not chosen", "scan", "in a call", "after a call", "in a function"],
+)
+def test_a_branch_that_cannot_run_goes_wherever_it_is(rewritten, body, function, options):
+    model = parse(f"""g (float[2,3] x, bool c) => (float[?,?] y) <int64[2] swap = {{1, 0}}>
+                      {{ {SWAPPED} {body} }} {function and FUNCTION} {function}""")
+    result = rewritten(model, [{"x": floats(2, 3), "c": np.array(True)}], *options)
+    assert "If" not in op_types(result)
+
+
+def test_fixing_a_size_removes_a_branch_that_cannot_run_even_without_passes(rewritten):
+    model = parse(
+        f"g (float[N,M] x, bool c) => (float[?,?] y) {{ {if_not_taken('q = MatMul(x, x)')} }}"
+    )
+    rewritten(model, [{"x": floats(2, 3), "c": np.array(True)}], "--shape", "x=2x3", "-p", "none")
+
+
+def test_two_calls_of_a_function_may_give_different_sizes(rewritten):
+    model = parse(f"""g (float[4] a, float[4] b) => (int64[2] y) {{
+        p = local.F(a) q = local.F(b) m = Shape(p) n = Shape(q) y = Sub(m, n)
+    }} {FUNCTION} (u) => (w) {{ w = NonZero(u) }}""")
+    rewritten(model, [{"a": floats(4), "b": np.float32([0, 1, 0, 0])}], "--opset", "19")
+
+
+@pytest.mark.parametrize(
+    ("declared", "body"),
+    [
+        ("float[7,2]", "local.F(r)"),
+        ("seq(float[-1,2])", "SequenceConstruct(r, r)"),
+        ("seq(float[7,2])", "SequenceConstruct(r, r)"),
+        ("optional(float[-1,2])", "Optional(r)"),
+    ],
+)
+def test_a_false_size_goes_from_any_kind_of_output(rewritten, declared, body):
+    model = parse(f"""g (float[2,3] x) => ({declared} y) <int64[2] swap = {{1, 0}}>
+                      {{ {SWAPPED} y = {body} }} {FUNCTION} (u) => (w) {{ w = Relu(u) }}""")
+    assert judge.checks(model)
+    assert "Shape" not in op_types(rewritten(model, [{"x": floats(2, 3)}]))
+
+
+def test_the_checker_does_not_take_a_free_batch_of_0_for_a_size(rewritten):
+    model = parse("""g (float[0,6] x) => (float[1,2,3] y) <int64[2] k = {2, 3}> {
+        s = Shape<end = 1>(x) t = Concat<axis = 0>(s, k) y = Reshape(x, t) }""")
+    assert judge.checks(model)
+    assert op_types(rewritten(model, [])) == ["Reshape"]

@@ -4,7 +4,6 @@
 #include "engine/passes/passes.h"
 #include "model/onnx/declared.h"
 #include "model/ops/control.h"
-#include "model/ops/infer.h"
 
 /* Another scope may have the same name, so a value gets a new one when it moves out. */
 static void move_value(rc_value *value, rc_graph *graph)
@@ -99,6 +98,8 @@ static bool inline_branch(rc_rewriter *rewriter, rc_node *node)
     rc_record_on_node(rewriter, RC_PASS_KNOWN_BRANCHES, node);
     if (failing)
         warn_of_removal(rewriter, "a branch", failing);
+    if (!node->graph->invalid_node)
+        node->graph->invalid_node = branch->invalid_node;
     rc_nodes moved = move_nodes(rewriter, branch, node);
     move_constants(rewriter, branch, node->graph);
     hand_over(rewriter, node, branch);
@@ -157,41 +158,4 @@ bool rc_resolve_control_flow(rc_rewriter *rewriter, rc_node *node)
     if (rc_node_is(node, RC_OP_Loop))
         return skip_loop(rewriter, node);
     return rc_node_is(node, RC_OP_If) && inline_branch(rewriter, node);
-}
-
-static bool branches_differ(const rc_node *node)
-{
-    const rc_graph *yes = rc_if_branch(node, true), *no = rc_if_branch(node, false);
-    if (!yes || !no || rc_known_branch(node))
-        return false;
-    for (size_t i = 0; i < yes->results->input_count && i < no->results->input_count; i++) {
-        const rc_value *a = rc_node_input(yes->results, i), *b = rc_node_input(no->results, i);
-        if (a && b && rc_facts_conflict(yes->model->symbols, &a->fact, &b->fact))
-            return true;
-    }
-    return false;
-}
-
-bool rc_has_forbidden_branches(rc_rewriter *rewriter)
-{
-    enum { BRANCHES_MAY_DIFFER = 11 };
-    if (rewriter->opset >= BRANCHES_MAY_DIFFER)
-        return false;
-    rc_nodes nodes = rc_graph_all_nodes(rewriter->scratch, rewriter->model->graph);
-    bool is_inferred = false;
-    for (size_t i = 0; i < nodes.count; i++) {
-        if (!rc_node_is(nodes.items[i], RC_OP_If))
-            continue;
-        if (!is_inferred)
-            rc_infer_graph(rewriter->scratch, rewriter->model->graph);
-        is_inferred = true;
-        if (branches_differ(nodes.items[i])) {
-            rc_log(rewriter->model->context, RC_LOG_WARNING,
-                   "the model is not optimized, because the branches of %s differ in shape, which "
-                   "needs opset 11; --opset 11 converts the model",
-                   rc_node_describe(rewriter->scratch, nodes.items[i]));
-            return true;
-        }
-    }
-    return false;
 }

@@ -6,6 +6,7 @@ libengine_la_SOURCES += \
 	src/engine/passes/hoist.c \
 	src/engine/passes/inline.c \
 	src/engine/passes/inline.h \
+	src/engine/passes/loadable.c \
 	src/engine/passes/passes.h \
 	src/engine/passes/prepare.c \
 	src/engine/passes/share_shapes.c \

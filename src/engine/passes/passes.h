@@ -17,9 +17,8 @@ void rc_make_constant_nodes(rc_graph *body, int64_t opset);
 void rc_sweep_constants(rc_rewriter *rewriter, rc_graph *graph);
 /* Moves the constants that an old model's subgraphs cannot hold to its main graph. */
 void rc_hoist_constants(rc_rewriter *rewriter);
-/* Whether an If's branches differ in shape in an opset that forbids it, of which it warns. Such a
- * model loads only while a runtime cannot infer those shapes, and any rewrite might reveal them. */
-bool rc_has_forbidden_branches(rc_rewriter *rewriter);
+/* Mends the subgraphs that a runtime would refuse now that it can infer more shapes. */
+void rc_keep_loadable(rc_rewriter *rewriter);
 
 /* The passes that look at one node. Each says whether the node is gone. */
 bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);

@@ -49,6 +49,7 @@ struct rc_value {
     bool is_kept : 1;          /* it must survive under its name, as a graph output does */
     bool is_renamed : 1;       /* so each `wire` that mentions it is out of date */
     bool is_rounded_later : 1; /* a size or an index may depend on its last bit */
+    bool follows_sum : 1;      /* it comes from a long sum, so its last bit varies by runtime */
 
     /* An initializer's contents, even if a caller may override them; fact.tensor is set only if
      * none can. NULL if they are in a form that we only pass through, such as a sparse one. */

@@ -7,6 +7,12 @@ static bool is_fixed(const Rc__Dimension *dim)
     return dim->value_case == RC__DIMENSION__VALUE_DIM_VALUE && dim->dim_value >= 0;
 }
 
+/* Exporters write -1 or 0 for an unknown size, but ONNX's checker takes either for a true one. */
+static bool is_placeholder(const Rc__Dimension *dim)
+{
+    return dim->value_case == RC__DIMENSION__VALUE_DIM_VALUE && dim->dim_value <= 0;
+}
+
 static void set_dim(const rc_writer *writer, Rc__Dimension *message, rc_dim dim)
 {
     rc_str name = rc_dim_name(writer->model->symbols, dim);
@@ -143,7 +149,7 @@ static void update_shape(rc_writer *writer, Rc__TensorType *type, const rc_value
             declared->value_case = RC__DIMENSION__VALUE__NOT_SET;
         else if (rc_dim_is_constant(dim) || (change != RC_UNBOUND && change <= writer->binding))
             set_dim(writer, declared, dim);
-        else if (declared->value_case == RC__DIMENSION__VALUE_DIM_VALUE && !is_fixed(declared))
+        else if (is_placeholder(declared))
             declared->value_case = RC__DIMENSION__VALUE__NOT_SET;
     }
 }
@@ -159,25 +165,51 @@ static bool is_joined_attention_value(const rc_value *value)
     return false;
 }
 
-static bool has_negative_size(const Rc__TensorType *type)
+static bool has_placeholder(const Rc__TensorType *type)
 {
     for (size_t i = 0; type->shape && i < type->shape->n_dim; i++)
-        if (type->shape->dim[i]->dim_value < 0 &&
-            type->shape->dim[i]->value_case == RC__DIMENSION__VALUE_DIM_VALUE)
+        if (is_placeholder(type->shape->dim[i]))
             return true;
     return false;
 }
 
 /* Rewriting lets ONNX's checker infer more, so a declaration that it could not refute may now be
- * refuted. It also takes -1 for a size, which then differs from every true one. */
+ * refuted. */
 static bool needs_update(const rc_writer *writer, const Rc__TensorType *type, const rc_value *value)
 {
     if (!type || rc_graph_is_foreign(value->graph))
         return false;
     return writer->binding != RC_UNBOUND ||
            (writer->model->is_rewritten &&
-            (has_negative_size(type) || contradicts(&value->fact, type) ||
+            (has_placeholder(type) || contradicts(&value->fact, type) ||
              is_joined_attention_value(value)));
+}
+
+/* The type of the tensors in a sequence or an optional, or NULL. */
+static Rc__TensorType *declared_item(const Rc__Type *type)
+{
+    const Rc__Type *item = type;
+    while (item && (item->value_case == RC__TYPE__VALUE_SEQUENCE_TYPE ||
+                    item->value_case == RC__TYPE__VALUE_OPTIONAL_TYPE))
+        item = item->value_case == RC__TYPE__VALUE_SEQUENCE_TYPE ? item->sequence_type->elem_type
+                                                                 : item->optional_type->elem_type;
+    bool is_tensor = item && item->value_case == RC__TYPE__VALUE_TENSOR_TYPE;
+    return is_tensor && item != type ? item->tensor_type : NULL;
+}
+
+/* Drops a declared shape of items that may now be refuted. Returns whether it did. */
+static bool drop_item_shape(const rc_writer *writer, Rc__ValueInfo *message, const rc_value *value)
+{
+    Rc__TensorType *item = declared_item(message->type);
+    if (!item || !writer->model->is_rewritten || rc_graph_is_foreign(value->graph))
+        return false;
+    const rc_sequence *sequence = value->fact.sequence;
+    bool is_stale = has_placeholder(item);
+    for (size_t i = 0; sequence && i < sequence->count; i++)
+        is_stale |= contradicts(&sequence->items[i], item);
+    if (is_stale)
+        item->shape = NULL;
+    return is_stale;
 }
 
 /* A node's result need not declare its type, since ONNX infers it. A constant that has taken its
@@ -193,9 +225,9 @@ bool rc_port_is_stale(rc_writer *writer, const rc_port *port)
 {
     if (!writer->model->is_rewritten)
         return false;
-    const Rc__ValueInfo *message =
-        rc_unpack_to_edit(writer, &rc__value_info__descriptor, port->span);
+    Rc__ValueInfo *message = rc_unpack_to_edit(writer, &rc__value_info__descriptor, port->span);
     return lacks_type(writer, message, port->value) ||
+           drop_item_shape(writer, message, port->value) ||
            needs_update(writer, rc_declared_tensor(message), port->value);
 }
 
@@ -208,6 +240,7 @@ static bool update(rc_writer *writer, Rc__ValueInfo *message, const rc_value *va
     bool is_stale = needs_update(writer, type, value);
     if (is_stale)
         update_shape(writer, type, value);
+    is_stale |= drop_item_shape(writer, message, value);
     bool is_untyped = lacks_type(writer, message, value);
     if (is_untyped)
         message->type = new_type(writer, &value->fact);
@@ -273,10 +306,11 @@ bool rc_value_info_is_stale(rc_writer *writer, const rc_value *value)
 {
     if (!has_value_info(value))
         return lacks_value_info(writer, value);
-    if (value->fact.dtype == RC_NO_DTYPE)
+    if (value->fact.dtype == RC_NO_DTYPE && !writer->model->is_rewritten)
         return false;
     Rc__ValueInfo *message = unpack_value_info(writer, value);
-    return !message || needs_update(writer, rc_declared_tensor(message), value);
+    return !message || drop_item_shape(writer, message, value) ||
+           needs_update(writer, rc_declared_tensor(message), value);
 }
 
 void rc_write_value_info(rc_writer *writer, const rc_value *value)

@@ -195,6 +195,8 @@ static void infer_loop(rc_call *call)
     for (size_t i = 0; i < loop.carried; i++)
         call->outputs[i] = join(call->arena, call->inputs[loop.first_input + i],
                                 result_fact(loop.body, loop.first_result + i));
+    /* A Scan always enters its body, since ONNX Runtime refuses to scan no items. */
+    rc_require(call, !rc_node_is(call->node, RC_OP_Scan) || !loop.body->invalid_node);
     rc_dim iterations = loop.scanned ? scan_iterations(call, &loop) : loop_iterations(call, &loop);
     for (size_t i = 0; i < loop.collected; i++)
         infer_collected(call, &loop, i, iterations);

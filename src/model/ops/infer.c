@@ -72,15 +72,96 @@ const rc_fact *rc_infer_assuming(rc_arena *arena, const rc_graph *graph, const r
     return results;
 }
 
+/* ---- Calls of local functions ---- */
+
+/* Functions may nest so that one call stands for very many nodes. No more than these are read. */
+enum { MAX_NODES_IN_CALL = 4096 };
+
+typedef struct call_walk {
+    rc_arena *arena;
+    int nodes_read;
+    int subgraph_depth;
+    bool always_fails, has_failing_subgraph;
+} call_walk;
+
+static rc_fact *infer_call(call_walk *walk, const rc_node *call, const rc_fact *const *inputs);
+
+static void infer_body(call_walk *walk, rc_table *table, const rc_graph *graph)
+{
+    RC_EACH_NODE (node, graph) {
+        if (++walk->nodes_read > MAX_NODES_IN_CALL)
+            return;
+        const rc_graph *subgraph;
+        walk->subgraph_depth++;
+        for (size_t i = 0; node->op && (subgraph = rc_node_subgraph(node, i)); i++)
+            infer_body(walk, table, subgraph);
+        walk->subgraph_depth--;
+
+        const rc_fact **inputs = input_facts(walk->arena, table, node);
+        rc_outcome outcome = RC_EVALUATED;
+        const rc_fact *outputs = node->op ? infer_outputs(walk->arena, node, inputs, &outcome)
+                                          : infer_call(walk, node, inputs);
+        if (outcome == RC_INVALID)
+            *(walk->subgraph_depth ? &walk->has_failing_subgraph : &walk->always_fails) = true;
+        for (size_t i = 0; outputs && i < node->output_count; i++)
+            assume(table, node->outputs[i], &outputs[i]);
+    }
+}
+
+/* A symbol of a function's body may differ between calls, so none may leave it. */
+static rc_fact without_symbols(rc_arena *arena, const rc_fact *fact)
+{
+    rc_dim *dims = RC_NEW_ARRAY(arena, rc_dim, fact->rank == RC_NO_RANK ? 0 : fact->rank);
+    for (int i = 0; i < fact->rank; i++)
+        dims[i] = rc_dim_is_constant(fact->dims[i]) ? fact->dims[i] : RC_DIM_UNKNOWN;
+    return (rc_fact){fact->dtype, fact->rank, .dims = dims};
+}
+
+/* The facts of the outputs, or NULL unless the node calls a local function with every input. */
+static rc_fact *infer_call(call_walk *walk, const rc_node *call, const rc_fact *const *inputs)
+{
+    const rc_function *function = rc_model_function(call->graph->model, call);
+    const rc_graph *body = function ? function->body : NULL;
+    if (!body || body->inputs.count != call->input_count ||
+        body->results->input_count < call->output_count)
+        return NULL;
+    rc_table table = {.arena = walk->arena};
+    for (size_t i = 0; i < call->input_count; i++) {
+        if (!inputs[i])
+            return NULL;
+        assume(&table, body->inputs.items[i], inputs[i]);
+    }
+    infer_body(walk, &table, body);
+
+    const rc_fact **results = input_facts(walk->arena, &table, body->results);
+    rc_fact *outputs = RC_NEW_ARRAY(walk->arena, rc_fact, call->output_count);
+    for (size_t i = 0; i < call->output_count; i++)
+        outputs[i] = results[i] ? without_symbols(walk->arena, results[i]) : RC_NO_FACT;
+    return outputs;
+}
+
+bool rc_calls_failing_subgraph(rc_arena *scratch, const rc_node *node)
+{
+    call_walk walk = {scratch};
+    return !node->op && infer_call(&walk, node, input_facts(scratch, NULL, node)) &&
+           walk.has_failing_subgraph;
+}
+
+/* ---- Recording what is inferred ---- */
+
 bool rc_infer(rc_arena *scratch, rc_node *node)
 {
     bool is_constant = rc_node_is(node, RC_OP_Constant);
-    if (!node->op || (is_constant && rc_node_output(node, 0) && node->outputs[0]->fact.tensor))
+    if (is_constant && rc_node_output(node, 0) && node->outputs[0]->fact.tensor)
         return false;
     rc_model *model = node->graph->model;
-    rc_outcome outcome;
-    rc_fact *outputs = infer_outputs(scratch, node, input_facts(scratch, NULL, node), &outcome);
-    if (outcome == RC_INVALID && node->is_linked && !node->graph->invalid_node)
+    const rc_fact **inputs = input_facts(scratch, NULL, node);
+    rc_outcome outcome = RC_EVALUATED;
+    call_walk walk = {scratch};
+    rc_fact *outputs =
+        node->op ? infer_outputs(scratch, node, inputs, &outcome) : infer_call(&walk, node, inputs);
+    bool fails = outcome == RC_INVALID || walk.always_fails;
+    if (fails && node->is_linked && !node->graph->invalid_node)
         node->graph->invalid_node = node;
     bool has_changed = false;
     for (size_t i = 0; outputs && i < node->output_count; i++) {

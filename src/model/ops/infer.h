@@ -17,6 +17,8 @@
  * node with subgraphs reads the facts of their outputs, so infer those first. A node that ONNX
  * Runtime would refuse gains no facts, and becomes its graph's `invalid_node`. */
 bool rc_infer(rc_arena *scratch, rc_node *node);
+/* Whether the node calls a local function with a subgraph that cannot run on these inputs. */
+bool rc_calls_failing_subgraph(rc_arena *scratch, const rc_node *node);
 /* Gives the inputs of a Loop's or Scan's body the facts that hold on every iteration. */
 bool rc_infer_body_inputs(rc_arena *scratch, rc_node *node);
 /* The contents of a value that is empty, or whose inferred elements are all numbers; or NULL. */
