@@ -32,6 +32,12 @@ def test_names_the_operator_that_it_cannot_run(rulec_opt, onnx_file, tmp_path):
     assert not (tmp_path / "out.onnx").exists()
 
 
+def test_finds_a_shape_for_an_input_that_holds_one(rulec_opt, onnx_file):
+    model = onnx_file(f"""{HEADER} g (float[N] x, int64[R] s) => (float[?, ?] y)
+                          {{ a = Reshape(x, s) y = Softmax<axis = 1>(a) }}""")
+    assert "verified" in rulec_opt(model, "--verify").stderr
+
+
 def test_finds_the_wrong_rule(wrong_opt, tmp_path):
     words = [harness.EXAMPLES / "decoder_layer.onnx", "--verify"]
     message = wrong_opt(*words, "-o", tmp_path / "out.onnx", status=1).stderr

@@ -13,10 +13,12 @@ typedef RC_VECTOR(const rc_graph *) graph_list;
 typedef struct starting_point {
     int64_t batch, length; /* for a size that is first met on axis 0, and on a later axis */
     int64_t step;          /* between the lengths, so that confusing two of them shows */
+    bool has_ones;         /* in every integer input, which may hold a shape */
 } starting_point;
 
-static const starting_point starting_points[] = {{2, 5, 2},  {1, 4, 0},   {1, 1, 0},
-                                                 {1, 32, 0}, {1, 224, 0}, {1, 0, 0}};
+static const starting_point starting_points[] = {
+    {2, 5, 2, false},   {1, 4, 0, false}, {1, 1, 0, false}, {1, 32, 0, false},
+    {1, 224, 0, false}, {1, 1, 0, true},  {1, 0, 0, false}};
 
 static bool is_named_mask(rc_str name)
 {
@@ -35,7 +37,9 @@ static rc_graded_trial *starting_attempt(rc_search *s, size_t index)
         trial.sizes[i] = size->axis ? point.length + steps * point.step : point.batch;
     }
     for (size_t i = 0; i < space->input_count; i++)
-        if (is_named_mask(space->model->graph->inputs.items[i]->name))
+        if (point.has_ones && !rc_dtype_is_float(space->facts[i].dtype))
+            trial.fills[i] = (rc_fill){RC_FILL_RANGE, 1, 1};
+        else if (is_named_mask(space->model->graph->inputs.items[i]->name))
             trial.fills[i].kind = RC_FILL_MASK;
     rc_graded_trial *a = rc_graded_trial_new(s, &trial);
     a->grade = rc_grade_trial(s, a);
