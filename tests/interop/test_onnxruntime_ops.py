@@ -59,6 +59,7 @@ class Case:
         while self.inputs[-1] is None:
             self.inputs.pop()
         self.attributes = operands
+        self.compared = len(outputs)  # how many outputs have specified values
         # In a row that is all masked, the default filter of -10000 rounds the scores to 2^-10.
         if any(np.asarray(x).dtype == "i" for x in self.inputs) and operator in MASKING:
             self.noise = 0.0 if "mask_filter_value" in operands else 0.005
@@ -182,6 +183,10 @@ def rotations():
         yield Case(
             "RotaryEmbedding", x, positions, *reals(2, 9, 2), interleaved=interleaved, **part
         )
+    for x, layout in itertools.product([reals(B, S, 32), reals(B, 2, S, 16)], (0, 1)):
+        more = {"mrope_section": [5, 2, 1], "mrope_layout": layout, "interleaved": layout}
+        positions = ints(9, 3, B, S, dtype="q")
+        yield Case("MRotaryEmbedding", x, positions, *reals(2, 9, 8), num_heads=2, **more)
 
 
 def grouped_attentions():
@@ -211,6 +216,46 @@ def grouped_attentions():
             {"position_ids": ints(9, batch, tokens, dtype="q"), **rotary},
         ]:
             yield Case("GroupQueryAttention", *qkv, **common, **more)
+
+
+def windowed_attentions():
+    """Only a full cache is compared, since its other rows are unspecified."""
+    for batch, tokens, window, lengths, is_full in [
+        (B, S, 4, [5, 5, 5], False),
+        (B, 1, 4, [3, 9, 14], False),
+        (B, 1, 4, [7, 11, 15], True),
+        (1, 9, 4, [19], True),
+        (1, 9, P, [9], True),
+    ]:
+        case = Case(
+            "GroupQueryAttention",
+            *(reals(batch, tokens, 32), None, None, *reals(2, batch, 1, P, 8)),
+            *(np.int32(lengths) - 1, np.int32(max(lengths))),
+            num_heads=2,
+            kv_num_heads=1,
+            local_window_size=window,
+            sliding_window_cache=1,
+            outputs="111",
+        )
+        case.compared = 3 if is_full else 1
+        yield case
+
+
+def recurrences():
+    q, k, v = reals(B, S, 16), reals(B, S, 8) / 2, reals(B, S, 4)
+    heads = {"q_num_heads": 4, "kv_num_heads": 2, "outputs": "11"}
+    yield Case("LinearAttention", q, k, v, update_rule="linear", scale=0.3, **heads)
+    gates = [-np.abs(reals(B, S, 2)), 20 * scales(B, S, 2)]
+    yield Case("LinearAttention", q, k, v, reals(B, 2, 4, 2), *gates, **heads)
+    x, w = reals(B, 4, S), reals(4, 1, 2)
+    yield Case("CausalConvWithState", x, w, outputs="11")
+    more = {"activation": "silu", "dilation": 2, "outputs": "11"}
+    yield Case("CausalConvWithState", x, w, reals(4), reals(B, 4, 2), **more)
+    yield Case("LinearAttentionGate", v, *reals(2, 4))
+    yield Case("LinearAttentionGate", v, *reals(2, 4), v[::-1], outputs="11")
+    yield Case("GatedAdd", v, v[::-1], reals(B, S, 1))
+    yield Case("GatedRMSNorm", q, reals(4), q[::-1])
+    yield Case("GatedRMSNorm", q, reals(16), q[::-1], activation="sigmoid", epsilon=0.5)
 
 
 def dynamically_quantized():
@@ -271,6 +316,7 @@ def statically_quantized():
                     {"channels_last": 1},
                     {"pads": [1, 1, 0, 1], "count_include_pad": 1},
                     {"strides": [2, 2], "ceil_mode": 1},
+                    {"strides": [4, 6], "ceil_mode": 1},
                     {"strides": [2, 2], "auto_pad": "SAME_UPPER"},
                 ]
             ),
@@ -373,6 +419,13 @@ def without_cpu_kernels():
     left, right = np.split(x + bias, 2, axis=-1)
     erf = np.vectorize(math.erf, "f")
     yield Case("BiasSplitGelu", x, bias, wanted=[left * right * (1 + erf(right / 2**0.5)) / 2])
+    qkv, weights = reals(3, B, S, 8), reals(2, 8)
+    normed = [x / np.sqrt((x * x).mean(-1, keepdims=True) + 0.5) * w for x, w in zip(qkv, weights)]
+    more = {"seqlens_k": np.int32([4] * B), "total_sequence_length": np.int32(S)}
+    more |= {"num_heads": 1, "kv_num_heads": 1, "outputs": "111"}
+    wanted = Case("GroupQueryAttention", *normed, qkv[2], **more).run()
+    more |= {"q_norm_weight": weights[0], "k_norm_weight": weights[1], "qk_norm_epsilon": 0.5}
+    yield Case("GroupQueryAttention", *qkv, wanted=wanted, **more)
     w = reals(4, 4)
     yield Case("GemmFastGelu", x, w, bias, wanted=Case("FastGelu", x @ w, bias).run())
 
@@ -383,6 +436,8 @@ CASES = [
     *attentions(),
     *rotations(),
     *grouped_attentions(),
+    *windowed_attentions(),
+    *recurrences(),
     *dynamically_quantized(),
     *statically_quantized(),
     *block_quantized(),
@@ -408,6 +463,7 @@ def test_a_meaning_gives_the_kernels_shapes_and_values(case, tmp_path):
         assert tuple(eval(dim, facts.FUNCTIONS, sizes) for dim in dims) == want.shape
         assert not re.search("broadcast|if_zero", str(dims))
         assert (have.dtype, have.shape) == (want.dtype, want.shape)
+    for output, want, have in zip(model.graph.output[: case.compared], wanted, got):
         if case.noise:
             np.testing.assert_allclose(have.astype("f"), want.astype("f"), atol=case.noise)
         else:
@@ -449,3 +505,15 @@ def unmodelled():
 @named(list(unmodelled()))
 def test_a_form_without_a_meaning_gives_no_facts(case, tmp_path):
     assert facts.infer(case.model(), tmp_path)["y0"].dims is None
+
+
+def test_shape_arithmetic_after_a_packed_product_folds(optimize):
+    model = """<ir_version: 10, opset_import: ["" : 21, "com.microsoft" : 1]>
+      g (float[N, 16] x) => (float[N, 1, 2] y)
+        <uint8[2, 1, 8] w = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
+         float[2] scales = {1, 2}, int64[1] one = {1}> {
+        p = com.microsoft.MatMulNBits<K = 16, N = 2, block_size = 16>(x, w, scales)
+        rows = Shape<end = 1>(p) columns = Shape<start = 1>(p)
+        sizes = Concat<axis = 0>(rows, one, columns) y = Reshape(p, sizes) }"""
+    nodes = onnx.load(optimize(model, "--verify")).graph.node
+    assert len(nodes) == 2 and nodes[0].op_type == "MatMulNBits"

@@ -167,3 +167,11 @@ def test_an_approximation_hides_no_other_fault(rewrite):
 
 def test_exact_turns_an_approximation_off(rewrite):
     assert "Gelu" in op_types(rewrite(GELU, "--enable=near", "--exact")[1])
+
+
+def test_a_declaration_hides_the_stock_one_from_a_node_that_it_does_not_fit(vendor, onnx_file):
+    source = onnx_file("""<ir_version: 10, opset_import: ["" : 20, "com.microsoft" : 1]>
+      g (float[2,4] x, float[4] g) => (float[2,4] y) {
+        y = com.microsoft.SkipLayerNormalization(x, x, g, g, g) }""")
+    said = vendor(source, "-o", source.with_name("out.onnx")).stderr
+    assert "is left alone" in said and "it has 5 inputs" in said
