@@ -55,6 +55,14 @@ def test_blames_no_rule_for_amplified_rounding(rulec_opt, onnx_file):
     assert "verified" in rulec_opt(model, "--verify", "--exact").stderr
 
 
+def test_noise_does_not_vouch_for_a_wrong_rule(wrong_opt, onnx_file):
+    model = onnx_file(f"""{HEADER} g (float[64] x) => (float[64] y)
+    <float k = {{16}}, float power = {{12}}> {{
+      h = Cast<to = 10>(x) c = Cast<to = 10>(k) a = Add(h, c) b = Sub(a, c) f = Cast<to = 1>(b)
+      s = Softsign(f) y = Pow(s, power) }}""")
+    assert "verified in part" in wrong_opt(model, "--verify").stderr
+
+
 def test_allows_for_the_noise_of_half_precision(rulec_opt, onnx_file):
     model = onnx_file(f"""{HEADER} g (float[64, 2] x) => (float[64, 2] y)
     <float[2, 2] c = {{1.2345, 0.77, -0.31, 0.61}}, float d = {{0.8911}}> {{

@@ -126,14 +126,37 @@ static void run_original(rc_job *copy, void *run)
     rc_run_model(run, copy->model);
 }
 
-/* Returns whether the model's own rounding noise had to be allowed for. */
-static bool require_agreement(rc_arena *arena, const rc_model_run *run, const rc_job *job)
+/* From best to worst. */
+typedef enum agreement { WITHIN_TOLERANCE, WITHIN_NOISE, HIDDEN_BY_NOISE } agreement;
+
+/* In f64 neither model has noise of its own, and only the rounding of new constants is left. */
+static agreement compare_in_f64(rc_arena *arena, const rc_model_run *precise, const rc_model *model)
+{
+    rc_tolerance tolerance = {.strictness = RC_WITHIN_F16_ROUNDING};
+    rc_model_run run = {arena, precise->feed, .in_f64 = true, .original = precise,
+                        .tolerance = tolerance};
+    rc_run_model(&run, model);
+    const rc_node *results = model->graph->results;
+    for (size_t i = 0; run.outcome == RC_EVALUATED && i < results->input_count; i++) {
+        const char *difference = rc_result_difference(arena, model->symbols, &precise->outputs[i],
+                                                      &run.outputs[i], tolerance);
+        if (!difference)
+            continue;
+        rc_log(model->context, RC_LOG_WARNING,
+               "not checked: rounding noise may hide a fault, since in f64 output '%s' %s",
+               rc_printable(arena, rc_node_input(results, i)->name), difference);
+        return HIDDEN_BY_NOISE;
+    }
+    return WITHIN_NOISE;
+}
+
+static agreement require_agreement(rc_arena *arena, const rc_model_run *run, const rc_job *job)
 {
     rc_context *context = job->model->context;
     sample sample = {.run = run};
     const char *difference = difference_on(arena, &sample, job);
     if (!difference)
-        return false;
+        return WITHIN_TOLERANCE;
 
     /* A tolerance that the user gave is meant as it stands. */
     rc_model_run precise = {arena, run->feed, .in_f64 = true};
@@ -141,7 +164,7 @@ static bool require_agreement(rc_arena *arena, const rc_model_run *run, const rc
         rc_job_rerun(job, run_original, &precise) && precise.outcome == RC_EVALUATED) {
         sample.precise = &precise;
         if (!(difference = difference_on(arena, &sample, job)))
-            return true;
+            return compare_in_f64(arena, &precise, job->model);
         sample.allows_any_noise = true;
         if (!difference_on(arena, &sample, job))
             rc_fail(
@@ -217,23 +240,24 @@ void rc_verify(const rc_reference *reference, const rc_job *job)
     rc_context *context = job->model->context;
     const rc_samples *samples = &reference->samples;
     size_t count = samples->runs.count;
-    bool is_noisy = false;
+    agreement worst = WITHIN_TOLERANCE;
     bool is_approximate = job->model->is_approximate;
     if (is_approximate)
         verify_approximations(samples, job);
     for (size_t i = 0; i < count && (!is_approximate || job->options.verify.has_tolerance); i++) {
         rc_progress(context, "verifying", count + i, 2 * count);
         rc_arena *scratch = rc_arena_new(context->call);
-        is_noisy |= require_agreement(scratch, samples->runs.items[i], job);
+        agreement found = require_agreement(scratch, samples->runs.items[i], job);
+        worst = found > worst ? found : worst;
         rc_arena_free(scratch);
     }
     for (size_t i = 0; i < samples->gaps.count; i++)
         rc_log(context, RC_LOG_WARNING, "not checked: %s; --verify-input gives other inputs",
                samples->gaps.items[i]);
     rc_log(context, RC_LOG_NOTE, "verified%s: the outputs agree on %zu set%s of %s inputs%s",
-           samples->gaps.count ? " in part" : "", count, count == 1 ? "" : "s",
-           job->options.verify.inputs.count ? "given" : "seeded",
-           is_approximate ? ", apart from the approximations"
-           : is_noisy     ? ", within the model's own rounding noise"
-                          : "");
+           samples->gaps.count || worst == HIDDEN_BY_NOISE ? " in part" : "", count,
+           count == 1 ? "" : "s", job->options.verify.inputs.count ? "given" : "seeded",
+           is_approximate              ? ", apart from the approximations"
+           : worst != WITHIN_TOLERANCE ? ", within the model's own rounding noise"
+                                       : "");
 }
