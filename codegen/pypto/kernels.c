@@ -115,6 +115,9 @@ static void add_step(kernel_writer *w, const rc_step *step)
             w->expressions[step->unit == RC_UNIT_VIEW ? rc_base_of(w->emitter->plan, operand)->id
                                                       : operand->id];
     }
+    bool overwrites = w->emitter->plan->overwritten[result->id];
+    if (overwrites)
+        operands[0] = w->expressions[result->id];
     rc_python expression = rc_pypto_call(arena, w->emitter->plan, step->node, operands);
     if (can_nest(w, step, expression)) {
         w->expressions[result->id] = expression;
@@ -131,6 +134,10 @@ static void add_step(kernel_writer *w, const rc_step *step)
         set_cube_tile(w, step);
     if (step->unit != RC_UNIT_CUBE || result->fact.rank > 2)
         set_vector_tile(w, step->unit == RC_UNIT_VECTOR ? step->tile : step->vector_tile);
+    if (overwrites) {
+        rc_text_printf(w->text, "    %s\n", expression.text);
+        return;
+    }
     const char *name = name_value(w, result, "");
     rc_text_printf(w->text, "    %s = %s\n", name, expression.text);
     if (step->copy_tile.rank) {
@@ -156,6 +163,7 @@ static void add_kernel(kernel_writer *w)
     const char **outputs = RC_NEW_ARRAY(w->scope.arena, const char *, kernel->outputs.count);
     for (size_t i = 0; i < kernel->outputs.count; i++) {
         outputs[i] = name_value(w, kernel->outputs.items[i], " out");
+        w->expressions[kernel->outputs.items[i]->id] = (rc_python){outputs[i], RC_BINDS_ATOM};
         add_parameter(w, outputs[i], kernel->outputs.items[i]);
     }
     rc_text_printf(w->text, "):\n");
@@ -163,8 +171,9 @@ static void add_kernel(kernel_writer *w)
         add_step(w, &kernel->steps.items[i]);
     /* Outputs are assigned last, because PyPTO cannot use a value after it has been assigned. */
     for (size_t i = 0; i < kernel->outputs.count; i++)
-        rc_text_printf(w->text, "    %s[:] = %s\n", outputs[i],
-                       w->expressions[kernel->outputs.items[i]->id].text);
+        if (!w->emitter->plan->overwritten[kernel->outputs.items[i]->id])
+            rc_text_printf(w->text, "    %s[:] = %s\n", outputs[i],
+                           w->expressions[kernel->outputs.items[i]->id].text);
 }
 
 int64_t rc_peak_bytes(const rc_kernel *kernel, size_t memory)

@@ -4,35 +4,139 @@
 
 enum { FORMAT_VERSION = 1 };
 
-static rc_json open_port(rc_json *ports, const rc_value *value)
+/* A number, the name of a size, or [operation, operand, operand]. Null if it is not known. */
+static void add_dim(rc_json *parent, const char *key, const rc_padding *padding, rc_dim dim)
 {
+    rc_symbols *symbols = padding->graph->model->symbols;
+    if (!rc_dim_is_bounded(symbols, dim)) {
+        rc_text_printf(rc_json_item(parent, key), "null");
+        return;
+    }
+    rc_dim operands[2];
+    const char *operation = rc_dim_operation(symbols, dim, operands);
+    if (operation) {
+        rc_json formula = rc_json_array(parent, key, RC_JSON_INLINE);
+        rc_json_string(&formula, NULL, rc_str_of(operation));
+        add_dim(&formula, NULL, padding, operands[0]);
+        add_dim(&formula, NULL, padding, operands[1]);
+        rc_json_close(&formula);
+    } else if (rc_dim_is_constant(dim)) {
+        rc_json_int(parent, key, dim.constant);
+    }
+    for (size_t i = 0; i < padding->sizes.count; i++)
+        if (rc_dim_same(padding->sizes.items[i].symbol, dim))
+            rc_json_string(parent, key, padding->sizes.items[i].name);
+}
+
+static void add_dims(rc_json *parent, const char *key, const rc_padding *padding,
+                     const rc_dim *dims, int64_t count)
+{
+    rc_json list = rc_json_array(parent, key, RC_JSON_INLINE);
+    for (int64_t i = 0; i < count; i++)
+        add_dim(&list, NULL, padding, dims[i]);
+    rc_json_close(&list);
+}
+
+static void add_sizes(rc_json *manifest, const rc_padding *padding)
+{
+    rc_json sizes =
+        rc_json_array(manifest, "sizes", padding->sizes.count ? RC_JSON_LINES : RC_JSON_INLINE);
+    for (size_t i = 0; i < padding->sizes.count; i++) {
+        const rc_bounded_size *size = &padding->sizes.items[i];
+        rc_range bounds = rc_dim_range(padding->graph->model->symbols, size->symbol);
+        rc_json entry = rc_json_object(&sizes, NULL, RC_JSON_INLINE);
+        rc_json_string(&entry, "name", size->name);
+        rc_json_int(&entry, "min", bounds.low);
+        rc_json_int(&entry, "max", bounds.high);
+        rc_json_close(&entry);
+    }
+    rc_json_close(&sizes);
+}
+
+static void add_conditions(rc_json *manifest, const rc_padding *padding)
+{
+    size_t count = padding->conditions.count;
+    rc_json list = rc_json_array(manifest, "conditions", count ? RC_JSON_LINES : RC_JSON_INLINE);
+    for (size_t i = 0; i < count; i++) {
+        const rc_size_condition *condition = &padding->conditions.items[i];
+        rc_json entry = rc_json_object(&list, NULL, RC_JSON_INLINE);
+        rc_json_string(&entry, "node", condition->node);
+        add_dim(&entry, "size", padding, condition->size);
+        rc_dim allowed[] = {condition->wanted, rc_dim_of(1)};
+        add_dims(&entry, "allowed", padding, allowed, 1 + condition->may_be_one);
+        rc_json_close(&entry);
+    }
+    rc_json_close(&list);
+}
+
+/* `fact` is the value's true one. */
+static rc_json open_port(rc_json *ports, const rc_padding *padding, const rc_value *value,
+                         const rc_fact *fact)
+{
+    bool is_padded = rc_is_padded(padding->graph->model->symbols, fact);
     rc_json port = rc_json_object(ports, NULL, RC_JSON_INLINE);
     rc_json_string(&port, "name", value->name);
     if (value->fact.dtype || value->is_input)
         rc_json_string(&port, "dtype", rc_str_of(rc_spell_dtype(value)->torch));
-    rc_add_shape(rc_json_item(&port, "shape"), &value->fact, "null");
+    rc_add_shape(rc_json_item(&port, "shape"), is_padded ? fact : &value->fact, "null");
+    if (is_padded) {
+        add_dims(&port, "dims", padding, fact->dims, fact->rank);
+        rc_add_shape(rc_json_item(&port, "capacity"), &value->fact, "null");
+    }
     return port;
 }
 
-static void add_ports(rc_json *manifest, const rc_pypto_emitter *emitter)
+static void add_inputs(rc_json *manifest, const rc_pypto_emitter *emitter)
 {
     const rc_plan *plan = emitter->plan;
-    const rc_graph *graph = plan->model->graph;
+    const rc_padding *padding = plan->padding;
+    const rc_values *values = &plan->model->graph->inputs;
+    bool *is_overwritten = RC_NEW_ARRAY(emitter->arena, bool, plan->model->value_count);
+    for (size_t id = 0; id < plan->model->value_count; id++)
+        if (plan->overwritten[id])
+            is_overwritten[plan->overwritten[id]->id] = true;
+
     rc_json inputs = rc_json_array(manifest, "inputs", RC_JSON_LINES);
-    for (size_t i = 0; i < graph->inputs.count; i++) {
-        const rc_value *input = graph->inputs.items[i];
-        rc_json port = open_port(&inputs, input);
+    for (size_t i = 0; i < padding->own_input_count; i++) {
+        const rc_value *input = values->items[i];
+        rc_json port = open_port(&inputs, padding, input, &padding->inputs.items[i]);
         if (plan->input_bounds[i])
             rc_json_int(&port, "bound", plan->input_bounds[i]);
         if (emitter->weight_names[input->id])
             rc_json_string(&port, "default", rc_str_of(emitter->weight_names[input->id]));
+        if (is_overwritten[input->id])
+            rc_text_printf(rc_json_item(&port, "overwritten"), "true");
         rc_json_close(&port);
     }
     rc_json_close(&inputs);
+}
 
+static void add_size_inputs(rc_json *manifest, const rc_padding *padding)
+{
+    const rc_values *values = &padding->graph->inputs;
+    size_t first = padding->own_input_count;
+    rc_json inputs = rc_json_array(manifest, "size_inputs",
+                                   values->count > first ? RC_JSON_LINES : RC_JSON_INLINE);
+    for (size_t i = first; i < values->count; i++) {
+        const rc_fact *fact = &padding->inputs.items[i];
+        rc_json port = open_port(&inputs, padding, values->items[i], fact);
+        add_dims(&port, "elements", padding, fact->elements, rc_fact_count(fact));
+        rc_json_close(&port);
+    }
+    rc_json_close(&inputs);
+}
+
+static void add_outputs(rc_json *manifest, const rc_plan *plan)
+{
+    const rc_node *results = plan->model->graph->results;
     rc_json outputs = rc_json_array(manifest, "outputs", RC_JSON_LINES);
-    for (size_t i = 0; i < graph->results->input_count; i++) {
-        rc_json port = open_port(&outputs, graph->results->inputs[i].value);
+    for (size_t i = 0; i < results->input_count; i++) {
+        const rc_value *output = results->inputs[i].value;
+        const rc_value *cache = plan->overwritten[rc_base_of(plan, output)->id];
+        rc_json port = open_port(&outputs, plan->padding, output, &plan->padding->outputs.items[i]);
+        if (cache && cache->fact.rank == output->fact.rank &&
+            !rc_facts_conflict(plan->model->symbols, &cache->fact, &output->fact))
+            rc_json_string(&port, "cache", cache->name);
         rc_json_close(&port);
     }
     rc_json_close(&outputs);
@@ -104,6 +208,11 @@ static void add_kernel(rc_json *kernels, const rc_pypto_emitter *emitter, const 
     rc_json_string(&entry, "name", rc_str_of(emitter->kernel_names[kernel->index]));
     add_source_nodes(&entry, rc_launch_of(emitter->plan, kernel));
     add_bytes(&entry, target, peaks);
+    rc_json updated = rc_json_array(&entry, "updates", RC_JSON_INLINE);
+    for (size_t i = 0; i < kernel->outputs.count; i++)
+        if (emitter->plan->overwritten[kernel->outputs.items[i]->id])
+            rc_json_int(&updated, NULL, (int64_t)i);
+    rc_json_close(&updated);
     rc_json steps = rc_json_array(&entry, "steps", RC_JSON_LINES);
     for (size_t i = 0; i < kernel->steps.count; i++)
         if (kernel->steps.items[i].unit != RC_UNIT_VIEW)
@@ -150,7 +259,11 @@ void rc_emit_manifest(const rc_pypto_emitter *emitter, rc_text *text)
     rc_json manifest = rc_json_begin(text, RC_JSON_LINES);
     rc_json_int(&manifest, "format_version", FORMAT_VERSION);
     rc_json_string(&manifest, "chip", rc_str_of(plan->target.name));
-    add_ports(&manifest, emitter);
+    add_sizes(&manifest, plan->padding);
+    add_conditions(&manifest, plan->padding);
+    add_inputs(&manifest, emitter);
+    add_size_inputs(&manifest, plan->padding);
+    add_outputs(&manifest, plan);
     add_checks(&manifest, &plan->checks);
     rc_json kernels = rc_json_array(&manifest, "kernels", RC_JSON_LINES);
     for (size_t i = 0; i < plan->kernels.count; i++)

@@ -14,6 +14,11 @@ static const char head[] =
     "names.\"\"\"\n"
     "    return runtime.run(forward, inputs, runtime.npu(device))\n"
     "\n"
+    "\n"
+    "def session(device=\"npu:0\"):\n"
+    "    \"\"\"A series of runs, between which the model's caches stay on the NPU.\"\"\"\n"
+    "    return runtime.Session(forward, runtime.npu(device))\n"
+    "\n"
     "\n";
 
 typedef struct writer {
@@ -27,6 +32,8 @@ static void add_tensor(const writer *w, const rc_value *value)
 {
     const rc_plan *plan = w->emitter->plan;
     const rc_value *base = rc_base_of(plan, value);
+    if (plan->overwritten[base->id])
+        base = plan->overwritten[base->id];
     bool is_buffer = base->producer && !w->names[base->id];
     if (is_buffer)
         rc_text_printf(w->text, "buffer%zu", plan->buffer_of[base->id]);

@@ -60,7 +60,7 @@ static void emit_package(const rc_pypto_emitter *emitter, rc_text *text)
 {
     rc_text_printf(text,
                    "\"\"\"A model lowered for %s. `run(inputs)` runs it on an NPU.\"\"\"\n\n"
-                   "from .model import run\n\n__all__ = [\"run\"]\n",
+                   "from .model import run, session\n\n__all__ = [\"run\", \"session\"]\n",
                    emitter->plan->target.name);
 }
 

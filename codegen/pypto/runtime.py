@@ -2,27 +2,30 @@
 
 import functools
 import json
-import mmap
+import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 
 FOLDER = Path(__file__).resolve().parent
 MANIFEST = json.loads((FOLDER / "manifest.json").read_bytes())
-STORED_DTYPES = {
-    "BOOL": "bool",
-    "BF16": "bfloat16",
-    "F8_E4M3": "float8_e4m3fn",
-    "F8_E5M2": "float8_e5m2",
-    "F8_E8M0": "float8_e8m0fnu",
-    **{f"F{bits}": f"float{bits}" for bits in (16, 32, 64)},
-    **{f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
-    **{f"U{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+OPERATIONS: dict[str, Callable[[int, int], int]] = {
+    "add": operator.add,
+    "mul": operator.mul,
+    "floor_div": lambda a, b: a // b if b else 0,
+    "mod": lambda a, b: a % b if b else 0,
+    "min": min,
+    "max": max,
+    "broadcast": lambda a, b: b if a == 1 else a,
+    "if_zero": lambda a, b: a or b,
 }
 
+Port = dict[str, Any]
+Sizes = dict[str, int]
 Tensors = Sequence[torch.Tensor]
 
 
@@ -35,7 +38,8 @@ class Device:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.weights = {key: tensor.to(name) for key, tensor in _read_weights().items()}
+        stored = safetensors.torch.load_file(FOLDER / "weights.safetensors")
+        self.weights = {key: tensor.to(name) for key, tensor in stored.items()}
 
     def empty(self, count: int, dtype: torch.dtype) -> torch.Tensor:
         return torch.empty(count, dtype=dtype, device=self.name)
@@ -62,19 +66,139 @@ def npu(name: str) -> Device:
     return _device(name)
 
 
+class Session:
+    """A series of runs. Each cache stays on the device, and is the next run's input.
+
+    A cache begins empty, or as zeros if its size is fixed. To begin elsewhere, give it as an input.
+    """
+
+    def __init__(self, forward: Callable[..., Tensors], device: Device) -> None:
+        self._forward, self._device = forward, device
+        self._held: dict[str, torch.Tensor] = {}  # each cache at its capacity
+        self.caches: dict[str, torch.Tensor] = {}  # views of their true parts, by input
+
+    def reset(self) -> None:
+        """Empties the caches."""
+        self._held, self.caches = {}, {}
+
+    def run(self, inputs: Mapping[str, Any]) -> dict[str, torch.Tensor]:
+        """Takes and returns all but the caches."""
+        device, ports = self._device, MANIFEST["inputs"]
+        caches = {port["name"]: port["cache"] for port in MANIFEST["outputs"] if "cache" in port}
+        kept = [name for name in caches.values() if name not in inputs]
+        given = _given([port for port in ports if port["name"] not in kept], inputs, device)
+        sizes = _sizes_of({**self.caches, **given})
+        held = {name: self._held[name] for name in kept if name in self._held}
+        for port in ports:
+            name = port["name"]
+            if name in given:
+                held[name] = _held(port, given[name], device)
+            elif name not in held:
+                shape, dtype = port.get("capacity", port["shape"]), getattr(torch, port["dtype"])
+                held[name] = torch.zeros(shape, dtype=dtype, device=device.name)
+        results = _launch_all(self._forward, held, sizes, device)
+        self._held = {name: held[name] for name in caches.values()}
+        self.caches = {name: results.pop(output) for output, name in caches.items()}
+        return _compact(results)
+
+
 def run(
     forward: Callable[..., Tensors], inputs: Mapping[str, Any], device: Device
 ) -> dict[str, torch.Tensor]:
+    ports = MANIFEST["inputs"]
+    given = _given(ports, inputs, device)
+    sizes = _sizes_of(given)
+    held = {port["name"]: _held(port, given[port["name"]], device) for port in ports}
+    return _compact(_launch_all(forward, held, sizes, device))
+
+
+def _launch_all(
+    forward: Callable[..., Tensors], held: dict[str, torch.Tensor], sizes: Sizes, device: Device
+) -> dict[str, torch.Tensor]:
+    """Takes the inputs at their capacities, and returns views of the outputs' true parts."""
+    tensors = [held[port["name"]] for port in MANIFEST["inputs"]]
+    for port in MANIFEST["size_inputs"]:
+        numbers = torch.tensor([_evaluate(dim, sizes) for dim in port["elements"]])
+        _check_values(port, numbers)
+        tensors.append(numbers.view(port["shape"]).to(device.name, getattr(torch, port["dtype"])))
+    results = forward(device, device.weights, *tensors)
+    return {
+        port["name"]: y[_corner(_shape_of(port, sizes))] if "dims" in port else y
+        for port, y in zip(MANIFEST["outputs"], results)
+    }
+
+
+def _compact(results: dict[str, Any]) -> dict[str, Any]:
+    return {name: y.contiguous() if torch.is_tensor(y) else y for name, y in results.items()}
+
+
+def _corner(shape: Sequence[int | None]) -> tuple[slice, ...]:
+    return tuple(slice(length) for length in shape)
+
+
+def _held(port: Port, tensor: torch.Tensor, device: Device) -> torch.Tensor:
+    """The input as the kernels take it: padded with zeros, and a copy if they write to it."""
+    if "capacity" not in port:
+        return tensor.to(device.name, copy=port.get("overwritten", False)).contiguous()
+    capacity = [n if most is None else most for n, most in zip(tensor.shape, port["capacity"])]
+    padded = torch.zeros(capacity, dtype=tensor.dtype, device=device.name)
+    padded[_corner(tensor.shape)] = tensor
+    return padded
+
+
+def _evaluate(dim: Any, sizes: Sizes) -> int:
+    if isinstance(dim, list):
+        return OPERATIONS[dim[0]](_evaluate(dim[1], sizes), _evaluate(dim[2], sizes))
+    return sizes[dim] if isinstance(dim, str) else int(dim)
+
+
+def _shape_of(port: Port, sizes: Sizes) -> list[int | None]:
+    dims = port.get("dims", port["shape"])
+    return [None if dim is None else max(_evaluate(dim, sizes), 0) for dim in dims]
+
+
+def _sizes_of(given: dict[str, torch.Tensor]) -> Sizes:
+    """The free sizes, which must suit every input. One that only absent caches have is 0."""
+    ports = [port for port in MANIFEST["inputs"] if port["name"] in given]
+    found: dict[str, tuple[int, str]] = {}
+    for port in ports:
+        for dim, length in zip(port.get("dims", []), given[port["name"]].shape):
+            if isinstance(dim, str):
+                found.setdefault(dim, (length, f"input {port['name']!r}"))
+    sizes = {}
+    for size in MANIFEST["sizes"]:
+        name, low, high = size["name"], size["min"], size["max"]
+        sizes[name], source = found.get(name, (0, "an empty cache"))
+        if not low <= sizes[name] <= high:
+            raise InputError(
+                f"{name!r} must be from {low} to {high}, but {source} has {sizes[name]}"
+            )
+
+    for port in ports:
+        name, shape = port["name"], list(given[port["name"]].shape)
+        wanted = shape if port["shape"] is None else _shape_of(port, sizes)
+        if len(wanted) != len(shape) or any(a not in (None, b) for a, b in zip(wanted, shape)):
+            raise InputError(f"input {name!r} must have the shape {wanted}, not {shape}")
+    for condition in MANIFEST["conditions"]:
+        length = _evaluate(condition["size"], sizes)
+        allowed = [_evaluate(dim, sizes) for dim in condition["allowed"]]
+        if length not in allowed:
+            raise InputError(
+                f"with the sizes {sizes}, node {condition['node']!r} gets a length of {length} "
+                f"where it needs {allowed[0]}"
+            )
+    return sizes
+
+
+def _given(ports: list[Port], inputs: Mapping[str, Any], device: Device) -> dict[str, torch.Tensor]:
     names = [port["name"] for port in MANIFEST["inputs"]]
     if strangers := [name for name in inputs if name not in names]:
         raise InputError(f"the model has no input {strangers[0]!r}; it has {names}")
-    tensors = [_checked(port, inputs, device) for port in MANIFEST["inputs"]]
-    results = forward(device, device.weights, *tensors)
-    return {port["name"]: result for port, result in zip(MANIFEST["outputs"], results)}
+    return {port["name"]: _checked(port, inputs, device) for port in ports}
 
 
-def _checked(port: dict[str, Any], inputs: Mapping[str, Any], device: Device) -> torch.Tensor:
-    name, shape, bound = port["name"], port["shape"], port.get("bound")
+def _checked(port: Port, inputs: Mapping[str, Any], device: Device) -> torch.Tensor:
+    name = port["name"]
     if name in inputs:
         tensor = torch.as_tensor(inputs[name])
     elif "default" in port:
@@ -83,14 +207,19 @@ def _checked(port: dict[str, Any], inputs: Mapping[str, Any], device: Device) ->
         raise InputError(f"input {name!r} is missing")
     if tensor.dtype != getattr(torch, port["dtype"]):
         raise InputError(f"input {name!r} must be {port['dtype']}, not {tensor.dtype}")
-    if shape is not None and None not in shape and list(tensor.shape) != shape:
-        raise InputError(f"input {name!r} must have the shape {shape}, not {list(tensor.shape)}")
+    if "dims" in port and tensor.dim() != len(port["dims"]):
+        raise InputError(f"input {name!r} must have {len(port['dims'])} axes, not {tensor.dim()}")
+    _check_values(port, tensor)
+    return tensor
+
+
+def _check_values(port: Port, tensor: torch.Tensor) -> None:
+    name, bound = port["name"], port.get("bound")
     if bound and bool((tensor.cpu().double().abs() > bound).any()):
         raise InputError(f"input {name!r} must stay between {-bound} and {bound}")
     for check in MANIFEST["checks"]:
-        if check.get("input") == name:
+        if check.get("input") == name and tensor.numel() % len(check["min"]) == 0:
             _check_range(check, tensor)
-    return tensor.to(device.name).contiguous()
 
 
 def _check_range(check: dict[str, Any], tensor: torch.Tensor) -> None:
@@ -110,20 +239,6 @@ def check_flag(number: int, flag: torch.Tensor) -> None:
 def _demand(check: dict[str, Any]) -> str:
     low, high = (x[0] if len(x) == 1 else x for x in (check["min"], check["max"]))
     return f"node {check['node']!r} needs {check['noun']} between {low} and {high}"
-
-
-def _read_weights() -> dict[str, torch.Tensor]:
-    with (FOLDER / "weights.safetensors").open("rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-    start = 8 + int.from_bytes(data[:8], "little")
-    contents = torch.frombuffer(data, dtype=torch.uint8)[start:]
-    return {
-        name: contents[slice(*entry["data_offsets"])]
-        .view(getattr(torch, STORED_DTYPES[entry["dtype"]]))
-        .view(entry["shape"])
-        for name, entry in json.loads(data[8:start]).items()
-        if name != "__metadata__"
-    }
 
 
 def _is_numeric(result: Any) -> bool:

@@ -28,8 +28,9 @@ class Options(TypedDict, total=False):
     exact: bool
     any_runtime: bool
     growth_limit: int
-    dim: Mapping[str, int]
+    dim: Mapping[str, int | str]
     shape: Mapping[str, Sequence[int]]
+    set: Mapping[str, float | Sequence[float]]
     distinct_dims: bool
     outputs: Iterable[str]
     keep: Iterable[str]

@@ -1,5 +1,6 @@
 #include "api/job.h"
 
+#include "api/constants.h"
 #include "api/history.h"
 #include "api/ports.h"
 #include "api/sizes.h"
@@ -19,6 +20,7 @@ void rc_job_begin(rc_job *job)
     rc_options_select(&job->options, job->book);
     rc_edit_ports(job->model, &job->options);
     rc_set_input_sizes(job->model, &job->options);
+    rc_set_constant_inputs(job->model, &job->options);
     if (job->options.rewrite.print_after >> RC_AFTER_LOAD & 1)
         rc_model_dump(job->model, "load");
 }

@@ -1,6 +1,8 @@
 libengine_la_SOURCES += \
 	src/api/backends.c \
 	src/api/backends.h \
+	src/api/constants.c \
+	src/api/constants.h \
 	src/api/describe.c \
 	src/api/destination.c \
 	src/api/destination.h \

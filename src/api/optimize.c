@@ -41,12 +41,26 @@ static void suggest_freezing(const rc_job *job)
                frozen, frozen == 1 ? "" : "s", now, overridable);
 }
 
+/* Rewrites rely on the bounds, and an ONNX model has no way to refuse other sizes. */
+static void refuse_bounds(const rc_job *job)
+{
+    const rc_sizes_list *dims = &job->options.dims;
+    for (size_t i = 0; i < dims->count; i++)
+        if (dims->items[i].sizes.count > 1)
+            rc_fail(job->model->context, RC_ERROR_ARGUMENT,
+                    "--dim NAME=LOW..HIGH needs a --target that takes kernels; an ONNX model "
+                    "keeps '%s' free without it",
+                    rc_printable(job->model->context->call, dims->items[i].name));
+}
+
 /* NULL without a target. */
 static const rc_backend *check_call(const optimize_call *call)
 {
     const rc_job *job = &call->job;
     const rc_options *options = &job->options;
     rc_require_onnx(job->model);
+    if (!rc_leaves_onnx(rc_job_chip(job)))
+        refuse_bounds(job);
     if (job->chip) {
         const rc_backend *backend = rc_backend_of(job->model->context, rc_job_chip(job));
         backend->check(job, call->path);

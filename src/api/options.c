@@ -147,6 +147,30 @@ static void add_dim(const setting *setting)
     RC_PUSH(setting->optimizer->arena, (rc_sizes_list *)setting->field, dim);
 }
 
+/* Bounds are kept as two sizes. */
+static void add_dim_or_bounds(const setting *setting)
+{
+    rc_str value = setting->value;
+    const char *end = value.bytes + value.length, *equals = memrchr(value.bytes, '=', value.length);
+    const char *dots = equals && equals > value.bytes ? strstr(equals, "..") : NULL;
+    if (!dots) {
+        add_dim(setting);
+        return;
+    }
+    rc_arena *arena = setting->optimizer->arena;
+    int64_t low, high;
+    if (!rc_parse_int((rc_str){equals + 1, (size_t)(dots - equals - 1)}, &low) ||
+        !rc_parse_int((rc_str){dots + 2, (size_t)(end - dots - 2)}, &high) || low < 0 || low > high)
+        rc_fail(setting->optimizer->context, RC_ERROR_ARGUMENT,
+                "--dim takes NAME=LOW..HIGH with 0 <= LOW <= HIGH, not '%s'",
+                rc_printable(arena, value));
+    rc_named_sizes dim = {.name = {value.bytes, (size_t)(equals - value.bytes)}};
+    RC_PUSH(arena, &dim.sizes, low);
+    if (high > low)
+        RC_PUSH(arena, &dim.sizes, high);
+    RC_PUSH(arena, (rc_sizes_list *)setting->field, dim);
+}
+
 static void add_shape(const setting *setting)
 {
     RC_PUSH(setting->optimizer->arena, (rc_sizes_list *)setting->field, named_sizes(setting));
@@ -168,7 +192,7 @@ static void set_precision(const setting *setting)
     *(bool *)setting->field = rc_str_is(setting->value, "fp16");
 }
 
-static void add_verify_input(const setting *setting)
+static void add_assignment(const setting *setting)
 {
     if (!memchr(setting->value.bytes, '=', setting->value.length))
         refuse_value(setting);

@@ -26,7 +26,8 @@ typedef struct rc_options {
     bool only_listed;          /* the default passes are off */
     rc_names enabled, skipped; /* each item is a list with commas */
 
-    rc_sizes_list dims, shapes;
+    rc_sizes_list dims, shapes; /* a dim with two sizes is free between them */
+    rc_names constants;         /* each is INPUT=VALUE */
     bool distinct_dims;
     rc_names outputs, kept;
     bool freeze_inputs;

@@ -150,13 +150,32 @@ static void bind_dim(binder *b, rc_str name, int64_t size)
         fail_unknown_dim(b, name);
 }
 
+static void bound_dim(binder *b, rc_str name, rc_range bounds)
+{
+    bool is_found = false;
+    for (size_t i = 0; i < b->dims.count; i++)
+        if (rc_str_equal(name_of(b, *b->dims.items[i]), name)) {
+            rc_dim_restrict(b->model->symbols, *b->dims.items[i], bounds);
+            is_found = true;
+        }
+    if (!is_found && !rc_dim_is_unknown(rc_dim_parse(b->model->symbols, name, &b->names)))
+        rc_fail(b->model->context, RC_ERROR_ARGUMENT,
+                "the bounds of '%s' follow from those of its parts; give each of them a --dim",
+                rc_printable(b->scratch, name));
+    if (!is_found)
+        fail_unknown_dim(b, name);
+}
+
 static void bind_dims(binder *b, const rc_sizes_list *dims)
 {
     rc_map seen = {.table.arena = b->scratch};
     for (size_t i = dims->count; i-- > 0;) { /* the last option for a name counts */
         void **slot = rc_map_slot(&seen, dims->items[i].name);
-        if (!*slot)
-            bind_dim(b, dims->items[i].name, dims->items[i].sizes.items[0]);
+        const int64_t *sizes = dims->items[i].sizes.items;
+        if (!*slot && dims->items[i].sizes.count == 1)
+            bind_dim(b, dims->items[i].name, sizes[0]);
+        else if (!*slot)
+            bound_dim(b, dims->items[i].name, (rc_range){sizes[0], sizes[1]});
         *slot = &dims->items[i];
     }
     const size_equation *given =

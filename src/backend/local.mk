@@ -1,3 +1,4 @@
 include src/backend/lower/local.mk
+include src/backend/pad/local.mk
 include src/backend/plan/local.mk
 include src/backend/select/local.mk

@@ -1,13 +1,11 @@
 """Lowering a model and running the result: against PyPTO's manual, or in the real wheel."""
 
-import importlib.util
 import itertools
 import json
 import os
 import re
 import sys
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import onnx
@@ -17,9 +15,9 @@ from onnx import helper, numpy_helper
 
 import harness
 import judge
-import pypto_manual
+from sim import manual, quick
 
-CHIPS = list(pypto_manual.CHIPS)
+CHIPS = list(manual.CHIPS)
 OPT = harness.Program(harness.BUILD / "rulec-opt")
 SIM = harness.Program(harness.BUILD / "rulec-sim")
 _numbers = itertools.count()
@@ -85,16 +83,12 @@ class Lowered:
         if status == 0:
             self.manifest = json.loads((self.folder / "manifest.json").read_text())
             self.kernels = (self.folder / "kernels.py").read_text()
-        self.manual = pypto_manual.Manual(chip)
+        self.manual = manual.Manual(chip)
         self.time = None
 
     def load(self):
         """The folder as a package, with the manual in place of pypto."""
-        spec = importlib.util.spec_from_file_location(self.folder.name, self.folder / "__init__.py")
-        package = importlib.util.module_from_spec(spec)
-        with mock.patch.dict(sys.modules, {"pypto": self.manual, spec.name: package}):
-            spec.loader.exec_module(package)
-        return package
+        return quick.load_with(self.manual, self.folder)
 
     def check_shapes(self):
         """Checks every launch against the manual, and computes nothing."""
@@ -112,11 +106,11 @@ class Lowered:
         results = package.runtime.run(package.model.forward, inputs, package.runtime.Device("cpu"))
         return [(y.float() if y.dtype == torch.bfloat16 else y).numpy() for y in results.values()]
 
-    def run_sim(self, feed, status=0):
+    def run_sim(self, feed, *options, status=0):
         np.savez(self.folder / "in.npz", **feed)
         files = ["--inputs", self.folder / "in.npz", "--outputs", self.folder / "out.npz"]
         environment = {**os.environ, "RULEC_PYTHON": sys.executable}
-        return SIM(self.folder, *files, status=status, env=environment, timeout=7200)
+        return SIM(self.folder, *files, *options, status=status, env=environment, timeout=7200)
 
     def by_wheel(self, feed):
         last_line = self.run_sim(feed).stdout.splitlines()[-1]

@@ -8,9 +8,9 @@ import pytest
 import torch
 from onnx import TensorProto, helper
 
-import pypto_manual
 import tile_cases
 from lowered import CHIPS, Graph, Lowered
+from sim.manual import LimitError, Manual, Tensor
 
 
 @pytest.mark.parametrize("rank", range(1, 7))
@@ -126,14 +126,14 @@ def test_a_refusal_names_the_limit(tmp_path, model, message):
 
 
 def test_the_manual_refuses_what_the_wheel_would_take():
-    manual = pypto_manual.Manual("atlas_a2")
-    x = pypto_manual.Tensor(manual, torch.zeros(2, 3, 400, 500))
+    manual = Manual("atlas_a2")
+    x = Tensor(manual, torch.zeros(2, 3, 400, 500))
     manual.set_vec_tile_shapes(1, 1, 128, 128)
     manual.transpose(x, 2, 3)
-    with pytest.raises(AssertionError, match="axes 0 and 3"):
+    with pytest.raises(LimitError, match="axes 0 and 3"):
         manual.transpose(x, 0, 3)
     manual.set_vec_tile_shapes(1, 1, 129, 128)
-    with pytest.raises(AssertionError, match="bytes"):
+    with pytest.raises(LimitError, match="bytes"):
         manual.transpose(x, 2, 3)
 
 

@@ -282,12 +282,25 @@ def test_the_simulator_returns_the_tiled_values_and_refuses_a_new_nan(tmp_path):
     assert lowered.by_wheel({"x0": x})[0] == 0
 
 
-def test_a_folder_of_the_first_release_still_runs(tmp_path):
+def test_the_quick_mode_enforces_the_manual_and_says_what_it_skipped(exponential):
+    feed, lowered = exponential
+    assert "not checked: that PyPTO compiles" in lowered.run_sim(feed, "--quick").stdout
+    with np.load(lowered.folder / "out.npz") as outputs:
+        np.testing.assert_allclose(*outputs.values(), np.exp(feed["x0"]), rtol=1e-6)
+    edit_kernels(lowered, "(4, 8)", "(4000, 8000)")
+    message = lowered.run_sim(feed, "--quick", status=1).stderr
+    assert "k0_e breaks PyPTO's manual: the tile [4000, 8000] needs" in message
+
+
+@pytest.mark.parametrize("mode", [[], ["--quick"]])
+def test_a_folder_of_the_first_release_still_runs(tmp_path, mode):
     x = np.arange(8, dtype=np.float32).reshape(2, 4)
     np.savez(tmp_path / "in.npz", x=x)
     files = ["--inputs", tmp_path / "in.npz", "--outputs", tmp_path / "out.npz"]
     environment = {**os.environ, "RULEC_PYTHON": sys.executable}
-    SIM(harness.ROOT / "tests/compatibility/lowered_v1", *files, env=environment, timeout=600)
+    SIM(
+        harness.ROOT / "tests/compatibility/lowered_v1", *files, *mode, env=environment, timeout=600
+    )
     with np.load(tmp_path / "out.npz") as outputs:
         np.testing.assert_array_equal(outputs["y"], np.maximum(x - [1, 2, 3, 4], 0))
 

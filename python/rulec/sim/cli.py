@@ -12,6 +12,7 @@ from .setup import SimulationError
 
 VERSION = "0.1.0"
 FORMAT_VERSION = 1
+NOT_CHECKED = "not checked: that PyPTO compiles the kernels, what its tiles compute, and the time"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -25,6 +26,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("folder", metavar="DIR", type=Path, help="the output of rulec-opt")
     parser.add_argument("--inputs", metavar="IN.npz", type=Path, required=True)
     parser.add_argument("--outputs", metavar="OUT.npz", type=Path, required=True)
+    parser.add_argument(
+        "--quick",
+        action="store_true",
+        help="compute the kernels with torch, under the limits of PyPTO's manual",
+    )
     parser.add_argument("--version", action="version", version=f"%(prog)s (rulec) {VERSION}")
     return parser
 
@@ -44,18 +50,23 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def _simulate(folder: Path, inputs: Path, outputs: Path) -> None:
+def _simulate(folder: Path, inputs: Path, outputs: Path, is_quick: bool) -> None:
     manifest = _read_manifest(folder)
     if not inputs.is_file():
         raise SimulationError(f"cannot read {inputs}: it is not a file")
     if outputs.is_dir() or not outputs.parent.is_dir():
         raise SimulationError(f"cannot write {outputs}: it must be a file in a folder that exists")
     on_host = ["onnxruntime"] if manifest.get("host") else []
-    setup.require_packages("numpy", "torch", "pypto", *on_host)
+    setup.require_packages(
+        "numpy", "safetensors", "torch", *on_host, *[] if is_quick else ["pypto"]
+    )
 
-    job = supervisor.Job(folder.resolve(), inputs.resolve(), outputs.resolve())
+    job = supervisor.Job(folder.resolve(), inputs.resolve(), outputs.resolve(), is_quick)
     with tempfile.TemporaryDirectory(prefix="rulec-sim-") as scratch:
         launches = supervisor.run(job, Path(scratch))
+    if is_quick:
+        print(f"computed {len(launches)} launches with torch\n{NOT_CHECKED}")
+        return
     for kernel in dict.fromkeys(name for name, _ in launches):
         times = [time for name, time in launches if name == kernel]
         print(f"{sum(times):10.1f} us {len(times):4} x {kernel}")
@@ -65,7 +76,7 @@ def _simulate(folder: Path, inputs: Path, outputs: Path) -> None:
 def main() -> int:
     arguments = _parser().parse_args()
     try:
-        _simulate(arguments.folder, arguments.inputs, arguments.outputs)
+        _simulate(arguments.folder, arguments.inputs, arguments.outputs, arguments.quick)
     except SimulationError as error:
         print(f"rulec-sim: error: {error}", file=sys.stderr)
         return 1

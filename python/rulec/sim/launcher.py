@@ -35,13 +35,21 @@ class Launcher:
         _forget_tensors_before_timing()
 
     def __call__(
-        self, kernel: Any, inputs: Sequence[torch.Tensor], outputs: Sequence[torch.Tensor]
+        self,
+        kernel: Any,
+        inputs: Sequence[torch.Tensor],
+        outputs: Sequence[torch.Tensor],
+        updated: list[int],
     ) -> float:
-        """Fills the outputs, and returns the modelled time in microseconds."""
-        unwritten = [torch.ones(output.numel(), dtype=torch.bool) for output in outputs]
+        """Fills the outputs, and returns the modelled time in microseconds.
+
+        Those at the indices `updated` are caches, of which the kernel writes only a part.
+        """
+        unwritten = [torch.full([y.numel()], i not in updated) for i, y in enumerate(outputs)]
         for filler in FILLERS:
-            for output in outputs:
-                _bytes_of(output).fill_(filler)
+            for i, output in enumerate(outputs):
+                if i not in updated:
+                    _bytes_of(output).fill_(filler)
             time = self._simulate(kernel, inputs, outputs)
             for mask, output in zip(unwritten, outputs, strict=True):
                 mask.logical_and_((_bytes_of(output) == filler).all(dim=1))

@@ -5,6 +5,8 @@ dist_sim_DATA = \
 	python/rulec/sim/cli.py \
 	python/rulec/sim/dumps.py \
 	python/rulec/sim/launcher.py \
+	python/rulec/sim/manual.py \
+	python/rulec/sim/quick.py \
 	python/rulec/sim/setup.py \
 	python/rulec/sim/simulation.py \
 	python/rulec/sim/supervisor.py

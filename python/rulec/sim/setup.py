@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 PYPTO_VERSION = "0.2.0"
 
@@ -33,6 +34,21 @@ def require_packages(*names: str) -> None:
             f"  install with: {sys.executable} -m pip install {wanted}\n"
             "  or set RULEC_PYTHON to a Python that has them"
         )
+
+
+def import_package(folder: Path) -> Any:
+    """Imports a lowered folder afresh, and writes nothing into it."""
+    spec = importlib.util.spec_from_file_location("lowered_model", folder / "__init__.py")
+    assert spec is not None and spec.loader is not None
+    package = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    wrote_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        spec.loader.exec_module(package)
+    finally:
+        sys.dont_write_bytecode = wrote_none
+        for name in [name for name in sys.modules if name.partition(".")[0] == spec.name]:
+            del sys.modules[name]
+    return package
 
 
 def cache_folder() -> Path:

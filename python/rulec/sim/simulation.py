@@ -1,8 +1,6 @@
 """Runs a lowered model's own `forward`, with the simulator in place of the NPU."""
 
-import importlib.util
 import os
-import sys
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -11,19 +9,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from . import setup
-from .launcher import Launcher
+from . import quick, setup
+from .manual import LimitError
 from .setup import SimulationError
 from .supervisor import Job, Launches
 
-
-def _import_package(folder: Path) -> Any:
-    sys.dont_write_bytecode = True
-    spec = importlib.util.spec_from_file_location("lowered_model", folder / "__init__.py")
-    assert spec is not None and spec.loader is not None
-    package = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(package)
-    return package
+Tensors = list[torch.Tensor]
+# Takes a kernel, its inputs, its outputs and the indices of those that it only updates. Returns the
+# modelled time.
+Launch = Callable[[Any, Tensors, Tensors, list[int]], float]
 
 
 def _numpy_lacks(dtype: torch.dtype) -> bool:
@@ -66,20 +60,36 @@ def _write_outputs(path: Path, results: dict[str, torch.Tensor]) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def run(job: Job, log: Path, announce: Callable[[str], None]) -> Launches:
+def _start_wheel(log: Path, announce: Callable[[str], None]) -> Launch:
+    from .launcher import Launcher
+
     cache = setup.cache_folder()
     if not setup.interpreter_library(cache).exists():
         announce("building PyPTO's interpreter, which takes a minute, once")
         setup.build_interpreter(cache)
-    launcher = Launcher(setup.interpreter_library(cache), log)
-    package = _import_package(job.folder)
+    return Launcher(setup.interpreter_library(cache), log)
+
+
+def _launch_quickly(kernel: Any, inputs: Tensors, outputs: Tensors, _updated: list[int]) -> float:
+    try:
+        kernel(*inputs, *outputs)
+    except LimitError as error:
+        raise SimulationError(f"{kernel.__name__} breaks PyPTO's manual: {error}") from error
+    return 0
+
+
+def run(job: Job, log: Path, announce: Callable[[str], None]) -> Launches:
+    launcher = _launch_quickly if job.is_quick else _start_wheel(log, announce)
+    package = (quick.load if job.is_quick else setup.import_package)(job.folder)
     runtime = package.runtime
     total = sum("kernel" in launch for launch in runtime.MANIFEST["launches"])
+    updates = {each["name"]: each.get("updates", []) for each in runtime.MANIFEST["kernels"]}
     launches: Launches = []
 
-    def launch(kernel: Any, inputs: list[torch.Tensor], outputs: list[torch.Tensor]) -> None:
-        announce(f"running launch {len(launches) + 1} of {total}, {kernel.__name__}")
-        launches.append((kernel.__name__, launcher(kernel, inputs, outputs)))
+    def launch(kernel: Any, inputs: Tensors, outputs: Tensors) -> None:
+        name = kernel.__name__
+        announce(f"running launch {len(launches) + 1} of {total}, {name}")
+        launches.append((name, launcher(kernel, inputs, outputs, updates.get(name, []))))
 
     device = runtime.Device("cpu")
     device.launch = launch

@@ -22,6 +22,7 @@ class Job:
     folder: Path
     inputs: Path
     outputs: Path
+    is_quick: bool
 
 
 class Progress:
@@ -56,7 +57,8 @@ def _work(job: Job, scratch: Path, pipe: Connection) -> None:
         ASCEND_PROCESS_LOG_PATH=str(scratch),
         ASCEND_SLOG_PRINT_TO_STDOUT="1",
     )
-    os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiles are too small to share out
+    if not job.is_quick:
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiles are too small to share out
     log = scratch / "log"
     descriptor = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(descriptor, 1)

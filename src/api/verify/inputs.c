@@ -137,14 +137,24 @@ bool rc_input_has_size(const rc_input_space *space, size_t input, size_t size)
 
 /* ---- Making tensors ---- */
 
+/* The trial's choice, within any bounds that --dim gave. */
+static int64_t chosen_size(const rc_input_space *space, const rc_trial *trial, size_t index)
+{
+    rc_range bounds = rc_dim_range(space->model->symbols, space->sizes.items[index].symbol);
+    int64_t size = trial->sizes[index];
+    if (bounds.high == INT64_MAX)
+        return size;
+    return size < bounds.low ? bounds.low : size > bounds.high ? bounds.high : size;
+}
+
 static int64_t size_in(const rc_input_space *space, const rc_trial *trial, rc_dim dim)
 {
     size_t index = rc_dim_is_constant(dim) ? space->sizes.count : find_size(space, dim);
     if (index < space->sizes.count)
-        return trial->sizes[index];
+        return chosen_size(space, trial, index);
     for (size_t i = 0; i < space->sizes.count && !rc_dim_is_constant(dim); i++)
         dim = rc_dim_substitute(space->model->symbols, dim, space->sizes.items[i].symbol,
-                                rc_dim_of(trial->sizes[i]));
+                                rc_dim_of(chosen_size(space, trial, i)));
     return rc_dim_is_constant(dim) ? dim.constant : -1;
 }
 

@@ -1,4 +1,4 @@
-/* Runs the lowering rules on a model whose dimensions are all bound. */
+/* Runs the lowering rules on a model whose dimensions are all fixed or bounded. */
 #include "backend/plan/planner.h"
 
 static const char half_precision_pass[] = "half_precision_matmuls";
@@ -48,7 +48,8 @@ static void require_bound_dims(rc_arena *arena, const rc_model *model)
         }
         for (int axis = 0; axis < input->fact.rank; axis++) {
             rc_str name = rc_dim_name(model->symbols, input->fact.dims[axis]);
-            if (name.length && !rc_map_get(&seen, name)) {
+            if (name.length && !rc_dim_is_bounded(model->symbols, input->fact.dims[axis]) &&
+                !rc_map_get(&seen, name)) {
                 *rc_map_slot(&seen, name) = input;
                 suggest(&options, "--dim", name, "N");
             }
@@ -56,7 +57,9 @@ static void require_bound_dims(rc_arena *arena, const rc_model *model)
     }
     if (options.length)
         rc_fail(model->context, RC_ERROR_UNSUPPORTED,
-                "kernels need every dimension to have a value; add%s", rc_text_string(&options));
+                "kernels need every dimension to have a value; add%s\n"
+                "  --dim NAME=LOW..HIGH leaves a named one free within those bounds",
+                rc_text_string(&options));
 }
 
 /* An empty output is folded to a constant, so no rule would report that the chip cannot make it. */
@@ -164,17 +167,19 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
     require_bound_dims(arena, model);
     if (!settings->host_fallback)
         require_nonempty_outputs(arena, model, settings->chip);
+    name_nodes(model->graph);
+    const rc_padding *padding = rc_pad_model(arena, model);
 
     rc_lowering *lowering = RC_NEW(arena, rc_lowering);
     *lowering = (rc_lowering){.arena = arena,
                               .model = model,
+                              .padding = padding,
                               .book = book,
                               .rewriter = rc_rewriter_new(arena, model, book, &rewrite),
                               .settings = *settings,
                               .output_count = model->graph->results->input_count,
                               .overridden = RC_NEW_ARRAY(arena, rc_str, settings->override_count)};
     lowering->target = rc_target_of(arena, lowering->rewriter, model->graph);
-    name_nodes(model->graph);
     resolve_overrides(lowering);
     choose_precision(book, settings->fp16_matmuls);
     rc_bound_integers(lowering);

@@ -2,8 +2,8 @@
  * writes.
  *
  * rc_lower rewrites the graph in place. Afterwards each node is a primitive that is legal for the
- * chip and has a constant shape, or an ONNX node that is left for the host. Each bears the name of
- * the model's node that it came from. rc_plan_kernels then plans that graph. */
+ * chip and has a constant shape (see pad/pad.h), or an ONNX node that is left for the host. Each
+ * bears the name of the model's node that it came from. rc_plan_kernels then plans that graph. */
 #ifndef RC_BACKEND_LOWER_LOWER_H
 #define RC_BACKEND_LOWER_LOWER_H
 

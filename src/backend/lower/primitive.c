@@ -109,6 +109,7 @@ static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const r
         .grain = grain.lengths,
         .stored = rc_exported_extents(arena, rewriter, "stored"),
         .reorders = rc_exported_int(arena, rewriter, "reorders", 0) != 0,
+        .overwrites = rc_exported_int(arena, rewriter, "overwrites", 0) != 0,
         .is_lazy = rc_exported_int(arena, rewriter, "lazy", 0) != 0,
     };
     if (!are_positive(primitive.cuts) || !are_positive(grain) || grain.rank != primitive.cuts.rank)

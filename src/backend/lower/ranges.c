@@ -78,10 +78,24 @@ static rc_bound narrowed_bound(const rc_node *node, const rc_bound *bounds)
     return all;
 }
 
-/* Input i marks the bounds that depend on `input_bound` with bit i % 64. */
-static void propagate(const rc_graph *graph, rc_bound *bounds, double input_bound)
+static rc_bound bound_of_sizes(const rc_symbols *symbols, const rc_fact *sizes)
 {
-    for (size_t i = 0; i < graph->inputs.count; i++) {
+    double largest = 0;
+    for (int64_t i = 0; i < rc_fact_count(sizes); i++) {
+        rc_range range = rc_dim_range(symbols, sizes->elements[i]);
+        largest = fmax(largest, fmax(-(double)range.low, (double)range.high));
+    }
+    return (rc_bound){largest, 0};
+}
+
+/* Input i marks the bounds that depend on `input_bound` with bit i % 64. */
+static void propagate(const rc_padding *padding, rc_bound *bounds, double input_bound)
+{
+    const rc_graph *graph = padding->graph;
+    for (size_t i = padding->own_input_count; i < graph->inputs.count; i++)
+        bounds[graph->inputs.items[i]->id] =
+            bound_of_sizes(graph->model->symbols, &padding->inputs.items[i]);
+    for (size_t i = 0; i < padding->own_input_count; i++) {
         const rc_value *input = graph->inputs.items[i];
         double largest = largest_of_dtype(input->fact.dtype);
         bounds[input->id] = is_integer(input) && largest > input_bound
@@ -103,7 +117,7 @@ static void propagate(const rc_graph *graph, rc_bound *bounds, double input_boun
 static rc_bound narrowed_in_graph(const rc_lowering *lowering, double input_bound)
 {
     rc_bound all = {0};
-    propagate(lowering->model->graph, lowering->bounds, input_bound);
+    propagate(lowering->padding, lowering->bounds, input_bound);
     RC_EACH_NODE (node, lowering->model->graph) {
         rc_bound own = node->stays_on_host ? (rc_bound){0} : narrowed_bound(node, lowering->bounds);
         all = (rc_bound){fmax(all.magnitude, own.magnitude), all.sources | own.sources};
@@ -126,7 +140,7 @@ void rc_bound_integers(rc_lowering *lowering)
                                           : largest_of_dtype(value->fact.dtype);
     }
 
-    propagate(graph, bounds, TIGHTEST_INPUT_BOUND);
+    propagate(lowering->padding, bounds, TIGHTEST_INPUT_BOUND);
     RC_EACH_NODE (node, graph)
         node->stays_on_host = narrowed_bound(node, bounds).magnitude > RC_NARROW_LIMIT;
 

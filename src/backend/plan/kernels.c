@@ -93,7 +93,8 @@ static void add_step(builder *b, draft *d, rc_node *node)
     const rc_primitive *primitive = &b->planner->primitives[node->id];
     describe_number(d, primitive->first_alike->id);
     describe_number(d, (uintptr_t)primitive->override);
-    for (size_t i = 0; i < node->input_count; i++)
+    /* What a step overwrites is passed as its output. */
+    for (size_t i = primitive->overwrites; i < node->input_count; i++)
         if (rc_is_literal(node->inputs[i].value))
             read_literal(d, node->inputs[i].value);
         else

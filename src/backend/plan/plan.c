@@ -9,6 +9,18 @@ static void make_own_base(rc_plan *plan, rc_value *const *values, size_t count)
             plan->bases[values[i]->id] = values[i];
 }
 
+static rc_value *input_to_overwrite(const rc_planner *planner, const rc_node *node)
+{
+    rc_value *value = rc_node_input(node, 0), *base = rc_base_of(planner->plan, value);
+    while (value != base && value->use_count == 1)
+        value = rc_node_input(value->producer, 0);
+    if (!value->is_input || value->use_count != 1)
+        rc_fail(rc_arena_context(planner->arena), RC_ERROR_UNSUPPORTED,
+                "%s became %s, which may overwrite only an input that nothing else reads",
+                rc_node_describe(planner->arena, node), node->op->name);
+    return base;
+}
+
 static void read_primitives(rc_planner *planner)
 {
     rc_plan *plan = planner->plan;
@@ -25,6 +37,8 @@ static void read_primitives(rc_planner *planner)
             plan->bases[node->outputs[0]->id] = rc_base_of(plan, rc_node_input(node, 0));
         else
             make_own_base(plan, node->outputs, node->output_count);
+        if (primitive.overwrites)
+            plan->overwritten[node->outputs[0]->id] = input_to_overwrite(planner, node);
     }
 }
 
@@ -76,6 +90,8 @@ rc_plan *rc_plan_kernels(rc_lowering *lowering)
     rc_plan *plan = RC_NEW(arena, rc_plan);
     *plan = (rc_plan){.model = model,
                       .rewriter = lowering->rewriter,
+                      .padding = lowering->padding,
+                      .overwritten = RC_NEW_ARRAY(arena, rc_value *, model->value_count),
                       .target = lowering->target,
                       .input_bounds = lowering->input_bounds,
                       .bases = RC_NEW_ARRAY(arena, rc_value *, model->value_count)};

@@ -4,12 +4,14 @@
  * and the results of earlier launches. A launch runs a kernel, or nodes on the host. A kernel is a
  * list of steps, each one primitive with its tile, and launches that do the same work share a
  * kernel. A view gives its base's elements another shape, and has no memory of its own. Each output
- * of a kernel lives in a buffer, which no input of the same launch shares. */
+ * of a kernel lives in a buffer, which no input of the same launch shares, or else it overwrites an
+ * input of the model that nothing else reads. */
 #ifndef RC_BACKEND_PLAN_PLAN_H
 #define RC_BACKEND_PLAN_PLAN_H
 
 #include "backend/lower/lower.h"
 #include "backend/lower/unlowered.h"
+#include "backend/pad/pad.h"
 
 /* How a primitive is tiled: as a matmul on the unit named "cube", and as a vector on any other. */
 typedef enum rc_unit { RC_UNIT_VIEW, RC_UNIT_VECTOR, RC_UNIT_CUBE, RC_UNIT_HOST } rc_unit;
@@ -90,6 +92,7 @@ typedef RC_VECTOR(rc_check) rc_checks;
 struct rc_plan {
     rc_model *model;
     rc_rewriter *rewriter; /* for reading the `let`s of a primitive, such as its spelling */
+    const rc_padding *padding;
     rc_target target;
     RC_VECTOR(rc_kernel *) kernels;
     RC_VECTOR(rc_launch) launches;
@@ -99,6 +102,7 @@ struct rc_plan {
     rc_values weights;
     const int64_t *input_bounds; /* by graph input: the magnitude it must keep within, or 0 */
     rc_value **bases;            /* by value id */
+    rc_value **overwritten;      /* by value id: the input whose memory it takes, or NULL */
     size_t *buffer_of;           /* by the id of a kernel's output */
 };
 

@@ -11,6 +11,7 @@
 struct rc_lowering {
     rc_arena *arena;
     rc_model *model;
+    const rc_padding *padding;
     rc_rulebook *book;
     rc_rewriter *rewriter;
     rc_lower_settings settings;
@@ -43,6 +44,7 @@ typedef struct rc_primitive {
     rc_extents stored;    /* the inputs that must come from the device's memory */
     bool reorders;        /* its result's axes are not those that its tile cuts */
     bool is_lazy;         /* it runs only in the tiles of whatever reads it */
+    bool overwrites;      /* its result takes the memory of its first operand */
     const rc_tile_override *override;
     const rc_node *first_alike; /* the first node with the same operation on the same types */
 

@@ -76,7 +76,7 @@ static size_t earliest_phase(const rc_planner *planner, rc_arena *scratch, const
     for (size_t i = 0; i < reads.count; i++) {
         const rc_value *base = rc_base_of(planner->plan, reads.items[i]);
         /* The host cannot run a view, so a view between two host nodes ends a launch. */
-        bool waits = must_be_stored(planner, node, i) ||
+        bool waits = must_be_stored(planner, node, i) || planner->plan->overwritten[base->id] ||
                      is_view_of_stored(planner, reads.items[i]) ||
                      (base != reads.items[i] && unit_of(planner, node) == RC_UNIT_HOST);
         size_t ready = base->producer ? phases[base->producer->id] + waits : 0;

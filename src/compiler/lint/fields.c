@@ -22,16 +22,13 @@ static const known_field chip_fields[] = {{"name", RC_TYPE_ANY},
                                           {0}};
 
 static const known_field primitive_fields[] = {
-    {"pypto", RC_TYPE_STRING},       {"call", RC_TYPE_STRING},
-    {"note", RC_TYPE_STRING},        {"unit", RC_TYPE_STRING},
-    {"dtypes", RC_TYPE_DTYPE},       {"ranks", RC_TYPE_NUMBER},
-    {"cuts", RC_TYPE_NUMBER},        {"grain", RC_TYPE_NUMBER},
-    {"cycles", RC_TYPE_NUMBER},      {"load", RC_TYPE_NUMBER},
-    {"store", RC_TYPE_NUMBER},       {"tasks", RC_TYPE_NUMBER},
-    {"staged", RC_TYPE_NUMBER},      {"stored", RC_TYPE_NUMBER},
-    {"vector_tile", RC_TYPE_NUMBER}, {"copy_tile", RC_TYPE_NUMBER},
-    {"lazy", RC_TYPE_ANY},           {"cube_can_read", RC_TYPE_ANY},
-    {"reorders", RC_TYPE_ANY},       {0}};
+    {"pypto", RC_TYPE_STRING},     {"call", RC_TYPE_STRING},    {"note", RC_TYPE_STRING},
+    {"unit", RC_TYPE_STRING},      {"dtypes", RC_TYPE_DTYPE},   {"ranks", RC_TYPE_NUMBER},
+    {"cuts", RC_TYPE_NUMBER},      {"grain", RC_TYPE_NUMBER},   {"cycles", RC_TYPE_NUMBER},
+    {"load", RC_TYPE_NUMBER},      {"store", RC_TYPE_NUMBER},   {"tasks", RC_TYPE_NUMBER},
+    {"staged", RC_TYPE_NUMBER},    {"stored", RC_TYPE_NUMBER},  {"vector_tile", RC_TYPE_NUMBER},
+    {"copy_tile", RC_TYPE_NUMBER}, {"lazy", RC_TYPE_ANY},       {"cube_can_read", RC_TYPE_ANY},
+    {"reorders", RC_TYPE_ANY},     {"overwrites", RC_TYPE_ANY}, {0}};
 
 static bool is_variable(const rc_expr *expr, void *variable)
 {

@@ -172,14 +172,42 @@ bool rc_dim_is_newer(const rc_symbols *symbols, rc_dim dim, uint32_t mark)
     return rc_dim_sum(symbols, dim)->contents.newest_symbol > mark;
 }
 
+static const char *const functions[] = {[RC_ATOM_FLOOR_DIV] = "floor_div",
+                                        [RC_ATOM_MOD] = "mod",
+                                        [RC_ATOM_MIN] = "min",
+                                        [RC_ATOM_MAX] = "max",
+                                        [RC_ATOM_BROADCAST] = "broadcast",
+                                        [RC_ATOM_IF_ZERO] = "if_zero"};
+
+static rc_dim dim_of_monomial(rc_symbols *symbols, rc_monomial monomial)
+{
+    return rc_polynomial_intern(symbols, &(rc_polynomial){.count = 1, .monomials = {monomial}});
+}
+
+const char *rc_dim_operation(rc_symbols *symbols, rc_dim dim, rc_dim operands[2])
+{
+    const rc_monomial_sum *sum = rc_dim_sum(symbols, dim);
+    if (!sum->count)
+        return NULL;
+    const rc_monomial *first = sum->monomials;
+    if (sum->count > 1 || dim.constant) {
+        operands[0] = dim_of_monomial(symbols, *first);
+        operands[1] = rc_dim_sub(symbols, dim, operands[0]);
+        return "add";
+    }
+    const rc_atom *atom = symbols->atoms.items[first->atoms[0]];
+    if (first->degree > 1 || first->coefficient != 1) {
+        operands[0] = dim_of_monomial(symbols, rc_monomial_without(first, 0));
+        operands[1] = atom->dim;
+        return "mul";
+    }
+    operands[0] = atom->left;
+    operands[1] = atom->right;
+    return functions[atom->kind];
+}
+
 static void print_atom(const rc_symbols *symbols, const rc_atom *atom, rc_text *text)
 {
-    static const char *const functions[] = {[RC_ATOM_FLOOR_DIV] = "floor_div",
-                                            [RC_ATOM_MOD] = "mod",
-                                            [RC_ATOM_MIN] = "min",
-                                            [RC_ATOM_MAX] = "max",
-                                            [RC_ATOM_BROADCAST] = "broadcast",
-                                            [RC_ATOM_IF_ZERO] = "if_zero"};
     if (atom->name.length > 0) {
         rc_text_add(text, atom->name);
     } else if (atom->kind == RC_ATOM_SYMBOL) {

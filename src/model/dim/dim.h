@@ -102,6 +102,8 @@ typedef struct rc_range {
 rc_range rc_dim_range(const rc_symbols *symbols, rc_dim dim);
 /* Records that dim >= low on every run that succeeds. Later comparisons may use it. */
 void rc_dim_assume_at_least(rc_symbols *symbols, rc_dim dim, int64_t low);
+/* Narrows the range of a dim that is one symbol. */
+void rc_dim_restrict(rc_symbols *symbols, rc_dim symbol, rc_range range);
 
 /* These return RC_MAYBE unless the answer is the same for every value of the symbols. */
 rc_truth rc_dim_equal(rc_symbols *symbols, rc_dim a, rc_dim b);
@@ -115,6 +117,9 @@ static inline bool rc_dim_at_most(rc_symbols *symbols, rc_dim a, rc_dim b)
     return rc_dim_less(symbols, b, a) == RC_FALSE;
 }
 
+/* The outermost operation of a dim, such as "add", "mul" or "min", and its two operands. NULL for a
+ * number or a symbol. */
+const char *rc_dim_operation(rc_symbols *symbols, rc_dim dim, rc_dim operands[2]);
 /* "2*batch + 1"; an unknown dim is "?". */
 void rc_dim_print(const rc_symbols *symbols, rc_dim dim, rc_text *text);
 

@@ -257,6 +257,13 @@ void rc_dim_assume_at_least(rc_symbols *symbols, rc_dim dim, int64_t low)
     }
 }
 
+void rc_dim_restrict(rc_symbols *symbols, rc_dim symbol, rc_range range)
+{
+    rc_atom *atom = symbols->atoms.items[rc_dim_atom(symbols, symbol)->id];
+    atom->range =
+        (rc_range){max_bound(atom->range.low, range.low), min_bound(atom->range.high, range.high)};
+}
+
 rc_truth rc_dim_less(rc_symbols *symbols, rc_dim a, rc_dim b)
 {
     if (rc_dim_is_unknown(a) || rc_dim_is_unknown(b))

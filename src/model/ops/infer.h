@@ -52,6 +52,7 @@ rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact);
  * `stand_in`. */
 typedef struct rc_leniency {
     double stand_in;
+    bool allows_nan;   /* in a maximum or a ranking, as the padding of a lowered model needs */
     bool has_stood_in; /* set once the stand-in has been used */
 } rc_leniency;
 

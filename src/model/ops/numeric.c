@@ -91,7 +91,8 @@ bool rc_call_begin(rc_call *call)
 bool rc_call_has_no_nan(rc_call *call)
 {
     const rc_tensor *x = call->inputs[0]->tensor;
-    if (rc_dtype_is_float(x->dtype) && rc_some_element(call, &rc_is_nan, x, 0, 0))
+    bool is_allowed = call->leniency && call->leniency->allows_nan;
+    if (!is_allowed && rc_dtype_is_float(x->dtype) && rc_some_element(call, &rc_is_nan, x, 0, 0))
         rc_unsupported(call);
     return call->outcome == RC_EVALUATED;
 }

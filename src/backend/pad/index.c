@@ -1,0 +1,84 @@
+/* Padding for the operators that take indices. An index in the padding becomes 0, so that it
+ * passes the check at run time. */
+#include "backend/pad/padder.h"
+
+/* An index counts from the true end, and one beyond that must still fail its check. `sizes` has one
+ * item, or one for each column of the indices. */
+static void count_from_start(rc_padder *p, rc_padded *indices, const rc_dim *sizes, size_t count)
+{
+    bool is_fixed = true;
+    int64_t beyond = 0;
+    for (size_t i = 0; i < count; i++) {
+        is_fixed &= rc_dim_is_constant(sizes[i]);
+        beyond = rc_capacity(p, sizes[i]) > beyond ? rc_capacity(p, sizes[i]) : beyond;
+    }
+    if (is_fixed)
+        return;
+    const rc_fact *held = &indices->value->fact;
+    rc_value *ends = rc_pad_sizes(p, RC_F32, sizes, count), *zero = rc_pad_number(p, RC_F32, 0);
+    rc_value *stray = rc_pad_number(p, RC_F32, (double)beyond);
+    rc_value *given = rc_pad_cast(p, indices->value, RC_F32);
+    rc_value *wrapped = RC_NODE(p, Add, given, ends);
+    rc_value *is_negative = RC_NODE(p, Less, given, zero);
+    rc_value *index = RC_NODE(p, Where, is_negative, wrapped, given);
+    rc_value *is_early = RC_NODE(p, Less, index, zero), *is_inside = RC_NODE(p, Less, index, ends);
+    index = RC_NODE(p, Where, is_inside, index, stray);
+    index = RC_NODE(p, Where, is_early, stray, index);
+    index = rc_pad_reshape(p, index, rc_fact_shape(p->scratch, held), held->rank);
+    indices->value = index;
+    indices->is_zeroed = false;
+    rc_fill_padding(p, indices, RC_ALL_AXES, 0);
+    indices->value = rc_pad_cast(p, indices->value, held->dtype);
+    indices->is_zeroed = true;
+}
+
+/* Whether the indices are numbers that lie inside the axis at every size. */
+static bool are_inside(const rc_padder *p, const rc_padded *indices, rc_dim size)
+{
+    const rc_tensor *tensor = indices->value->fact.tensor;
+    const int64_t *numbers = tensor ? rc_tensor_ints(p->scratch, tensor) : NULL;
+    int64_t least = rc_dim_range(p->symbols, size).low;
+    for (int64_t i = 0; tensor && i < tensor->count; i++)
+        if (numbers[i] < 0 || numbers[i] >= least)
+            return false;
+    return tensor;
+}
+
+static void pad_gather(rc_padder *p)
+{
+    const rc_dim *size = &p->operands[0].dims[rc_operand_axis(p, 0)];
+    if (!are_inside(p, &p->operands[1], *size))
+        count_from_start(p, &p->operands[1], size, 1);
+    rc_fill_padding(p, &p->operands[1], RC_ALL_AXES, 0);
+}
+
+static void pad_gather_elements(rc_padder *p)
+{
+    const rc_padded *x = &p->operands[0], *indices = &p->operands[1];
+    for (int axis = 0; axis < x->rank; axis++)
+        if (axis != rc_operand_axis(p, 0) &&
+            !rc_dim_at_most(p->symbols, indices->dims[axis], x->dims[axis]))
+            rc_require_size(p, rc_dim_min(p->symbols, indices->dims[axis], x->dims[axis]),
+                            indices->dims[axis], false);
+    pad_gather(p);
+}
+
+static void pad_gather_nd(rc_padder *p)
+{
+    rc_padded *x = &p->operands[0], *indices = &p->operands[1];
+    int batch_axes = (int)rc_operand_int(p, "batch_dims", 0);
+    rc_require_fixed(p, indices, RC_AXIS(indices->rank - 1));
+    for (int axis = 0; axis < batch_axes; axis++) {
+        rc_match_size(p, x, axis, p->out.dims[axis]);
+        rc_match_size(p, indices, axis, p->out.dims[axis]);
+    }
+    count_from_start(p, indices, x->dims + batch_axes,
+                     (size_t)indices->dims[indices->rank - 1].constant);
+    rc_fill_padding(p, indices, RC_ALL_AXES, 0);
+}
+
+rc_pad_function *const rc_indexing_pads[RC_OP_COUNT] = {
+    [RC_OP_Gather] = pad_gather,
+    [RC_OP_GatherElements] = pad_gather_elements,
+    [RC_OP_GatherND] = pad_gather_nd,
+};

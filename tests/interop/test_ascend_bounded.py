@@ -1,0 +1,249 @@
+"""--dim NAME=LOW..HIGH: one folder serves every size within the bounds."""
+
+import itertools
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+import harness
+import judge
+from lowered import OPT, Lowered, model_feed
+
+BOUNDS = {"B": (1, 3), "N": (1, 6), "M": (1, 4), "P": (0, 5)}
+F, L = "float[B,N,4] x", "float[B,N] x"
+# Exp makes the padding 1, and Log makes it -inf, and then NaN.
+DIRTY = "e = Exp(x) a = Abs(x) l = Log(a) z = Sub(l, l) d = Add(e, z)"
+
+
+def ints(name, *numbers):
+    return f"{name} = Constant<value_ints = {list(numbers)}>()"
+
+
+def number(name, value):
+    return f"{name} = Constant<value_{type(value).__name__} = {value}>()"
+
+
+def length(name, of, axis):
+    return (
+        f"{name}_list = Shape<start = {axis}, end = {axis + 1}>({of}) {name} = Squeeze({name}_list)"
+    )
+
+
+def reduction(op, *axes):
+    return F, f"{DIRTY} {ints('k', *axes)} y = {op}<keepdims = 0>(d, k)"
+
+
+CASES = {
+    **{op: reduction(op, 1) for op in ["ReduceSum", "ReduceMin", "ReduceL2", "ReduceLogSumExp"]},
+    "mean": reduction("ReduceMean", 0, 1),
+    "max": (F, f"{DIRTY} n = Neg(d) y = ReduceMax(n)"),
+    "argmin": (F, f"{DIRTY} y = ArgMin<axis = 1>(d)"),
+    "integer_min": ("int64[B,N] x", f"{ints('k', 1)} y = ReduceMin(x, k)"),
+    "softmax": (F, f"{DIRTY} y = Softmax<axis = 1>(d)"),
+    "log_softmax": (L, f"{DIRTY} y = LogSoftmax(d)"),
+    "reverse_cumsum": (L, f"{DIRTY} {number('k', 1)} y = CumSum<reverse = 1>(d, k)"),
+    "contraction": (F, f"{DIRTY} t = Transpose<perm = [0, 2, 1]>(d) y = MatMul(t, d)"),
+    "gemm": (L, f"{DIRTY} y = Gemm<transA = 1>(d, d)"),
+    "sine": (L, f"{DIRTY} r = Reciprocal(x) y = Sin(r)"),
+    "merged_axes": (F, f"{DIRTY} {ints('s', -1, 2)} y = Reshape(d, s)"),
+    "three_merged_axes": ("float[2,B,N,M] x", f"{ints('s', -1)} y = Reshape(x, s)"),
+    "split_axis": (
+        F,
+        f"s = Shape(x) f = Flatten<axis = 2>(x) {number('k', 0)}"
+        " c = CumSum(f, k) y = Reshape(c, s)",
+    ),
+    "swapped_sizes": (L, f"t = Transpose(x) s = Shape(t) {DIRTY} y = Reshape(d, s)"),
+    "concat": (f"{L}, float[B,P] w", f"{DIRTY} y = Concat<axis = 1>(d, w, d)"),
+    "cache": ("float[B,2,P,4] w, float[B,2,N,4] x", f"{DIRTY} y = Concat<axis = 2>(w, d)"),
+    "last": (F, f"{number('i', -1)} y = Gather<axis = 1>(x, i)"),
+    "tail": (F, f"{ints('a', -2)} {ints('b', 99)} {ints('k', 1)} y = Slice(x, a, b, k)"),
+    "rest": (F, f"{ints('a', 1)} {ints('b', 99)} y = Slice(x, a, b, a)"),
+    "reversed": (F, f"{ints('a', -1)} {ints('b', -99)} {ints('k', 1)} y = Slice(x, a, b, k, a)"),
+    "strided": (
+        F,
+        f"{ints('a', 0)} {ints('b', 99)} {ints('k', 1)} {ints('s', 2)} y = Slice(x, a, b, k, s)",
+    ),
+    "padded": (L, f"{DIRTY} {ints('p', 0, 1, 1, 2)} {number('v', 7.0)} y = Pad(d, p, v)"),
+    "shape": (F, "y = Shape(x)"),
+    "scaled_by_length": (L, f"{length('n', 'x', 1)} f = Cast<to = 1>(n) y = Div(x, f)"),
+    "positions": (
+        f"{L}, float[P] w",
+        f"{length('n', 'x', 1)} {length('p', 'w', 0)} {number('s', 1)}"
+        " e = Add(n, p) y = Range(p, e, s)",
+    ),
+    "shifted_triangle": (
+        "float[N,M] x, float[P] w",
+        f"{length('p', 'w', 0)} y = Trilu<upper = 0>(x, p)",
+    ),
+    "tiled": ("float[2,3] x, float[B,N] w", "s = Shape(w) y = Tile(x, s)"),
+    "expanded": (
+        "float[B,1] x, float[B,N] w",
+        f"s = Shape(w) e = Expand(x, s) {ints('k', 1)} y = ReduceSum(e, k)",
+    ),
+    "one_or_equal": ("float[N] x, float[M] w", "y = Add(x, w)"),
+    "image": (
+        "float[B,2,N,M] x",
+        f"{DIRTY} w = Constant<value = float[1,2,2,2] {{1, 2, 3, 4, 5, 6, 7, 8}}>()"
+        " c = Conv<pads = [1, 1, 1, 1], strides = [2, 1]>(d, w) n = Neg(c)"
+        " m = MaxPool<kernel_shape = [3, 3], pads = [1, 1, 1, 1]>(n) y = GlobalAveragePool(m)",
+    ),
+    "attention": (
+        "float[B,2,N,4] q, float[B,1,M,4] x",
+        f"{DIRTY} y = Attention<is_causal = 1>(q, d, d)",
+    ),
+    "masked_attention": (
+        "float[B,2,N,4] q, float[B,1,M,4] x, float[N,M] m",
+        f"{DIRTY} y = Attention(q, d, d, m)",
+    ),
+}
+
+
+def parse(inputs, body, outputs="y"):
+    model = onnx.parser.parse_model(
+        f'<ir_version: 10, opset_import: ["" : 23]> g ({inputs}) => ({outputs}) {{ {body} }}'
+    )
+    return onnx.shape_inference.infer_shapes(model)
+
+
+def names_in(model):
+    ports = model.graph.input
+    return sorted({d.dim_param for port in ports for d in port.type.tensor_type.shape.dim} - {""})
+
+
+def lower(tmp_path, model, *options, status=0):
+    dims = [f"--dim={name}={BOUNDS[name][0]}..{BOUNDS[name][1]}" for name in names_in(model)]
+    return Lowered(tmp_path, model, *dims, *options, status=status)
+
+
+def feed_for(model, **sizes):
+    rng, feed = np.random.default_rng(sum(sizes.values())), {}
+    for port in model.graph.input:
+        shape = [d.dim_value or sizes[d.dim_param] for d in port.type.tensor_type.shape.dim]
+        dtype = judge.dtype_of(port)
+        data = rng.integers(1, 9, shape) if dtype.kind == "i" else rng.uniform(0.2, 2, shape)
+        feed[port.name] = data.astype(dtype)
+    return feed
+
+
+def runner(lowered):
+    package = lowered.load()
+    device = package.runtime.Device("cpu")
+    return package, device, lambda feed: package.runtime.run(package.model.forward, feed, device)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_size_gives_the_models_result(tmp_path, name):
+    model = parse(*CASES[name])
+    package, _, run = runner(lower(tmp_path, model, "--verify", "--self-check"))
+    session, names, compared = judge.session(model), names_in(model), 0
+    for sizes in itertools.product(*(range(BOUNDS[n][0], BOUNDS[n][1] + 1) for n in names)):
+        feed = feed_for(model, **dict(zip(names, sizes)))
+        if name == "one_or_equal" and len({*sizes} - {1}) > 1:
+            with pytest.raises(package.runtime.InputError, match="gets a length"):
+                run(feed)
+            continue
+        judge.same_output(f"y at {sizes}", session.run(None, feed)[0], run(feed)["y"].numpy())
+        compared += 1
+    assert compared >= 6
+
+
+@pytest.mark.parametrize("path", harness.exported())
+def test_an_exported_model_is_lowered_once(tmp_path, path):
+    names = [option.split("=")[0] for option in model_feed(path, 1, 1)[1][1::2]]
+    lowered = Lowered(tmp_path, path, *(f"--dim={n}=1..{b}" for n, b in zip(names, [3, 9])))
+    for batch, tokens in [(1, 1), (2, 7), (3, 9)]:
+        lowered.assert_right(model_feed(path, batch, tokens)[0])
+
+
+def test_other_sizes_are_refused_by_name(tmp_path):
+    model = parse(f"{L}, float[B,N] w", "y = Add(x, w)")
+    package, _, run = runner(lower(tmp_path, model))
+    good = feed_for(model, B=2, N=3)
+    for feed, message in [
+        (feed_for(model, B=2, N=7), "'N' must be from 1 to 6, but input 'x' has 7"),
+        (feed_for(model, B=0, N=3), "'B' must be from 1 to 3"),
+        ({**good, "w": good["w"][:1]}, r"'w' must have the shape \[2, 3\], not \[1, 3\]"),
+        ({**good, "x": good["x"][0]}, "'x' must have 2 axes"),
+    ]:
+        with pytest.raises(package.runtime.InputError, match=message):
+            run(feed)
+
+
+@pytest.mark.parametrize("index", [3, -4])
+def test_an_index_into_the_padding_is_refused(tmp_path, index):
+    model = parse("float[N,4] x, int64[M] i", "y = Gather(x, i)")
+    package, _, run = runner(lower(tmp_path, model))
+    x = feed_for(model, N=3, M=1)["x"]
+    np.testing.assert_array_equal(run({"x": x, "i": np.array([-3, 2])})["y"], x[[0, 2]])
+    with pytest.raises(package.runtime.InputError, match="index"):
+        run({"x": x, "i": np.array([0, index])})
+
+
+def test_a_size_that_must_be_fixed_is_named_with_its_node(tmp_path):
+    model = parse(L, f'{ints("p", 0, 0, 0, 1)} [edge] y = Pad<mode = "edge">(x, p)')
+    messages = lower(tmp_path, model, status=1).messages
+    assert "cannot leave 'N' free: node 'edge' (Pad) needs it fixed; give --dim N=N" in messages
+
+
+@pytest.mark.parametrize("option", ["N=3..2", "N=..2", "N=-1..2", "N=1..", "N=1..2..3"])
+def test_bad_bounds_are_refused(tmp_path, option):
+    assert (
+        "LOW..HIGH" in Lowered(tmp_path, parse(L, "y = Neg(x)"), "--dim", option, status=2).messages
+    )
+
+
+def test_bounds_are_only_for_kernels(tmp_path):
+    onnx.save(parse(L, "y = Neg(x)"), tmp_path / "in.onnx")
+    result = OPT(tmp_path / "in.onnx", "-o", tmp_path / "out.onnx", "--dim", "N=1..4", status=2)
+    assert "needs a --target" in result.stderr
+
+
+def decoder():
+    return parse(
+        "float[B,2,N,8] x, float[B,2,P,8] past",
+        "k = Tanh(x) present = Concat<axis = 2>(past, k)"
+        " t = Transpose<perm = [0, 1, 3, 2]>(present) s = MatMul(x, t)"
+        " w = Softmax(s) y = MatMul(w, present)",
+        "y, present",
+    )
+
+
+def test_a_session_updates_its_cache_in_place(tmp_path):
+    model = decoder()
+    package, device, _ = runner(lower(tmp_path, model))
+    session = package.runtime.Session(package.model.forward, device)
+    reference, past, places = judge.session(model), np.zeros((2, 2, 0, 8), np.float32), set()
+    for tokens in [3, 1, 1, 6]:
+        x = feed_for(model, B=2, N=tokens, P=past.shape[2])["x"]
+        want, past = reference.run(None, {"x": x, "past": past})
+        (got,) = session.run({"x": x}).values()
+        judge.same_output("y", want, got.numpy())
+        judge.same_output("present", past, session.caches["past"].numpy())
+        places.add(session.caches["past"].data_ptr())
+    assert len(places) == 1
+    with pytest.raises(package.runtime.InputError, match="'P' must be from 0 to 5"):
+        session.run({"x": x})
+    session.reset()
+    session.run({"x": x[:1]})
+    assert session.caches["past"].shape == (1, 2, 6, 8)
+
+
+def test_a_cache_runs_in_the_wheel(tmp_path):
+    model = decoder()
+    lower(tmp_path, model).assert_right(feed_for(model, B=2, N=2, P=3), wheel=True)
+
+
+def test_tensor_scatter_leaves_the_callers_cache_alone(tmp_path):
+    model = parse(
+        "float[1,2,6,8] past, float[1,2,2,8] x, int64[1] at", "y = TensorScatter(past, x, at)"
+    )
+    model.opset_import[0].version = 24
+    model.graph.output[0].type.CopyFrom(model.graph.input[0].type)
+    package, _, run = runner(lower(tmp_path, model, "--verify"))
+    past, x = torch.zeros(1, 2, 6, 8), torch.ones(1, 2, 2, 8)
+    y = run({"past": past, "x": x, "at": torch.tensor([3])})["y"]
+    assert y[0, 0, :, 0].tolist() == [0, 0, 0, 1, 1, 0] and not past.any()
+    with pytest.raises(package.runtime.InputError, match="between 0 and 4"):
+        run({"past": past, "x": x, "at": torch.tensor([5])})
