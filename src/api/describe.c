@@ -90,19 +90,19 @@ static const rc_graph_info **describe_graphs(describer *d, const rc_attribute *a
 static const rc_attribute_info *describe_attribute(describer *d, const rc_attribute *attribute)
 {
     rc_attribute_info *info = RC_NEW(d->arena, rc_attribute_info);
-    rc_attribute_type type = attribute->type;
+    rc_attribute_type type = rc_item_type_of(attribute);
     info->name = terminated(d, attribute->name);
-    info->type = (int)type;
+    info->type = (int)attribute->type;
     info->count = attribute->count;
-    if (type == RC_ATTRIBUTE_FLOAT || type == RC_ATTRIBUTE_FLOATS)
+    if (type == RC_ATTRIBUTE_FLOAT)
         info->floats = attribute->floats;
-    else if (type == RC_ATTRIBUTE_INT || type == RC_ATTRIBUTE_INTS)
+    else if (type == RC_ATTRIBUTE_INT)
         info->ints = attribute->ints;
-    else if (type == RC_ATTRIBUTE_STRING || type == RC_ATTRIBUTE_STRINGS)
+    else if (type == RC_ATTRIBUTE_STRING)
         info->strings = describe_strings(d, attribute);
-    else if (type == RC_ATTRIBUTE_TENSOR || type == RC_ATTRIBUTE_TENSORS)
+    else if (type == RC_ATTRIBUTE_TENSOR)
         info->tensors = describe_tensors(d, attribute);
-    else if (type == RC_ATTRIBUTE_GRAPH || type == RC_ATTRIBUTE_GRAPHS)
+    else if (type == RC_ATTRIBUTE_GRAPH)
         info->graphs = describe_graphs(d, attribute);
     else
         info->count = 0;

@@ -8,26 +8,6 @@ enum { MAX_SHOWN_ELEMENTS = 48 };
 
 /* ---- Tensors ---- */
 
-static void print_type(rc_text *text, const rc_value *value)
-{
-    const rc_fact *fact = &value->fact;
-    const rc_symbols *symbols = value->graph->model->symbols;
-    rc_text_printf(text, "%s%s", fact->format == RC_FORMAT_NZ ? "NZ(" : "",
-                   rc_dtype_name(fact->dtype));
-    for (int i = 0; i < fact->rank; i++) {
-        rc_text_printf(text, i ? ", " : "[");
-        if (rc_dim_is_anonymous(symbols, fact->dims[i]))
-            rc_text_printf(text, "_");
-        else
-            rc_dim_print(symbols, fact->dims[i], text);
-    }
-    rc_text_printf(text, "%s%s",
-                   fact->rank > 0    ? "]"
-                   : fact->rank == 0 ? "[]"
-                                     : "",
-                   fact->format == RC_FORMAT_NZ ? ")" : "");
-}
-
 const char *rc_feed_source(rc_arena *arena, const rc_graph *graph, const rc_tensor *const *inputs)
 {
     rc_text text = {.arena = arena};
@@ -118,7 +98,7 @@ static void print_leaf(test_printer *p, rc_text *text, const rc_value *value, co
         *name = tensor ? rc_format(p->arena, "k%zu", ++p->constant_count)
                        : rc_printable(p->arena, value->name);
         rc_text_printf(text, "%s: ", *name);
-        print_type(text, value);
+        rc_fact_print_declared(value->graph->model->symbols, &value->fact, text);
         if (tensor) {
             rc_text_printf(text, " = ");
             rc_tensor_print(tensor, text);

@@ -1,36 +1,6 @@
 /* Operators that rules declare get signatures, so that the engine treats them as it does ONNX's. */
 #include "engine/rulebook.h"
 
-typedef struct parameter_type {
-    const char *name;
-    rc_operand_type operand;
-    rc_attribute_type attribute; /* 0 for an input */
-} parameter_type;
-
-static const parameter_type parameter_types[] = {
-    {"tensor", RC_OPERAND_TENSOR, 0},
-    {"tensors", RC_OPERAND_TENSOR, 0},
-    {"int", RC_OPERAND_INT, RC_ATTRIBUTE_INT},
-    {"ints", RC_OPERAND_INTS, RC_ATTRIBUTE_INTS},
-    {"axis", RC_OPERAND_AXIS, RC_ATTRIBUTE_INT},
-    {"axes", RC_OPERAND_AXES, RC_ATTRIBUTE_INTS},
-    {"float", RC_OPERAND_FLOAT, RC_ATTRIBUTE_FLOAT},
-    {"floats", RC_OPERAND_FLOATS, RC_ATTRIBUTE_FLOATS},
-    {"string", RC_OPERAND_STRING, RC_ATTRIBUTE_STRING},
-    {"strings", RC_OPERAND_STRINGS, RC_ATTRIBUTE_STRINGS},
-    {"constant", RC_OPERAND_TENSOR, RC_ATTRIBUTE_TENSOR},
-    {"dtype", RC_OPERAND_DTYPE, RC_ATTRIBUTE_INT},
-};
-
-static const parameter_type *type_of(rc_arena *arena, const rc_parameter *parameter)
-{
-    for (size_t i = 0; i < RC_COUNT(parameter_types); i++)
-        if (strcmp(parameter_types[i].name, parameter->type) == 0)
-            return &parameter_types[i];
-    rc_fail(rc_arena_context(arena), RC_ERROR_ARGUMENT,
-            "the rules use the type %s, which this librulec is too old to know", parameter->type);
-}
-
 rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size_t id)
 {
     static const rc_dtype_set any_dtype = UINT64_MAX;
@@ -45,7 +15,11 @@ rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size
     uint8_t inputs = 0;
     for (int i = 0; i < count; i++) {
         const rc_parameter *parameter = &declaration->parameters[i];
-        const parameter_type *type = type_of(arena, parameter);
+        const rc_parameter_type *type = rc_parameter_type_named(parameter->type, NULL);
+        if (!type)
+            rc_fail(rc_arena_context(arena), RC_ERROR_ARGUMENT,
+                    "the rules use the type %s, which this librulec is too old to know",
+                    parameter->type);
         operands[i] = (rc_operand){.name = parameter->name,
                                    .type = type->operand,
                                    .is_variadic = strcmp(type->name, "tensors") == 0};

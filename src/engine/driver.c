@@ -58,8 +58,7 @@ static void touch_outputs(rc_rewriter *rewriter, const rc_node *node, int distan
 static void infer(rc_rewriter *rewriter, rc_node *node)
 {
     if (node->has_subgraphs && rc_infer_body_inputs(rewriter->scratch, node)) {
-        const rc_graph *body;
-        for (size_t i = 0; (body = rc_node_subgraph(node, i)); i++)
+        RC_EACH_SUBGRAPH (body, node)
             for (size_t j = 0; j < body->inputs.count; j++)
                 rc_touch_users(rewriter, body->inputs.items[j], 0);
     }

@@ -1,7 +1,7 @@
 /* Changing who uses what, and removing what that leaves unused. */
 #include "engine/rewriter.h"
 
-enum { NOT_A_TENSOR = 1, SMALL_CONSTANT = 1024 };
+enum { SMALL_CONSTANT = 1024 };
 
 static const rc_schema *identity_schema(const rc_rewriter *rewriter, const rc_fact *fact)
 {
@@ -10,7 +10,7 @@ static const rc_schema *identity_schema(const rc_rewriter *rewriter, const rc_fa
         !(rc_dtype_in(fact->dtype, schema->dtypes[0]) &&
           (rewriter->settings.any_runtime || rc_runtime_can_run_on(schema, fact->dtype))))
         return NULL;
-    if (!schema || schema->dtypes[0] & NOT_A_TENSOR)
+    if (!schema || schema->dtypes[0] & RC_NOT_A_TENSOR)
         return schema;
     return fact->dtype && !fact->sequence ? schema : NULL;
 }
@@ -155,8 +155,7 @@ static void release_inputs(rc_rewriter *rewriter, rc_node *node)
         else if (input->is_initializer && !input->is_input)
             rc_remove_constant(rewriter, input);
     }
-    rc_graph *subgraph;
-    for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++) {
+    RC_EACH_SUBGRAPH (subgraph, node) {
         RC_EACH_NODE (inner, subgraph)
             release_inputs(rewriter, inner);
         release_inputs(rewriter, subgraph->results);

@@ -124,8 +124,7 @@ static void mark_sources(rc_arena *scratch, rc_values *stack)
         if (!source || (value->producer && !passes_bits_on(source, value->index)))
             continue;
         push_inputs(scratch, stack, source, 0);
-        const rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(source, i)); i++)
+        RC_EACH_SUBGRAPH (subgraph, source)
             push_inputs(scratch, stack, subgraph->results, 0);
     }
 }

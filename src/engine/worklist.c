@@ -23,8 +23,7 @@ static void list_graph(rc_rewriter *rewriter, const rc_graph *graph, int distanc
         state->distance = (uint8_t)distance;
         state->is_waiting = state->is_unswept = true;
         RC_PUSH(rewriter->arena, sweep, node);
-        const rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+        RC_EACH_SUBGRAPH (subgraph, node)
             list_graph(rewriter, subgraph, distance);
         if (node->has_subgraphs)
             RC_PUSH(rewriter->arena, sweep, node);

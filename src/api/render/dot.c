@@ -83,8 +83,7 @@ static void put_edges(drawing *d, const rc_node *node)
 {
     for (size_t i = 0; i < node->input_count; i++)
         put_edge(d, rc_node_input(node, i), 'n', node->id);
-    const rc_graph *inner;
-    for (size_t i = 0; (inner = rc_node_subgraph(node, i)); i++)
+    RC_EACH_SUBGRAPH (inner, node)
         for (size_t j = 0; j < inner->results->input_count; j++)
             put_edge(d, rc_node_input(inner->results, j), 'n', node->id);
     rc_arena_clear(d->scratch);

@@ -59,8 +59,7 @@ static void visit_sources(cone_walk *w, const rc_value *value)
             note_constant(w, constant.tensor);
     } else if (producer) {
         visit_inputs(w, producer, producer->has_subgraphs ? RC_ON_CONTENTS : w->marks[value->id]);
-        const rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(producer, i)); i++)
+        RC_EACH_SUBGRAPH (subgraph, producer)
             visit_inputs(w, subgraph->results, RC_ON_CONTENTS);
     } else if (value->is_input && graph->owner) {
         visit_inputs(w, graph->owner, RC_ON_CONTENTS);

@@ -68,8 +68,7 @@ static bool may_enter(const rc_model_run *dry_run, const rc_graph *graph)
         return true;
     if (!dry_run->has_run[graph->owner->id])
         return may_enter(dry_run, graph->owner->graph);
-    const rc_graph *sibling;
-    for (size_t i = 0; (sibling = rc_node_subgraph(graph->owner, i)); i++)
+    RC_EACH_SUBGRAPH (sibling, graph->owner)
         if (rc_run_entered(dry_run, sibling))
             return false;
     return true;

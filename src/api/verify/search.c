@@ -91,8 +91,7 @@ static void find_accepted_inputs(rc_search *s)
 static void list_subgraphs(rc_arena *arena, const rc_graph *graph, graph_list *list)
 {
     RC_EACH_NODE (node, graph) {
-        const rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++) {
+        RC_EACH_SUBGRAPH (subgraph, node) {
             RC_PUSH(arena, list, subgraph);
             list_subgraphs(arena, subgraph, list);
         }

@@ -75,14 +75,6 @@ static rc_outcome evaluate_in_graph(rc_arena *arena, rc_match *m, rc_term output
     return outcome;
 }
 
-static rc_outcome evaluate_draft(rc_arena *arena, const rc_node *node, rc_fact *results)
-{
-    const rc_fact **inputs = RC_NEW_ARRAY(arena, const rc_fact *, node->input_count);
-    for (size_t i = 0; i < node->input_count; i++)
-        inputs[i] = node->inputs[i].value ? &node->inputs[i].value->fact : NULL;
-    return rc_evaluate_node(arena, node, inputs, results);
-}
-
 static bool is_too_large(const rc_fact *fact)
 {
     for (int i = 0; i < fact->rank; i++)
@@ -106,9 +98,10 @@ rc_outcome rc_case_node_evaluate(rc_arena *arena, rc_test_model *scratch, rc_cas
         return RC_INVALID;
 
     rc_fact results[RC_CASE_MAX_OUTPUTS];
-    rc_outcome outcome = is_declared || rc_node_is_random(built)
-                             ? evaluate_in_graph(arena, m, outputs, results)
-                             : evaluate_draft(arena, built, results);
+    rc_outcome outcome =
+        is_declared || rc_node_is_random(built)
+            ? evaluate_in_graph(arena, m, outputs, results)
+            : rc_evaluate_node(arena, built, rc_input_facts(arena, built), results);
     node->output_count = outputs->list.count;
     for (size_t i = 0; i < RC_CASE_MAX_OUTPUTS && outcome == RC_EVALUATED; i++) {
         if (i < node->output_count && is_too_large(&results[i]))

@@ -19,31 +19,17 @@ const rc_expr *rc_analyze_constant(rc_analyzer *a, rc_phrase phrase, const char 
 
 /* ---- The signature of an op ---- */
 
-static const struct declared_type {
-    const char *name;
-    rc_operand_type type;
-} parameter_types[] = {
-    {"tensor", RC_OPERAND_TENSOR}, {"tensors", RC_OPERAND_TENSOR},  {"constant", RC_OPERAND_TENSOR},
-    {"int", RC_OPERAND_INT},       {"ints", RC_OPERAND_INTS},       {"axis", RC_OPERAND_AXIS},
-    {"axes", RC_OPERAND_AXES},     {"float", RC_OPERAND_FLOAT},     {"floats", RC_OPERAND_FLOATS},
-    {"string", RC_OPERAND_STRING}, {"strings", RC_OPERAND_STRINGS}, {"dtype", RC_OPERAND_DTYPE}};
-
-enum { TENSOR, TENSORS, CONSTANT };
-
-static const struct declared_type *analyze_type(rc_analyzer *a, const rc_syntax *type)
+static const char *analyze_type(rc_analyzer *a, const rc_syntax *type)
 {
     const char *name = type->kind == RC_SYNTAX_NAME ? type->name : "";
     rc_suggestion suggestion = {.word = rc_str_of(name)};
-    for (size_t i = 0; i < RC_COUNT(parameter_types); i++) {
-        if (strcmp(name, parameter_types[i].name) == 0)
-            return &parameter_types[i];
-        rc_suggest(&suggestion, parameter_types[i].name);
-    }
+    if (rc_parameter_type_named(name, &suggestion))
+        return name;
     rc_complain(a, type->place, "this is not the type of an operand")->hint = rc_did_you_mean(
         a->arena, &suggestion,
         "the types are tensor, tensors, constant, int, ints, axis, axes, float, floats, string, "
         "strings and dtype");
-    return &parameter_types[TENSOR];
+    return "tensor";
 }
 
 /* The syntax that has a parameter's name: `x`, `x: type`, `x = default`, or the `x` of `*x`. */
@@ -84,23 +70,23 @@ static bool declare_parameters(rc_analyzer *a, rc_operator *op, const rc_syntax 
                 "write x for a tensor, or n: int for an attribute";
             return false;
         }
-        const struct declared_type *type =
-            syntax->kind == RC_SYNTAX_TYPED
-                ? analyze_type(a, syntax->parts.items[0])
-                : &parameter_types[syntax->kind == RC_SYNTAX_SPLICE ? TENSORS : TENSOR];
-        if (has_attribute && type == &parameter_types[TENSOR] && syntax->kind == RC_SYNTAX_TYPED)
-            type = &parameter_types[CONSTANT];
-        bool is_input = type < &parameter_types[CONSTANT];
+        const char *written = syntax->kind == RC_SYNTAX_TYPED
+                                  ? analyze_type(a, syntax->parts.items[0])
+                              : syntax->kind == RC_SYNTAX_SPLICE ? "tensors"
+                                                                 : "tensor";
+        if (has_attribute && strcmp(written, "tensor") == 0 && syntax->kind == RC_SYNTAX_TYPED)
+            written = "constant";
+        const rc_parameter_type *type = rc_parameter_type_named(written, NULL);
+        bool is_input = !type->attribute, is_variadic = strcmp(written, "tensors") == 0;
         has_attribute |= !is_input;
-        operands[i] = (rc_operand){.name = name->name,
-                                   .type = type->type,
-                                   .is_variadic = type == &parameter_types[TENSORS]};
+        operands[i] =
+            (rc_operand){.name = name->name, .type = type->operand, .is_variadic = is_variadic};
         op->def->parameters[i] = (rc_parameter_def){
             .type = type->name, .is_input = is_input, .is_optional = parameter_default(syntax)};
         if (is_input && !may_be_input)
             rc_complain(a, syntax->place, "this tensor is out of order")->hint =
                 "single tensors come first, then variadic ones, then attributes";
-        may_be_input &= type == &parameter_types[TENSOR];
+        may_be_input &= is_input && !is_variadic;
     }
     return true;
 }

@@ -65,17 +65,15 @@ static void adopt(rc_node *node, rc_graph *subgraph)
 static rc_attribute keep_attribute(rc_node *node, const rc_arena *scratch, rc_attribute attribute)
 {
     rc_arena *arena = node->graph->model->arena;
-    switch (attribute.type) {
+    switch (rc_item_type_of(&attribute)) {
     case RC_ATTRIBUTE_GRAPH:
         attribute.graphs = RC_COPY(arena, rc_graph *, attribute.graphs, 1);
         adopt(node, attribute.graphs[0]);
         break;
     case RC_ATTRIBUTE_FLOAT:
-    case RC_ATTRIBUTE_FLOATS:
         attribute.floats = RC_COPY(arena, float, attribute.floats, attribute.count);
         break;
     case RC_ATTRIBUTE_INT:
-    case RC_ATTRIBUTE_INTS:
         attribute.ints = RC_COPY(arena, int64_t, attribute.ints, attribute.count);
         break;
     case RC_ATTRIBUTE_TENSOR: {

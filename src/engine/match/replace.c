@@ -193,8 +193,7 @@ static bool can_move_subgraphs(const rc_replacement *r)
 {
     RC_VECTOR(const rc_graph *) moved = {0};
     for (size_t i = 0; i < r->survey.nodes.count; i++) {
-        const rc_graph *graph;
-        for (size_t j = 0; (graph = rc_node_subgraph(r->survey.nodes.items[i], j)); j++) {
+        RC_EACH_SUBGRAPH (graph, r->survey.nodes.items[i]) {
             bool can_move = r->roots.count == 1 && graph->owner == r->roots.items[0] &&
                             is_wholly_replaced(r, graph->owner);
             for (size_t k = 0; k < moved.count; k++)

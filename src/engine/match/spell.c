@@ -1,15 +1,15 @@
 /* Writing a draft's operands as the inputs and attributes that its opset wants. */
 #include "engine/match/attempt.h"
 
-enum { MAX_TYPE_VARIABLES = 16, NOT_A_TENSOR = 1, FIRST_OPSET_WITH_NEGATIVE_AXES = 11 };
+enum { FIRST_OPSET_WITH_NEGATIVE_AXES = 11 };
 
 typedef struct speller {
     rc_match *m;
     const rc_site *site;
     rc_node *node;
     /* By type variable: whether a graph value has decided it, and its dtype if that is known. */
-    bool is_decided[MAX_TYPE_VARIABLES];
-    rc_dtype dtypes[MAX_TYPE_VARIABLES];
+    bool is_decided[RC_MAX_TYPE_VARIABLES];
+    rc_dtype dtypes[RC_MAX_TYPE_VARIABLES];
 } speller;
 
 static bool refuse(const speller *speller, int operand, const char *problem)
@@ -93,7 +93,7 @@ static bool admit_value(speller *speller, int operand, const rc_value *value)
     const rc_fact *fact = &value->fact;
     rc_dtype_set allowed = speller->site->schema->dtypes[form->type_variable];
     bool may_be_a_sequence = fact->sequence || fact->rank == RC_NO_RANK;
-    if (may_be_a_sequence && allowed & NOT_A_TENSOR)
+    if (may_be_a_sequence && allowed & RC_NOT_A_TENSOR)
         return true;
     if (!fact->dtype ? !trusts_unknown_dtypes(speller)
                      : !rc_dtype_in(fact->dtype, allowed) && !allows_any_dtype(speller))
@@ -128,7 +128,7 @@ static rc_dtype constant_dtype(const speller *speller, int operand, rc_term term
     for (size_t i = 0; i < RC_COUNT(preferred); i++)
         if (preferred[i] && rc_dtype_in(preferred[i], allowed))
             return preferred[i];
-    allowed &= ~(rc_dtype_set)NOT_A_TENSOR;
+    allowed &= ~(rc_dtype_set)RC_NOT_A_TENSOR;
     return allowed ? (rc_dtype)__builtin_ctzll(allowed) : RC_NO_DTYPE;
 }
 
@@ -172,7 +172,7 @@ static bool spell_input(speller *speller, int operand, size_t index, rc_term ter
 
 static bool spell_numbers(rc_match *m, rc_attribute *attribute, rc_term term)
 {
-    bool is_float = attribute->type == RC_ATTRIBUTE_FLOAT || attribute->type == RC_ATTRIBUTE_FLOATS;
+    bool is_float = rc_item_type_of(attribute) == RC_ATTRIBUTE_FLOAT;
     if (term->kind == RC_TERM_DTYPE)
         term = rc_int(m, term->element_type);
     const rc_tensor *tensor = rc_term_to_tensor(m, term, is_float ? RC_F32 : RC_I64);
@@ -214,14 +214,11 @@ static bool spell_attribute(speller *speller, int operand, rc_term term)
     const rc_attribute *form = speller->site->schema->operands[operand].attribute;
     rc_attribute *attribute = &speller->node->attributes[speller->node->attribute_count++];
     *attribute = (rc_attribute){.name = form->name, .type = form->type};
-    switch (form->type) {
+    switch (form->type <= RC_ATTRIBUTE_STRINGS ? rc_item_type_of(form) : 0) {
     case RC_ATTRIBUTE_FLOAT:
-    case RC_ATTRIBUTE_FLOATS:
     case RC_ATTRIBUTE_INT:
-    case RC_ATTRIBUTE_INTS:
         return spell_numbers(speller->m, attribute, term);
     case RC_ATTRIBUTE_STRING:
-    case RC_ATTRIBUTE_STRINGS:
         return spell_strings(speller->m, attribute, term);
     case RC_ATTRIBUTE_TENSOR:
         return spell_tensor(speller->m, &speller->site->op->operands[operand], attribute, term);

@@ -58,9 +58,7 @@ static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact
         (rc_node_is(node, RC_OP_DequantizeLinear) && !rc_lowers_to_kernels(rewriter)) ||
         would_swell(node) || !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
         return false;
-    const rc_fact **inputs = RC_NEW_ARRAY(rewriter->scratch, const rc_fact *, node->input_count);
-    for (size_t i = 0; i < node->input_count; i++)
-        inputs[i] = node->inputs[i].value ? &node->inputs[i].value->fact : NULL;
+    const rc_fact **inputs = rc_input_facts(rewriter->scratch, node);
     if (!is_constant)
         results[0].tensor = rc_evaluate_discarding(rewriter->scratch, node);
     else if (rc_evaluate_node(rewriter->scratch, node, inputs, results) != RC_EVALUATED)

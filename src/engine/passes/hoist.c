@@ -49,8 +49,7 @@ void rc_hoist_constants(rc_rewriter *rewriter)
         return;
     rc_nodes nodes = rc_graph_all_nodes(rewriter->scratch, rewriter->model->graph);
     for (size_t i = 0; i < nodes.count; i++) {
-        rc_graph *subgraph;
-        for (size_t k = 0; (subgraph = rc_node_subgraph(nodes.items[i], k)); k++)
+        RC_EACH_SUBGRAPH (subgraph, nodes.items[i])
             if (!rc_graph_is_foreign(subgraph))
                 hoist_from(subgraph);
     }

@@ -131,7 +131,7 @@ static void copy_attributes(inliner *inliner, const rc_node *original, rc_node *
         rc_attribute *attribute = &node->attributes[node->attribute_count++];
         *attribute = *given;
         attribute->name = written->name;
-        if (given->type != RC_ATTRIBUTE_GRAPH && given->type != RC_ATTRIBUTE_GRAPHS)
+        if (rc_item_type_of(given) != RC_ATTRIBUTE_GRAPH)
             continue;
         /* A graph that was passed in may be used twice, and needs new values each time. */
         rc_map copies = inliner->copies;

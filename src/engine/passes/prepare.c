@@ -21,8 +21,7 @@ static void mark_values(rc_rewriter *rewriter, const rc_graph *graph, bool is_fo
             keep_outer_inputs(node);
         rc_mark_rounded_inputs(rewriter->scratch, node);
         rc_arena_clear(rewriter->scratch);
-        const rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+        RC_EACH_SUBGRAPH (subgraph, node)
             mark_values(rewriter, subgraph, is_foreign || !node->op);
     }
     if (is_foreign)
@@ -45,10 +44,9 @@ static uint64_t remove_unused(rc_rewriter *rewriter, rc_graph *graph)
             rc_record_on_node(rewriter, RC_PASS_DEAD_NODES, node);
             rc_remove_if_dead(rewriter, node);
         }
-        rc_graph *subgraph;
-        for (size_t j = 0; node->is_linked && node->op && (subgraph = rc_node_subgraph(node, j));
-             j++)
-            rc_sweep_constants(rewriter, subgraph);
+        if (node->is_linked && node->op)
+            RC_EACH_SUBGRAPH (subgraph, node)
+                rc_sweep_constants(rewriter, subgraph);
     }
     rc_arena_free(arena);
     rc_sweep_constants(rewriter, graph);

@@ -12,14 +12,6 @@ static uint64_t hash_elements(const rc_graph *graph, const rc_fact *fact)
     return hash;
 }
 
-static bool same_dims(const rc_dim *a, const rc_dim *b, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        if (!rc_dim_same(a[i], b[i]))
-            return false;
-    return true;
-}
-
 typedef struct shape_key {
     const rc_graph *graph;
     const rc_fact *fact;
@@ -29,9 +21,8 @@ static bool is_equal(const void *item, const void *key)
 {
     const rc_value *value = item;
     const rc_fact *a = &value->fact, *b = ((const shape_key *)key)->fact;
-    return value->graph == ((const shape_key *)key)->graph && a->elements && a->dtype == b->dtype &&
-           a->rank == b->rank && same_dims(a->dims, b->dims, a->rank) &&
-           same_dims(a->elements, b->elements, rc_fact_count(a));
+    return value->graph == ((const shape_key *)key)->graph && a->elements && rc_same_type(a, b) &&
+           rc_dims_same(a->elements, b->elements, rc_fact_count(a));
 }
 
 static rc_value *find_in(rc_rewriter *rewriter, const rc_graph *graph, const rc_fact *fact)

@@ -190,18 +190,14 @@ rc_term rc_term_of_graph(rc_match *m, rc_graph *graph)
 
 static rc_term attribute_item(rc_match *m, const rc_attribute *attribute, size_t index)
 {
-    switch (attribute->type) {
+    switch (rc_item_type_of(attribute)) {
     case RC_ATTRIBUTE_FLOAT:
-    case RC_ATTRIBUTE_FLOATS:
         return rc_typed_real(m, RC_F32, attribute->floats[index]);
     case RC_ATTRIBUTE_INT:
-    case RC_ATTRIBUTE_INTS:
         return rc_typed_int(m, RC_I64, rc_dim_of(attribute->ints[index]));
     case RC_ATTRIBUTE_STRING:
-    case RC_ATTRIBUTE_STRINGS:
         return rc_term_of_string(m, attribute->strings[index]);
     case RC_ATTRIBUTE_TENSOR:
-    case RC_ATTRIBUTE_TENSORS:
         return rc_term_of_tensor(m, attribute->tensors[index]);
     case RC_ATTRIBUTE_GRAPH:
         return rc_term_of_graph(m, attribute->graphs[index]);

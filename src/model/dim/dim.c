@@ -25,8 +25,6 @@ static void add_contents(rc_contents *all, rc_contents part)
     all->atom_count += part.atom_count;
     all->is_anonymous |= part.is_anonymous;
     all->is_large |= part.is_large;
-    if (part.newest_symbol > all->newest_symbol)
-        all->newest_symbol = part.newest_symbol;
 }
 
 static bool sums_equal(const void *item, const void *key)
@@ -107,7 +105,7 @@ rc_dim rc_dim_of_atom(rc_symbols *symbols, rc_atom_kind kind, rc_dim left, rc_di
 
 static rc_atom *add_symbol(rc_symbols *symbols, rc_str name, int64_t low)
 {
-    rc_contents contents = {1, rc_symbols_mark(symbols) + 1, name.length == 0, low < 0};
+    rc_contents contents = {1, name.length == 0, low < 0};
     return add_atom(symbols,
                     &(rc_atom){.name = name, .range = {low, INT64_MAX}, .contents = contents});
 }
@@ -162,14 +160,12 @@ bool rc_dim_is_small(const rc_symbols *symbols, rc_dim dim)
            !rc_dim_sum(symbols, dim)->contents.is_large;
 }
 
-uint32_t rc_symbols_mark(const rc_symbols *symbols)
+bool rc_dims_same(const rc_dim *a, const rc_dim *b, int64_t count)
 {
-    return (uint32_t)symbols->atoms.count;
-}
-
-bool rc_dim_is_newer(const rc_symbols *symbols, rc_dim dim, uint32_t mark)
-{
-    return rc_dim_sum(symbols, dim)->contents.newest_symbol > mark;
+    for (int64_t i = 0; i < count; i++)
+        if (!rc_dim_same(a[i], b[i]))
+            return false;
+    return true;
 }
 
 static const char *const functions[] = {[RC_ATOM_FLOOR_DIV] = "floor_div",

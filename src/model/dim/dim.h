@@ -72,9 +72,8 @@ bool rc_dim_is_anonymous(const rc_symbols *symbols, rc_dim dim);
 /* Whether the dim is made only of sizes and of numbers up to 65,536. Such a dim is assumed to fit
  * in 32 bits: a model that casts sizes to i32 cannot take tensors large enough to break that. */
 bool rc_dim_is_small(const rc_symbols *symbols, rc_dim dim);
-/* A checkpoint, and whether the dim involves a symbol that was made after that checkpoint. */
-uint32_t rc_symbols_mark(const rc_symbols *symbols);
-bool rc_dim_is_newer(const rc_symbols *symbols, rc_dim dim, uint32_t mark);
+/* Whether rc_dim_same holds for each of the first `count` pairs. */
+bool rc_dims_same(const rc_dim *a, const rc_dim *b, int64_t count);
 
 rc_dim rc_dim_add(rc_symbols *symbols, rc_dim a, rc_dim b);
 rc_dim rc_dim_sub(rc_symbols *symbols, rc_dim a, rc_dim b);

@@ -27,7 +27,6 @@ typedef enum rc_atom_kind {
 /* What an atom or a sum contains, at any depth. */
 typedef struct rc_contents {
     uint32_t atom_count;
-    uint32_t newest_symbol;
     bool is_anonymous;
     bool is_large; /* the opposite of rc_dim_is_small */
 } rc_contents;

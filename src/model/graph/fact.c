@@ -75,6 +75,11 @@ bool rc_facts_conflict(rc_symbols *symbols, const rc_fact *a, const rc_fact *b)
     return false;
 }
 
+bool rc_same_type(const rc_fact *a, const rc_fact *b)
+{
+    return a->dtype == b->dtype && a->rank == b->rank && rc_dims_same(a->dims, b->dims, a->rank);
+}
+
 /* Both are true, and either would do. Taking the newer one keeps a value's dims in the same terms
  * as its inputs', which is what lets a rule see that they are equal. */
 static bool is_better(rc_dim news, rc_dim old)
@@ -158,7 +163,8 @@ bool rc_fact_learn(rc_arena *arena, rc_symbols *symbols, rc_fact *fact, const rc
     return changed;
 }
 
-void rc_fact_print(const rc_symbols *symbols, const rc_fact *fact, rc_text *text)
+static void print_fact(const rc_symbols *symbols, const rc_fact *fact, bool hides_unnamed,
+                       rc_text *text)
 {
     if (fact->sequence) {
         rc_text_printf(text, "a sequence of %zu", fact->sequence->count);
@@ -171,7 +177,22 @@ void rc_fact_print(const rc_symbols *symbols, const rc_fact *fact, rc_text *text
     rc_text_add(text, rc_str_of("["));
     for (int i = 0; i < fact->rank; i++) {
         rc_text_add(text, rc_str_of(i ? ", " : ""));
-        rc_dim_print(symbols, fact->dims[i], text);
+        if (hides_unnamed && rc_dim_is_anonymous(symbols, fact->dims[i]))
+            rc_text_add(text, rc_str_of("_"));
+        else
+            rc_dim_print(symbols, fact->dims[i], text);
     }
     rc_text_add(text, rc_str_of("]"));
+}
+
+void rc_fact_print(const rc_symbols *symbols, const rc_fact *fact, rc_text *text)
+{
+    print_fact(symbols, fact, false, text);
+}
+
+void rc_fact_print_declared(const rc_symbols *symbols, const rc_fact *fact, rc_text *text)
+{
+    rc_text_add(text, rc_str_of(fact->format == RC_FORMAT_NZ ? "NZ(" : ""));
+    print_fact(symbols, fact, true, text);
+    rc_text_add(text, rc_str_of(fact->format == RC_FORMAT_NZ ? ")" : ""));
 }

@@ -40,11 +40,16 @@ const int64_t *rc_fact_shape(rc_arena *arena, const rc_fact *fact);
 /* Whether no value could satisfy both: their dtypes, ranks or a dimension surely differ. */
 bool rc_facts_conflict(rc_symbols *symbols, const rc_fact *a, const rc_fact *b);
 
+/* Whether the dtypes are equal, and the dims are the same expressions. */
+bool rc_same_type(const rc_fact *a, const rc_fact *b);
+
 /* Adds what `news` knows to `fact`, copying it into `arena`, and says whether that was anything.
  * A dimension or element that stays unknown gets a fresh symbol, so that it equals itself. */
 bool rc_fact_learn(rc_arena *arena, rc_symbols *symbols, rc_fact *fact, const rc_fact *news);
 
 /* "f32[batch, 8]" */
 void rc_fact_print(const rc_symbols *symbols, const rc_fact *fact, rc_text *text);
+/* The same as a test declares it, with `_` for each dim that has an unnamed symbol. */
+void rc_fact_print_declared(const rc_symbols *symbols, const rc_fact *fact, rc_text *text);
 
 #endif

@@ -129,14 +129,9 @@ void rc_value_rename(rc_value *value, rc_str name)
     remember_name(value);
 }
 
-static bool is_output_use(const rc_use *use)
-{
-    return rc_node_is_results(use->node);
-}
-
 bool rc_value_is_output(const rc_value *value)
 {
-    return value->uses && is_output_use(value->uses);
+    return value->uses && rc_node_is_results(value->uses->node);
 }
 
 /* The list is circular backwards. Outputs go first, which makes rc_value_is_output cheap, and other
@@ -153,7 +148,7 @@ static void add_use(rc_use *use)
     }
     use->previous = head->previous;
     head->previous = use;
-    if (is_output_use(use)) {
+    if (rc_node_is_results(use->node)) {
         use->next = head;
         value->uses = use;
     } else {
@@ -245,8 +240,7 @@ static void withdraw(rc_node *node)
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i].value)
             remove_use(&node->inputs[i]);
-    rc_graph *subgraph;
-    for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++) {
+    RC_EACH_SUBGRAPH (subgraph, node) {
         RC_EACH_NODE (inner, subgraph)
             withdraw(inner);
         withdraw(subgraph->results);
@@ -288,8 +282,7 @@ rc_graph *rc_node_subgraph(const rc_node *node, size_t index)
 static void collect_nodes(rc_arena *arena, const rc_graph *graph, rc_nodes *nodes)
 {
     RC_EACH_NODE (node, graph) {
-        const rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+        RC_EACH_SUBGRAPH (subgraph, node)
             collect_nodes(arena, subgraph, nodes);
         RC_PUSH(arena, nodes, node);
     }

@@ -86,6 +86,16 @@ typedef struct rc_attribute {
     rc_str wire;
 } rc_attribute;
 
+/* RC_ATTRIBUTE_INT for both an int and a list of ints, and so on; 0 for a type that passes through.
+ */
+static inline rc_attribute_type rc_item_type_of(const rc_attribute *attribute)
+{
+    rc_attribute_type type = attribute->type;
+    return type > RC_ATTRIBUTE_GRAPHS  ? 0
+           : type > RC_ATTRIBUTE_GRAPH ? type - RC_ATTRIBUTE_GRAPH
+                                       : type;
+}
+
 struct rc_node {
     const rc_op *op;         /* NULL for whatever we do not understand; see rc_resolve */
     const rc_schema *schema; /* the version of `op` in force */
@@ -175,6 +185,11 @@ struct rc_model {
 
 /* The body may not remove the node. */
 #define RC_EACH_NODE(node, graph) for (rc_node *node = (graph)->first; node; node = node->next)
+/* The outer loop runs once, and only declares the index. */
+#define RC_EACH_SUBGRAPH(subgraph, node)                                                        \
+    for (size_t subgraph##_index = 0, subgraph##_once = (node)->has_subgraphs; subgraph##_once; \
+         subgraph##_once = 0)                                                                   \
+        for (rc_graph * subgraph; (subgraph = rc_node_subgraph(node, subgraph##_index++));)
 #define RC_EACH_USE(use, value) for (rc_use *use = (value)->uses; use; use = use->next)
 
 /* An empty model, in a new child of `parent`. Free it by freeing model->arena. */

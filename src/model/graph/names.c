@@ -72,8 +72,7 @@ static void name_graph(namer *namer, const rc_graph *graph)
 {
     each_value(namer, graph, enter);
     RC_EACH_NODE (node, graph) {
-        const rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+        RC_EACH_SUBGRAPH (subgraph, node)
             name_graph(namer, subgraph);
     }
     if (graph->owner)

@@ -17,7 +17,7 @@ const char *rc_operator_name(rc_arena *arena, const rc_node *node)
                                : type;
 }
 
-static void print_element(rc_text *text, const rc_tensor *tensor, int64_t index)
+void rc_element_print(const rc_tensor *tensor, int64_t index, rc_text *text)
 {
     if (tensor->dtype == RC_STRING) {
         rc_str string;
@@ -44,7 +44,7 @@ static void print_element(rc_text *text, const rc_tensor *tensor, int64_t index)
 static void print_rows(rc_text *text, const rc_tensor *tensor, int axis, int64_t *next)
 {
     if (axis == tensor->rank) {
-        print_element(text, tensor, (*next)++);
+        rc_element_print(tensor, (*next)++, text);
         return;
     }
     rc_text_printf(text, "[");
@@ -110,28 +110,22 @@ static void put_contents(printer *p, const rc_tensor *tensor)
 
 static void put_item(printer *p, const rc_attribute *attribute, size_t index)
 {
-    switch (attribute->type) {
+    switch (rc_item_type_of(attribute)) {
     case RC_ATTRIBUTE_FLOAT:
-    case RC_ATTRIBUTE_FLOATS:
         rc_text_real(p->text, attribute->floats[index], true);
         break;
     case RC_ATTRIBUTE_INT:
-    case RC_ATTRIBUTE_INTS:
         rc_text_printf(p->text, "%" PRId64, attribute->ints[index]);
         break;
     case RC_ATTRIBUTE_STRING:
-    case RC_ATTRIBUTE_STRINGS:
         rc_text_json(p->text, attribute->strings[index]);
         break;
     case RC_ATTRIBUTE_TENSOR:
-    case RC_ATTRIBUTE_TENSORS:
         put_contents(p, attribute->tensors[index]);
         break;
-    case RC_ATTRIBUTE_GRAPH:
-    case RC_ATTRIBUTE_GRAPHS:
+    default:
         put(p, "graph");
         put_graph(p, attribute->graphs[index]);
-        break;
     }
 }
 
@@ -141,7 +135,7 @@ static void put_attribute(printer *p, const rc_attribute *attribute)
         rc_text_printf(p->text, "@%s", rc_printable(p->scratch, attribute->reference));
         return;
     }
-    if (attribute->type < RC_ATTRIBUTE_FLOAT || attribute->type > RC_ATTRIBUTE_GRAPHS) {
+    if (!rc_item_type_of(attribute)) {
         put(p, "...");
         return;
     }

@@ -11,6 +11,8 @@ void rc_model_dump(const rc_model *model, const char *stage);
 
 /* "y: f32[2] = Add(a, b)" */
 void rc_node_print(const rc_node *node, rc_text *text);
+/* The element at that index, in row-major order. */
+void rc_element_print(const rc_tensor *tensor, int64_t index, rc_text *text);
 /* Every element, in nested lists. */
 void rc_tensor_print(const rc_tensor *tensor, rc_text *text);
 /* Its value, without its name. */

@@ -37,8 +37,7 @@ static void note_captures(sorter *sorter, const rc_node *node)
 
 static void find_captures(sorter *sorter, const rc_node *owner)
 {
-    const rc_graph *graph;
-    for (size_t i = 0; (graph = rc_node_subgraph(owner, i)); i++) {
+    RC_EACH_SUBGRAPH (graph, owner) {
         RC_EACH_NODE (node, graph) {
             note_captures(sorter, node);
             find_captures(sorter, node);
@@ -108,8 +107,7 @@ static void sort(sorter *sorter, rc_graph *graph)
     RC_EACH_NODE (node, graph)
         place_with_needs(sorter, node);
     RC_EACH_NODE (node, graph) {
-        rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+        RC_EACH_SUBGRAPH (subgraph, node)
             sort(sorter, subgraph);
         node->order = sorter->next_order++;
     }

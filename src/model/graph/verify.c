@@ -60,8 +60,7 @@ static void check_nodes(verifier *v, const rc_graph *graph)
         of_node(v, node, !graph->owner || node->order <= graph->owner->order,
                 "is ordered after the node that holds its graph");
         check_inputs(v, node);
-        const rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+        RC_EACH_SUBGRAPH (subgraph, node)
             if (of_node(v, node, subgraph->owner == node, "has a subgraph of another node"))
                 check_nodes(v, subgraph);
         previous = node;
@@ -117,8 +116,7 @@ static void check_values(verifier *v, const rc_graph *graph)
                                   "has an output that names another producer"))
                 check_value(v, output, graph);
         }
-        const rc_graph *subgraph;
-        for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+        RC_EACH_SUBGRAPH (subgraph, node)
             check_values(v, subgraph);
     }
 }

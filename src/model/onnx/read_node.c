@@ -91,7 +91,7 @@ static void read_bulky_value(rc_reader *reader, rc_node *owner, rc_attribute *at
     /* An absent tensor is one that we only pass through. */
     attribute->count = number == RC_HELD_TENSOR ? 1 : (uint32_t)count;
 
-    if (!rc_holds_graphs(attribute)) {
+    if (rc_item_type_of(attribute) != RC_ATTRIBUTE_GRAPH) {
         const rc_tensor **next = RC_NEW_ARRAY(arena, const rc_tensor *, attribute->count);
         attribute->tensors = next;
         RC_EACH_FIELD (field, reader->decoder, type, attribute->wire)
@@ -136,7 +136,7 @@ rc_attribute rc_read_attribute(rc_reader *reader, rc_node *owner, rc_str span)
     rc_attribute attribute = same ? *same : decode_attribute(reader, owner, span);
     attribute.wire = span;
     if (is_short && !same && reader->attributes.table.count < MOST_SHARED_ATTRIBUTES &&
-        !rc_holds_graphs(&attribute) && attribute.reference.length == 0)
+        rc_item_type_of(&attribute) != RC_ATTRIBUTE_GRAPH && attribute.reference.length == 0)
         *rc_map_slot(&reader->attributes, span) =
             RC_COPY(reader->work, rc_attribute, &attribute, 1);
     return attribute;

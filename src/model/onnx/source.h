@@ -105,11 +105,6 @@ static inline uint32_t rc_held_field(const rc_attribute *attribute)
     }
 }
 
-static inline bool rc_holds_graphs(const rc_attribute *attribute)
-{
-    return attribute->type == RC_ATTRIBUTE_GRAPH || attribute->type == RC_ATTRIBUTE_GRAPHS;
-}
-
 /* NULL if the declaration is of something else, such as a sequence. */
 static inline Rc__TensorType *rc_declared_tensor(const Rc__ValueInfo *message)
 {

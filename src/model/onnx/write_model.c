@@ -33,13 +33,9 @@ static void rename_duplicates(rc_arena *parent, rc_graph *graph)
 static void make_node_names_unique(rc_arena *scratch, rc_graph *graph)
 {
     rename_duplicates(scratch, graph);
-    RC_EACH_NODE (node, graph) {
-        for (size_t i = 0; node->has_subgraphs && i < node->attribute_count; i++) {
-            const rc_attribute *attribute = &node->attributes[i];
-            for (size_t j = 0; rc_holds_graphs(attribute) && j < attribute->count; j++)
-                make_node_names_unique(scratch, attribute->graphs[j]);
-        }
-    }
+    RC_EACH_NODE (node, graph)
+        RC_EACH_SUBGRAPH (subgraph, node)
+            make_node_names_unique(scratch, subgraph);
 }
 
 static bool opsets_are_equal(const rc_opsets *a, const rc_opsets *b)

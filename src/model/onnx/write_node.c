@@ -14,12 +14,9 @@ bool rc_node_is_unchanged(rc_writer *writer, const rc_node *node)
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i] && node->outputs[i]->is_renamed)
             return false;
-    for (size_t i = 0; node->has_subgraphs && i < node->attribute_count; i++) {
-        const rc_attribute *attribute = &node->attributes[i];
-        for (size_t j = 0; rc_holds_graphs(attribute) && j < attribute->count; j++)
-            if (!rc_graph_is_unchanged(writer, attribute->graphs[j]))
-                return false;
-    }
+    RC_EACH_SUBGRAPH (subgraph, node)
+        if (!rc_graph_is_unchanged(writer, subgraph))
+            return false;
     return true;
 }
 
@@ -64,11 +61,12 @@ static void write_bulky_value(rc_writer *writer, const rc_attribute *attribute)
     const rc_message_type *type = &rc__attribute__descriptor;
     uint32_t number = rc_held_field(attribute);
     /* If any tensor is opaque, the loop at the end copies them all from the input. */
-    for (size_t i = 0; number && !rc_holds_graphs(attribute) && i < attribute->count; i++)
+    for (size_t i = 0;
+         number && rc_item_type_of(attribute) != RC_ATTRIBUTE_GRAPH && i < attribute->count; i++)
         if (!attribute->tensors[i])
             number = 0;
     for (size_t i = 0; number && i < attribute->count; i++) {
-        if (rc_holds_graphs(attribute))
+        if (rc_item_type_of(attribute) == RC_ATTRIBUTE_GRAPH)
             rc_write_graph(writer, number, attribute->graphs[i]);
         else
             rc_write_tensor(writer, number, attribute->tensors[i], NULL);

@@ -10,8 +10,6 @@ static const rc_behavior *const families[] = {
 #undef RC_FAMILY
 };
 
-enum { MAX_TYPE_VARIABLES = 16, NOT_A_TENSOR = 1 };
-
 const rc_behavior *rc_behavior_of(const rc_op *op)
 {
     for (size_t i = 0; op->id < RC_OP_COUNT && i < RC_COUNT(families); i++)
@@ -71,9 +69,9 @@ static bool has_required_operands(const rc_node *node)
 static bool admits(const rc_call *call, rc_dtype_set allowed, const rc_fact *fact)
 {
     if (fact->sequence)
-        return allowed & NOT_A_TENSOR;
+        return allowed & RC_NOT_A_TENSOR;
     /* The dtype of a value without a rank may be that of a sequence's items. */
-    if (fact->dtype == RC_NO_DTYPE || (fact->rank == RC_NO_RANK && allowed & NOT_A_TENSOR))
+    if (fact->dtype == RC_NO_DTYPE || (fact->rank == RC_NO_RANK && allowed & RC_NOT_A_TENSOR))
         return true;
     return rc_dtype_in(fact->dtype, allowed) ||
            (call->in_f64 && fact->dtype == RC_F64 && rc_dtype_in(RC_F32, allowed));
@@ -134,7 +132,7 @@ static const rc_behavior *infer_shapes(rc_call *call)
         rc_unsupported(call);
         return NULL;
     }
-    rc_dtype bound[MAX_TYPE_VARIABLES] = {0};
+    rc_dtype bound[RC_MAX_TYPE_VARIABLES] = {0};
     if (!rc_require(call, has_required_operands(call->node) && bind_dtypes(call, bound)))
         return NULL;
     tie_output_dtypes(call, bound);

@@ -1,4 +1,5 @@
 #include "model/ops/compare.h"
+#include "model/graph/print.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -43,6 +44,17 @@ static bool agree(double a, double b, rc_strictness strictness, double margin)
     return fabs(a - b) <= margin && (strictness != RC_SAME_BITS || !signbit(a) == !signbit(b));
 }
 
+static const char *element_difference(rc_arena *arena, const rc_tensor *wanted,
+                                      const rc_tensor *found, int64_t index)
+{
+    rc_text text = {.arena = arena};
+    rc_text_printf(&text, "has ");
+    rc_element_print(found, index, &text);
+    rc_text_printf(&text, " at element %" PRId64 ", not ", index);
+    rc_element_print(wanted, index, &text);
+    return rc_text_string(&text);
+}
+
 static const char *real_difference(rc_arena *arena, const rc_tensor *wanted, const rc_tensor *found,
                                    rc_tolerance tolerance)
 {
@@ -54,25 +66,11 @@ static const char *real_difference(rc_arena *arena, const rc_tensor *wanted, con
     double typical = rc_typical_magnitude(arena, a, wanted->count);
     for (int64_t i = 0; i < wanted->count; i++) {
         /* Summed first, two huge magnitudes would overflow. */
-        if (agree(a[i], b[i], tolerance.strictness,
-                  relative * fabs(a[i]) + relative * typical + tolerance.slack))
-            continue;
-        rc_text text = {.arena = arena};
-        rc_text_printf(&text, "has ");
-        rc_text_real(&text, b[i], wanted->dtype != RC_F64);
-        rc_text_printf(&text, " at element %" PRId64 ", not ", i);
-        rc_text_real(&text, a[i], wanted->dtype != RC_F64);
-        return rc_text_string(&text);
+        if (!agree(a[i], b[i], tolerance.strictness,
+                   relative * fabs(a[i]) + relative * typical + tolerance.slack))
+            return element_difference(arena, wanted, found, i);
     }
     return NULL;
-}
-
-static const char *integer_text(rc_arena *arena, rc_dtype dtype, int64_t number)
-{
-    if (dtype == RC_BOOL)
-        return number ? "true" : "false";
-    return dtype == RC_U64 ? rc_format(arena, "%" PRIu64, (uint64_t)number)
-                           : rc_format(arena, "%" PRId64, number);
 }
 
 static const char *integer_difference(rc_arena *arena, const rc_tensor *wanted,
@@ -82,9 +80,7 @@ static const char *integer_difference(rc_arena *arena, const rc_tensor *wanted,
     const int64_t *b = rc_tensor_ints(arena, found);
     for (int64_t i = 0; i < wanted->count; i++)
         if (fabsl((long double)a[i] - (long double)b[i]) > slack)
-            return rc_format(arena, "has %s at element %" PRId64 ", not %s",
-                             integer_text(arena, wanted->dtype, b[i]), i,
-                             integer_text(arena, wanted->dtype, a[i]));
+            return element_difference(arena, wanted, found, i);
     return NULL;
 }
 

@@ -5,23 +5,17 @@ static const rc_tensor *tensor_of(rc_arena *arena, const rc_attribute *attribute
 {
     int rank = attribute->type > RC_ATTRIBUTE_GRAPH;
     int64_t count = attribute->count;
-    rc_tensor made = {.rank = rank, .dims = RC_COPY(arena, int64_t, &count, 1), .count = count};
-    switch (attribute->type) {
+    switch (rc_item_type_of(attribute)) {
     case RC_ATTRIBUTE_TENSOR:
         return attribute->tensors[0];
     case RC_ATTRIBUTE_INT:
-    case RC_ATTRIBUTE_INTS:
         return rc_tensor_from_ints(arena, RC_I64, rank, &count, attribute->ints);
     case RC_ATTRIBUTE_FLOAT:
-    case RC_ATTRIBUTE_FLOATS:
-        made.dtype = RC_F32;
-        made.bytes = RC_COPY(arena, float, attribute->floats, count);
-        return RC_COPY(arena, rc_tensor, &made, 1);
+        return rc_tensor_store(
+            arena, &(rc_tensor){RC_F32, rank, &count, count, .bytes = attribute->floats});
     case RC_ATTRIBUTE_STRING:
-    case RC_ATTRIBUTE_STRINGS:
-        made.dtype = RC_STRING;
-        made.bytes = RC_COPY(arena, rc_str, attribute->strings, count);
-        return RC_COPY(arena, rc_tensor, &made, 1);
+        return rc_tensor_store(
+            arena, &(rc_tensor){RC_STRING, rank, &count, count, .bytes = attribute->strings});
     default:
         return NULL;
     }

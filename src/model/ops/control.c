@@ -248,9 +248,7 @@ bool rc_infer_body_inputs(rc_arena *scratch, rc_node *node)
 {
     if (!rc_node_is(node, RC_OP_Loop) && !rc_node_is(node, RC_OP_Scan))
         return false;
-    const rc_fact **given = RC_NEW_ARRAY(scratch, const rc_fact *, node->input_count);
-    for (size_t i = 0; i < node->input_count; i++)
-        given[i] = node->inputs[i].value ? &node->inputs[i].value->fact : NULL;
+    const rc_fact **given = rc_input_facts(scratch, node);
     rc_call call = rc_call_new(scratch, node, given);
     rc_loop loop;
     if (!rc_loop_of(&call, &loop))

@@ -6,18 +6,19 @@ bool rc_same_attribute(rc_arena *scratch, const rc_attribute *a, const rc_attrib
 {
     if (a->type != b->type || a->count != b->count)
         return false;
+    rc_attribute_type type = rc_item_type_of(a);
     for (size_t i = 0; i < a->count; i++) {
         bool is_same = false;
-        if (a->type == RC_ATTRIBUTE_INT || a->type == RC_ATTRIBUTE_INTS)
+        if (type == RC_ATTRIBUTE_INT)
             is_same = a->ints[i] == b->ints[i];
-        else if (a->type == RC_ATTRIBUTE_FLOAT || a->type == RC_ATTRIBUTE_FLOATS)
+        else if (type == RC_ATTRIBUTE_FLOAT)
             is_same =
                 a->floats[i] == b->floats[i] && !signbit(a->floats[i]) == !signbit(b->floats[i]);
-        else if (a->type == RC_ATTRIBUTE_STRING || a->type == RC_ATTRIBUTE_STRINGS)
+        else if (type == RC_ATTRIBUTE_STRING)
             is_same = rc_str_equal(a->strings[i], b->strings[i]);
-        else if (a->type == RC_ATTRIBUTE_GRAPH)
+        else if (type == RC_ATTRIBUTE_GRAPH)
             is_same = a->graphs[i] == b->graphs[i];
-        else if (a->type == RC_ATTRIBUTE_TENSOR && a->tensors[i] && b->tensors[i])
+        else if (type == RC_ATTRIBUTE_TENSOR && a->tensors[i] && b->tensors[i])
             is_same = rc_tensor_identical(scratch, a->tensors[i], b->tensors[i]);
         if (!is_same)
             return false;
@@ -57,15 +58,12 @@ bool rc_same_operation(rc_arena *scratch, const rc_node *a, const rc_node *b)
 static uint64_t hash_attribute(rc_arena *scratch, const rc_attribute *attribute)
 {
     uint64_t hash = rc_hash_bytes(0, attribute->name.bytes, attribute->name.length);
-    switch (attribute->count ? attribute->type : 0) {
+    switch (attribute->count ? rc_item_type_of(attribute) : 0) {
     case RC_ATTRIBUTE_INT:
-    case RC_ATTRIBUTE_INTS:
         return rc_hash_bytes(hash, attribute->ints, attribute->count * sizeof(int64_t));
     case RC_ATTRIBUTE_FLOAT:
-    case RC_ATTRIBUTE_FLOATS:
         return rc_hash_bytes(hash, attribute->floats, attribute->count * sizeof(float));
     case RC_ATTRIBUTE_STRING:
-    case RC_ATTRIBUTE_STRINGS:
         return rc_hash_bytes(hash, attribute->strings->bytes, attribute->strings->length);
     case RC_ATTRIBUTE_TENSOR:
         return attribute->tensors[0] ? rc_tensor_hash(scratch, attribute->tensors[0]) : hash;
@@ -86,12 +84,7 @@ uint64_t rc_operation_hash(rc_arena *scratch, const rc_node *node)
 
 static bool same_type(const rc_value *a, const rc_value *b)
 {
-    if (!a || !b)
-        return a == b;
-    bool is_same = a->fact.dtype == b->fact.dtype && a->fact.rank == b->fact.rank;
-    for (int i = 0; is_same && i < a->fact.rank; i++)
-        is_same = rc_dim_same(a->fact.dims[i], b->fact.dims[i]);
-    return is_same;
+    return a && b ? rc_same_type(&a->fact, &b->fact) : a == b;
 }
 
 static bool is_alike(const void *item, const void *key)

@@ -52,6 +52,11 @@ static const rc_fact **input_facts(rc_arena *arena, const rc_table *table, const
     return facts;
 }
 
+const rc_fact **rc_input_facts(rc_arena *arena, const rc_node *node)
+{
+    return input_facts(arena, NULL, node);
+}
+
 const rc_fact *rc_infer_assuming(rc_arena *arena, const rc_graph *graph, const rc_fact *inputs)
 {
     rc_table table = {.arena = arena};
@@ -183,8 +188,7 @@ static void infer_nodes(rc_arena *scratch, rc_graph *graph)
     RC_EACH_NODE (node, graph) {
         if (node->has_subgraphs && node->op) {
             rc_infer_body_inputs(scratch, node);
-            rc_graph *subgraph;
-            for (size_t i = 0; (subgraph = rc_node_subgraph(node, i)); i++)
+            RC_EACH_SUBGRAPH (subgraph, node)
                 infer_nodes(scratch, subgraph);
         }
         rc_infer(scratch, node);

@@ -44,6 +44,8 @@ rc_outcome rc_evaluate_node(rc_arena *arena, const rc_node *node, const rc_fact 
  * as in Where(n < 8, n, Cast(Log(n))). NULL unless those are computed from constants. */
 const rc_tensor *rc_evaluate_discarding(rc_arena *arena, const rc_node *node);
 
+/* The facts of a node's inputs, as rc_evaluate_node takes them. */
+const rc_fact **rc_input_facts(rc_arena *arena, const rc_node *node);
 /* A deep copy of a fact that holds a tensor or a sequence. */
 rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact);
 

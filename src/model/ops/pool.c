@@ -205,9 +205,8 @@ static void evaluate_max_unpool(rc_call *call)
         return;
     int rank;
     const rc_dim *usual = unpooled_dims(call, &rank);
-    for (int i = 0; i < rank && !call->leniency; i++)
-        if (!rc_dim_same(usual[i], call->outputs[0].dims[i]))
-            return;
+    if (!call->leniency && !rc_dims_same(usual, call->outputs[0].dims, rank))
+        return;
     const double *x = rc_tensor_reals(call->arena, input);
     const int64_t *places = rc_tensor_ints(call->arena, indices);
     double *y = rc_call_zeros(call, 0);

@@ -57,6 +57,32 @@ int rc_op_operand(const rc_op *op, const char *name)
     return -1;
 }
 
+static const rc_parameter_type parameter_types[] = {
+    {"tensor", RC_OPERAND_TENSOR, 0},
+    {"tensors", RC_OPERAND_TENSOR, 0},
+    {"int", RC_OPERAND_INT, RC_ATTRIBUTE_INT},
+    {"ints", RC_OPERAND_INTS, RC_ATTRIBUTE_INTS},
+    {"axis", RC_OPERAND_AXIS, RC_ATTRIBUTE_INT},
+    {"axes", RC_OPERAND_AXES, RC_ATTRIBUTE_INTS},
+    {"float", RC_OPERAND_FLOAT, RC_ATTRIBUTE_FLOAT},
+    {"floats", RC_OPERAND_FLOATS, RC_ATTRIBUTE_FLOATS},
+    {"string", RC_OPERAND_STRING, RC_ATTRIBUTE_STRING},
+    {"strings", RC_OPERAND_STRINGS, RC_ATTRIBUTE_STRINGS},
+    {"constant", RC_OPERAND_TENSOR, RC_ATTRIBUTE_TENSOR},
+    {"dtype", RC_OPERAND_DTYPE, RC_ATTRIBUTE_INT},
+};
+
+const rc_parameter_type *rc_parameter_type_named(const char *name, rc_suggestion *suggestion)
+{
+    for (size_t i = 0; i < RC_COUNT(parameter_types); i++) {
+        if (strcmp(parameter_types[i].name, name) == 0)
+            return &parameter_types[i];
+        if (suggestion)
+            rc_suggest(suggestion, parameter_types[i].name);
+    }
+    return NULL;
+}
+
 /* Which of `count` forms covers a position, or -1. */
 static int find_position(const rc_operand *operands, const rc_form *forms, int count, size_t index)
 {
@@ -169,8 +195,7 @@ bool rc_node_is_random(const rc_node *node)
         return true;
     if (node->op->id == RC_OP_Dropout)
         return may_be_training(node);
-    const rc_graph *graph;
-    for (size_t i = 0; node->has_subgraphs && (graph = rc_node_subgraph(node, i)); i++)
+    RC_EACH_SUBGRAPH (graph, node)
         if (graph_is_random(graph))
             return true;
     return node->meaning && graph_is_random(node->meaning);

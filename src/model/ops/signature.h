@@ -58,12 +58,27 @@ typedef struct rc_form {
     const rc_attribute *attribute;
 } rc_form;
 
+/* A type that an `op` declaration can give to an operand. */
+typedef struct rc_parameter_type {
+    const char *name;
+    rc_operand_type operand;
+    rc_attribute_type attribute; /* 0 for an input */
+} rc_parameter_type;
+
+/* NULL if there is none of that name. Each name is offered to `suggestion`, unless that is NULL. */
+const rc_parameter_type *rc_parameter_type_named(const char *name, rc_suggestion *suggestion);
+
+enum {
+    RC_MAX_TYPE_VARIABLES = 16,
+    RC_NOT_A_TENSOR = 1 /* the bit of an rc_dtype_set that admits other values, such as sequences */
+};
+
 struct rc_schema {
     int since; /* the first opset of this version */
     bool is_deprecated;
     const rc_form *operands;    /* parallel to rc_op.operands */
     const rc_form *outputs;     /* parallel to rc_op.outputs */
-    const rc_dtype_set *dtypes; /* by type variable; bit 0 admits values that are not tensors */
+    const rc_dtype_set *dtypes; /* by type variable */
     /* Those of `dtypes` that ONNX Runtime runs on a CPU. NULL for a declared operator. */
     const rc_dtype_set *runtime_dtypes;
 };

@@ -90,12 +90,11 @@ START_TEST(assumptions_reach_the_symbols)
 }
 END_TEST
 
-START_TEST(symbols_have_names_and_ages)
+START_TEST(symbols_have_names)
 {
-    uint32_t mark = rc_symbols_mark(symbols);
     rc_dim late = OP(min, n, rc_dim_fresh_size(symbols));
-    ck_assert(rc_dim_is_newer(symbols, late, mark) && rc_dim_is_anonymous(symbols, late));
-    ck_assert(!rc_dim_is_newer(symbols, OP(min, n, m), mark) && !rc_dim_is_anonymous(symbols, m));
+    ck_assert(rc_dim_is_anonymous(symbols, late));
+    ck_assert(!rc_dim_is_anonymous(symbols, m));
     ck_assert(rc_str_is(rc_dim_name(symbols, m), "M"));
     ck_assert_uint_eq(rc_dim_name(symbols, OP(add, m, K(1))).length, 0);
 }
@@ -212,7 +211,7 @@ void add_tests(Suite *suite)
     tcase_add_test(dims, choices_simplify);
     tcase_add_test(dims, comparisons_hold_for_every_size);
     tcase_add_test(dims, assumptions_reach_the_symbols);
-    tcase_add_test(dims, symbols_have_names_and_ages);
+    tcase_add_test(dims, symbols_have_names);
     tcase_add_test(dims, growth_and_overflow_give_unknown);
     tcase_add_test(dims, claims_agree_with_concrete_values);
 }
