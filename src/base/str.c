@@ -1,3 +1,5 @@
+#include <sys/param.h>
+
 #include "base/str.h"
 
 rc_str rc_str_copy(rc_arena *arena, rc_str text)
@@ -25,11 +27,6 @@ uint64_t rc_hash_bytes(uint64_t seed, const void *bytes, size_t length)
 
 enum { LONGEST_WORD = 64 };
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static int lowercase(char letter)
 {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
@@ -49,10 +46,10 @@ static size_t edit_distance(rc_str a, rc_str b)
                 continue;
             }
             bool differ = lowercase(a.bytes[i - 1]) != lowercase(b.bytes[j - 1]);
-            row[j] = smaller(above[j - 1] + differ, smaller(above[j], row[j - 1]) + 1);
+            row[j] = MIN(above[j - 1] + differ, MIN(above[j], row[j - 1]) + 1);
             if (i > 1 && j > 1 && a.bytes[i - 1] == b.bytes[j - 2] &&
                 a.bytes[i - 2] == b.bytes[j - 1])
-                row[j] = smaller(row[j], two_above[j - 2] + 1);
+                row[j] = MIN(row[j], two_above[j - 2] + 1);
         }
     }
     return rows[a.length % 3][b.length];
@@ -65,14 +62,14 @@ void rc_suggest(rc_suggestion *suggestion, const char *candidate)
     if (word.length > LONGEST_WORD || other.length > LONGEST_WORD)
         return;
     size_t shared = 0;
-    while (shared < smaller(word.length, other.length) &&
+    while (shared < MIN(word.length, other.length) &&
            lowercase(word.bytes[shared]) == lowercase(other.bytes[shared]))
         shared++;
 
     /* A common stem, as in "padding" and "pads", counts as close too. */
     size_t distance = edit_distance(word, other);
     bool is_close = distance <= (word.length + 1) / 3 ||
-                    (shared >= 3 && 4 * shared >= 3 * smaller(word.length, other.length));
+                    (shared >= 3 && 4 * shared >= 3 * MIN(word.length, other.length));
     if (is_close && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;

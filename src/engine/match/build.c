@@ -46,7 +46,7 @@ static bool give(rc_match *m, rc_site *site, const char *name, rc_term term)
     if (site->op->operands[operand].type == RC_OPERAND_GRAPH && term->kind != RC_TERM_GRAPH &&
         m->attempt->is_verbatim) {
         rc_graph *graph = rc_commit_subgraph(m, term);
-        term = graph ? rc_term_of_graph(m, graph) : rc_unknown(m);
+        term = graph ? RC_TERM(m, RC_TERM_GRAPH, .graph = graph) : rc_unknown(m);
     }
     site->given[operand] = term->kind == RC_TERM_NONE ? NULL : term;
     return term->kind != RC_TERM_UNKNOWN ||

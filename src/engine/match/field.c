@@ -1,22 +1,16 @@
 /* The fields that need the engine: those of chips, of nodes, and of declared operators. */
 #include "engine/match/attempt.h"
 
-static rc_term term_of_chip(rc_match *m, const rc_chip *chip)
-{
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_CHIP);
-    term->chip = chip;
-    return term;
-}
-
 rc_term rc_current_chip(rc_match *m)
 {
     const rc_chip *chip = m->attempt->rewriter->settings.chip;
-    return chip ? term_of_chip(m, chip) : rc_none(m);
+    return chip ? RC_TERM(m, RC_TERM_CHIP, .chip = chip) : rc_none(m);
 }
 
 rc_term rc_chip_named(rc_match *m, const char *name)
 {
-    return term_of_chip(m, rc_rulebook_chip_named(m->attempt->rewriter->book, rc_str_of(name)));
+    return RC_TERM(m, RC_TERM_CHIP,
+                   .chip = rc_rulebook_chip_named(m->attempt->rewriter->book, rc_str_of(name)));
 }
 
 static const rc_attempt *describe_chip(rc_rewriter *rewriter, rc_arena *arena, const rc_chip *chip)

@@ -274,8 +274,7 @@ rc_term rc_others(rc_match *m, rc_site *site)
             arguments[count++] =
                 (rc_argument){site->op->operands[i].name, rc_normalize_operand(m, site, i, term)};
     }
-    struct rc_term_data *bundle = rc_term_new(m, RC_TERM_BUNDLE);
-    bundle->bundle =
-        RC_COPY(m->arena, struct rc_bundle, (&(struct rc_bundle){arguments, count, site}), 1);
-    return bundle;
+    return RC_TERM(m, RC_TERM_BUNDLE,
+                   .bundle = RC_COPY(m->arena, struct rc_bundle,
+                                     (&(struct rc_bundle){arguments, count, site}), 1));
 }

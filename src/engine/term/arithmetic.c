@@ -1,6 +1,8 @@
 /* Arithmetic and reductions. Integers may be symbolic, and reals are doubles. */
-#include "model/tensor/arithmetic.h"
+#include <sys/param.h>
+
 #include "engine/term/array.h"
+#include "model/tensor/arithmetic.h"
 
 static double real_result(const rc_pointwise *operation, double a, double b)
 {
@@ -135,16 +137,11 @@ rc_term rc_fn_align(rc_match *m, rc_term a, rc_term step)
     return rc_mul(m, rc_fn_floordiv(m, last, step), step);
 }
 
-static int64_t block_length(const rc_tensor *tensor, int64_t first)
-{
-    return tensor->count - first < RC_STREAM_BLOCK ? tensor->count - first : RC_STREAM_BLOCK;
-}
-
 static rc_term reduce_reals(rc_match *m, const rc_pointwise *operation, const rc_tensor *tensor)
 {
     double block[RC_STREAM_BLOCK], total = 0;
     for (int64_t first = 0; first < tensor->count; first += RC_STREAM_BLOCK) {
-        int64_t count = block_length(tensor, first);
+        int64_t count = MIN(tensor->count - first, RC_STREAM_BLOCK);
         rc_tensor_read_reals(m->arena, tensor, first, count, block);
         for (int64_t i = 0; i < count; i++) {
             double next = first + i ? real_result(operation, total, block[i]) : block[i];
@@ -161,7 +158,7 @@ static rc_term reduce_ints(rc_match *m, const rc_pointwise *operation, const rc_
     int64_t block[RC_STREAM_BLOCK];
     rc_dim total = RC_DIM_UNKNOWN;
     for (int64_t first = 0; first < tensor->count; first += RC_STREAM_BLOCK) {
-        int64_t count = block_length(tensor, first);
+        int64_t count = MIN(tensor->count - first, RC_STREAM_BLOCK);
         rc_tensor_read_ints(m->arena, tensor, first, count, block);
         for (int64_t i = 0; i < count; i++) {
             if (tensor->dtype == RC_U64 && block[i] < 0)
@@ -173,8 +170,7 @@ static rc_term reduce_ints(rc_match *m, const rc_pointwise *operation, const rc_
     return rc_term_of_dim(m, total);
 }
 
-/* Over every element. `empty` is the result if there is none. */
-static rc_term reduce(rc_match *m, const rc_pointwise *operation, rc_term a, rc_term empty)
+rc_term rc_reduce(rc_match *m, const rc_pointwise *operation, rc_term a, rc_term empty)
 {
     rc_array array;
     if (!rc_array_of(m, a, &array))
@@ -197,18 +193,18 @@ static rc_term reduce(rc_match *m, const rc_pointwise *operation, rc_term a, rc_
 
 rc_term rc_fn_sum(rc_match *m, rc_term a)
 {
-    return reduce(m, &sum, a, rc_int(m, 0));
+    return rc_reduce(m, &sum, a, rc_int(m, 0));
 }
 
 rc_term rc_fn_prod(rc_match *m, rc_term a)
 {
-    return reduce(m, &product, a, rc_int(m, 1));
+    return rc_reduce(m, &product, a, rc_int(m, 1));
 }
 
 static rc_term extreme(rc_match *m, const rc_pointwise *operation, rc_term a, rc_term b)
 {
     if (b->kind == RC_TERM_NONE)
-        return reduce(m, operation, a, rc_unknown(m));
+        return rc_reduce(m, operation, a, rc_unknown(m));
     return rc_apply(m, operation, (rc_term[]){a, b});
 }
 
@@ -220,4 +216,24 @@ rc_term rc_fn_max(rc_match *m, rc_term a, rc_term b)
 rc_term rc_fn_min(rc_match *m, rc_term a, rc_term b)
 {
     return extreme(m, &minimum, a, b);
+}
+
+rc_term rc_fn_sum_along(rc_match *m, rc_term a, rc_term axes)
+{
+    return rc_reduce_along(m, &sum, a, axes, rc_int(m, 0));
+}
+
+rc_term rc_fn_prod_along(rc_match *m, rc_term a, rc_term axes)
+{
+    return rc_reduce_along(m, &product, a, axes, rc_int(m, 1));
+}
+
+rc_term rc_fn_max_along(rc_match *m, rc_term a, rc_term axes)
+{
+    return rc_reduce_along(m, &maximum, a, axes, rc_unknown(m));
+}
+
+rc_term rc_fn_min_along(rc_match *m, rc_term a, rc_term axes)
+{
+    return rc_reduce_along(m, &minimum, a, axes, rc_unknown(m));
 }

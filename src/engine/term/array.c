@@ -74,12 +74,6 @@ static bool array_of_fact(rc_match *m, const rc_fact *fact, rc_array *array)
     return true;
 }
 
-static bool same_shape(const rc_array *a, const rc_array *b)
-{
-    return a->rank == b->rank &&
-           (!a->rank || memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0);
-}
-
 /* Makes the rows, which are not all spelled out, into one tensor with these dims. */
 static bool stack_tensors(rc_match *m, rc_array *rows, size_t count, rc_array *array)
 {
@@ -108,7 +102,9 @@ static bool array_of_rows(rc_match *m, rc_term list, rc_array *array)
     rc_array *rows = RC_NEW_ARRAY(m->arena, rc_array, count);
     bool is_spelled_out = true;
     for (size_t i = 0; i < count; i++) {
-        if (!array_of_row(m, &list->list.items[i], &rows[i]) || !same_shape(&rows[i], rows))
+        if (!array_of_row(m, &list->list.items[i], &rows[i]) ||
+            !rc_tensor_has_shape(&(rc_tensor){.rank = rows->rank, .dims = rows->dims}, rows[i].rank,
+                                 rows[i].dims))
             return false;
         is_spelled_out &= rows[i].items != NULL;
     }

@@ -53,6 +53,11 @@ rc_term rc_concat_tensors(rc_match *m, const rc_array *parts, size_t count, int 
 /* The items along the first axis, as a list, or else unknown. A list comes back as it is. */
 rc_term rc_term_items(rc_match *m, rc_term term);
 
+/* An index or an axis, where a negative one counts from the end. False unless it is in range. */
+bool rc_read_index(rc_match *m, rc_term term, int64_t length, int64_t *index);
+/* A bound of a slice, wrapped and clamped as in Python. `none` leaves `*position` as it is. */
+bool rc_read_bound(rc_match *m, rc_term bound, int64_t length, int64_t step, int64_t *position);
+
 /* A function that goes element by element, with broadcasting. */
 typedef struct rc_pointwise {
     /* On scalars, which may be symbolic, unknown or not numbers at all. */
@@ -65,6 +70,11 @@ typedef struct rc_pointwise {
 
 rc_term rc_apply(rc_match *m, const rc_pointwise *operation, const rc_term *operands);
 
+/* Folds every element with a binary operation. `empty` is the result if there is no element. */
+rc_term rc_reduce(rc_match *m, const rc_pointwise *operation, rc_term a, rc_term empty);
+/* The same along one axis or a list of axes, which the result lacks. */
+rc_term rc_reduce_along(rc_match *m, const rc_pointwise *operation, rc_term a, rc_term axes,
+                        rc_term empty);
 /* Whether a test, which gives 0 or 1, flags some element of the tensor, read as f64. */
 bool rc_tensor_flags(rc_match *m, const rc_tensor *tensor, const rc_elementwise *test,
                      double parameter);

@@ -1,15 +1,6 @@
 /* Functions along an axis. Each moves the axis to where a function on lists can work on it. */
 #include "engine/term/array.h"
 
-/* False unless the term is an axis within the rank. It may count from the end. */
-static bool read_axis(rc_match *m, rc_term term, int64_t rank, int64_t *axis)
-{
-    if (!rc_term_int(m, term, axis))
-        return false;
-    *axis += *axis < 0 ? rank : 0;
-    return *axis >= 0 && *axis < rank;
-}
-
 static rc_term move_axis(rc_match *m, rc_term a, int64_t from, int64_t to)
 {
     int64_t rank, perm[RC_MAX_ELEMENTS];
@@ -27,7 +18,7 @@ static bool find_axis(rc_match *m, rc_term a, rc_term along, int64_t *axis)
 {
     int64_t rank;
     return (rc_term_int(m, along, axis) && *axis == 0) ||
-           (rc_term_int(m, rc_rank(m, a), &rank) && read_axis(m, along, rank, axis));
+           (rc_term_int(m, rc_rank(m, a), &rank) && rc_read_index(m, along, rank, axis));
 }
 
 rc_term rc_fn_take(rc_match *m, rc_term a, rc_term indices, rc_term along)
@@ -40,32 +31,6 @@ rc_term rc_fn_take(rc_match *m, rc_term a, rc_term indices, rc_term along)
     return index_rank ? move_axis(m, taken, 0, axis) : taken;
 }
 
-/* As in Python: an absent bound is the end that the step starts from or runs to. */
-static bool read_bound(rc_match *m, rc_term bound, int64_t length, int64_t step, int64_t *position)
-{
-    if (bound->kind == RC_TERM_NONE)
-        return true;
-    if (!rc_term_int(m, bound, position))
-        return false;
-    int64_t lowest = step < 0 ? -1 : 0, highest = step < 0 ? length - 1 : length;
-    *position += *position < 0 ? length : 0;
-    *position = *position < lowest ? lowest : *position > highest ? highest : *position;
-    return true;
-}
-
-static const rc_tensor *every_nth(rc_arena *arena, const rc_tensor *tensor, int64_t axis,
-                                  int64_t start, int64_t count, int64_t step)
-{
-    int64_t *dims = RC_COPY(arena, int64_t, tensor->dims, (size_t)tensor->rank);
-    int64_t *strides = RC_NEW_ARRAY(arena, int64_t, (size_t)tensor->rank);
-    for (int64_t i = tensor->rank, stride = 1; tensor->count && i-- > 0; stride *= dims[i])
-        strides[i] = stride;
-    int64_t offset = count ? start * strides[axis] : 0;
-    dims[axis] = count;
-    strides[axis] *= count > 1 ? step : 0;
-    return rc_tensor_view(arena, tensor, tensor->rank, dims, strides, offset);
-}
-
 rc_term rc_fn_slice_along(rc_match *m, rc_term a, rc_term bounds, rc_term along)
 {
     const rc_term *given = bounds->list.items;
@@ -75,8 +40,8 @@ rc_term rc_fn_slice_along(rc_match *m, rc_term a, rc_term bounds, rc_term along)
         !rc_term_int(m, axis ? rc_item(m, rc_shape(m, a), (size_t)axis) : rc_fn_len(m, a), &length))
         return rc_unknown(m);
     int64_t start = step < 0 ? length - 1 : 0, end = step < 0 ? -1 : length;
-    if (!read_bound(m, given[0], length, step, &start) ||
-        !read_bound(m, given[1], length, step, &end))
+    if (!rc_read_bound(m, given[0], length, step, &start) ||
+        !rc_read_bound(m, given[1], length, step, &end))
         return rc_unknown(m);
 
     a = rc_term_contents(m, a);
@@ -86,13 +51,13 @@ rc_term rc_fn_slice_along(rc_match *m, rc_term a, rc_term bounds, rc_term along)
     int64_t last = step < 0 ? end + 1 : end - 1;
     int64_t count = (step < 0 ? start > end : start < end) ? (last - start) / step + 1 : 0;
     return rc_term_contents(
-        m, rc_typed_tensor(m, a->dtype, every_nth(m->arena, a->tensor, axis, start, count, step)));
+        m, rc_typed_tensor(m, a->dtype,
+                           rc_tensor_take(m->arena, a->tensor, (int)axis, start, count, step)));
 }
 
-typedef rc_term reduction(rc_match *m, rc_term a, rc_term none);
-
 /* Lays the elements out with a row for each result, and reduces each row. */
-static rc_term reduce_along(rc_match *m, reduction *reduce, rc_term a, rc_term axes)
+rc_term rc_reduce_along(rc_match *m, const rc_pointwise *operation, rc_term a, rc_term axes,
+                        rc_term empty)
 {
     const int64_t *dims;
     size_t rank, axis_count, kept_count = 0;
@@ -104,7 +69,7 @@ static rc_term reduce_along(rc_match *m, reduction *reduce, rc_term a, rc_term a
     int64_t perm[RC_MAX_ELEMENTS], kept[RC_MAX_ELEMENTS], layout[] = {1, 1}, axis;
     uint64_t reduced = 0;
     for (size_t i = 0; i < axis_count; i++) {
-        if (!read_axis(m, rc_item(m, axes, i), (int64_t)rank, &axis) || reduced >> axis & 1)
+        if (!rc_read_index(m, rc_item(m, axes, i), (int64_t)rank, &axis) || reduced >> axis & 1)
             return rc_unknown(m);
         reduced |= (uint64_t)1 << axis;
         perm[rank - axis_count + i] = axis;
@@ -121,38 +86,6 @@ static rc_term reduce_along(rc_match *m, reduction *reduce, rc_term a, rc_term a
             row;
     rc_collector *results = rc_collect(m, rows);
     while (rc_collect_next(m, results, &row))
-        rc_collect_add(m, results, reduce(m, row, rc_none(m)));
+        rc_collect_add(m, results, rc_reduce(m, operation, row, empty));
     return rc_fn_reshape(m, rc_collected(m, results), rc_term_of_ints(m, kept, kept_count));
-}
-
-static rc_term sum_of(rc_match *m, rc_term a, rc_term none)
-{
-    (void)none;
-    return rc_fn_sum(m, a);
-}
-
-static rc_term product_of(rc_match *m, rc_term a, rc_term none)
-{
-    (void)none;
-    return rc_fn_prod(m, a);
-}
-
-rc_term rc_fn_sum_along(rc_match *m, rc_term a, rc_term axes)
-{
-    return reduce_along(m, sum_of, a, axes);
-}
-
-rc_term rc_fn_prod_along(rc_match *m, rc_term a, rc_term axes)
-{
-    return reduce_along(m, product_of, a, axes);
-}
-
-rc_term rc_fn_max_along(rc_match *m, rc_term a, rc_term axes)
-{
-    return reduce_along(m, rc_fn_max, a, axes);
-}
-
-rc_term rc_fn_min_along(rc_match *m, rc_term a, rc_term axes)
-{
-    return reduce_along(m, rc_fn_min, a, axes);
 }

@@ -174,7 +174,7 @@ rc_term rc_fn_concat(rc_match *m, rc_term list, rc_term along)
 {
     int64_t axis;
     list = rc_term_items(m, list);
-    if (list->kind != RC_TERM_LIST || !list->list.count || !rc_term_int(m, along, &axis))
+    if (list->kind != RC_TERM_LIST || !list->list.count)
         return rc_unknown(m);
     size_t count = list->list.count;
     rc_array *parts = RC_NEW_ARRAY(m->arena, rc_array, count);
@@ -184,8 +184,7 @@ rc_term rc_fn_concat(rc_match *m, rc_term list, rc_term along)
             return rc_unknown(m);
         have_items &= parts[i].items != NULL;
     }
-    axis += axis < 0 ? parts->rank : 0;
-    if (axis < 0 || axis >= parts->rank)
+    if (!rc_read_index(m, along, parts->rank, &axis))
         return rc_unknown(m);
     return (have_items ? concat_items : rc_concat_tensors)(m, parts, count, (int)axis);
 }

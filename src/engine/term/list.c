@@ -7,15 +7,10 @@
 /* Rows [first, first + count) of a tensor; without the first axis if `drop_axis`. */
 static rc_term rows_of(rc_match *m, rc_term term, size_t first, size_t count, bool drop_axis)
 {
-    const rc_tensor *tensor = term->tensor;
-    int64_t *dims = RC_COPY(m->arena, int64_t, tensor->dims, (size_t)tensor->rank);
-    int64_t width = dims[0] ? tensor->count / dims[0] : 0;
-    int64_t length = (int64_t)count * width, stride = 1;
-    const rc_tensor *flat =
-        rc_tensor_view(m->arena, tensor, 1, &length, &stride, length ? (int64_t)first * width : 0);
-    dims[0] = (int64_t)count;
     const rc_tensor *rows =
-        rc_tensor_reshape(m->arena, flat, tensor->rank - drop_axis, dims + drop_axis);
+        rc_tensor_take(m->arena, term->tensor, 0, (int64_t)first, (int64_t)count, 1);
+    if (rows && drop_axis)
+        rows = rc_tensor_reshape(m->arena, rows, rows->rank - 1, rows->dims + 1);
     return rc_term_contents(m, rc_typed_tensor(m, term->dtype, rows));
 }
 
@@ -99,23 +94,23 @@ rc_term rc_join(rc_match *m, const rc_term *lists, size_t count)
     return rc_term_of_items(m, items.items, items.count);
 }
 
-/* Counts a negative index from the end. False unless it is a constant within the list. */
-static bool position_in(rc_match *m, rc_term index, size_t length, size_t *position)
+bool rc_read_index(rc_match *m, rc_term term, int64_t length, int64_t *index)
 {
-    int64_t number;
-    if (!rc_term_int(m, index, &number))
+    if (!rc_term_int(m, term, index))
         return false;
-    *position = (size_t)(number < 0 ? number + (int64_t)length : number);
-    return *position < length;
+    *index += *index < 0 ? length : 0;
+    return *index >= 0 && *index < length;
 }
 
 rc_term rc_index(rc_match *m, rc_term a, rc_term index)
 {
-    size_t length, position;
+    size_t length;
+    int64_t position;
     a = as_rows(m, a, &length);
     index = rc_term_contents(m, index);
     if (rc_term_is_scalar(index))
-        return position_in(m, index, length, &position) ? rc_item(m, a, position) : rc_unknown(m);
+        return rc_read_index(m, index, (int64_t)length, &position) ? rc_item(m, a, (size_t)position)
+                                                                   : rc_unknown(m);
     rc_array indices;
     if (a->kind == RC_TERM_UNKNOWN || !rc_array_of(m, index, &indices))
         return rc_unknown(m);
@@ -131,17 +126,15 @@ rc_term rc_index(rc_match *m, rc_term a, rc_term index)
     return rc_typed_list(m, a->dtype, items, index->list.count);
 }
 
-/* Python's: it counts from the end if it is negative, and is clamped to the list. */
-static bool slice_bound(rc_match *m, rc_term bound, size_t length, size_t *position)
+bool rc_read_bound(rc_match *m, rc_term bound, int64_t length, int64_t step, int64_t *position)
 {
-    int64_t number;
     if (bound->kind == RC_TERM_NONE)
         return true;
-    if (!rc_term_int(m, bound, &number))
+    if (!rc_term_int(m, bound, position))
         return false;
-    if (number < 0)
-        number += (int64_t)length;
-    *position = number < 0 ? 0 : (size_t)number < length ? (size_t)number : length;
+    int64_t lowest = step < 0 ? -1 : 0, highest = step < 0 ? length - 1 : length;
+    *position += *position < 0 ? length : 0;
+    *position = *position < lowest ? lowest : *position > highest ? highest : *position;
     return true;
 }
 
@@ -149,10 +142,11 @@ rc_term rc_slice(rc_match *m, rc_term a, rc_term start, rc_term end)
 {
     size_t length;
     a = as_rows(m, a, &length);
-    size_t first = 0, last = length;
-    if (!slice_bound(m, start, length, &first) || !slice_bound(m, end, length, &last))
+    int64_t first = 0, last = (int64_t)length;
+    if (!rc_read_bound(m, start, (int64_t)length, 1, &first) ||
+        !rc_read_bound(m, end, (int64_t)length, 1, &last))
         return rc_unknown(m);
-    return rc_run(m, a, first, last > first ? last - first : 0);
+    return rc_run(m, a, (size_t)first, last > first ? (size_t)(last - first) : 0);
 }
 
 rc_term rc_fn_len(rc_match *m, rc_term a)
@@ -190,9 +184,9 @@ rc_term rc_fn_range(rc_match *m, rc_term first, rc_term second, rc_term third)
 rc_term rc_fn_swap(rc_match *m, rc_term a, rc_term i, rc_term j)
 {
     a = rc_term_items(m, a);
-    size_t first, second;
-    if (a->kind != RC_TERM_LIST || !position_in(m, i, a->list.count, &first) ||
-        !position_in(m, j, a->list.count, &second))
+    int64_t first, second;
+    if (a->kind != RC_TERM_LIST || !rc_read_index(m, i, (int64_t)a->list.count, &first) ||
+        !rc_read_index(m, j, (int64_t)a->list.count, &second))
         return rc_unknown(m);
     rc_term *items = RC_COPY(m->arena, rc_term, a->list.items, a->list.count);
     items[first] = a->list.items[second];

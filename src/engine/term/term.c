@@ -21,13 +21,6 @@ static const struct rc_term_data truths[] = {
     [RC_MAYBE] = {.kind = RC_TERM_UNKNOWN},
 };
 
-struct rc_term_data *rc_term_new(rc_match *m, rc_term_kind kind)
-{
-    struct rc_term_data *term = rc_alloc_raw(m->arena, 1, sizeof *term);
-    *term = (struct rc_term_data){.kind = kind};
-    return term;
-}
-
 rc_term rc_term_of_truth(rc_match *m, rc_truth truth)
 {
     (void)m;
@@ -64,10 +57,7 @@ rc_term rc_typed_int(rc_match *m, rc_dtype dtype, rc_dim number)
         if ((!dtype || dtype == RC_I64) && n >= SMALLEST_INT && n < SMALLEST_INT + SMALL_INT_COUNT)
             return &small_ints[dtype == RC_I64][n - SMALLEST_INT];
     }
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_INT);
-    term->dtype = dtype;
-    term->integer = number;
-    return term;
+    return RC_TERM(m, RC_TERM_INT, .dtype = dtype, .integer = number);
 }
 
 rc_term rc_term_of_dim(rc_match *m, rc_dim dim)
@@ -82,53 +72,36 @@ rc_term rc_int(rc_match *m, int64_t number)
 
 rc_term rc_typed_real(rc_match *m, rc_dtype dtype, double number)
 {
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_REAL);
-    term->dtype = dtype;
-    term->real = number;
-    return term;
+    return RC_TERM(m, RC_TERM_REAL, .dtype = dtype, .real = number);
 }
 
 rc_term rc_real(rc_match *m, double number)
 {
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_REAL);
-    term->is_literal = true;
-    term->real = number;
-    return term;
+    return RC_TERM(m, RC_TERM_REAL, .is_literal = true, .real = number);
 }
 
 rc_term rc_term_of_string(rc_match *m, rc_str string)
 {
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_STRING);
-    term->string = string;
-    return term;
+    return RC_TERM(m, RC_TERM_STRING, .string = string);
 }
 
 rc_term rc_string(rc_match *m, const char *text)
 {
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_STRING);
-    term->string = rc_str_of(text);
-    term->is_code = true;
-    return term;
+    return RC_TERM(m, RC_TERM_STRING, .string = rc_str_of(text), .is_code = true);
 }
 
 rc_term rc_element_type(rc_match *m, int onnx_number)
 {
     if (onnx_number == RC_NO_DTYPE)
         return rc_unknown(m);
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_DTYPE);
-    term->element_type = (rc_dtype)onnx_number;
-    return term;
+    return RC_TERM(m, RC_TERM_DTYPE, .element_type = (rc_dtype)onnx_number);
 }
 
 rc_term rc_typed_list(rc_match *m, rc_dtype dtype, const rc_term *items, size_t count)
 {
     /* An rc_array without items is a large one, so even an empty list points somewhere. */
     static const rc_term no_items[1];
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_LIST);
-    term->dtype = dtype;
-    term->list.items = count ? items : no_items;
-    term->list.count = count;
-    return term;
+    return RC_TERM(m, RC_TERM_LIST, .dtype = dtype, .list = {count ? items : no_items, count});
 }
 
 rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count)
@@ -161,10 +134,7 @@ rc_term rc_typed_tensor(rc_match *m, rc_dtype dtype, const rc_tensor *tensor)
 {
     if (!tensor)
         return rc_unknown(m);
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_TENSOR);
-    term->dtype = dtype;
-    term->tensor = tensor;
-    return term;
+    return RC_TERM(m, RC_TERM_TENSOR, .dtype = dtype, .tensor = tensor);
 }
 
 rc_term rc_term_of_tensor(rc_match *m, const rc_tensor *tensor)
@@ -176,16 +146,7 @@ rc_term rc_term_of_value(rc_match *m, rc_value *value)
 {
     if (!value)
         return rc_none(m);
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_VALUE);
-    term->value = value;
-    return term;
-}
-
-rc_term rc_term_of_graph(rc_match *m, rc_graph *graph)
-{
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_GRAPH);
-    term->graph = graph;
-    return term;
+    return RC_TERM(m, RC_TERM_VALUE, .value = value);
 }
 
 static rc_term attribute_item(rc_match *m, const rc_attribute *attribute, size_t index)
@@ -200,7 +161,7 @@ static rc_term attribute_item(rc_match *m, const rc_attribute *attribute, size_t
     case RC_ATTRIBUTE_TENSOR:
         return rc_term_of_tensor(m, attribute->tensors[index]);
     case RC_ATTRIBUTE_GRAPH:
-        return rc_term_of_graph(m, attribute->graphs[index]);
+        return RC_TERM(m, RC_TERM_GRAPH, .graph = attribute->graphs[index]);
     default:
         return rc_unknown(m);
     }

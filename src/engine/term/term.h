@@ -71,7 +71,16 @@ struct rc_match {
     rc_observer *observer; /* or NULL */
 };
 
-struct rc_term_data *rc_term_new(rc_match *m, rc_term_kind kind);
+static inline rc_term rc_term_new(rc_match *m, struct rc_term_data data)
+{
+    struct rc_term_data *term = rc_alloc_raw(m->arena, 1, sizeof *term);
+    *term = data;
+    return term;
+}
+
+/* A new term from its kind and its other fields: RC_TERM(m, RC_TERM_REAL, .real = 0.5). */
+#define RC_TERM(m, ...) rc_term_new(m, (struct rc_term_data){.kind = __VA_ARGS__})
+
 rc_term rc_term_of_value(rc_match *m, rc_value *value); /* none if it is NULL */
 rc_term rc_term_of_dim(rc_match *m, rc_dim dim);
 rc_term rc_term_of_dims(rc_match *m, const rc_dim *dims, size_t count);
@@ -81,7 +90,6 @@ rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count);
 rc_term rc_term_of_tensor(rc_match *m, const rc_tensor *tensor);
 /* A list that borrows its items. */
 rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count);
-rc_term rc_term_of_graph(rc_match *m, rc_graph *graph);
 /* Unknown for a reference, or a type that we only pass through. */
 rc_term rc_term_of_attribute(rc_match *m, const rc_attribute *attribute);
 

@@ -53,16 +53,11 @@ static uint64_t next_long_varint(const rc_decoder *decoder, rc_str *rest)
     fail_at(decoder, *rest, rest->length < 10 ? "a number is cut short" : "a number is too long");
 }
 
-static inline uint64_t next_varint(const rc_decoder *decoder, rc_str *rest)
+uint64_t rc_next_varint(const rc_decoder *decoder, rc_str *rest)
 {
     if (rest->length > 0 && (unsigned char)rest->bytes[0] < 0x80)
         return (unsigned char)take(rest, 1).bytes[0];
     return next_long_varint(decoder, rest);
-}
-
-uint64_t rc_next_varint(const rc_decoder *decoder, rc_str *rest)
-{
-    return next_varint(decoder, rest);
 }
 
 static const ProtobufCFieldDescriptor *find_field(const rc_message_type *type, uint32_t number)
@@ -93,9 +88,9 @@ static uint64_t next_length(const rc_decoder *decoder, const rc_field *field, rc
     rc_str after = *rest;
     switch (field->encoding) {
     case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
-        return next_varint(decoder, rest);
+        return rc_next_varint(decoder, rest);
     case PROTOBUF_C_WIRE_TYPE_VARINT:
-        next_varint(decoder, &after);
+        rc_next_varint(decoder, &after);
         return rest->length - after.length;
     case PROTOBUF_C_WIRE_TYPE_32BIT:
         return 4;
@@ -110,7 +105,7 @@ __attribute__((noinline)) static bool next_any_field(const rc_decoder *decoder,
                                                      rc_field *field)
 {
     field->whole = *rest;
-    uint64_t tag = next_varint(decoder, rest);
+    uint64_t tag = rc_next_varint(decoder, rest);
     if (tag >> 3 == 0 || tag > UINT32_MAX)
         fail_at(decoder, field->whole, "a field has an impossible number");
     field->number = (uint32_t)(tag >> 3);

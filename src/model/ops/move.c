@@ -59,17 +59,12 @@ void rc_call_return_reshaped(rc_call *call, const rc_tensor *tensor)
 }
 
 /* The other sizes of an empty tensor may be too large to multiply. Nothing reads such a product. */
-static int64_t wrapping_product(int64_t a, int64_t b)
-{
-    return (int64_t)((uint64_t)a * (uint64_t)b);
-}
-
 int64_t rc_axes_span(const rc_tensor *tensor, int first, int end)
 {
-    int64_t span = 1;
+    uint64_t span = 1;
     for (int i = first; i < end; i++)
-        span = wrapping_product(span, tensor->dims[i]);
-    return span;
+        span *= (uint64_t)tensor->dims[i];
+    return (int64_t)span;
 }
 
 bool rc_wrap_index(int64_t *index, int64_t size)
@@ -85,20 +80,6 @@ const rc_tensor *rc_tensor_zero(rc_arena *arena, rc_dtype dtype)
     /* f8e8m0 has no zero. */
     bool has_zero = dtype == RC_STRING || (rc_dtype_bits(dtype) > 0 && dtype != RC_F8E8M0);
     return has_zero ? rc_tensor_new(arena, dtype, 0, NULL, &bytes) : NULL;
-}
-
-const rc_tensor *rc_tensor_take(rc_arena *arena, const rc_tensor *tensor, int axis, int64_t start,
-                                int64_t count, int64_t step)
-{
-    if (!tensor || (count == tensor->dims[axis] && start == 0 && step == 1))
-        return tensor;
-    int64_t *dims = RC_COPY(arena, int64_t, tensor->dims, tensor->rank);
-    int64_t *strides = rc_strides_of(arena, tensor->rank, dims);
-    int64_t offset = count > 0 ? wrapping_product(start, strides[axis]) : 0;
-    dims[axis] = count;
-    if (count > 1)
-        strides[axis] = wrapping_product(strides[axis], step);
-    return rc_tensor_view(arena, tensor, tensor->rank, dims, strides, offset);
 }
 
 const rc_tensor *rc_tensor_swap(rc_arena *arena, const rc_tensor *tensor, int a, int b)

@@ -42,9 +42,6 @@ bool rc_wrap_index(int64_t *index, int64_t size);
 
 /* A scalar that is zero, false or the empty string. */
 const rc_tensor *rc_tensor_zero(rc_arena *arena, rc_dtype dtype);
-/* Along one axis, `count` slices from `start` on, `step` apart. */
-const rc_tensor *rc_tensor_take(rc_arena *arena, const rc_tensor *tensor, int axis, int64_t start,
-                                int64_t count, int64_t step);
 /* Transposes two axes. */
 const rc_tensor *rc_tensor_swap(rc_arena *arena, const rc_tensor *tensor, int a, int b);
 /* The elements of `a` and then those of `b`, as a vector. */

@@ -1,13 +1,9 @@
 #include "model/tensor/convert.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 enum { BATCH = 64 }; /* elements at a time, where a conversion takes two steps */
-
-static size_t batch_at(size_t done, size_t count)
-{
-    return count - done < BATCH ? count - done : BATCH;
-}
 
 void rc_unpack_elements(rc_dtype dtype, const void *packed, int64_t first, size_t count,
                         void *elements)
@@ -116,7 +112,7 @@ static void load_ints_from_floats(rc_dtype dtype, const char *elements, size_t c
 {
     double reals[BATCH];
     for (size_t done = 0; done < count; done += BATCH) {
-        size_t batch = batch_at(done, count);
+        size_t batch = MIN(count - done, BATCH);
         rc_load_reals(dtype, elements + done * rc_width(dtype), batch, reals);
         for (size_t i = 0; i < batch; i++)
             numbers[done + i] = truncate_real(reals[i], false);
@@ -141,7 +137,7 @@ static void store_reals_as_integers(rc_dtype dtype, const double *numbers, size_
 {
     int64_t ints[BATCH];
     for (size_t done = 0; done < count; done += BATCH) {
-        size_t batch = batch_at(done, count);
+        size_t batch = MIN(count - done, BATCH);
         for (size_t i = 0; i < batch; i++)
             ints[i] = truncate_real(numbers[done + i], dtype == RC_U64);
         rc_store_ints(dtype, ints, false, batch, elements + done * rc_width(dtype));
@@ -173,7 +169,7 @@ static void store_ints_as_floats(rc_dtype dtype, const int64_t *numbers, bool is
 {
     double reals[BATCH];
     for (size_t done = 0; done < count; done += BATCH) {
-        size_t batch = batch_at(done, count);
+        size_t batch = MIN(count - done, BATCH);
         for (size_t i = 0; i < batch; i++)
             reals[i] = widen_for_rounding(numbers[done + i], is_unsigned);
         rc_store_reals(dtype, reals, batch, elements + done * rc_width(dtype));

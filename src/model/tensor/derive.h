@@ -18,6 +18,9 @@ const rc_tensor *rc_tensor_reshape(rc_arena *arena, const rc_tensor *tensor, int
  * counted in row-major order. This covers transposing, slicing and repeating. */
 const rc_tensor *rc_tensor_view(rc_arena *arena, const rc_tensor *tensor, int rank,
                                 const int64_t *dims, const int64_t *strides, int64_t offset);
+/* Along one axis, `count` slices from `start` on, `step` apart. */
+const rc_tensor *rc_tensor_take(rc_arena *arena, const rc_tensor *tensor, int axis, int64_t start,
+                                int64_t count, int64_t step);
 const rc_tensor *rc_tensor_transpose(rc_arena *arena, const rc_tensor *tensor, const int64_t *perm);
 const rc_tensor *rc_tensor_expand(rc_arena *arena, const rc_tensor *tensor, int rank,
                                   const int64_t *dims);

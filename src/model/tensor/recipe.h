@@ -69,23 +69,4 @@ static inline size_t rc_min_count(size_t limit, int64_t count)
     return (uint64_t)count < limit ? (size_t)count : limit;
 }
 
-/* Reads a range in order, a chunk at a time, and releases the file pages that it has passed. */
-typedef struct rc_stream {
-    const unsigned char *elements; /* the current chunk, unpacked */
-    size_t count;
-    int64_t done; /* elements of the range before this chunk */
-
-    const rc_tensor *tensor;
-    int64_t first, total, released;
-    rc_workspace workspace;
-} rc_stream;
-
-void rc_stream_open(rc_stream *stream, rc_arena *scratch, const rc_tensor *tensor, int64_t first,
-                    int64_t count);
-/* Moves to the next chunk, of at most `limit` elements. False at the end. */
-bool rc_stream_next(rc_stream *stream, size_t limit);
-/* The same, but it puts the chunk in the caller's array, which has room for the whole range. */
-bool rc_stream_next_into(rc_stream *stream, unsigned char *range);
-void rc_stream_close(rc_stream *stream);
-
 #endif

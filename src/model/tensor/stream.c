@@ -11,6 +11,17 @@ enum {
     HASHED = 1024                 /* elements */
 };
 
+/* Reads a range in order, a chunk at a time, and releases the file pages that it has passed. */
+typedef struct rc_stream {
+    const unsigned char *elements; /* the current chunk, unpacked */
+    size_t count;
+    int64_t done; /* elements of the range before this chunk */
+
+    const rc_tensor *tensor;
+    int64_t first, total, released;
+    rc_workspace workspace;
+} rc_stream;
+
 /* Reading even a small tensor can map a huge page, and a large file has many of those. */
 static bool is_worth_releasing(const rc_tensor *tensor)
 {
@@ -36,8 +47,8 @@ static void release(const rc_tensor *tensor, int64_t from, int64_t to)
                 recipe->kind->consumed(recipe, i, to));
 }
 
-void rc_stream_open(rc_stream *stream, rc_arena *scratch, const rc_tensor *tensor, int64_t first,
-                    int64_t count)
+static void stream_open(rc_stream *stream, rc_arena *scratch, const rc_tensor *tensor,
+                        int64_t first, int64_t count)
 {
     stream->count = 0;
     stream->done = 0;
@@ -60,7 +71,8 @@ static bool advance(rc_stream *stream, size_t limit)
     return stream->count > 0;
 }
 
-bool rc_stream_next(rc_stream *stream, size_t limit)
+/* Moves to the next chunk, of at most `limit` elements. False at the end. */
+static bool stream_next(rc_stream *stream, size_t limit)
 {
     if (!advance(stream, limit))
         return false;
@@ -69,7 +81,8 @@ bool rc_stream_next(rc_stream *stream, size_t limit)
     return true;
 }
 
-bool rc_stream_next_into(rc_stream *stream, unsigned char *range)
+/* The same, but it puts the chunk in the caller's array, which has room for the whole range. */
+static bool stream_next_into(rc_stream *stream, unsigned char *range)
 {
     if (!advance(stream, RC_CHUNK))
         return false;
@@ -82,7 +95,7 @@ bool rc_stream_next_into(rc_stream *stream, unsigned char *range)
 
 /* The kernel maps more pages than were touched, so the whole tensor is released. That happens only
  * at its end, so that a caller who reads it in pieces does not pay for each. */
-void rc_stream_close(rc_stream *stream)
+static void stream_close(rc_stream *stream)
 {
     if (stream->first + stream->total == stream->tensor->count)
         release(stream->tensor, 0, stream->tensor->count);
@@ -93,14 +106,14 @@ void rc_tensor_read(rc_arena *scratch, const rc_tensor *tensor, int64_t first, i
                     void *bytes)
 {
     rc_stream stream;
-    rc_stream_open(&stream, scratch, tensor, first, count);
+    stream_open(&stream, scratch, tensor, first, count);
     if (rc_is_packed(tensor->dtype))
-        while (rc_stream_next(&stream, RC_CHUNK))
+        while (stream_next(&stream, RC_CHUNK))
             rc_pack_elements(tensor->dtype, stream.elements, stream.done, stream.count, bytes);
     else
-        while (rc_stream_next_into(&stream, bytes))
+        while (stream_next_into(&stream, bytes))
             continue;
-    rc_stream_close(&stream);
+    stream_close(&stream);
 }
 
 static void require_numbers(rc_arena *scratch, const rc_tensor *tensor)
@@ -115,10 +128,10 @@ void rc_tensor_read_reals(rc_arena *scratch, const rc_tensor *tensor, int64_t fi
 {
     rc_stream stream;
     require_numbers(scratch, tensor);
-    rc_stream_open(&stream, scratch, tensor, first, count);
-    while (rc_stream_next(&stream, RC_CHUNK))
+    stream_open(&stream, scratch, tensor, first, count);
+    while (stream_next(&stream, RC_CHUNK))
         rc_load_reals(tensor->dtype, stream.elements, stream.count, numbers + stream.done);
-    rc_stream_close(&stream);
+    stream_close(&stream);
 }
 
 void rc_tensor_read_ints(rc_arena *scratch, const rc_tensor *tensor, int64_t first, int64_t count,
@@ -126,17 +139,17 @@ void rc_tensor_read_ints(rc_arena *scratch, const rc_tensor *tensor, int64_t fir
 {
     rc_stream stream;
     require_numbers(scratch, tensor);
-    rc_stream_open(&stream, scratch, tensor, first, count);
-    while (rc_stream_next(&stream, RC_CHUNK))
+    stream_open(&stream, scratch, tensor, first, count);
+    while (stream_next(&stream, RC_CHUNK))
         rc_load_ints(tensor->dtype, stream.elements, stream.count, numbers + stream.done);
-    rc_stream_close(&stream);
+    stream_close(&stream);
 }
 
 static void write_derived(rc_arena *scratch, const rc_tensor *tensor, rc_sink *sink)
 {
     rc_stream stream;
-    rc_stream_open(&stream, scratch, tensor, 0, tensor->count);
-    while (rc_stream_next(&stream, RC_CHUNK)) {
+    stream_open(&stream, scratch, tensor, 0, tensor->count);
+    while (stream_next(&stream, RC_CHUNK)) {
         size_t size = (stream.count * (size_t)rc_dtype_bits(tensor->dtype) + 7) / 8;
         if (rc_is_packed(tensor->dtype)) {
             void *packed = rc_workspace_take(&stream.workspace, size);
@@ -146,7 +159,7 @@ static void write_derived(rc_arena *scratch, const rc_tensor *tensor, rc_sink *s
             rc_sink_write(sink, stream.elements, size);
         }
     }
-    rc_stream_close(&stream);
+    stream_close(&stream);
 }
 
 void rc_tensor_write(rc_arena *scratch, const rc_tensor *tensor, rc_sink *sink)
@@ -181,14 +194,14 @@ bool rc_tensor_identical(rc_arena *scratch, const rc_tensor *a, const rc_tensor 
     if (rc_width(a->dtype) == 0)
         return false;
     rc_stream left, right;
-    rc_stream_open(&left, scratch, a, 0, a->count);
-    rc_stream_open(&right, scratch, b, 0, b->count);
+    stream_open(&left, scratch, a, 0, a->count);
+    stream_open(&right, scratch, b, 0, b->count);
     bool is_same = true;
     for (size_t limit = FIRST_CHUNK;
-         is_same && rc_stream_next(&left, limit) && rc_stream_next(&right, limit); limit = RC_CHUNK)
+         is_same && stream_next(&left, limit) && stream_next(&right, limit); limit = RC_CHUNK)
         is_same = same_elements(a->dtype, left.elements, right.elements, left.count);
-    rc_stream_close(&left);
-    rc_stream_close(&right);
+    stream_close(&left);
+    stream_close(&right);
     return is_same;
 }
 
@@ -227,11 +240,11 @@ typedef bool chunk_test(rc_dtype dtype, const unsigned char *elements, size_t co
 static bool some_chunk(rc_arena *scratch, const rc_tensor *tensor, chunk_test *test)
 {
     rc_stream stream;
-    rc_stream_open(&stream, scratch, tensor, 0, tensor->count);
+    stream_open(&stream, scratch, tensor, 0, tensor->count);
     bool is_found = false;
-    while (!is_found && rc_stream_next(&stream, RC_CHUNK))
+    while (!is_found && stream_next(&stream, RC_CHUNK))
         is_found = test(tensor->dtype, stream.elements, stream.count);
-    rc_stream_close(&stream);
+    stream_close(&stream);
     return is_found;
 }
 

@@ -381,6 +381,21 @@ int64_t *rc_strides_of(rc_arena *arena, int rank, const int64_t *dims)
     return strides;
 }
 
+const rc_tensor *rc_tensor_take(rc_arena *arena, const rc_tensor *tensor, int axis, int64_t start,
+                                int64_t count, int64_t step)
+{
+    if (!tensor || (count == tensor->dims[axis] && start == 0 && step == 1))
+        return tensor;
+    int64_t *dims = RC_COPY(arena, int64_t, tensor->dims, tensor->rank);
+    int64_t *strides = rc_strides_of(arena, tensor->rank, dims);
+    /* In an empty tensor these products may wrap around, but nothing reads them then. */
+    uint64_t stride = (uint64_t)strides[axis], offset = count > 0 ? (uint64_t)start * stride : 0;
+    dims[axis] = count;
+    if (count > 1)
+        strides[axis] = (int64_t)(stride * (uint64_t)step);
+    return rc_tensor_view(arena, tensor, tensor->rank, dims, strides, (int64_t)offset);
+}
+
 const rc_tensor *rc_tensor_transpose(rc_arena *arena, const rc_tensor *tensor, const int64_t *perm)
 {
     if (!tensor)
