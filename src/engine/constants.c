@@ -32,30 +32,11 @@ bool rc_can_grow(const rc_rewriter *rewriter, int64_t cost, int64_t credit)
 
 static int64_t first_ir_version_with(rc_dtype dtype)
 {
-    switch (dtype) {
-    case RC_BF16:
-        return 4;
-    case RC_F8E4M3:
-    case RC_F8E4M3UZ:
-    case RC_F8E5M2:
-    case RC_F8E5M2UZ:
-        return 9;
-    case RC_I4:
-    case RC_U4:
-        return 10;
-    case RC_F4E2M1:
-        return 11;
-    case RC_F8E8M0:
-        return 12;
-    case RC_I2:
-    case RC_U2:
-        return 13;
-    case RC_F6E2M3:
-    case RC_F6E3M2:
-        return 14;
-    default:
-        return 0;
-    }
+    static const uint8_t versions[] = {
+        [RC_BF16] = 4, [RC_F8E4M3] = 9,  [RC_F8E4M3UZ] = 9, [RC_F8E5M2] = 9,  [RC_F8E5M2UZ] = 9,
+        [RC_I4] = 10,  [RC_U4] = 10,     [RC_F4E2M1] = 11,  [RC_F8E8M0] = 12, [RC_I2] = 13,
+        [RC_U2] = 13,  [RC_F6E2M3] = 14, [RC_F6E3M2] = 14};
+    return (unsigned)dtype < RC_COUNT(versions) ? versions[dtype] : 0;
 }
 
 /* ONNX Runtime will not load such a model, even if the division is in a branch that never runs. */

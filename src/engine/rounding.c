@@ -72,25 +72,21 @@ static size_t first_rounded_input(rc_arena *scratch, const rc_node *node)
  * rely on its last bit. The search ends there, or it would cover the whole network. */
 static bool sums_many_terms(const rc_op *op)
 {
-    switch (op->id) {
-    case RC_OP_Attention:
-    case RC_OP_AveragePool:
-    case RC_OP_Conv:
-    case RC_OP_ConvTranspose:
-    case RC_OP_Einsum:
-    case RC_OP_Gemm:
-    case RC_OP_GlobalAveragePool:
-    case RC_OP_GRU:
-    case RC_OP_InstanceNormalization:
-    case RC_OP_LayerNormalization:
-    case RC_OP_LSTM:
-    case RC_OP_MatMul:
-    case RC_OP_RNN:
-    case RC_OP_Softmax:
-        return true;
-    default:
-        return false;
-    }
+    static const bool sums[RC_OP_COUNT] = {[RC_OP_Attention] = true,
+                                           [RC_OP_AveragePool] = true,
+                                           [RC_OP_Conv] = true,
+                                           [RC_OP_ConvTranspose] = true,
+                                           [RC_OP_Einsum] = true,
+                                           [RC_OP_Gemm] = true,
+                                           [RC_OP_GlobalAveragePool] = true,
+                                           [RC_OP_GRU] = true,
+                                           [RC_OP_InstanceNormalization] = true,
+                                           [RC_OP_LayerNormalization] = true,
+                                           [RC_OP_LSTM] = true,
+                                           [RC_OP_MatMul] = true,
+                                           [RC_OP_RNN] = true,
+                                           [RC_OP_Softmax] = true};
+    return op->id < RC_OP_COUNT && sums[op->id];
 }
 
 static bool passes_bits_on(const rc_node *node, size_t output)

@@ -21,19 +21,11 @@ static const struct function *find_function(const char *name)
 
 static rc_expr_type type_of_letter(char letter)
 {
-    switch (letter) {
-    case 'a':
-    case 'A':
-        return RC_TYPE_NUMBER;
-    case 't':
-    case 'T':
-        return RC_TYPE_TRUTH;
-    case 'd':
-    case 'D':
-        return RC_TYPE_DTYPE;
-    default:
-        return RC_TYPE_ANY;
-    }
+    static const rc_expr_type types[128] = {
+        ['a'] = RC_TYPE_NUMBER, ['A'] = RC_TYPE_NUMBER, ['t'] = RC_TYPE_TRUTH,
+        ['T'] = RC_TYPE_TRUTH,  ['d'] = RC_TYPE_DTYPE,  ['D'] = RC_TYPE_DTYPE,
+        ['*'] = RC_TYPE_ANY};
+    return types[(int)letter];
 }
 
 static void report_unknown_callee(rc_analyzer *a, rc_phrase callee)
@@ -86,7 +78,7 @@ static rc_expr *analyze_reduction(rc_analyzer *a, rc_phrase call, const char *na
 {
     const rc_syntax *axis = call.syntax->parts.count == 2 ? call.syntax->parts.items[1] : NULL;
     if (!axis || axis->kind != RC_SYNTAX_NAMED || strcmp(axis->name, "axis") != 0 ||
-        !strstr(" sum prod max min ", rc_format(a->arena, " %s ", name)))
+        !rc_str_is_among(rc_str_of(name), "sum prod max min"))
         return NULL;
     rc_expr *expr = rc_expr_new(a, RC_EXPR_FUNCTION, RC_TYPE_NUMBER, call.syntax->place, 2);
     expr->name = rc_format(a->arena, "%s_along", name);

@@ -131,25 +131,15 @@ static void read_varints(const tensor_reader *reader, uint32_t number)
 
 static void read_typed(const tensor_reader *reader)
 {
-    switch (reader->tensor->dtype) {
-    case RC_F32:
-    case RC_C64:
+    rc_dtype dtype = reader->tensor->dtype;
+    if (dtype == RC_F32 || dtype == RC_C64)
         read_fixed(reader, RC_DATA_FLOAT);
-        break;
-    case RC_F64:
-    case RC_C128:
+    else if (dtype == RC_F64 || dtype == RC_C128)
         read_fixed(reader, RC_DATA_DOUBLE);
-        break;
-    case RC_I64:
-        read_varints(reader, RC_DATA_INT64);
-        break;
-    case RC_U32:
-    case RC_U64:
+    else if (dtype == RC_U32 || dtype == RC_U64)
         read_varints(reader, RC_DATA_UINT64);
-        break;
-    default:
-        read_varints(reader, RC_DATA_INT32);
-    }
+    else
+        read_varints(reader, dtype == RC_I64 ? RC_DATA_INT64 : RC_DATA_INT32);
 }
 
 static void read_shape(const tensor_reader *reader)

@@ -91,18 +91,11 @@ static inline rc_str rc_plain_domain(ProtobufCBinaryData spelled)
 /* The field in which an attribute holds its tensors or graphs, or 0 if it has neither. */
 static inline uint32_t rc_held_field(const rc_attribute *attribute)
 {
-    switch (attribute->reference.length > 0 ? 0 : attribute->type) {
-    case RC_ATTRIBUTE_TENSOR:
-        return RC_HELD_TENSOR;
-    case RC_ATTRIBUTE_TENSORS:
-        return RC_HELD_TENSORS;
-    case RC_ATTRIBUTE_GRAPH:
-        return RC_HELD_GRAPH;
-    case RC_ATTRIBUTE_GRAPHS:
-        return RC_HELD_GRAPHS;
-    default:
-        return 0;
-    }
+    static const uint32_t fields[] = {[RC_ATTRIBUTE_TENSOR] = RC_HELD_TENSOR,
+                                      [RC_ATTRIBUTE_TENSORS] = RC_HELD_TENSORS,
+                                      [RC_ATTRIBUTE_GRAPH] = RC_HELD_GRAPH,
+                                      [RC_ATTRIBUTE_GRAPHS] = RC_HELD_GRAPHS};
+    return rc_item_type_of(attribute) && !attribute->reference.length ? fields[attribute->type] : 0;
 }
 
 /* NULL if the declaration is of something else, such as a sequence. */

@@ -31,33 +31,23 @@ static const bool *reduced_axes(rc_call *call, int rank)
     return is_reduced;
 }
 
-static rc_dim combine(const rc_call *call, rc_dim a, rc_dim b)
-{
-    switch (call->node->op->id) {
-    case RC_OP_ReduceSum:
-        return rc_dim_add(call->symbols, a, b);
-    case RC_OP_ReduceProd:
-        return rc_dim_mul(call->symbols, a, b);
-    case RC_OP_ReduceMax:
-        return rc_dim_max(call->symbols, a, b);
-    case RC_OP_ReduceMin:
-        return rc_dim_min(call->symbols, a, b);
-    default:
-        return RC_DIM_UNKNOWN;
-    }
-}
-
 /* Exporters reduce a shape to one number, such as its product. */
 static void infer_single_element(rc_call *call)
 {
+    static rc_dim (*const operations[RC_OP_COUNT])(rc_symbols *, rc_dim,
+                                                   rc_dim) = {[RC_OP_ReduceSum] = rc_dim_add,
+                                                              [RC_OP_ReduceProd] = rc_dim_mul,
+                                                              [RC_OP_ReduceMax] = rc_dim_max,
+                                                              [RC_OP_ReduceMin] = rc_dim_min};
+    rc_op_id id = call->node->op->id;
     const rc_fact *x = call->inputs[0];
     rc_fact *y = &call->outputs[0];
-    if (!x->elements || rc_fact_count(x) < 1 || rc_fact_count(y) != 1 ||
-        rc_dim_is_unknown(combine(call, rc_dim_of(1), rc_dim_of(1))))
+    if (!operations[id] || !x->elements || rc_fact_count(x) < 1 || rc_fact_count(y) != 1)
         return;
     rc_dim element = x->elements[0];
     for (int64_t i = 1; i < rc_fact_count(x); i++)
-        element = rc_element_within(call, y->dtype, combine(call, element, x->elements[i]));
+        element = rc_element_within(call, y->dtype,
+                                    operations[id](call->symbols, element, x->elements[i]));
     y->elements = RC_COPY(call->arena, rc_dim, &element, 1);
 }
 
