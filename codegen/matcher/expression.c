@@ -178,17 +178,16 @@ static const char *emit_let(rc_c_emitter *e, const rc_expr *let)
     return rc_emit_expression(e, let->items[1]);
 }
 
-static bool is_costly(const rc_expr *expr, void *data)
+static bool is_costly(const rc_expr *expr)
 {
-    (void)data;
-    return expr->kind == RC_EXPR_NODE || expr->kind == RC_EXPR_COMPREHENSION;
+    return rc_expr_has(expr, RC_EXPR_NODE, NULL) || rc_expr_has(expr, RC_EXPR_COMPREHENSION, NULL);
 }
 
 /* Only the branch that is taken builds nodes, so that --explain reports its failure alone. */
 static const char *emit_branch(rc_c_emitter *e, const char *condition, bool truth,
                                const rc_expr *expr)
 {
-    if (!rc_expr_find(expr, is_costly, NULL))
+    if (!is_costly(expr))
         return part(e, expr);
     const char *name = rc_emit_temporary(e, truth ? "if_true" : "if_false", "rc_unknown(m)");
     rc_emit_line(e, "if (rc_may_be(m, %s, %s)) {", condition, truth ? "true" : "false");
@@ -199,7 +198,7 @@ static const char *emit_branch(rc_c_emitter *e, const char *condition, bool trut
 
 static const char *emit_function(rc_c_emitter *e, const rc_expr *call)
 {
-    if (strcmp(call->name, "where") != 0 || !rc_expr_find(call, is_costly, NULL))
+    if (strcmp(call->name, "where") != 0 || !is_costly(call))
         return rc_format(e->arena, "rc_fn_%s(m, %s)", call->name,
                          parts(e, call->items, call->count));
     const char *condition =

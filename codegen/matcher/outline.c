@@ -77,8 +77,7 @@ static const rc_expr *pattern_of(const outliner *o, const rc_expr *binding)
 {
     for (size_t i = 0; !binding->count && i < o->clauses->count; i++) {
         const rc_clause *clause = &o->clauses->items[i];
-        if (clause->kind == RC_CLAUSE_IS && clause->value->kind == RC_EXPR_VARIABLE &&
-            clause->value->variable == binding->variable)
+        if (clause->kind == RC_CLAUSE_IS && rc_expr_is_variable(clause->value, binding->variable))
             return clause->pattern;
     }
     return binding->count ? binding->items[0] : NULL;

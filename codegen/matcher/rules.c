@@ -196,8 +196,7 @@ static int rule_depth(const rc_rule_def *rule, int *levels)
 
 static const char *result_operator(rc_c_emitter *e, const rc_expr *result)
 {
-    while (result->kind == RC_EXPR_LET)
-        result = result->items[1];
+    result = rc_expr_body(result);
     return result->kind == RC_EXPR_NODE ? rc_operator_constant(e, result->op) : "-1";
 }
 

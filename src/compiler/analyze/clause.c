@@ -26,9 +26,7 @@ bool rc_takes_first_outputs(rc_analyzer *a, const rc_expr *value, const rc_synta
 {
     if (value->kind != RC_EXPR_LIST || value->count != 1 || value->items[0]->kind != RC_EXPR_SPLICE)
         return false;
-    const rc_expr *node = value->items[0]->items[0];
-    while (node->kind == RC_EXPR_LET)
-        node = node->items[1];
+    const rc_expr *node = rc_expr_body(value->items[0]->items[0]);
     if (node->kind != RC_EXPR_NODE || node->op->outputs[node->op->output_count - 1].is_variadic)
         return false;
     int count = node->op->output_count;

@@ -24,6 +24,8 @@ rc_expr *rc_expr_let(rc_analyzer *a, const rc_variable *variable, rc_expr *value
 size_t rc_plain_length(const rc_expr *list);
 /* list[index] */
 rc_expr *rc_expr_item(rc_analyzer *a, const rc_expr *list, size_t index);
+/* list[:count] */
+rc_expr *rc_expr_first_items(rc_analyzer *a, const rc_expr *list, size_t count);
 /* Gives a tree the needs of its items, and makes it a pattern if one of them is. */
 rc_expr *rc_expr_inherit(rc_expr *expr);
 

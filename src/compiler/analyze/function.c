@@ -140,11 +140,6 @@ bool rc_is_builtin_field(const char *name)
     return find_field(name);
 }
 
-static bool is_among(const rc_map *declared, const char *name)
-{
-    return rc_map_get(declared, rc_str_of(name));
-}
-
 static void report_unknown_field(rc_analyzer *a, const rc_syntax *field, bool is_of_chip)
 {
     rc_suggestion suggestion = {.word = rc_str_of(field->name)};
@@ -173,9 +168,10 @@ rc_expr *rc_analyze_field(rc_analyzer *a, rc_phrase field, unsigned mode)
     *rc_map_slot(&a->fields_read, rc_str_of(name)) = expr;
 
     const struct field *builtin = find_field(name);
-    if (builtin && builtin - fields >= FIRST_OF_NODE && is_among(&a->op_fields.map, name))
+    if (builtin && builtin - fields >= FIRST_OF_NODE &&
+        rc_map_get(&a->op_fields.map, rc_str_of(name)))
         builtin = NULL;
-    bool is_of_chips = is_among(&a->chip_fields.map, name);
+    bool is_of_chips = rc_map_get(&a->chip_fields.map, rc_str_of(name));
     if (owner->type == RC_TYPE_CHIP) {
         /* With no chip in sight, the rules are meant for the chips of another set. */
         if (a->chip_fields.list.count && !is_of_chips)
@@ -184,7 +180,8 @@ rc_expr *rc_analyze_field(rc_analyzer *a, rc_phrase field, unsigned mode)
         expr->type = builtin->type;
         if (owner->type != RC_TYPE_DTYPE || strcmp(name, "bytes") != 0)
             rc_expect_type(a, owner, RC_TYPE_TENSOR, rc_format(a->arena, "'.%s'", name));
-    } else if (!is_among(&a->op_fields.map, name) && !(owner->type == RC_TYPE_ANY && is_of_chips)) {
+    } else if (!rc_map_get(&a->op_fields.map, rc_str_of(name)) &&
+               !(owner->type == RC_TYPE_ANY && is_of_chips)) {
         report_unknown_field(a, field.syntax, false);
     }
     return expr;

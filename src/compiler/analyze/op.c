@@ -3,16 +3,10 @@
 
 #include "compiler/analyze/statement.h"
 
-static bool is_chip(const rc_expr *expr, void *unused)
-{
-    (void)unused;
-    return expr->kind == RC_EXPR_CHIP;
-}
-
 const rc_expr *rc_analyze_constant(rc_analyzer *a, rc_phrase phrase, const char *what)
 {
     const rc_expr *value = rc_analyze_expression(a, phrase, 0);
-    if (value->needs || rc_expr_find(value, is_chip, NULL))
+    if (value->needs || rc_expr_has(value, RC_EXPR_CHIP, NULL))
         rc_complain(a, value->place, "%s cannot depend on a chip or an opset", what);
     return value;
 }
@@ -235,9 +229,7 @@ static rc_expr *analyze_meaning(rc_analyzer *a, const rc_statement *statement, r
 
 static void check_meaning(rc_analyzer *a, const rc_operator *op)
 {
-    const rc_expr *meaning = op->def->meaning;
-    while (meaning->kind == RC_EXPR_LET)
-        meaning = meaning->items[1];
+    const rc_expr *meaning = rc_expr_body(op->def->meaning);
     size_t given = meaning->kind == RC_EXPR_NODE ? 1 : rc_plain_length(meaning);
     bool is_list_of_nodes = meaning->kind == RC_EXPR_LIST && rc_expr_node_count(meaning);
     if (op->output_count == 1 && is_list_of_nodes)

@@ -44,16 +44,11 @@ static bool is_root_list(rc_analyzer *a, const rc_expr *list)
     return true;
 }
 
-static bool mentions(const rc_expr *expr, void *variable)
-{
-    return expr->kind == RC_EXPR_VARIABLE && expr->variable == *(const rc_variable **)variable;
-}
-
 /* Flattens the alternatives at the top of a pattern. False if one cannot be a root. */
 static bool gather_roots(rc_analyzer *a, const rc_expr *whole, rc_expr *pattern, roots *found)
 {
     const rc_variable *name = pattern->kind == RC_EXPR_BINDING ? pattern->variable : NULL;
-    if (name && pattern->count && !rc_expr_find(whole, mentions, &name))
+    if (name && pattern->count && !rc_expr_has(whole, RC_EXPR_VARIABLE, name))
         return gather_roots(a, whole, pattern->items[0], found);
     if (pattern->kind != RC_EXPR_ALTERNATIVES) {
         RC_PUSH(a->arena, found, pattern);
@@ -124,18 +119,6 @@ static const rc_expr *nop_result(rc_analyzer *a, const roots *all, size_t first_
 
 /* ---- Clauses and results ---- */
 
-/* list[:count] */
-static const rc_expr *first_items(rc_analyzer *a, const rc_expr *list, size_t count)
-{
-    rc_expr *slice = rc_expr_new(a, RC_EXPR_OPERATION, list->type, list->place, 3);
-    slice->operation = RC_OPERATION_SLICE;
-    slice->items[0] = RC_COPY(a->arena, rc_expr, list, 1);
-    slice->items[1] = rc_expr_new(a, RC_EXPR_NONE, RC_TYPE_ANY, list->place, 0);
-    slice->items[2] = rc_expr_new(a, RC_EXPR_INT, RC_TYPE_NUMBER, list->place, 0);
-    slice->items[2]->integer = (int64_t)count;
-    return rc_expr_inherit(slice);
-}
-
 /* `if value is pattern`, `let [a, b] = value` and `for pattern in value`. */
 static rc_clause analyze_match(rc_analyzer *a, rc_phrase clause)
 {
@@ -150,7 +133,7 @@ static rc_clause analyze_match(rc_analyzer *a, rc_phrase clause)
                 ->is_bound = false;
     }
     if (is_let && rc_takes_first_outputs(a, value, pattern.syntax))
-        value = first_items(a, value, pattern.syntax->parts.count);
+        value = rc_expr_first_items(a, value, pattern.syntax->parts.count);
     return (rc_clause){
         is_loop ? RC_CLAUSE_FOR : RC_CLAUSE_IS, rc_clause_place(clause.syntax), value,
         .pattern =

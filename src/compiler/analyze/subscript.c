@@ -24,6 +24,22 @@ rc_expr *rc_expr_item(rc_analyzer *a, const rc_expr *list, size_t index)
     return indexed(a, RC_COPY(a->arena, rc_expr, list, 1), integer(a, index, list->place));
 }
 
+static rc_expr *slice_of(rc_analyzer *a, rc_expr *list, rc_expr *start, rc_expr *end)
+{
+    rc_expr *expr = rc_expr_new(a, RC_EXPR_OPERATION, list->type, list->place, 3);
+    expr->operation = RC_OPERATION_SLICE;
+    expr->items[0] = list;
+    expr->items[1] = start;
+    expr->items[2] = end;
+    return rc_expr_inherit(expr);
+}
+
+rc_expr *rc_expr_first_items(rc_analyzer *a, const rc_expr *list, size_t count)
+{
+    rc_expr *none = rc_expr_new(a, RC_EXPR_NONE, RC_TYPE_ANY, list->place, 0);
+    return slice_of(a, RC_COPY(a->arena, rc_expr, list, 1), none, integer(a, count, list->place));
+}
+
 static rc_expr *along(rc_analyzer *a, const char *function, rc_expr *list, rc_expr *how,
                       size_t axis)
 {
@@ -45,12 +61,7 @@ static rc_expr *sliced(rc_analyzer *a, rc_expr *list, rc_phrase slice, size_t ax
     }
     if (axis || count == 3)
         return along(a, "slice_along", list, rc_expr_inherit(bounds), axis);
-    rc_expr *expr = rc_expr_new(a, RC_EXPR_OPERATION, list->type, list->place, 3);
-    expr->operation = RC_OPERATION_SLICE;
-    expr->items[0] = list;
-    expr->items[1] = bounds->items[0];
-    expr->items[2] = bounds->items[1];
-    return rc_expr_inherit(expr);
+    return slice_of(a, list, bounds->items[0], bounds->items[1]);
 }
 
 rc_expr *rc_analyze_subscript(rc_analyzer *a, rc_phrase phrase, unsigned mode)

@@ -49,16 +49,11 @@ static bool comes_first(rc_analyzer *a, rc_subsumption *state, const rc_rule_def
     return is_implied;
 }
 
-static bool is_binding_of(const rc_expr *expr, void *result)
-{
-    return expr->kind == RC_EXPR_BINDING && expr->variable == (*(const rc_expr **)result)->variable;
-}
-
 static bool gives_matched_tensor(const rc_rule_def *rule)
 {
     const rc_expr *result = rule->result;
     return result->kind == RC_EXPR_VARIABLE && result->type == RC_TYPE_TENSOR &&
-           rc_expr_find(rule->pattern, is_binding_of, &result);
+           rc_expr_has(rule->pattern, RC_EXPR_BINDING, result->variable);
 }
 
 /* A later rule is a sensible fallback if the result needs a constant, a recent opset or a chip. */

@@ -32,20 +32,22 @@ bool rc_expr_is_variable(const rc_expr *expr, const rc_variable *variable)
            expr->variable == variable;
 }
 
-static bool binds(const rc_expr *expr, void *variable)
+bool rc_expr_has(const rc_expr *expr, rc_expr_kind kind, const rc_variable *variable)
 {
-    return expr->kind == RC_EXPR_BINDING && expr->variable == *(const rc_variable **)variable;
+    bool has = expr->kind == kind && (!variable || expr->variable == variable);
+    for (size_t i = 0; i < expr->count && !has; i++)
+        has = rc_expr_has(expr->items[i], kind, variable);
+    return has;
 }
 
-static bool is_binding(const rc_expr *expr, void *unused)
+const rc_expr *rc_expr_body(const rc_expr *expr)
 {
-    (void)unused;
-    return expr->kind == RC_EXPR_BINDING;
+    return expr->kind == RC_EXPR_LET ? rc_expr_body(expr->items[1]) : expr;
 }
 
 bool rc_binds_nothing(const rc_expr *pattern)
 {
-    return !rc_expr_find(pattern, is_binding, NULL);
+    return !rc_expr_has(pattern, RC_EXPR_BINDING, NULL);
 }
 
 bool rc_is_ever_input(const rc_operator *op, int operand)
@@ -67,10 +69,8 @@ static bool is_input(const rc_operator *op, int operand)
 
 static const rc_expr *anchor_among(const rc_expr *root, const rc_expr *pattern)
 {
-    if (pattern->kind == RC_EXPR_VARIABLE) {
-        const rc_variable *variable = pattern->variable;
-        return rc_expr_find(root, binds, &variable) ? NULL : pattern;
-    }
+    if (pattern->kind == RC_EXPR_VARIABLE)
+        return rc_expr_has(root, RC_EXPR_BINDING, pattern->variable) ? NULL : pattern;
     if (pattern->kind == RC_EXPR_NODE)
         return pattern->output == 0 && rc_root_anchor(root, pattern) ? pattern : NULL;
     if (!pattern->is_pattern || pattern->kind == RC_EXPR_ALTERNATIVES)

@@ -262,6 +262,11 @@ typedef struct rc_program {
  * tree, or NULL. `expr` may be NULL. */
 const rc_expr *rc_expr_find(const rc_expr *expr, bool (*visit)(const rc_expr *expr, void *data),
                             void *data);
+/* Whether a tree of that kind lies within `expr`. Unless `variable` is NULL, it must be of that
+ * variable too. */
+bool rc_expr_has(const rc_expr *expr, rc_expr_kind kind, const rc_variable *variable);
+/* The body inside any `let`s. */
+const rc_expr *rc_expr_body(const rc_expr *expr);
 /* The nodes in a pattern or a result, by the alternative that has fewest. */
 size_t rc_expr_node_count(const rc_expr *expr);
 /* Whether a pattern binds no name, and so may be a node that the rule has matched already. */
