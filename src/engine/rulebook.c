@@ -22,11 +22,6 @@ static const struct {
     [RC_PASS_NOPS] = {"nops", "Every rule that replaces a node by its first operand."},
 };
 
-static rc_context *context_of(const rc_rulebook *book)
-{
-    return rc_arena_context(book->arena);
-}
-
 /* A pass that several sets have is one pass, as the first of them describes it. */
 static rc_pass_entry *add_pass(rc_rulebook *book, rc_pass_entry pass)
 {
@@ -60,7 +55,7 @@ static const rc_op *resolve_op(rc_rulebook *book, const rc_rule_set *set, const 
     if (!name->declaration) {
         const rc_op *op = rc_op_named(rc_str_of(name->name));
         if (!op)
-            rc_fail(context_of(book), RC_ERROR_ARGUMENT,
+            rc_fail(rc_arena_context(book->arena), RC_ERROR_ARGUMENT,
                     "the rules use the operator %s, which this librulec is too old to know",
                     name->name);
         return op;
@@ -103,7 +98,7 @@ void rc_rulebook_add_defaults(rc_rulebook *book, const rc_rules *rules)
 static void add_set(rc_rulebook *book, rc_rule_set *set, const rc_rules *rules)
 {
     if (rules->version != RC_MATCH_VERSION)
-        rc_fail(context_of(book), RC_ERROR_ARGUMENT,
+        rc_fail(rc_arena_context(book->arena), RC_ERROR_ARGUMENT,
                 "the rules were compiled for version %d of the matcher interface, and this "
                 "librulec has version %d; compile them again with its rulec",
                 rules->version, RC_MATCH_VERSION);
@@ -184,7 +179,7 @@ static _Noreturn void no_such_pass(const rc_rulebook *book, rc_str name)
     rc_suggestion suggestion = {.word = name};
     for (size_t i = 0; i < book->passes.count; i++)
         rc_suggest(&suggestion, book->passes.items[i]->name);
-    rc_fail(context_of(book), RC_ERROR_ARGUMENT, "there is no pass named '%s'; %s",
+    rc_fail(rc_arena_context(book->arena), RC_ERROR_ARGUMENT, "there is no pass named '%s'; %s",
             rc_printable(book->arena, name),
             suggestion.best ? rc_format(book->arena, "did you mean '%s'?", suggestion.best)
                             : "--list-passes shows them all");
@@ -244,8 +239,9 @@ const rc_chip *rc_rulebook_chip_named(const rc_rulebook *book, rc_str name)
     rc_text names = {.arena = book->arena};
     for (size_t i = 0; i < book->chips.count; i++)
         rc_text_printf(&names, "%s%s", i ? ", " : "", book->chips.items[i]->name);
-    rc_fail(context_of(book), RC_ERROR_ARGUMENT, "there is no chip named '%s'; the rules have %s",
-            rc_printable(book->arena, name), names.length ? rc_text_string(&names) : "none");
+    rc_fail(rc_arena_context(book->arena), RC_ERROR_ARGUMENT,
+            "there is no chip named '%s'; the rules have %s", rc_printable(book->arena, name),
+            names.length ? rc_text_string(&names) : "none");
 }
 
 const rc_op *rc_rulebook_op(const rc_rulebook *book, size_t id)
