@@ -48,10 +48,8 @@ static rc_dim absolute_dim(rc_symbols *symbols, rc_dim a, rc_dim unused)
     return rc_dim_max(symbols, a, negate_dim(symbols, a, unused));
 }
 
-RC_REAL_KERNEL2(floor_divide_reals, floor(x / y))
-RC_REAL_KERNEL2(mod_reals, python_mod(x, y))
-static const rc_elementwise map_floor_div = {.reals = floor_divide_reals};
-static const rc_elementwise map_mod = {.reals = mod_reals};
+RC_REAL_FUNCTION(map_floor_div, 2, floor(x / y));
+RC_REAL_FUNCTION(map_mod, 2, python_mod(x, y));
 
 static const rc_pointwise sum = {compute, 2, &rc_map_add, .dims = rc_dim_add};
 static const rc_pointwise difference = {compute, 2, &rc_map_sub, .dims = rc_dim_sub};
@@ -62,52 +60,23 @@ static const rc_pointwise modulus = {compute, 2, &map_mod, .dims = rc_dim_mod};
 static const rc_pointwise maximum = {compute, 2, &rc_map_max, .dims = rc_dim_max};
 static const rc_pointwise minimum = {compute, 2, &rc_map_min, .dims = rc_dim_min};
 static const rc_pointwise negation = {compute, 1, &rc_map_neg, .dims = negate_dim};
-static const rc_pointwise magnitude = {compute, 1, &rc_map_abs, .dims = absolute_dim};
-static const rc_pointwise root = {compute, 1, &rc_map_sqrt, .gives = RC_F64};
 
-rc_term rc_add(rc_match *m, rc_term a, rc_term b)
-{
-    return rc_apply(m, &sum, (rc_term[]){a, b});
-}
+#define BINARY_FUNCTION(name, operation)                     \
+    rc_term name(rc_match *m, rc_term a, rc_term b)          \
+    {                                                        \
+        return rc_apply(m, &(operation), (rc_term[]){a, b}); \
+    }
 
-rc_term rc_sub(rc_match *m, rc_term a, rc_term b)
-{
-    return rc_apply(m, &difference, (rc_term[]){a, b});
-}
-
-rc_term rc_mul(rc_match *m, rc_term a, rc_term b)
-{
-    return rc_apply(m, &product, (rc_term[]){a, b});
-}
-
-rc_term rc_div(rc_match *m, rc_term a, rc_term b)
-{
-    return rc_apply(m, &quotient, (rc_term[]){a, b});
-}
-
-rc_term rc_mod(rc_match *m, rc_term a, rc_term b)
-{
-    return rc_apply(m, &modulus, (rc_term[]){a, b});
-}
-
-rc_term rc_fn_floordiv(rc_match *m, rc_term a, rc_term b)
-{
-    return rc_apply(m, &floor_quotient, (rc_term[]){a, b});
-}
+BINARY_FUNCTION(rc_add, sum)
+BINARY_FUNCTION(rc_sub, difference)
+BINARY_FUNCTION(rc_mul, product)
+BINARY_FUNCTION(rc_div, quotient)
+BINARY_FUNCTION(rc_mod, modulus)
+BINARY_FUNCTION(rc_fn_floordiv, floor_quotient)
 
 rc_term rc_neg(rc_match *m, rc_term a)
 {
     return a->is_literal ? rc_real(m, -a->real) : rc_apply(m, &negation, &a);
-}
-
-rc_term rc_fn_abs(rc_match *m, rc_term a)
-{
-    return rc_apply(m, &magnitude, &a);
-}
-
-rc_term rc_fn_sqrt(rc_match *m, rc_term a)
-{
-    return rc_apply(m, &root, &a);
 }
 
 static rc_dim same_dim(rc_symbols *symbols, rc_dim a, rc_dim unused)
@@ -116,7 +85,7 @@ static rc_dim same_dim(rc_symbols *symbols, rc_dim a, rc_dim unused)
     return a;
 }
 
-#define REAL_FUNCTION(name, formula, ...)                                        \
+#define UNARY_FUNCTION(name, formula, ...)                                       \
     RC_REAL_KERNEL(name##_reals, formula)                                        \
     rc_term rc_fn_##name(rc_match *m, rc_term a)                                 \
     {                                                                            \
@@ -125,11 +94,13 @@ static rc_dim same_dim(rc_symbols *symbols, rc_dim a, rc_dim unused)
         return rc_apply(m, &function, &a);                                       \
     }
 
-REAL_FUNCTION(exp, exp(x), .gives = RC_F64)
-REAL_FUNCTION(log, log(x), .gives = RC_F64)
-REAL_FUNCTION(round, nearbyint(x), .dims = same_dim)
-REAL_FUNCTION(floor, floor(x), .dims = same_dim)
-REAL_FUNCTION(ceil, ceil(x), .dims = same_dim)
+UNARY_FUNCTION(abs, fabs(x), .dims = absolute_dim)
+UNARY_FUNCTION(sqrt, sqrt(x), .gives = RC_F64)
+UNARY_FUNCTION(exp, exp(x), .gives = RC_F64)
+UNARY_FUNCTION(log, log(x), .gives = RC_F64)
+UNARY_FUNCTION(round, nearbyint(x), .dims = same_dim)
+UNARY_FUNCTION(floor, floor(x), .dims = same_dim)
+UNARY_FUNCTION(ceil, ceil(x), .dims = same_dim)
 
 rc_term rc_fn_align(rc_match *m, rc_term a, rc_term step)
 {

@@ -81,14 +81,12 @@ const rc_tensor *rc_array_tensor(rc_match *m, const rc_array *array)
     return array->tensor ? array->tensor : tensor_of_items(m, array, working_dtype(array));
 }
 
-RC_REAL_KERNEL(misfits_float, !fits_float((rc_dtype)alpha, x))
-RC_REAL_KERNEL(misfits_int,
-               !is_whole(x) || fabs(x) >= 0x1p53 || !rc_dtype_holds((rc_dtype)alpha, (int64_t)x))
+RC_REAL_FUNCTION(misfits_float, 1, !fits_float((rc_dtype)alpha, x));
+RC_REAL_FUNCTION(misfits_int, 1,
+                 !is_whole(x) || fabs(x) >= 0x1p53 || !rc_dtype_holds((rc_dtype)alpha, (int64_t)x));
 
 static const rc_tensor *round_tensor(rc_match *m, const rc_array *array, rc_dtype dtype)
 {
-    static const rc_elementwise float_test = {.reals = misfits_float};
-    static const rc_elementwise int_test = {.reals = misfits_int};
     const rc_tensor *tensor = array->tensor;
     bool is_float = rc_dtype_is_float(dtype);
     bool is_computed = !array->dtype && rc_dtype_is_float(tensor->dtype);
@@ -104,20 +102,20 @@ static const rc_tensor *round_tensor(rc_match *m, const rc_array *array, rc_dtyp
     bool may_saturate = rc_dtype_bits(dtype) < 16;
     if (is_computed && is_float && !may_saturate)
         return rounded;
-    return rc_tensor_flags(m, tensor, is_float ? &float_test : &int_test, dtype) ? NULL : rounded;
+    return rc_tensor_flags(m, tensor, is_float ? &misfits_float : &misfits_int, dtype) ? NULL
+                                                                                       : rounded;
 }
 
-RC_REAL_KERNEL(is_normal_f16, fabs(x) >= 0x1p-14)
-RC_REAL_KERNEL(rounds_in_f16, rc_dtype_round(RC_F16, x) != x)
+RC_REAL_FUNCTION(is_normal_f16, 1, fabs(x) >= 0x1p-14);
+RC_REAL_FUNCTION(rounds_in_f16, 1, rc_dtype_round(RC_F16, x) != x);
 
 /* Some small weights among larger ones do no harm, but these would all lose most of their bits. */
 static bool vanishes_in_f16(rc_match *m, const rc_array *array)
 {
-    static const rc_elementwise normal = {.reals = is_normal_f16};
-    static const rc_elementwise inexact = {.reals = rounds_in_f16};
     const rc_tensor *tensor = array->rank && !array->dtype ? rc_array_tensor(m, array) : NULL;
-    return tensor && rc_dtype_is_float(tensor->dtype) && !rc_tensor_flags(m, tensor, &normal, 0) &&
-           rc_tensor_flags(m, tensor, &inexact, 0);
+    return tensor && rc_dtype_is_float(tensor->dtype) &&
+           !rc_tensor_flags(m, tensor, &is_normal_f16, 0) &&
+           rc_tensor_flags(m, tensor, &rounds_in_f16, 0);
 }
 
 const rc_tensor *rc_term_to_tensor(rc_match *m, rc_term term, rc_dtype dtype)
@@ -156,7 +154,7 @@ rc_dtype rc_term_natural_dtype(rc_match *m, rc_term term)
     return dtype == RC_F64 ? RC_F32 : dtype;
 }
 
-RC_REAL_KERNEL(truncate_reals, trunc(x))
+RC_REAL_FUNCTION(map_truncate, 1, trunc(x));
 
 static rc_term truncate_scalar(rc_match *m, const rc_pointwise *operation, const rc_term *scalars)
 {
@@ -168,8 +166,7 @@ static rc_term truncate_scalar(rc_match *m, const rc_pointwise *operation, const
 /* As ONNX's Cast, except that a number which does not fit gives unknown. */
 rc_term rc_fn_cast(rc_match *m, rc_term a, rc_term to)
 {
-    static const rc_elementwise blocks = {.reals = truncate_reals};
-    static const rc_pointwise truncation = {truncate_scalar, 1, .blocks = &blocks};
+    static const rc_pointwise truncation = {truncate_scalar, 1, .blocks = &map_truncate};
     if (to->kind != RC_TERM_DTYPE)
         return rc_unknown(m);
     rc_dtype dtype = to->element_type;

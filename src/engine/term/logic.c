@@ -25,10 +25,9 @@ RC_REAL_KERNEL2(and_reals, x != 0 && y != 0)
 RC_INT_KERNEL2(and_ints, x != 0 && y != 0)
 RC_REAL_KERNEL(not_reals, x == 0)
 RC_INT_KERNEL(not_ints, x == 0)
-RC_REAL_KERNEL3(choose_reals, x != 0 ? y : z)
+RC_REAL_FUNCTION(map_where, 3, x != 0 ? y : z);
 static const rc_elementwise map_and = {.reals = and_reals, .ints = and_ints};
 static const rc_elementwise map_not = {.reals = not_reals, .ints = not_ints};
-static const rc_elementwise map_where = {.reals = choose_reals};
 
 rc_term rc_and(rc_match *m, rc_term a, rc_term b)
 {

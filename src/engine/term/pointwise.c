@@ -70,12 +70,11 @@ bool rc_tensor_flags(rc_match *m, const rc_tensor *tensor, const rc_elementwise 
     return !flags || rc_tensor_any(m->arena, flags);
 }
 
-RC_REAL_KERNEL(is_inexact_integer, fabs(x) >= 0x1p53 || x != trunc(x))
+RC_REAL_FUNCTION(is_inexact_integer, 1, fabs(x) >= 0x1p53 || x != trunc(x));
 
 static bool holds_exact_integers(rc_match *m, const rc_tensor *tensor)
 {
-    static const rc_elementwise test = {.reals = is_inexact_integer};
-    return !rc_tensor_flags(m, tensor, &test, 0);
+    return !rc_tensor_flags(m, tensor, &is_inexact_integer, 0);
 }
 
 /* An operand as a tensor that the block functions can read, or NULL. */

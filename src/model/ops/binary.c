@@ -153,26 +153,24 @@ static void evaluate_mod(rc_call *call)
 }
 
 /* Runtimes square by multiplying, and pow may differ from that in the last bit. */
-RC_REAL_KERNEL2(pow_reals, y == 2 ? x * x : pow(x, y))
-RC_REAL_KERNEL2(is_disputed_power_reals, y<0 || y> 0x1p53 || fabs(pow(x, y)) >= 0x1p53)
+RC_REAL_FUNCTION(map_pow, 2, y == 2 ? x * x : pow(x, y));
+RC_REAL_FUNCTION(is_disputed_power, 2, y<0 || y> 0x1p53 || fabs(pow(x, y)) >= 0x1p53);
 
 static void evaluate_pow(rc_call *call)
 {
-    static const rc_elementwise power = {.reals = pow_reals};
-    static const rc_elementwise is_disputed = {.reals = is_disputed_power_reals};
     rc_dtype dtype = call->outputs[0].dtype;
     if (rc_dtype_is_float(dtype)) {
-        rc_evaluate_map(call, &power, 0, 0);
+        rc_evaluate_map(call, &map_pow, 0, 0);
         return;
     }
     const rc_tensor *operands[] = {rc_tensor_cast(call->arena, call->inputs[0]->tensor, RC_F64),
                                    call->inputs[1]->tensor};
     if (rc_tensor_any(call->arena,
-                      rc_tensor_map(call->arena, &is_disputed, RC_BOOL, operands, 2, NULL)))
+                      rc_tensor_map(call->arena, &is_disputed_power, RC_BOOL, operands, 2, NULL)))
         rc_unsupported(call);
     else
-        call->outputs[0].tensor =
-            rc_truncate(call, rc_tensor_map(call->arena, &power, RC_F64, operands, 2, NULL), dtype);
+        call->outputs[0].tensor = rc_truncate(
+            call, rc_tensor_map(call->arena, &map_pow, RC_F64, operands, 2, NULL), dtype);
 }
 
 static void infer_variadic(rc_call *call)

@@ -5,9 +5,8 @@
 #include "model/ops/float_sizes.h"
 
 /* A NaN counts as outside the range. */
-RC_REAL_KERNEL(is_outside_reals, trunc(x) >= alpha && x < beta ? 0.0 : 1.0)
-RC_REAL_KERNEL(is_fraction_reals, x != trunc(x) ? 1.0 : 0.0)
-static const rc_elementwise is_outside = {.reals = is_outside_reals};
+RC_REAL_FUNCTION(is_outside, 1, trunc(x) >= alpha && x < beta ? 0.0 : 1.0);
+RC_REAL_FUNCTION(is_fraction, 1, x != trunc(x) ? 1.0 : 0.0);
 
 const rc_tensor *rc_out_of_range(rc_arena *arena, const rc_tensor *tensor, rc_dtype dtype)
 {
@@ -17,12 +16,10 @@ const rc_tensor *rc_out_of_range(rc_arena *arena, const rc_tensor *tensor, rc_dt
                          (double[]){is_signed ? -beyond : 0, beyond});
 }
 
-RC_REAL_KERNEL2(replace_reals, y != 0 ? alpha : x)
+RC_REAL_FUNCTION(map_replace, 2, y != 0 ? alpha : x);
 
 const rc_tensor *rc_truncate(rc_call *call, const rc_tensor *tensor, rc_dtype dtype)
 {
-    static const rc_elementwise is_fraction = {.reals = is_fraction_reals},
-                                replace = {.reals = replace_reals};
     const rc_tensor *is_undefined = rc_out_of_range(call->arena, tensor, dtype);
     bool overflows = is_undefined && rc_tensor_any(call->arena, is_undefined);
     rc_leniency *leniency = call->leniency;
@@ -32,7 +29,7 @@ const rc_tensor *rc_truncate(rc_call *call, const rc_tensor *tensor, rc_dtype dt
             rc_unsupported(call);
     } else if (rc_require(call, !overflows || leniency) && overflows) {
         leniency->has_stood_in = true;
-        tensor = rc_tensor_map(call->arena, &replace, RC_F64,
+        tensor = rc_tensor_map(call->arena, &map_replace, RC_F64,
                                (const rc_tensor *[]){tensor, is_undefined}, 2,
                                (double[]){leniency->stand_in, 0});
     }
@@ -48,27 +45,24 @@ static double round_exponent(double x, double threshold, bool saturates)
     return x / below > threshold ? 2 * below : below;
 }
 
-RC_REAL_KERNEL(round_exponent_reals, round_exponent(x, alpha, beta != 0))
-RC_REAL_KERNEL(has_sign_reals, signbit(x) && !isnan(x))
+RC_REAL_FUNCTION(map_round_exponent, 1, round_exponent(x, alpha, beta != 0));
+RC_REAL_FUNCTION(has_sign, 1, signbit(x) && !isnan(x));
 
 static const rc_tensor *narrow_to_exponent(rc_call *call, const rc_tensor *tensor, bool saturates)
 {
-    static const rc_elementwise round = {.reals = round_exponent_reals},
-                                has_sign = {.reals = has_sign_reals};
     rc_str mode = rc_call_string(call, "round_mode", "up");
     double threshold = rc_str_is(mode, "up") ? 1 : rc_str_is(mode, "down") ? 2 : nextafter(1.5, 1);
     rc_require(call, threshold == 1 || threshold == 2 || rc_str_is(mode, "nearest"));
     tensor = rc_tensor_cast(call->arena, tensor, RC_F64);
     rc_require(call, !rc_some_element(call, &has_sign, tensor, 0, 0));
-    return rc_tensor_map(call->arena, &round, RC_F8E8M0, &tensor, 1,
+    return rc_tensor_map(call->arena, &map_round_exponent, RC_F8E8M0, &tensor, 1,
                          (double[]){threshold, saturates});
 }
 
-RC_REAL_KERNEL(same_reals, x)
+RC_REAL_FUNCTION(map_same, 1, x);
 
 const rc_tensor *rc_narrow(rc_call *call, const rc_tensor *tensor, rc_dtype dtype)
 {
-    static const rc_elementwise same = {.reals = same_reals};
     int bits = rc_dtype_bits(dtype);
     if (bits >= 16)
         return rc_tensor_cast(call->arena, tensor, dtype);
@@ -82,7 +76,7 @@ const rc_tensor *rc_narrow(rc_call *call, const rc_tensor *tensor, rc_dtype dtyp
                   !rc_tensor_is_finite(call->arena, tensor))
         rc_unsupported(call);
     return saturates ? rc_tensor_cast(call->arena, tensor, dtype)
-                     : rc_tensor_map(call->arena, &same, dtype, &tensor, 1, NULL);
+                     : rc_tensor_map(call->arena, &map_same, dtype, &tensor, 1, NULL);
 }
 
 /* Whether every value of one integer type, or of bool, is one of another. */

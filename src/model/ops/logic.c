@@ -80,11 +80,10 @@ static void evaluate_order(rc_call *call)
 
 RC_EVALUATE_MAP(is_nan, &rc_is_nan)
 
-RC_REAL_KERNEL(is_inf_reals, x == INFINITY ? alpha : x == -INFINITY ? beta : 0)
+RC_REAL_FUNCTION(is_inf, 1, x == INFINITY ? alpha : x == -INFINITY ? beta : 0);
 
 static void evaluate_is_inf(rc_call *call)
 {
-    static const rc_elementwise is_inf = {.reals = is_inf_reals};
     rc_evaluate_map(call, &is_inf, rc_call_int(call, "detect_positive", 1) != 0,
                     rc_call_int(call, "detect_negative", 1) != 0);
 }
@@ -159,12 +158,11 @@ static void choose_strings(rc_call *call)
 
 RC_REAL_KERNEL3(where_reals, x != 0 ? y : z)
 RC_INT_KERNEL3(where_ints, x ? y : z)
-RC_REAL_KERNEL3(takes_minus_zero_reals, x != 0 && y == 0 && signbit(y))
+RC_REAL_FUNCTION(takes_minus_zero, 3, x != 0 && y == 0 && signbit(y));
 
 static void evaluate_where(rc_call *call)
 {
     static const rc_elementwise where = {.reals = where_reals, .ints = where_ints};
-    static const rc_elementwise takes_minus_zero = {.reals = takes_minus_zero_reals};
     if (call->outputs[0].dtype == RC_STRING)
         choose_strings(call);
     /* ONNX Runtime turns a -0 from the first branch into 0, so that is not folded. A whole run,

@@ -153,11 +153,10 @@ static const rc_tensor *swapped(rc_arena *arena, const rc_tensor *tensor, bool s
     return swaps && last > 0 ? rc_tensor_swap(arena, tensor, last - 1, last) : tensor;
 }
 
-RC_REAL_KERNEL2(blend_reals, beta == 0 ? x * alpha : x * alpha + y * beta)
+RC_REAL_FUNCTION(blend, 2, beta == 0 ? x * alpha : x * alpha + y * beta);
 
 static void evaluate_gemm(rc_call *call)
 {
-    static const rc_elementwise blend = {.reals = blend_reals};
     if (!rc_call_begin(call))
         return;
     rc_arena *arena = call->arena;

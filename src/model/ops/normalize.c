@@ -24,13 +24,13 @@ static moments moments_of(rc_arena *arena, const rc_tensor *x, const bool *axes)
                      rc_tensor_reduce(arena, x, axes, variance)};
 }
 
-RC_REAL_KERNEL(inverse_deviation_reals, 1 / sqrt(x + alpha))
+RC_REAL_FUNCTION(map_inverse_deviation, 1, 1 / sqrt(x + alpha));
 
 static const rc_tensor *inverse_deviation(const rc_call *call, moments of)
 {
-    static const rc_elementwise function = {.reals = inverse_deviation_reals};
-    const rc_tensor *result = rc_tensor_map(call->arena, &function, RC_F64, &of.variance, 1,
-                                            (double[]){rc_call_float(call, "epsilon", 0), 0});
+    const rc_tensor *result =
+        rc_tensor_map(call->arena, &map_inverse_deviation, RC_F64, &of.variance, 1,
+                      (double[]){rc_call_float(call, "epsilon", 0), 0});
     return rc_tensor_store(call->arena, result);
 }
 
@@ -76,11 +76,10 @@ static void infer_by_channel(rc_call *call)
         rc_call_set_shape(call, i, rank, channels);
 }
 
-RC_REAL_KERNEL2(running_reals, alpha *x + (1 - alpha) * y)
+RC_REAL_FUNCTION(running, 2, alpha *x + (1 - alpha) * y);
 
 static void return_running(rc_call *call, size_t output, const rc_tensor *old, const rc_tensor *new)
 {
-    static const rc_elementwise running = {.reals = running_reals};
     rc_call_return(call, output,
                    rc_tensor_map(call->arena, &running, RC_F64, (const rc_tensor *[]){old, new}, 2,
                                  (double[]){rc_call_float(call, "momentum", 0), 0}));
@@ -178,11 +177,10 @@ static void evaluate_layer(rc_call *call)
     rc_call_return(call, 2, inverse_deviation(call, of));
 }
 
-RC_REAL_KERNEL2(over_deviation_reals, x / (sqrt(y) + alpha))
+RC_REAL_FUNCTION(over_deviation, 2, x / (sqrt(y) + alpha));
 
 static void evaluate_mean_variance(rc_call *call)
 {
-    static const rc_elementwise over_deviation = {.reals = over_deviation_reals};
     const rc_tensor *x = call->inputs[0]->tensor;
     rc_int_list list = rc_call_ints(call, "axes");
     const int *axes = rc_call_axes(call, &list, x->rank, -1);

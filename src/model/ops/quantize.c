@@ -64,13 +64,12 @@ static bool read_quantization(rc_call *call, rc_dtype quantized, quantization *q
     return call->outcome == RC_EVALUATED;
 }
 
-RC_REAL_KERNEL2(round_and_clamp_reals, fmin(fmax(rint(x) + y, alpha), beta))
+RC_REAL_FUNCTION(round_and_clamp, 2, fmin(fmax(rint(x) + y, alpha), beta));
 
 /* Rounds a number of steps from the zero point to the nearest value of its dtype. */
 static const rc_tensor *round_to_dtype(rc_call *call, const rc_tensor *steps,
                                        const rc_tensor *zero_point)
 {
-    static const rc_elementwise round_and_clamp = {.reals = round_and_clamp_reals};
     rc_dtype dtype = zero_point->dtype;
     if (rc_dtype_is_float(dtype))
         return rc_narrow(call, steps, dtype);

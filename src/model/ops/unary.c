@@ -122,11 +122,10 @@ static void evaluate_sign(rc_call *call)
         rc_evaluate_map(call, &sign, 0, 0);
 }
 
-RC_REAL_KERNEL(shrink_reals, x<-alpha ? x + beta : x> alpha ? x - beta : 0)
+RC_REAL_FUNCTION(shrink, 1, x<-alpha ? x + beta : x> alpha ? x - beta : 0);
 
 static void evaluate_shrink(rc_call *call)
 {
-    static const rc_elementwise shrink = {.reals = shrink_reals};
     double parameters[] = {rc_call_float(call, "lambd", 0), rc_call_float(call, "bias", 0)};
     const rc_tensor *x = call->inputs[0]->tensor;
     if (rc_dtype_is_float(x->dtype)) {
@@ -142,22 +141,20 @@ static void evaluate_shrink(rc_call *call)
             call, rc_tensor_map(call->arena, &shrink, RC_F32, &x, 1, parameters), x->dtype);
 }
 
-RC_REAL_KERNEL(gelu_reals, gelu(x, alpha != 0))
-RC_REAL_KERNEL2(geglu_reals, gelu(x, alpha != 0) * y)
+RC_REAL_FUNCTION(map_gelu, 1, gelu(x, alpha != 0));
+RC_REAL_FUNCTION(map_geglu, 2, gelu(x, alpha != 0) * y);
 
 static void evaluate_gelu(rc_call *call)
 {
-    static const rc_elementwise plain = {.reals = gelu_reals}, gated = {.reals = geglu_reals};
     static const char *const forms[] = {"none", "tanh"};
-    rc_evaluate_map(call, rc_node_is(call->node, RC_OP_Gelu) ? &plain : &gated,
+    rc_evaluate_map(call, rc_node_is(call->node, RC_OP_Gelu) ? &map_gelu : &map_geglu,
                     rc_call_choice(call, "approximate", forms, RC_COUNT(forms)), 0);
 }
 
-RC_REAL_KERNEL2(swiglu_reals, sigmoid(alpha *x) * x * y)
+RC_REAL_FUNCTION(swiglu, 2, sigmoid(alpha *x) * x * y);
 
 static void evaluate_swiglu(rc_call *call)
 {
-    static const rc_elementwise swiglu = {.reals = swiglu_reals};
     rc_evaluate_map(call, &swiglu, rc_call_float(call, "alpha", 1), 0);
 }
 

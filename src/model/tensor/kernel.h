@@ -51,4 +51,9 @@
                        result[i] = isnan(number) ? NAN : number)        \
     }
 
+/* Defines the rc_elementwise `name`, of `arity` operands, which has only the loop for reals. */
+#define RC_REAL_FUNCTION(name, arity, formula)      \
+    RC_REAL_KERNEL_OF(arity, name##_reals, formula) \
+    static const rc_elementwise name = {.reals = name##_reals}
+
 #endif

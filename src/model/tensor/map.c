@@ -200,11 +200,10 @@ const rc_tensor *rc_tensor_map(rc_arena *arena, const rc_elementwise *function, 
         (rc_recipe){&map_kind, expanded, count, .details = map, .details_size = sizeof *map});
 }
 
-RC_REAL_KERNEL(saturate_reals, x > alpha ? alpha : x < -alpha ? -alpha : x)
+RC_REAL_FUNCTION(saturate, 1, x > alpha ? alpha : x < -alpha ? -alpha : x);
 
 const rc_tensor *rc_tensor_cast(rc_arena *arena, const rc_tensor *tensor, rc_dtype dtype)
 {
-    static const rc_elementwise saturate = {.reals = saturate_reals};
     if (!tensor || tensor->dtype == dtype)
         return tensor;
     bool saturates = rc_dtype_is_float(dtype) && rc_dtype_bits(dtype) < 16;
