@@ -1,7 +1,6 @@
 /* Writing a model and its data file so that, at every moment, the model at the path is whole and
  * the data that it names is its own. */
 #include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
