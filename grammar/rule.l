@@ -121,7 +121,7 @@ NAME     [A-Za-z_][A-Za-z0-9_]*
 <<EOF>>    { BEGIN(INITIAL); return unclosed_string(yyextra); }
 }
 
-    /* Habits from other languages get a word of advice. */
+    /* Comments and operators from other languages get an error that suggests the right syntax. */
 ("//"|"/*").* { rc_report_stray_token(yyextra); }
 "&&"|"||"|"=>"|"**"|'[^'\n]*'|{NUMBER}{NAME}|[\x80-\xff]+|. {
                rc_report_stray_token(yyextra);
@@ -146,7 +146,7 @@ void *yyalloc(yy_size_t size, yyscan_t scanner)
     return rc_alloc(yyget_extra(scanner)->arena, size, 1);
 }
 
-/* Only input that is read piecemeal, or from several buffers, has anything to grow. */
+/* flex reallocates only for input from a stream or from several buffers, which we never use. */
 void *yyrealloc(void *block, yy_size_t size, yyscan_t scanner)
 {
     (void)block, (void)size, (void)scanner;
@@ -160,7 +160,7 @@ void yyfree(void *block, yyscan_t scanner)
 
 void rc_run_parser(rc_parser *parser)
 {
-    /* The scanner writes into its buffer, which it wants ended by two NULs. */
+    /* flex writes into its buffer, and needs two NULs at the end of it. */
     rc_str text = parser->source->text;
     char *buffer = rc_alloc(parser->arena, text.length + 2, 1);
     memcpy(buffer, text.bytes, text.length);

@@ -40,7 +40,7 @@ int rc_yylex(RC_YYSTYPE *value, RC_YYLTYPE *place, void *scanner);
 #define STATEMENT(name, ...) \
     rc_statement_new(parser, (rc_statement){.kind = RC_STATEMENT_##name, __VA_ARGS__})
 
-/* Syntax errors go to yyreport_syntax_error, so this is left with the overflow of the stack. */
+/* Syntax errors go to yyreport_syntax_error, so bison calls this only if its stack overflows. */
 static void yyerror(const rc_place *place, rc_parser *parser, void *scanner, const char *message)
 {
     (void)scanner, (void)message;
@@ -190,7 +190,7 @@ clauses
     | matches
     ;
 
-/* Clauses that end in an `if` with an `is`. Each `and` in that begins a clause of its own. */
+/* Clauses whose last one is `if value is pattern`. There, each `and` begins a new clause. */
 matches
     : clauses "if" match                    { $$ = ADD($1, $3); }
     | clauses "if" conjunction "and" match  { $$ = ADD(ADD($1, NEW(IF, @3, $3, NULL)), $5); }

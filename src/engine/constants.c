@@ -3,7 +3,7 @@
 
 enum {
     OVERHEAD = 96, /* of an initializer in the file: its name, dims and dtype, and some to spare */
-    FREE_COST = 256, /* about what the node that it replaces took */
+    FREE_COST = 256, /* growth that is always allowed: about the size of a node */
     MAX_LOOKALIKES = 8
 };
 
@@ -83,8 +83,8 @@ static bool is_wanted(const void *item, const void *key)
     return false;
 }
 
-/* Finds a live initializer with the same bits. The hash only samples a large tensor, so there is a
- * limit to how many that it cannot tell apart may be listed. */
+/* Finds a live initializer with the same bits. The hash reads only a part of a large tensor, so
+ * many may collide. `*may_list` is cleared once too many do, to keep lookups fast. */
 static rc_value *find_equal(rc_rewriter *rewriter, const rc_graph *graph, const rc_tensor *tensor,
                             uint64_t *hash, bool *may_list)
 {
@@ -128,7 +128,7 @@ void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_are
         rc_redirect(rewriter, value, equal);
         return;
     }
-    /* A Constant's tensor is only moving, and its node takes no credit once it has no output. */
+    /* A Constant's tensor only moves from its node to an initializer, so the file does not grow. */
     if (!rc_node_is(value->producer, RC_OP_Constant))
         rewriter->growth += rc_constant_cost(tensor);
     if (tensor != value->fact.tensor)

@@ -144,7 +144,8 @@ static void retry_rules(rc_rewriter *rewriter)
         memmove(retries->items, retries->items + count, retries->count * sizeof *retries->items);
 }
 
-/* `distance` is 0 to show every node to everything, or RC_UNTOUCHED for the new rules alone. */
+/* `distance` is 0 to try all passes and rules at each node, or RC_UNTOUCHED to try only the rules
+ * of the new stage. */
 static void run_to_fixed_point(rc_rewriter *rewriter, int distance)
 {
     uint64_t before = rewriter->rewrites;

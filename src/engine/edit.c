@@ -28,7 +28,7 @@ static bool can_copy_constant(const rc_value *equal)
 
 static bool has_movable_use(const rc_value *value)
 {
-    /* Outputs come first in the list, which is circular backwards. */
+    /* Graph outputs come first among the uses, and the first use's `previous` is the last one. */
     return !value->is_kept && value->uses && !rc_node_is_results(value->uses->previous->node);
 }
 

@@ -59,7 +59,7 @@ typedef struct rc_node_state {
     bool is_marked : 1; /* during a search */
 } rc_node_state;
 
-/* A rule that declined for a reason outside its pattern, such as a second user, which may go. */
+/* A rule that declined for a reason that a later rewrite may remove, such as a second user. */
 typedef struct rc_retry {
     rc_node *node;
     const rc_rule_entry *rule;
@@ -177,7 +177,7 @@ static inline bool rc_value_is_used(const rc_value *value)
     return value && (value->uses || value->is_kept);
 }
 
-/* Whether it has to go on existing under its name. */
+/* Whether the value must survive under its name. */
 static inline bool rc_value_is_pinned(const rc_value *value)
 {
     return value->is_kept || rc_value_is_output(value);
@@ -188,7 +188,7 @@ bool rc_can_redirect(const rc_rewriter *rewriter, const rc_value *old, const rc_
 /* Makes the users of `old` use `equal`, which must not depend on it. A pinned value survives: it
  * takes the place of `equal` at its producer, or comes from an Identity. */
 void rc_redirect(rc_rewriter *rewriter, rc_value *old, rc_value *equal);
-/* Says whether it removed the node. Whatever only that needed goes too. */
+/* Removes the node if it is dead, along with all that only it used. Returns whether it did. */
 bool rc_remove_if_dead(rc_rewriter *rewriter, rc_node *node);
 bool rc_node_is_dead(const rc_node *node);
 void rc_remove_constant(rc_rewriter *rewriter, rc_value *value);
@@ -213,7 +213,7 @@ void rc_mark_rounded_inputs(rc_arena *scratch, const rc_node *node);
 
 /* What a constant adds to the file. */
 int64_t rc_constant_cost(const rc_tensor *tensor);
-/* What the file would lose with that input, if its node went. */
+/* The bytes that the file would lose with this input, if its node were removed. */
 int64_t rc_input_credit(const rc_use *use);
 bool rc_can_grow(const rc_rewriter *rewriter, int64_t cost, int64_t credit);
 /* Why the model would be invalid or would not load if `value` had these contents, or NULL. */
@@ -224,7 +224,7 @@ rc_value *rc_add_constant(rc_rewriter *rewriter, rc_graph *graph, const rc_arena
                           const rc_tensor *tensor);
 void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_arena *scratch,
                             const rc_tensor *tensor);
-/* An initializer with the same bits that is already listed. If there is none, this one is. */
+/* Returns a listed initializer with the same bits. Otherwise lists this one, and returns NULL. */
 rc_value *rc_list_constant(rc_rewriter *rewriter, rc_value *value);
 
 #endif

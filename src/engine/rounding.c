@@ -101,7 +101,7 @@ static bool passes_bits_on(const rc_node *node, size_t output)
 
 static void push_inputs(rc_arena *scratch, rc_values *stack, const rc_node *node, size_t first)
 {
-    size_t end = rc_node_is(node, RC_OP_CastLike) ? 1 : node->input_count; /* its other is a type */
+    size_t end = rc_node_is(node, RC_OP_CastLike) ? 1 : node->input_count; /* skips the type */
     for (size_t i = first; i < end; i++) {
         rc_value *input = node->inputs[i].value;
         if (input && !input->is_rounded_later)

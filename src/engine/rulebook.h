@@ -47,7 +47,7 @@ typedef struct rc_rule_entry {
     const char *const *families;
     int opset; /* that an upgrade rule builds */
     bool writes_defaults;
-    rc_truth as_nop; /* what `nops` was set to, if that came after its own pass was */
+    rc_truth as_nop; /* the setting of `nops`, if it was set after the rule's own pass */
 } rc_rule_entry;
 
 typedef struct rc_declared_op {
@@ -114,7 +114,8 @@ const char *rc_rule_describe(rc_arena *arena, const rc_rule_entry *entry);
 /* Gives the declaration a signature like an ONNX operator's. */
 rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size_t id);
 
-/* Whether it is declared as one that ONNX had up to the opset `since`. A plugin's is 0. */
+/* Whether the rules declare it as an operator that ONNX had up to the opset `since`, and then
+ * withdrew. A plugin in ONNX's domain has a `since` of 0. */
 static inline bool rc_is_withdrawn(const rc_op *op)
 {
     return op->id >= RC_OP_COUNT && op->domain && !*op->domain && op->schemas->since;

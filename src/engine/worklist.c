@@ -1,5 +1,5 @@
-/* Which node to look at next. A stage sweeps the graph once in topological order, so most of what a
- * rewrite touches has yet to have its turn, and costs nothing more. */
+/* Choosing the next node to visit. A stage sweeps the graph once in topological order, so most of
+ * the nodes that a rewrite affects are still waiting, and need no extra visit. */
 #include "engine/rewriter.h"
 
 rc_node_state *rc_state_of(rc_rewriter *rewriter, const rc_node *node)

@@ -164,7 +164,7 @@ static void list_refusal(rc_inquiry *inquiry, rc_refusal refusal)
     RC_PUSH(inquiry->arena, &inquiry->refusals, refusal);
 }
 
-/* A node with an unknown operand cannot be built either, but that is not news. */
+/* Keeps only the first refusal. Later ones follow from it, since the refused node is unknown. */
 bool rc_refuse_with(rc_match *m, const rc_refusal *refusal)
 {
     rc_attempt *attempt = m->attempt;
@@ -181,7 +181,7 @@ bool rc_refuse_with(rc_match *m, const rc_refusal *refusal)
 bool rc_refuse(rc_match *m, const char *format, ...)
 {
     if (m->attempt->rule && !m->attempt->inquiry)
-        return false; /* nobody will ask */
+        return false; /* only an inquiry reads a rule's refusals */
     rc_text text = {.arena = m->arena};
     va_list arguments;
     va_start(arguments, format);

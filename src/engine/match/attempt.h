@@ -4,19 +4,19 @@
 
 #include "engine/match/match.h"
 
-/* A node as one place in a pattern sees it, or the operands of one that is about to be built. */
+/* A site is one matched node of a pattern, or the operands of a node that is about to be built. */
 struct rc_site {
     const rc_op *op;
     const rc_schema *schema;
-    rc_node *node;      /* NULL while it is being built */
-    rc_term *given;     /* by operand, while it is being built; NULL for one left out */
+    rc_node *node;      /* NULL for a node that is being built */
+    rc_term *given;     /* the operands of a node being built; NULL for one left out */
     uint64_t mentioned; /* a bit for each operand that the rule has named */
     uint64_t computing; /* a bit for each operand whose default is being computed */
     bool is_swapped;    /* the two inputs of a commutative operator */
     bool is_root;
-    bool goes_whole; /* it is a root, and each of its outputs that is in use must be one too */
-    bool survives;   /* the result still needs it */
-    rc_site *next;   /* the one matched before */
+    bool goes_whole; /* the rule must replace every output of this root that is in use */
+    bool survives;   /* the node stays in the graph after the rewrite */
+    rc_site *next;   /* the site that was matched before this one */
 };
 
 typedef struct rc_binding {
@@ -75,13 +75,13 @@ static inline bool rc_writes_defaults(const rc_attempt *attempt)
     return attempt->rule && attempt->rule->writes_defaults;
 }
 
-/* What outlasts an attempt. */
+/* The state of matching that is kept from one attempt to the next. */
 typedef struct rc_matcher {
     rc_attempt attempt;
     rc_odometer odometer;
     bool should_retry;
-    /* With `prefers_order`, a rule whose first root is not the earliest of its kind stops short of
-     * firing, and names that one. */
+    /* With `prefers_order`, a rule with several roots does not fire if another root with the same
+     * operator comes earlier in the graph. It sets `earliest_root` to that node instead. */
     bool prefers_order;
     rc_node *earliest_root;
     /* The root's variadic inputs, which would otherwise be listed again for each choice. */
@@ -92,7 +92,7 @@ typedef struct rc_matcher {
     const rc_attempt *checked; /* by rc_check_primitive */
     rc_refusal last_unmet;
     rc_text last_message;
-    const rc_attempt *chip; /* its fields */
+    const rc_attempt *chip; /* has the fields of the target chip, once they have been read */
 } rc_matcher;
 
 /* ---- attempt.c ---- */
@@ -100,7 +100,7 @@ typedef struct rc_matcher {
 /* Tries the rule with every set of choices, until it fires. `inquiry` may be NULL. */
 bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node,
                  rc_inquiry *inquiry);
-/* For running a declaration's code in the middle of something else. */
+/* A separate attempt, for running a declaration's code while another attempt is under way. */
 rc_attempt *rc_side_attempt(rc_rewriter *rewriter, rc_arena *arena, const rc_rule_set *set,
                             rc_graph *graph);
 /* Notes why a node cannot be built or a result cannot be used. Always false. */
@@ -119,9 +119,9 @@ bool rc_is_target(const rc_attempt *attempt, const rc_value *value);
 
 /* What the site has for an operand, or NULL if it leaves that to the default. */
 rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand);
-/* The same, or else the default. Neither counts as a mention. */
+/* The same, or else the default. Neither function marks the operand as mentioned. */
 rc_term rc_read_operand(rc_match *m, const rc_site *site, const char *name);
-/* One spelling for each meaning, such as axes that count from the front. */
+/* The operand in its canonical form. For example, axes then count from the front. */
 rc_term rc_normalize_operand(rc_match *m, const rc_site *site, int operand, rc_term term);
 rc_term rc_default_operand(rc_match *m, const rc_site *site, int operand);
 /* What a version that lacks the operand behaves as, if that is not the default; else NULL. */
@@ -136,8 +136,8 @@ enum { RC_DRAFT_ID = -1 };
 typedef struct rc_draft_value {
     rc_value value;
     rc_term pending;  /* a large constant that has not been checked for overflow yet */
-    rc_value *made;   /* its place in the graph */
-    bool is_surveyed; /* the result needs it; an optional output that it does not is left out */
+    rc_value *made;   /* the graph's value, once the draft is committed */
+    bool is_surveyed; /* the result uses it; other optional outputs are left out */
 } rc_draft_value;
 
 typedef struct rc_draft_node {
@@ -167,7 +167,7 @@ typedef struct rc_survey {
 void rc_survey_value(rc_match *m, rc_survey *survey, rc_value *value);
 /* Reads the pending constants. False if one overflows. */
 bool rc_settle_constants(rc_match *m, const rc_survey *survey);
-/* Makes the drafts real, before `place` or else at the end, and lists the new nodes. */
+/* Adds the drafts to the graph, before `place` or else at the end, and lists the new nodes. */
 rc_value *rc_commit_value(rc_match *m, rc_value *value, rc_node *place, rc_nodes *made);
 /* Sets node->meaning, where `meaning` has drafts over the inputs of `original`. */
 void rc_commit_meaning(rc_match *m, rc_node *node, const rc_node *original,
@@ -202,7 +202,7 @@ rc_attempt *rc_run_requirements(rc_rewriter *rewriter, rc_arena *arena, rc_node 
                                 rc_term tile);
 /* The `let` of that name; unknown if there is none. `from` may be NULL. */
 rc_term rc_exported_by(rc_match *m, const rc_attempt *from, const char *name);
-/* Whether the chip has a tile for a primitive. If not, it says why. */
+/* Whether the chip has a tile for a primitive. If not, the attempt gets a refusal. */
 bool rc_some_tile_fits(rc_match *m, rc_node *node);
 
 /* ---- shadow.c ---- */

@@ -42,7 +42,7 @@ static bool give(rc_match *m, rc_site *site, const char *name, rc_term term)
     if (site->mentioned >> operand & 1)
         return true;
     site->mentioned |= (uint64_t)1 << operand;
-    /* Only a test has its nodes built at once, and so can write a subgraph out. */
+    /* Only a test may write a subgraph out, because only its nodes are committed at once. */
     if (site->op->operands[operand].type == RC_OPERAND_GRAPH && term->kind != RC_TERM_GRAPH &&
         m->attempt->is_verbatim) {
         rc_graph *graph = rc_commit_subgraph(m, term);
@@ -53,7 +53,8 @@ static bool give(rc_match *m, rc_site *site, const char *name, rc_term term)
            rc_refuse(m, "%s of %s is unknown", name, site->op->name);
 }
 
-/* A declared operator has defaults of its own or none, so it is told those of the matched node. */
+/* Passes the matched node's default attributes on explicitly, because a declared operator may have
+ * other defaults, or none. */
 static bool give_defaults(rc_match *m, rc_site *site, const rc_site *source)
 {
     bool needs_them = rc_as_declared(site->op) && site->op != source->op;
@@ -125,7 +126,8 @@ static bool is_training(rc_match *m, const rc_site *site)
            rc_term_truth(m, rc_read_operand(m, site, "training_mode")) == RC_TRUE;
 }
 
-/* One for each result of its subgraph, but for a Loop's condition. */
+/* The number of outputs. A node with a subgraph has one for each of the subgraph's results, except
+ * for a Loop's condition. */
 static size_t output_room(const rc_site *site)
 {
     for (int i = 0; site->op->outputs->is_variadic && i < site->op->operand_count; i++) {

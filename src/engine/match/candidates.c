@@ -108,7 +108,7 @@ bool rc_run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state *sta
     if (!rules->count || !rc_may_rewrite(rewriter))
         return false;
     uint64_t traits = rc_node_traits(rewriter->scratch, node);
-    /* Only the stage's own rules, which come last, are due at a node that nothing has touched. */
+    /* A node that no rewrite has affected needs only this stage's own rules, which come last. */
     size_t first = state->distance < RC_UNTOUCHED ? 0 : rules->count;
     while (first && rules->items[first - 1].rule->stage == rewriter->stage)
         first--;

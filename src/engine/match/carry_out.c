@@ -1,8 +1,8 @@
 /* Putting a result that replace.c has accepted into the graph. */
 #include "engine/match/attempt.h"
 
-/* The node that takes over from the root keeps its name. Primitives all do, to say where they
- * come from. */
+/* The node that replaces the root keeps the root's name, and the others get names derived from it.
+ * While lowering, every new node keeps that name, to show where it came from. */
 static void name_nodes(const rc_replacement *r, const rc_node *root, const rc_nodes *made)
 {
     rc_arena *arena = root->graph->model->arena;
@@ -23,8 +23,8 @@ static void name_nodes(const rc_replacement *r, const rc_node *root, const rc_no
     }
 }
 
-/* Redirects the target to the first of the results. If that makes the target take its place at its
- * producer, the target stands for it among the later results too. */
+/* Redirects the target's users to results[0]. The target may thereby replace that result as its
+ * producer's output, and must then replace it in the rest of `results` too. */
 static void redirect(rc_rewriter *rewriter, rc_value **results, size_t count, rc_value *target)
 {
     rc_value *result = results[0];
@@ -48,7 +48,7 @@ static void note_origin(const rc_replacement *r, const rc_nodes *made)
         rc_state_of(rewriter, made->items[i])->origin = origin;
 }
 
-/* A root that stays, for the sake of another output, needs a value in the place of each it lost. */
+/* A root stays if another of its outputs is in use. Each output that it lost gets a new value. */
 static void refill_outputs(rc_node *node, rc_value *const *before)
 {
     for (size_t i = 0; node->is_linked && i < node->output_count; i++) {
@@ -60,7 +60,7 @@ static void refill_outputs(rc_node *node, rc_value *const *before)
     }
 }
 
-/* Says whether that was all there was to do. */
+/* Handles a rule with a tolerance. Returns true if its result was only added as a shadow. */
 static bool approximate(const rc_replacement *r)
 {
     rc_rewriter *rewriter = r->attempt->rewriter;

@@ -61,7 +61,7 @@ bool rc_next_try(rc_match *m, rc_tries *tries)
     return true;
 }
 
-/* What leads to a root has to go with it. Any other node was only looked at. */
+/* The nodes matched for an item stay matched only if the item is a root, and so is replaced. */
 void rc_end_tries(rc_match *m, rc_tries *tries, rc_term item)
 {
     restore(m->attempt, tries);

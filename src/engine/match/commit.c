@@ -97,13 +97,13 @@ static void import_domain(rc_model *model, const rc_node *node)
         RC_PUSH(model->arena, &model->opsets, (rc_opset){node->domain, node->schema->since});
 }
 
-/* A draft's output may have been promised the place of a value that it replaces. */
+/* If the draft replaces a value, `made` is already that value, and it moves to the new node. */
 static void commit_output(const committer *committer, rc_node *node, size_t index, rc_value *output)
 {
     rc_draft_value *draft = rc_as_draft(output);
     if (!draft->made) {
         draft->made = rc_value_new(committer->graph, (rc_str){0});
-        /* Inference has put the fact in the model's arena, but for the items of a sequence. */
+        /* Inferred facts are in the model's arena, except for sequences and contents. */
         if (!output->fact.sequence && !output->fact.tensor)
             draft->made->fact = output->fact;
     } else {
@@ -190,7 +190,7 @@ void rc_commit_meaning(rc_match *m, rc_node *node, const rc_node *original,
     rc_graph_set_outputs(graph, results, node->output_count);
 }
 
-/* What the subgraph holds is out of reach elsewhere, so its drafts can be made again. */
+/* Other graphs cannot read a subgraph's values, so its drafts are reset to be committed again. */
 static void forget_commit(const rc_survey *survey, const rc_graph *graph)
 {
     for (size_t i = 0; i < survey->nodes.count; i++) {

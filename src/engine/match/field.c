@@ -48,7 +48,7 @@ static bool is_first_use_in_node(const rc_use *use)
     return first == use;
 }
 
-/* Each user stands for itself by its first output. A graph's outputs count as a user, `none`. */
+/* Lists each user by its first output. A use as a graph output is listed as `none`. */
 static rc_term users_of(rc_match *m, const rc_value *value)
 {
     m->attempt->rewriter->matcher->should_retry = true;

@@ -1,4 +1,4 @@
-/* Reading operands, whichever way a node spells them. */
+/* Reading a node's operands, whether they are inputs or attributes. */
 #include "engine/match/attempt.h"
 
 enum { LONG_RUN = 16 };

@@ -1,5 +1,6 @@
-/* Ruling a rule out without running it. Most attempts would fail on an operator or a number, which
- * an outline shows at a twentieth of the cost. Where in doubt, a node fits. */
+/* Rejecting a rule without running it. A rule's outline lists the operators and numbers in its
+ * pattern. Most attempts would fail on one of those, and the outline shows that at a twentieth of
+ * the cost. In case of doubt, the rule is run. */
 #include <math.h>
 
 #include "engine/match/attempt.h"
@@ -8,7 +9,7 @@ enum { MAX_INPUTS_SEARCHED = 8 };
 
 #define ALL_TRAITS UINT64_MAX
 
-/* Its direct parts. */
+/* Visits the direct children of an outline. */
 #define EACH_PART(part, outline)                                                     \
     for (const rc_outline *part = (outline) + 1; part < (outline) + (outline)->size; \
          part += part->size)

@@ -1,4 +1,4 @@
-/* The end of a rule: deciding whether its result is legal and pays. */
+/* The last step of a rule: deciding whether its result is legal and profitable. */
 #include "engine/match/attempt.h"
 #include "model/ops/equal.h"
 
@@ -44,7 +44,8 @@ static bool is_used_outside(const rc_attempt *attempt, const rc_value *value)
     return value->is_kept;
 }
 
-/* An output that nothing else uses still counts if the operator stays, as it may need it. */
+/* Whether a target needs a replacement. An unused one does not, but if the new node has the same
+ * operator it keeps that output, which may be part of its meaning. */
 static bool needs_result(const rc_replacement *r, size_t index)
 {
     const rc_value *target = r->targets[index];
@@ -123,7 +124,8 @@ static bool changes_something(const rc_replacement *r)
     return changes || rc_refuse(r->m, "it would rebuild the same node");
 }
 
-/* Dropping one node that does nothing, such as the addition of a zero, moves no number. */
+/* An inexact rule may not change a float that a size or an index depends on. Removing a single nop,
+ * such as the addition of a zero, is still allowed, since no value changes. */
 static bool keeps_sizes_and_indices(const rc_replacement *r)
 {
     const rc_attempt *attempt = r->attempt;
@@ -230,7 +232,7 @@ static bool is_profitable(const rc_replacement *r)
         if (site->is_root || site->survives || rc_node_is(site->node, RC_OP_Constant) ||
             is_root(r, site->node))
             continue;
-        /* Its work would move into a loop's body. */
+        /* The outer node's work would be repeated inside a subgraph, such as a loop's body. */
         if (needs_profit && site->node->graph != attempt->graph)
             return rc_refuse(r->m, "the %s is in an outer graph", site->op->name);
         if (!has_outside_user(attempt, site->node))
@@ -252,7 +254,8 @@ static bool runtime_runs_match(const rc_attempt *attempt)
     return true;
 }
 
-/* A model that ONNX Runtime cannot run is meant for another runtime, as a user's rule may be. */
+/* A stock rule may not build a node that ONNX Runtime cannot run, unless it could not run the
+ * matched nodes either. A user's rule may be meant for another runtime, so it is not checked. */
 static bool suits_the_runtime(const rc_replacement *r)
 {
     const rc_attempt *attempt = r->attempt;
@@ -316,7 +319,7 @@ bool rc_replace(rc_match *m, rc_term result)
         if (site->is_root && !is_root(&r, site->node))
             RC_PUSH(m->arena, &r.roots, site->node);
     if (result->kind != RC_TERM_UNKNOWN)
-        attempt->refusal = NULL; /* it was about a node that the result does without */
+        attempt->refusal = NULL; /* the refused node is not part of the result */
 
     if (!find_results(&r, result) || !covers_roots(&r) || !keeps_sizes_and_indices(&r) ||
         !is_acyclic(&r) || !changes_something(&r) || !is_profitable(&r) ||

@@ -47,7 +47,7 @@ static const char *signature_problem(rc_arena *arena, const rc_node *node)
 }
 
 typedef struct misfit {
-    const rc_declared_op *declared; /* the first that the node is named after; NULL if one fits */
+    const rc_declared_op *declared; /* the first of the node's name; NULL if one fits */
     const char *problem;
 } misfit;
 
@@ -91,7 +91,7 @@ const char *rc_why_undeclared(rc_rewriter *rewriter, rc_node *node)
     return resolve(rewriter, node).problem;
 }
 
-/* Models have many forms of the stock operators, and a user cannot mend those declarations. */
+/* Warns only if a user's declaration does not fit, since users cannot change the stock ones. */
 void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node)
 {
     misfit found = resolve(rewriter, node);

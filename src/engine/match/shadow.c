@@ -1,4 +1,4 @@
-/* Building an approximation beside the value that it stands for, so that both can be computed. */
+/* Shadows: an approximation is added beside the exact value, so that --verify can compare them. */
 #include "engine/match/attempt.h"
 
 bool rc_has_shadow(rc_rewriter *rewriter, const rc_value *value)

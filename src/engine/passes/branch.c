@@ -1,6 +1,6 @@
-/* Removing control flow whose path is known: from its condition, or because a subgraph cannot run.
- * The second is not only a gain. Runtimes infer the shapes in every subgraph as they load a model,
- * and refuse the whole of it once a rewrite has made the failure visible to them. */
+/* Removing control flow whose path is known, from its condition or because a subgraph cannot run.
+ * The second case is needed for correctness: runtimes infer the shapes in every subgraph as they
+ * load a model, and refuse the model once a rewrite has made the failure visible to them. */
 #include "engine/passes/passes.h"
 #include "model/onnx/declared.h"
 #include "model/ops/control.h"
@@ -63,7 +63,8 @@ static bool can_hand_over(const rc_rewriter *rewriter, const rc_node *node, cons
     return true;
 }
 
-/* A result that comes twice is still a result the first time, so nothing takes its place then. */
+/* Redirects the If's outputs to the branch's results. A value that the branch returns twice is
+ * still a graph output at its first turn, so the If's output cannot take it over then. */
 static void hand_over(rc_rewriter *rewriter, rc_node *node, rc_graph *branch)
 {
     for (size_t i = 0; i < node->output_count; i++) {
@@ -107,7 +108,8 @@ static bool inline_branch(rc_rewriter *rewriter, rc_node *node)
     return rc_remove_if_dead(rewriter, node);
 }
 
-/* What a Loop collects in no turns. As in ONNX Runtime, an unknown size of an item counts as 0. */
+/* The output that a Loop collects in zero iterations. As in ONNX Runtime, an unknown size of an
+ * item counts as 0. */
 static const rc_tensor *no_items(rc_arena *arena, const rc_fact *item)
 {
     if (!item->dtype || item->rank == RC_NO_RANK)
@@ -119,7 +121,7 @@ static const rc_tensor *no_items(rc_arena *arena, const rc_fact *item)
     return rc_tensor_new(arena, item->dtype, item->rank + 1, shape, &bytes);
 }
 
-/* A Loop whose body cannot run succeeds only if it makes no turn. */
+/* A Loop whose body cannot run succeeds only if it has zero iterations. */
 static bool skip_loop(rc_rewriter *rewriter, rc_node *node)
 {
     enum { FIRST_CARRIED_INPUT = 2 };

@@ -59,7 +59,7 @@ static bool merge(rc_rewriter *rewriter, rc_node *later, const rc_node *earlier)
     return rc_remove_if_dead(rewriter, later);
 }
 
-/* Merging two that are both outputs would only put another copy in the place of one. */
+/* Merging a copy that is a graph output would only replace it by another copy. */
 static bool is_only_a_copy(const rc_rewriter *rewriter, const rc_node *node)
 {
     return (rc_node_is(node, RC_OP_Identity) || rewriter->goal == RC_GOAL_LOWER) &&

@@ -27,7 +27,7 @@ static int64_t credit_of(const rc_node *node)
     return credit;
 }
 
-/* Of the outputs whose size is known before they are computed. */
+/* The cost in bytes of the outputs whose size is known before they are computed. */
 static int64_t foreseen_cost(const rc_node *node)
 {
     int64_t cost = 0;
@@ -40,7 +40,8 @@ static int64_t foreseen_cost(const rc_node *node)
     return cost;
 }
 
-/* Lowering has no growth limit, but no kernel could take such a tensor, nor any run wait for it. */
+/* Whether folding would grow the model by a tensor of over 2^31 elements. Lowering has no growth
+ * limit, but no kernel could take such a tensor, and computing it would take too long. */
 static bool would_swell(const rc_node *node)
 {
     for (size_t i = 0; i < node->output_count; i++)
@@ -53,7 +54,7 @@ static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact
 {
     bool is_constant = has_constant_inputs(node);
     bool may_discard = rc_node_is(node, RC_OP_Where) && node->inputs[0].value->fact.tensor;
-    /* A runtime needs to see that weights are quantized. A kernel does not. */
+    /* DequantizeLinear stays, so that runtimes see the quantized weights, except when lowering. */
     if (!(is_constant || may_discard) || node->has_subgraphs ||
         (rc_node_is(node, RC_OP_DequantizeLinear) && !rc_lowers_to_kernels(rewriter)) ||
         would_swell(node) || !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))

@@ -169,7 +169,7 @@ static void resolve_copy(const inliner *inliner, const rc_node *original, rc_nod
         rc_resolve_at(node, original->schema->since > RC_OLDEST_OPSET ? original->schema->since
                                                                       : RC_OLDEST_OPSET);
     else
-        rc_resolve_at(node, 0); /* which leaves it to the caller to resolve */
+        rc_resolve_at(node, 0); /* unresolved, for the caller to resolve */
 }
 
 static void copy_nodes(inliner *inliner, const rc_graph *from, rc_graph *to, rc_node *place)
@@ -239,8 +239,8 @@ static bool keeps_meaning(const rc_model *model, const rc_function *function, co
            rc_model_function(model, node);
 }
 
-/* Whether the function's nodes would mean the same in the model. If so, the model imports the
- * domains that they need. */
+/* Whether the function's nodes would mean the same under the model's opsets. If so, this adds the
+ * domains that they need to the model's imports. */
 static opset_check check_opsets(inliner *inliner, const rc_function *function)
 {
     rc_model *model = inliner->model;

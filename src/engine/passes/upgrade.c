@@ -27,7 +27,7 @@ static const char *describe_failure(const upgrade *u, const rc_node *node, int64
                      (int)opset, reason);
 }
 
-/* Gives the nodes that were made since the last call their entry. */
+/* Adds an entry to was_unsupported for each node that was made since the last call. */
 static void note_new_nodes(upgrade *u, bool was_unsupported)
 {
     while (u->was_unsupported.count < u->rewriter->model->node_count)

@@ -1,5 +1,6 @@
 /* Converting one node to the next opset. If that step has rules for the operator, its meaning has
- * changed and one of them has to fire. Any other change is one of spelling. */
+ * changed and one of them has to fire. Otherwise only the form of its operands may have changed,
+ * such as an attribute becoming an input. */
 #include "engine/passes/upgrade.h"
 
 /* The experimental operators, which ONNX withdrew in opset 10 without a successor of that name. */

@@ -21,7 +21,7 @@ static bool has_items(const rc_tensor *tensor)
            (rc_dtype_is_arithmetic(tensor->dtype) || tensor->dtype == RC_STRING);
 }
 
-/* `dtype` is what the items say that they were read from. */
+/* The tensor's elements as terms, each marked as read from `dtype`. */
 static const rc_term *read_items(rc_match *m, rc_dtype dtype, const rc_tensor *tensor)
 {
     union {
@@ -74,7 +74,7 @@ static bool array_of_fact(rc_match *m, const rc_fact *fact, rc_array *array)
     return true;
 }
 
-/* Makes the rows, which are not all spelled out, into one tensor with these dims. */
+/* Stacks rows into one tensor with the array's dims. This is for rows too large to be lists. */
 static bool stack_tensors(rc_match *m, rc_array *rows, size_t count, rc_array *array)
 {
     int64_t *dims = RC_COPY(m->arena, int64_t, array->dims, (size_t)array->rank);

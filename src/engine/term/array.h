@@ -14,7 +14,7 @@ enum {
     RC_STREAM_BLOCK = 128   /* elements read at a time, into a buffer on the stack */
 };
 
-/* It has items, or a tensor, or both. */
+/* An array has items, a tensor, or both. A large one has only a tensor. */
 typedef struct rc_array {
     rc_dtype dtype; /* as in a term */
     int rank;
@@ -44,9 +44,9 @@ bool rc_scalar_real(rc_term scalar, double *number);
 
 /* False if the contents are unknown or ragged. */
 bool rc_array_of(rc_match *m, rc_term term, rc_array *array);
-/* Nested lists if it has items, else a tensor. */
+/* The array as nested lists if it has items, and otherwise as a tensor. */
 rc_term rc_array_term(rc_match *m, const rc_array *array);
-/* Its tensor, or else its items as bool, i64 or f64. NULL unless they are constant numbers. */
+/* The array's tensor, or its items as bool, i64 or f64. NULL unless they are constant numbers. */
 const rc_tensor *rc_array_tensor(rc_match *m, const rc_array *array);
 /* Joins arrays as tensors, in the dtype that they share or else in i64 or f64. */
 rc_term rc_concat_tensors(rc_match *m, const rc_array *parts, size_t count, int axis);
@@ -75,7 +75,7 @@ rc_term rc_reduce(rc_match *m, const rc_pointwise *operation, rc_term a, rc_term
 /* The same along one axis or a list of axes, which the result lacks. */
 rc_term rc_reduce_along(rc_match *m, const rc_pointwise *operation, rc_term a, rc_term axes,
                         rc_term empty);
-/* Whether a test, which gives 0 or 1, flags some element of the tensor, read as f64. */
+/* Whether `test` is true of some element of the tensor, read as f64. `parameter` is its alpha. */
 bool rc_tensor_flags(rc_match *m, const rc_tensor *tensor, const rc_elementwise *test,
                      double parameter);
 

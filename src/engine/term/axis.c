@@ -13,7 +13,7 @@ static rc_term move_axis(rc_match *m, rc_term a, int64_t from, int64_t to)
     return rc_fn_transpose(m, a, rc_term_of_ints(m, perm, (size_t)rank));
 }
 
-/* A list of values of the graph has no rank, but it has a first axis. */
+/* Axis 0 is accepted without a rank, since a list of graph values has none. */
 static bool find_axis(rc_match *m, rc_term a, rc_term along, int64_t *axis)
 {
     int64_t rank;

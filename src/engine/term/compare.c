@@ -12,7 +12,8 @@ static bool is_number(rc_term term)
     return term->kind == RC_TERM_BOOL || term->kind == RC_TERM_INT || term->kind == RC_TERM_REAL;
 }
 
-/* So that `epsilon == 1e-5` holds for an f32, but a tiny or huge bound keeps its meaning. */
+/* Rounds a literal to the dtype that it is compared with, so that `epsilon == 1e-5` holds for an
+ * f32. A literal that would become 0 or infinite is left as it is. */
 static double round_literal(double literal, rc_dtype dtype)
 {
     double rounded = rc_dtype_is_float(dtype) ? rc_dtype_round(dtype, literal) : literal;
@@ -82,7 +83,7 @@ static rc_term compare_pair(rc_match *m, const rc_pointwise *operation, const rc
     return rc_term_of_truth(m, compare_scalars(m, scalars[0], relation, scalars[1]));
 }
 
-/* Lazy comparisons see only doubles, so a literal is rounded before it meets a tensor. */
+/* A large tensor is compared in doubles, so a literal is first rounded to the tensor's dtype. */
 static rc_term meeting(rc_match *m, rc_term term, rc_term other)
 {
     if (!term->is_literal || other->kind != RC_TERM_TENSOR)
@@ -174,7 +175,7 @@ rc_term rc_in(rc_match *m, rc_term item, rc_term list)
     return rc_term_of_truth(m, truth);
 }
 
-/* A number without a dtype takes that of the float it meets, unless it overflows there. */
+/* A number without a dtype is rounded to the other number's float dtype, unless it overflows. */
 static double as_met(rc_term number, rc_term other)
 {
     double value;

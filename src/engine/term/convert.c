@@ -1,4 +1,4 @@
-/* From terms to tensors: the one rounding of a rule's arithmetic, and the checks of its range. */
+/* Converting terms to tensors. A rule's arithmetic is rounded here, and its range is checked. */
 #include "engine/term/array.h"
 
 /* bool, i64 or f64, whichever is the first to hold all the items; string if they are strings. */
@@ -96,7 +96,7 @@ static const rc_tensor *round_tensor(rc_match *m, const rc_array *array, rc_dtyp
         return NULL;
 
     const rc_tensor *rounded = rc_tensor_cast(m->arena, tensor, dtype);
-    /* There is no telling where an infinity in lazy arithmetic came from, so none is accepted. */
+    /* An infinity in a derived tensor may come from an overflow, so none is accepted. */
     if (!rounded || (is_computed && is_float && !rc_tensor_is_finite(m->arena, rounded)))
         return NULL;
     bool may_saturate = rc_dtype_bits(dtype) < 16;
@@ -109,7 +109,8 @@ static const rc_tensor *round_tensor(rc_match *m, const rc_array *array, rc_dtyp
 RC_REAL_FUNCTION(is_normal_f16, 1, fabs(x) >= 0x1p-14);
 RC_REAL_FUNCTION(rounds_in_f16, 1, rc_dtype_round(RC_F16, x) != x);
 
-/* Some small weights among larger ones do no harm, but these would all lose most of their bits. */
+/* Whether all the numbers are subnormal in f16, and some would be rounded. A few tiny weights among
+ * larger ones do no harm, but a tensor of only tiny ones loses most of its bits. */
 static bool vanishes_in_f16(rc_match *m, const rc_array *array)
 {
     const rc_tensor *tensor = array->rank && !array->dtype ? rc_array_tensor(m, array) : NULL;

@@ -27,7 +27,7 @@ static const rc_tensor *movable(rc_match *m, const rc_array *array)
     return array->tensor ? array->tensor : positions(m, array, 0);
 }
 
-/* The term for a change made to movable(array). */
+/* Turns `moved`, which is movable(array) after a rearrangement, back into a term. */
 static rc_term after_move(rc_match *m, const rc_array *array, const rc_tensor *moved)
 {
     if (array->tensor)
@@ -49,7 +49,7 @@ static int64_t *read_dims(rc_match *m, rc_term term, int *rank)
     return memcpy(RC_NEW_ARRAY(m->arena, int64_t, count + 1), numbers, count * sizeof *numbers);
 }
 
-/* Works out a -1. Unlike in ONNX, a 0 is a dimension of 0. */
+/* Replaces a -1 by the size that gives `count` elements. Unlike in ONNX, a 0 means a size of 0. */
 static bool complete_shape(int64_t *dims, int rank, int64_t count)
 {
     int64_t *open = NULL, rest;
@@ -97,7 +97,7 @@ static rc_term filled(rc_match *m, rc_term number, rc_term shape)
     if (shape->kind != RC_TERM_INT || !rc_term_int(m, shape, &count) || count < 1 ||
         count > RC_MAX_ELEMENTS)
         return rc_fn_expand(m, number, shape);
-    /* Most are the defaults of strides and steps, which every match of such a node reads. */
+    /* A fast path for short lists: every match of a Conv or a Slice computes such defaults. */
     rc_term *items = rc_alloc_raw(m->arena, (size_t)count, sizeof *items);
     for (int64_t i = 0; i < count; i++)
         items[i] = number;

@@ -1,4 +1,4 @@
-/* Kleene's logic, and the functions that ask what is true or known. */
+/* Three-valued logic (true, false and unknown), and the functions all, any, where and known. */
 #include "engine/term/array.h"
 
 static rc_term and_scalars(rc_match *m, const rc_pointwise *operation, const rc_term *scalars)
@@ -56,7 +56,7 @@ rc_term rc_fn_where(rc_match *m, rc_term condition, rc_term a, rc_term b)
 {
     static const rc_pointwise choice = {choose_scalar, 3, .blocks = &map_where};
     rc_term operands[] = {rc_term_contents(m, condition), a, b};
-    /* One condition picks a whole branch, which may be a graph value. */
+    /* A scalar condition picks a whole branch, which may be a graph value. */
     if (rc_term_is_scalar(operands[0]))
         return choose_scalar(m, &choice, operands);
     return rc_apply(m, &choice, operands);

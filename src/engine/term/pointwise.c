@@ -3,8 +3,8 @@
 
 enum {
     MAX_ARITY = 3,
-    MAX_EAGER = 4096,  /* elements of a result that is spelled out though it could be derived */
-    MAX_STORED = 65536 /* elements of a derived operand that is computed once, not per repeat */
+    MAX_EAGER = 4096,  /* the most elements of a constant result that is computed at once */
+    MAX_STORED = 65536 /* the most elements of a derived operand stored before broadcasting */
 };
 
 /* The shape that the operands broadcast to. False if they do not. */

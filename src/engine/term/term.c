@@ -52,7 +52,7 @@ rc_term rc_typed_int(rc_match *m, rc_dtype dtype, rc_dim number)
         return rc_term_of_truth(m, rc_truth_not(rc_dim_equal(m->symbols, number, rc_dim_of(0))));
     if (rc_dim_is_constant(number)) {
         int64_t n = number.constant;
-        if (dtype == RC_U64 && n < 0) /* it is beyond i64 */
+        if (dtype == RC_U64 && n < 0) /* the number is too large for an i64 */
             return rc_unknown(m);
         if ((!dtype || dtype == RC_I64) && n >= SMALLEST_INT && n < SMALLEST_INT + SMALL_INT_COUNT)
             return &small_ints[dtype == RC_I64][n - SMALLEST_INT];
@@ -99,7 +99,7 @@ rc_term rc_element_type(rc_match *m, int onnx_number)
 
 rc_term rc_typed_list(rc_match *m, rc_dtype dtype, const rc_term *items, size_t count)
 {
-    /* An rc_array without items is a large one, so even an empty list points somewhere. */
+    /* In an rc_array, NULL items mean a large tensor, so an empty list needs a real pointer. */
     static const rc_term no_items[1];
     return RC_TERM(m, RC_TERM_LIST, .dtype = dtype, .list = {count ? items : no_items, count});
 }

@@ -1,4 +1,16 @@
-/* The values of the rule language, as generated matchers compute with them. */
+/* The values of the rule language, as generated matchers compute with them.
+ *
+ *   rc_term       A pointer to one value: a number, a list, a tensor, a value of the graph, ...
+ *   rc_match      What an expression needs of the running rule: an arena and the model's symbols.
+ *   rc_array      A flat, row-major view of a number, a nested list or a tensor (array.h).
+ *   rc_pointwise  A function that is applied to each element, with broadcasting (array.h).
+ *
+ * Invariants:
+ *   - A term never changes once it is made, so terms and their items are shared freely.
+ *   - A term is static or lives in the match's arena, so it lasts only until the attempt ends.
+ *   - No function fails on a bad operand. Whatever cannot be computed is the unknown term, which
+ *     never counts as true.
+ *   - Arithmetic is done in i64 or f64. A result is rounded once, when it becomes a constant. */
 #ifndef RC_ENGINE_TERM_TERM_H
 #define RC_ENGINE_TERM_TERM_H
 
@@ -24,10 +36,11 @@ typedef enum rc_term_kind {
 struct rc_term_data {
     rc_term_kind kind;
     /* The dtype that a number, or a list of them, was read from or cast to. RC_NO_DTYPE for
-     * literals and for the results of arithmetic, which take the dtype of their slot. */
+     * literals and for the results of arithmetic, which take the dtype of the operand that they
+     * become. */
     rc_dtype dtype;
-    bool is_literal; /* a real as a rule wrote it, which a comparison rounds to what it meets */
-    bool is_code;    /* a string as a rule wrote it, which an emitter need not quote */
+    bool is_literal; /* a real written in a rule; comparisons round it to the other dtype */
+    bool is_code;    /* a string written in a rule, which an emitter need not quote */
     union {
         bool truth;
         rc_dim integer;
@@ -46,7 +59,7 @@ struct rc_term_data {
         const struct rc_bundle {
             const rc_argument *arguments;
             size_t count;
-            const rc_site *site; /* that they were read from */
+            const rc_site *site; /* the matched node that has these operands */
         } * bundle;
         rc_graph *graph;
         const rc_chip *chip;
@@ -59,11 +72,11 @@ typedef struct rc_observer {
     void (*attempted)(struct rc_observer *self, const rc_rule *rule, size_t steps, bool has_fired);
     /* For each comparison that a rule makes. May be NULL. */
     void (*compared)(struct rc_observer *self, rc_match *m, rc_term a, rc_term b);
-    /* For each guard: whether to take it to hold, whatever it says. May be NULL. */
+    /* Called for each guard. Returns true to skip the guard as if it held. May be NULL. */
     bool (*waives)(struct rc_observer *self);
 } rc_observer;
 
-/* What expressions need of an attempt. The rest belongs to rewrite/. */
+/* The part of an attempt that expressions use. The rest is in match/attempt.h. */
 struct rc_match {
     rc_arena *arena; /* cleared after each attempt */
     rc_symbols *symbols;
@@ -90,7 +103,7 @@ rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count);
 rc_term rc_term_of_tensor(rc_match *m, const rc_tensor *tensor);
 /* A list that borrows its items. */
 rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count);
-/* Unknown for a reference, or a type that we only pass through. */
+/* Unknown for a reference to a function's attribute, and for a type that rulec does not read. */
 rc_term rc_term_of_attribute(rc_match *m, const rc_attribute *attribute);
 
 /* What a graph value or a tensor holds: a number at rank 0, a list at rank 1 if it is short, else a
@@ -102,7 +115,7 @@ bool rc_term_int(rc_match *m, rc_term term, int64_t *number);
 bool rc_term_real(rc_match *m, rc_term term, double *number);
 bool rc_term_ints(rc_match *m, rc_term term, const int64_t **numbers, size_t *count);
 
-/* The dtype that the term has, or would have with no slot to go by: bool, i64 or f32. */
+/* The term's own dtype. A term without one gets bool, i64 or f32, according to its numbers. */
 rc_dtype rc_term_natural_dtype(rc_match *m, rc_term term);
 /* The contents, rounded once into `dtype`, in the attempt's arena and perhaps derived. NULL if they
  * are not constant or not rectangular, if an integer dtype cannot hold them exactly, or if

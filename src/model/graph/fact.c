@@ -80,8 +80,8 @@ bool rc_same_type(const rc_fact *a, const rc_fact *b)
     return a->dtype == b->dtype && a->rank == b->rank && rc_dims_same(a->dims, b->dims, a->rank);
 }
 
-/* Both are true, and either would do. Taking the newer one keeps a value's dims in the same terms
- * as its inputs', which is what lets a rule see that they are equal. */
+/* Whether to replace a known dim by a newly inferred one. Both are correct, but the newer one uses
+ * the same symbols as the node's inputs, which lets a rule see that they are equal. */
 static bool is_better(rc_dim news, rc_dim old)
 {
     return !rc_dim_is_unknown(news) && !rc_dim_is_constant(old) && !rc_dim_same(news, old);

@@ -7,7 +7,7 @@
 
 enum {
     RC_NO_RANK = -1,
-    RC_MAX_ELEMENTS = 64 /* elements are followed only in tensors this small */
+    RC_MAX_ELEMENTS = 64 /* the most elements that a fact tracks one by one */
 };
 
 typedef enum rc_format_id { RC_FORMAT_ND, RC_FORMAT_NZ } rc_format_id;
@@ -31,7 +31,7 @@ typedef struct rc_sequence {
 
 #define RC_NO_FACT ((rc_fact){.rank = RC_NO_RANK})
 
-/* Everything about a constant. It borrows the tensor. */
+/* The complete fact of a constant. The fact borrows the tensor. */
 rc_fact rc_fact_of_tensor(rc_arena *arena, const rc_tensor *tensor);
 /* The number of elements, or -1 unless every dim is constant. */
 int64_t rc_fact_count(const rc_fact *fact);

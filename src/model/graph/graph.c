@@ -134,8 +134,8 @@ bool rc_value_is_output(const rc_value *value)
     return value->uses && rc_node_is_results(value->uses->node);
 }
 
-/* The list is circular backwards. Outputs go first, which makes rc_value_is_output cheap, and other
- * uses last, which keeps them in the order of the file. */
+/* The first use's `previous` is the last use. Graph outputs go first, which makes
+ * rc_value_is_output cheap. Other uses go last, which keeps them in the order of the file. */
 static void add_use(rc_use *use)
 {
     rc_value *value = use->value;

@@ -24,8 +24,8 @@ enum { RC_MAX_GRAPH_DEPTH = 64 };
 typedef struct rc_graph rc_graph;
 typedef struct rc_node rc_node;
 typedef struct rc_value rc_value;
-typedef struct rc_op rc_op;         /* ops/signature.h */
-typedef struct rc_schema rc_schema; /* ops/signature.h */
+typedef struct rc_op rc_op;         /* model/ops/signature.h */
+typedef struct rc_schema rc_schema; /* model/ops/signature.h */
 
 /* One input of a node, and a link in its value's list of uses. */
 typedef struct rc_use {
@@ -47,7 +47,7 @@ struct rc_value {
     bool is_input : 1;
     bool is_initializer : 1;   /* cleared when it is removed */
     bool is_kept : 1;          /* it must survive under its name, as a graph output does */
-    bool is_renamed : 1;       /* so each `wire` that mentions it is out of date */
+    bool is_renamed : 1;       /* then each `wire` with its old name is out of date */
     bool is_rounded_later : 1; /* a size or an index may depend on its last bit */
     bool follows_sum : 1;      /* it comes from a long sum, so its last bit varies by runtime */
 
@@ -168,7 +168,7 @@ struct rc_model {
     RC_VECTOR(rc_function) functions;
     rc_map names; /* has a non-NULL entry for each value name ever seen, in any scope */
     uint32_t node_count, value_count; /* ever made */
-    bool is_rewritten;                /* so its declared types may have to follow */
+    bool is_rewritten;                /* then its declared types may need updating */
     bool is_approximate;              /* a rule with a tolerance has rewritten it */
     bool is_checked;                  /* assertions are on, and the engine verifies each rewrite */
     bool is_broken;                   /* a call failed midway, so it can only be freed */
@@ -206,8 +206,8 @@ rc_graph *rc_graph_new(rc_model *model, rc_node *owner);
 void rc_graph_set_outputs(rc_graph *graph, rc_value *const *values, size_t count);
 /* Whether `inner` is `outer` or lies inside it. */
 bool rc_graph_contains(const rc_graph *outer, const rc_graph *inner);
-/* Whether it belongs to an operator that we do not know, at any depth. That operator may look at
- * the names and the structure of its subgraphs, so nothing in them may change. */
+/* Whether the graph lies, at any depth, inside an operator that rulec does not know. That operator
+ * may depend on the names and the structure of its subgraphs, so nothing in them may change. */
 bool rc_graph_is_foreign(const rc_graph *graph);
 
 /* A value with no facts, and no producer yet. The name is borrowed, and may be empty. */
@@ -228,7 +228,7 @@ void rc_node_set_input(rc_node *node, size_t index, rc_value *value);
 void rc_node_set_output(rc_node *node, size_t index, rc_value *value);
 /* Puts the node before `place`, with the same order, or at the end if that is NULL. */
 void rc_node_link(rc_node *node, rc_node *place);
-/* Takes it out of its graph and out of its inputs' uses, with all that its subgraphs hold. */
+/* Removes the node from its graph. It and the nodes of its subgraphs stop using their inputs. */
 void rc_node_unlink(rc_node *node);
 const rc_attribute *rc_node_attribute(const rc_node *node, const char *name);
 

@@ -1,4 +1,4 @@
-/* Rewrites work on values, and leave names for last. */
+/* Naming values. Rewrites make values without names, which get unique ones here at the end. */
 #include <inttypes.h>
 
 #include "model/graph/graph.h"

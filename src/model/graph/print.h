@@ -15,9 +15,9 @@ void rc_node_print(const rc_node *node, rc_text *text);
 void rc_element_print(const rc_tensor *tensor, int64_t index, rc_text *text);
 /* Every element, in nested lists. */
 void rc_tensor_print(const rc_tensor *tensor, rc_text *text);
-/* Its value, without its name. */
+/* The attribute's value, without its name. */
 void rc_attribute_print(const rc_attribute *attribute, rc_text *text);
-/* Its name; "%12" if it has none yet, and "_" for NULL. */
+/* The value's name; "%12" if it has none yet, and "_" for NULL. */
 const char *rc_value_label(rc_arena *arena, const rc_value *value);
 /* "f32[batch, 8]" */
 const char *rc_value_type(rc_arena *arena, const rc_value *value);

@@ -12,7 +12,7 @@ typedef struct frame {
 typedef struct sorter {
     rc_arena *arena;
     unsigned char *marks; /* by node id */
-    rc_nodes *captured;   /* by node id: makers of the values, beside it, that its subgraphs use */
+    rc_nodes *captured;   /* by node id: the producers of outer values that its subgraphs read */
     RC_VECTOR(frame) stack;
     uint32_t next_order;
 } sorter;
@@ -46,7 +46,7 @@ static void find_captures(sorter *sorter, const rc_node *owner)
     }
 }
 
-/* The next node of the same graph that the frame's needs and that is not placed yet, or NULL. */
+/* The next unplaced node of the same graph that the frame's node depends on, or NULL. */
 static rc_node *next_needed(const sorter *sorter, frame *frame)
 {
     const rc_node *node = frame->node;

@@ -83,8 +83,8 @@ static void read_function_body(rc_reader *reader, rc_function *function)
     rc_graph_sort(function->body);
 }
 
-/* Training may read any value of the model that it names, and may change the initializers that it
- * binds. Its graphs are not read as graphs, so every name in them counts. */
+/* Training may read any value of the model by name, and may change the initializers that it binds.
+ * rulec does not interpret the training graphs, so it keeps every name that occurs in them. */
 static void keep_trained_names(void *data, const rc_message_type *type, rc_str span)
 {
     rc_reader *reader = data;

@@ -1,11 +1,11 @@
-/* Reading a graph: its initializers, its ports and its declarations. */
+/* Reading a graph: its initializers, inputs, outputs and value_info. */
 #include "model/onnx/reader.h"
 
 typedef struct graph_reader {
     rc_reader *reader;
     rc_graph *graph;
     struct rc_graph_wire *wire;
-    rc_str value_infos; /* the stretch of the graph that holds them all */
+    rc_str value_infos; /* the span from the first value_info to the last */
 } graph_reader;
 
 static struct rc_value_wire *wire_of(rc_value *value)
@@ -26,7 +26,7 @@ static rc_value *add_initializer(graph_reader *reading, const Rc__Tensor *messag
     return value;
 }
 
-/* The fact of a tensor whose contents we only pass through. */
+/* Gives a dtype and a shape to an initializer whose contents rulec cannot read. */
 static void learn_shape(rc_reader *reader, rc_value *value, int32_t dtype, const int64_t *sizes,
                         size_t rank)
 {
@@ -73,7 +73,8 @@ static void read_sparse_initializer(graph_reader *reading, rc_str span)
     learn_shape(reader, value, message->data_type, sparse->dims, sparse->n_dims);
 }
 
-/* Defines all that the nodes and initializers define, and notes where the rest lies. */
+/* Defines the value of an initializer or the outputs of a node. Any other field is only located
+ * now, and is read later. */
 static void read_field(graph_reader *reading, const rc_field *field)
 {
     rc_arena *arena = reading->graph->model->arena;

@@ -24,7 +24,7 @@ static const rc_str *read_strings(rc_reader *reader, const ProtobufCBinaryData *
     return strings;
 }
 
-/* A value that is absent is protobuf's default, as it is to a runtime. */
+/* An absent value reads as protobuf's default, as it does in a runtime. */
 static void read_plain_value(rc_reader *reader, const Rc__Attribute *message,
                              rc_attribute *attribute)
 {
@@ -88,7 +88,7 @@ static void read_bulky_value(rc_reader *reader, rc_node *owner, rc_attribute *at
                 "the attribute '%s' at byte %zu has no graph",
                 rc_printable(reader->work, attribute->name),
                 rc_decoder_offset(reader->decoder, attribute->wire));
-    /* An absent tensor is one that we only pass through. */
+    /* A tensor attribute that lacks its tensor gets a NULL item, and is copied as it is. */
     attribute->count = number == RC_HELD_TENSOR ? 1 : (uint32_t)count;
 
     if (rc_item_type_of(attribute) != RC_ATTRIBUTE_GRAPH) {
@@ -157,7 +157,7 @@ static void define_outputs(rc_reader *reader, rc_node *node)
     }
 }
 
-/* A node's own fields are all text, so unpacking it would add nothing but copies. */
+/* A node's own fields are all strings, so they are read in place, without protobuf-c. */
 void rc_declare_node(rc_reader *reader, rc_graph *graph, rc_str span)
 {
     rc_arena *arena = graph->model->arena;

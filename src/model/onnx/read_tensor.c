@@ -144,7 +144,7 @@ static void read_typed(const tensor_reader *reader)
 
 static void read_shape(const tensor_reader *reader)
 {
-    /* So that the size of the widest elements, counted in bits, fits too. */
+    /* The limit keeps the size in bits within an int64_t, even for elements of 128 bits. */
     const int64_t most_elements = INT64_MAX / 128;
     const Rc__Tensor *message = reader->message;
     rc_tensor *tensor = reader->tensor;

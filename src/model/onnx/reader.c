@@ -41,7 +41,7 @@ void rc_read_once(const rc_reader *reader, const rc_field *field, bool *seen)
     *seen = true;
 }
 
-/* While a file is read, the model's table of names holds what each name means at that point. */
+/* While a file is read, model->names maps each name to its innermost definition so far. */
 
 rc_value *rc_look_up(const rc_graph *graph, rc_str name)
 {
