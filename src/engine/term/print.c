@@ -105,8 +105,6 @@ rc_term rc_interpolate(rc_match *m, const rc_term *pieces, size_t count)
         else
             rc_term_print(m, pieces[i], &text);
     }
-    struct rc_term_data *term = rc_term_new(m, RC_TERM_STRING);
-    term->string = rc_text_str(&text);
-    term->pieces = rc_list(m, pieces, count);
-    return term;
+    return RC_TERM(m, RC_TERM_STRING, .string = rc_text_str(&text),
+                   .pieces = rc_list(m, pieces, count));
 }
