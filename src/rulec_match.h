@@ -97,6 +97,7 @@ typedef struct rc_output_name {
 /* An `op` declaration. */
 typedef struct rc_declaration {
     const char *domain; /* NULL for a tile primitive */
+    const char *family; /* of a primitive, since two families may use one name */
     int version;        /* of the domain, to import */
     const rc_parameter *parameters;
     int parameter_count;

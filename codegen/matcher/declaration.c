@@ -164,12 +164,13 @@ const char *rc_emit_op(rc_c_emitter *e, const rc_operator *op)
     const char *meaning = emit_meaning(e, op), *check = emit_check(e, op);
     const char *parameters = emit_parameters(e, op), *name = name_for(e, op->name, "declaration");
     rc_emit_line(e,
-                 "static const rc_declaration %s = {.domain = %s, .version = %d, .parameters = %s, "
+                 "static const rc_declaration %s = {.domain = %s, .family = %s, .version = %d, "
+                 ".parameters = %s, "
                  ".parameter_count = %d, .outputs = %s, .output_count = %d, "
                  ".meaning = %s, .check = %s, .file = %s, .line = %d};",
-                 name, rc_c_string(e, def->domain), def->version, parameters, op->operand_count,
-                 emit_outputs(e, op), op->output_count, meaning, check,
-                 rc_c_string(e, def->place.source->name), rc_place_line(def->place));
+                 name, rc_c_string(e, def->domain), rc_c_string(e, def->family), def->version,
+                 parameters, op->operand_count, emit_outputs(e, op), op->output_count, meaning,
+                 check, rc_c_string(e, def->place.source->name), rc_place_line(def->place));
     rc_emit_blank(e);
     return name;
 }

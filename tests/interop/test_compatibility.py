@@ -20,9 +20,19 @@ def written(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["language.rule", "names.rule"])
+@pytest.mark.parametrize("name", ["ascend.rule", "language.rule", "names.rule"])
 def test_stored_rule_files_pass_their_tests(name):
     harness.run(harness.BUILD / "rulec", "test", COMPATIBILITY / name)
+
+
+def test_a_stored_chip_and_its_lowerings_still_give_kernels(rulec, tmp_path):
+    program, report = tmp_path / "opt", tmp_path / "report.json"
+    rulec("build", COMPATIBILITY / "ascend.rule", "-o", program)
+    for chip in ["little", "atlas_a2"]:
+        options = ["--target", chip, "--shape", "x=1x4x8", "--verify", "--report", report]
+        harness.run(program, LAYER, "-o", tmp_path / chip, *options)
+        assert (tmp_path / chip / "kernels.py").exists()
+        assert json.loads(report.read_text())["passes"]["my_square"] == 2
 
 
 def test_the_release_s_commands_still_work(written):

@@ -1,9 +1,9 @@
 /* Writes the meanings of a chip's instructions as local functions.
  *
  * A meaning may compute with its node's attributes and shapes in ways that a function's attribute
- * references cannot. So each node gets a body of its own, nodes with equal bodies share a function,
- * and the functions of one name are told apart as overloads. Runtimes inline a function into its
- * caller's opset, so the bodies are drafted anew at the model's. */
+ * references cannot express. So each node gets a body of its own, nodes with equal bodies share a
+ * function, and the functions of one name are told apart as overloads. Runtimes inline a function
+ * into its caller's opset, so the bodies are drafted anew at the model's. */
 #include "backend/select/select.h"
 #include "engine/passes/passes.h"
 #include "model/ops/equal.h"

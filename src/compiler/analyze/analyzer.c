@@ -166,7 +166,7 @@ const rc_program *rc_analyze(rc_arena *arena, const rc_files *files, rc_diagnost
         analyze_task(a, tasks.items[i]);
     rc_refuse_circular_meanings(a);
     rc_settle_passes(a);
-    rc_settle_tests(a);
+    rc_settle_families(a);
 
     if (!has_syntax_errors && !a->complaint_count) {
         warn_of_unused_defs(a, &tasks);

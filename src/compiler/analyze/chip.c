@@ -1,6 +1,8 @@
 /* The declarations of chips, and the families of chips that passes and tests are for. */
 #include "compiler/analyze/statement.h"
 
+static const char ascend[] = "ascend"; /* the family that the stock primitives belong to */
+
 static const rc_expr *find_field(const rc_chip_def *chip, const char *name)
 {
     for (size_t i = 0; i < chip->fields.count; i++)
@@ -34,10 +36,10 @@ static void read_traits(rc_analyzer *a, rc_chip_def *chip)
     bool is_like_ascend = find_field(chip, "cube_cores") && find_field(chip, "vector_cores") &&
                           find_field(chip, "dispatch_cycles") && find_field(chip, "start_cycles");
     rc_chip *traits = &chip->traits;
-    traits->family = string_trait(a, chip, "family", is_like_ascend ? "ascend" : chip->name);
+    traits->family = string_trait(a, chip, "family", is_like_ascend ? ascend : chip->name);
     traits->domain = string_trait(a, chip, "domain", traits->family);
-    traits->emit =
-        string_trait(a, chip, "emit", strcmp(traits->family, "ascend") == 0 ? "pypto" : "onnx");
+    is_like_ascend |= strcmp(traits->family, ascend) == 0;
+    traits->emit = string_trait(a, chip, "emit", is_like_ascend ? "pypto" : "onnx");
 
     const rc_expr *runs_onnx = find_trait(a, chip, "runs_onnx", RC_EXPR_BOOL, "true or false");
     traits->runs_onnx = runs_onnx && runs_onnx->integer;
@@ -163,8 +165,21 @@ const char *const *rc_implied_families(rc_analyzer *a, const rc_pass_def *pass)
     return finish(a, &families);
 }
 
-void rc_settle_tests(rc_analyzer *a)
+static const char *family_of(rc_analyzer *a, const rc_op_def *primitive)
 {
+    family_list families = {0};
+    if (add_nearest_families(a, &families, primitive->place.source))
+        return families.items[0];
+    return a->program->chips.count ? a->program->chips.items[0]->traits.family : ascend;
+}
+
+void rc_settle_families(rc_analyzer *a)
+{
+    for (size_t i = 0; i < a->program->operators.count; i++) {
+        rc_op_def *def = a->program->operators.items[i]->def;
+        if (def && !def->domain)
+            def->family = family_of(a, def);
+    }
     for (size_t i = 0; i < a->program->tests.count; i++) {
         rc_test_def *test = a->program->tests.items[i];
         family_list families = {0};

@@ -49,8 +49,8 @@ void rc_settle_passes(rc_analyzer *a);
 /* For a lowering pass that names no family: those that own its primitives, or else those of the
  * chips nearest to its file. NULL if there are none. */
 const char *const *rc_implied_families(rc_analyzer *a, const rc_pass_def *pass);
-/* Gives tests their families, once passes have theirs. */
-void rc_settle_tests(rc_analyzer *a);
+/* Gives primitives and tests their families, once passes have theirs. */
+void rc_settle_families(rc_analyzer *a);
 
 /* ---- lint/ ---- */
 

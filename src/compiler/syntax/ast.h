@@ -156,6 +156,7 @@ typedef struct rc_op_def {
     rc_place place;
     const char *op_type; /* its name in a model */
     const char *domain;  /* NULL for a tile primitive */
+    const char *family;  /* as in rc_declaration */
     int version;
     rc_parameter_def *parameters; /* parallel to the operator's operands */
     bool *is_output_optional;

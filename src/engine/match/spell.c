@@ -18,6 +18,14 @@ static bool refuse(const speller *speller, int operand, const char *problem)
     return rc_refuse(speller->m, "%s of %s %s", op->operands[operand].name, op->name, problem);
 }
 
+/* A meaning that is written out keeps its attributes, so that it is the same for more nodes. */
+static bool keeps_default(const speller *speller, const rc_form *form)
+{
+    const rc_attempt *attempt = speller->m->attempt;
+    return rc_writes_defaults(attempt) ||
+           (attempt->rewriter->meaning_opset && form->spelling == RC_AS_ATTRIBUTE);
+}
+
 static bool has_negative(rc_match *m, rc_term term)
 {
     return rc_term_truth(m, rc_fn_any(m, rc_compare_each(m, term, RC_LT, rc_int(m, 0)))) == RC_TRUE;
@@ -51,7 +59,7 @@ static bool choose_term(const speller *speller, int operand, rc_term *term)
                refuse(speller, operand, "cannot be given in this opset");
     }
     if (!form->is_required && !named->is_variadic && !m->attempt->is_verbatim &&
-        !rc_writes_defaults(m->attempt) && !rc_as_declared(site->op) && !named->is_always_written &&
+        !keeps_default(speller, form) && !rc_as_declared(site->op) && !named->is_always_written &&
         rc_is_default(m, site, operand, given))
         return true;
 
