@@ -35,7 +35,8 @@ static void make_rewriter(rc_job *job)
         settings.any_runtime |= !options->host_fallback;
     }
     settings.fixes_sizes = options->dims.count || options->shapes.count;
-    settings.may_assume = settings.any_runtime || options->opset;
+    settings.may_assume =
+        settings.any_runtime || options->opset || (settings.chip && settings.chip->min_opset);
 
     if (options->inline_functions || (settings.chip && !settings.chip->runs_onnx))
         rc_inline_functions(job->model, false);
