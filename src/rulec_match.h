@@ -49,7 +49,8 @@ typedef struct rc_pass {
 enum {
     RC_RULE_INEXACT = 1, /* ~> */
     RC_RULE_SHARED = 2,
-    RC_RULE_NOP = 4 /* it belongs to the pass `nops` too */
+    RC_RULE_NOP = 4,   /* it belongs to the pass `nops` too */
+    RC_RULE_LAYOUT = 8 /* it calls best_layout() */
 };
 
 enum { RC_ONE_OF = -1, RC_NUMBER = -2 };
@@ -181,6 +182,8 @@ RC_API bool rc_operand_is(rc_match *m, rc_site *site, const char *name, rc_term 
 /* Whether `found` matches a literal or a repeated variable: the same graph value, or equal known
  * contents, with a literal rounded to the dtype that it meets. */
 RC_API bool rc_matches(rc_match *m, rc_term found, rc_term wanted);
+/* rc_matches, where a number also matches a constant of one element that broadcasts as it would. */
+RC_API bool rc_item_is(rc_match *m, rc_term found, rc_term wanted);
 /* Whether each operand not yet mentioned has its default. */
 RC_API bool rc_others_are_default(rc_match *m, rc_site *site);
 /* The operands not yet mentioned, for `...rest`. */

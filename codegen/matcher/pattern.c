@@ -30,7 +30,7 @@ static void match_value(rc_c_emitter *e, subject found, const char *wanted)
 {
     const char *failure =
         found.operand ? rc_format(e->arena, "!rc_operand_is(m, %s, %s)", found.operand, wanted)
-                      : rc_format(e->arena, "!rc_matches(m, %s, %s)", found.value, wanted);
+                      : rc_format(e->arena, "!rc_item_is(m, %s, %s)", found.value, wanted);
     decline_if(e, failure, rc_c_quote(e, found.place));
 }
 

@@ -3,6 +3,8 @@ libengine_la_SOURCES += \
 	src/base/arena.h \
 	src/base/context.c \
 	src/base/context.h \
+	src/base/cut.c \
+	src/base/cut.h \
 	src/base/depfile.c \
 	src/base/depfile.h \
 	src/base/file.c \

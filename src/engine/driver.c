@@ -20,7 +20,7 @@ typedef struct node_pass {
 static const node_pass node_passes[] = {
     {RC_PASS_EXTRACT_CONSTANTS, rc_extract_constant},  {RC_PASS_FOLD, rc_fold},
     {RC_PASS_KNOWN_BRANCHES, rc_resolve_control_flow}, {RC_PASS_SHARE_SHAPES, rc_share_shape},
-    {RC_PASS_COMMON_NODES, rc_merge_with_equal},
+    {RC_PASS_COMMON_NODES, rc_merge_with_equal},       {RC_PASS_DEAD_NODES, rc_prune_outputs},
 };
 
 rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book,
@@ -151,6 +151,8 @@ static void run_to_fixed_point(rc_rewriter *rewriter, int distance)
     uint64_t before = rewriter->rewrites;
     rc_begin_sweep(rewriter, distance);
     drain(rewriter);
+    if (rewriter->layout_rules)
+        rc_choose_layouts(rewriter, drain);
     for (int round = 0; round < MAX_RETRY_ROUNDS && rewriter->rewrites != before; round++) {
         before = rewriter->rewrites;
         retry_rules(rewriter);

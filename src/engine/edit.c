@@ -168,8 +168,11 @@ bool rc_remove_if_dead(rc_rewriter *rewriter, rc_node *node)
     RC_PUSH(rewriter->arena, dying, node);
     while (dying->count) {
         rc_node *next = dying->items[--dying->count];
-        if (!rc_node_is_dead(next))
+        if (!rc_node_is_dead(next)) {
+            if (next->has_subgraphs && next->is_linked)
+                rc_touch(rewriter, next, 0); /* it may have an output to drop */
             continue;
+        }
         const rc_value *output = rc_node_output(next, 0);
         if (rc_node_is(next, RC_OP_Constant) && output && output->fact.tensor)
             rewriter->growth -= rc_constant_cost(output->fact.tensor);
@@ -177,4 +180,12 @@ bool rc_remove_if_dead(rc_rewriter *rewriter, rc_node *node)
         release_inputs(rewriter, next);
     }
     return !node->is_linked;
+}
+
+void rc_remove_if_unused(rc_rewriter *rewriter, rc_value *value)
+{
+    if (value->producer)
+        rc_remove_if_dead(rewriter, value->producer);
+    else if (value->is_initializer && !value->is_input && !rc_value_is_used(value))
+        rc_remove_constant(rewriter, value);
 }

@@ -75,6 +75,12 @@ typedef struct rc_candidate {
 
 typedef RC_VECTOR(rc_candidate) rc_rule_list;
 
+/* A layout to compute a node in: that of its operands once they are transposed by `perm`. */
+typedef struct rc_layout {
+    const int64_t *perm; /* NULL for none */
+    int rank;
+} rc_layout;
+
 typedef struct rc_worklist {
     RC_VECTOR(rc_node_state) states;
     rc_nodes fresh;   /* a stack of new nodes, which go first */
@@ -112,6 +118,8 @@ struct rc_rewriter {
     rc_rule_list *rules;      /* those in force, by the id of their root */
     unsigned stages_in_force; /* a bit for each stage that has its rules among them */
     int deepest_rule;
+    rc_rule_list *layout_rules; /* the stage's own, likewise; NULL if it has none */
+    rc_layout layout;           /* what best_layout() gives */
 
     rc_worklist worklist;
     rc_retries retries;
@@ -190,6 +198,8 @@ bool rc_can_redirect(const rc_rewriter *rewriter, const rc_value *old, const rc_
 void rc_redirect(rc_rewriter *rewriter, rc_value *old, rc_value *equal);
 /* Removes the node if it is dead, along with all that only it used. Returns whether it did. */
 bool rc_remove_if_dead(rc_rewriter *rewriter, rc_node *node);
+/* The same for the node or the initializer that a value comes from. */
+void rc_remove_if_unused(rc_rewriter *rewriter, rc_value *value);
 bool rc_node_is_dead(const rc_node *node);
 void rc_remove_constant(rc_rewriter *rewriter, rc_value *value);
 /* Takes a node out of the table of `expressions`. */

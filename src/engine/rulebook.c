@@ -3,7 +3,8 @@
 static const struct {
     const char *name, *help;
 } engine_passes[] = {
-    [RC_PASS_DEAD_NODES] = {"eliminate_deadend", "Removes nodes whose results nothing uses."},
+    [RC_PASS_DEAD_NODES] = {"eliminate_deadend",
+                            "Removes nodes, and outputs of an If or a Loop, that nothing uses."},
     [RC_PASS_UNUSED_CONSTANTS] = {"eliminate_unused_initializer",
                                   "Removes initializers that nothing uses."},
     [RC_PASS_DUPLICATE_CONSTANTS] = {"eliminate_duplicate_initializer",

@@ -235,6 +235,20 @@ static rc_approximation analyze_tolerance(rc_analyzer *a, const rc_statement *st
                                     : (rc_approximation){.absolute = amount};
 }
 
+static bool calls_best_layout(const rc_expr *expr, void *unused)
+{
+    (void)unused;
+    return expr->kind == RC_EXPR_FUNCTION && strcmp(expr->name, "best_layout") == 0;
+}
+
+static bool asks_for_layout(const rc_rule_def *rule)
+{
+    for (size_t i = 0; i < rule->clauses.count; i++)
+        if (rc_expr_find(rule->clauses.items[i].value, calls_best_layout, NULL))
+            return true;
+    return rc_expr_find(rule->result, calls_best_layout, NULL);
+}
+
 void rc_analyze_rule(rc_analyzer *a, const rc_variant *variant)
 {
     const rc_statement *statement = variant->task.statement;
@@ -269,5 +283,7 @@ void rc_analyze_rule(rc_analyzer *a, const rc_variant *variant)
     if (!statement->tolerance && rule.result->kind == RC_EXPR_VARIABLE &&
         is_first_operand(&all, rule.result->variable))
         rule.flags |= RC_RULE_NOP;
+    if (asks_for_layout(&rule))
+        rule.flags |= RC_RULE_LAYOUT;
     add_rules(a, rule, &all);
 }

@@ -128,6 +128,11 @@ rc_term rc_default_operand(rc_match *m, const rc_site *site, int operand);
 rc_term rc_implied_operand(rc_match *m, const rc_site *site, int operand);
 bool rc_is_default(rc_match *m, const rc_site *site, int operand, rc_term term);
 
+/* ---- number.c ---- */
+
+/* rc_item_is, for an input of that node. */
+bool rc_input_is(rc_match *m, const rc_node *node, rc_term found, rc_term wanted);
+
 /* ---- build.c, spell.c and commit.c ---- */
 
 /* Drafts live in the attempt's arena, so that a rule that declines leaves nothing behind. */

@@ -23,6 +23,19 @@ static bool is_in_force(const rc_rewriter *rewriter, const rc_rule_entry *entry)
     return rc_rule_is_enabled(entry) && !(is_optional && is_barred);
 }
 
+static rc_rule_list *new_lists(rc_rewriter *rewriter)
+{
+    size_t op_count = RC_OP_COUNT + rewriter->book->declared.count;
+    return RC_NEW_ARRAY(rewriter->arena, rc_rule_list, op_count);
+}
+
+static void add_layout_rule(rc_rewriter *rewriter, const rc_rule_entry *entry)
+{
+    if (!rewriter->layout_rules)
+        rewriter->layout_rules = new_lists(rewriter);
+    RC_PUSH(rewriter->arena, &rewriter->layout_rules[entry->root->id], (rc_candidate){0, entry});
+}
+
 static bool add_candidates(rc_rewriter *rewriter, rc_stage stage)
 {
     const rc_rulebook *book = rewriter->book;
@@ -32,6 +45,13 @@ static bool add_candidates(rc_rewriter *rewriter, rc_stage stage)
         if (entry->stage != stage || !is_in_force(rewriter, entry))
             continue;
         has_rules = true;
+        if (entry->rule->flags & RC_RULE_LAYOUT && !rewriter->settings.only) {
+            if (stage == rewriter->stage)
+                add_layout_rule(rewriter, entry);
+            /* Elsewhere it would only decline, which matters to none but an observer. */
+            if (!rewriter->settings.observer)
+                continue;
+        }
         uint64_t traits = rewriter->settings.observer ? 0 : rc_rule_traits(entry);
         RC_PUSH(rewriter->arena, &rewriter->rules[entry->root->id], (rc_candidate){traits, entry});
         if (entry->rule->depth > rewriter->deepest_rule)
@@ -56,11 +76,11 @@ bool rc_enter_stage(rc_rewriter *rewriter, rc_stage stage)
 {
     unsigned keeps = rc_stages[stage].keeps;
     rewriter->stage = stage;
+    rewriter->layout_rules = NULL;
     rewriter->goal = rc_stages[stage].goal;
     rewriter->engine_passes = engine_passes_for(rewriter, rewriter->goal);
     if (!keeps || keeps != rewriter->stages_in_force) {
-        size_t op_count = RC_OP_COUNT + rewriter->book->declared.count;
-        rewriter->rules = RC_NEW_ARRAY(rewriter->arena, rc_rule_list, op_count);
+        rewriter->rules = new_lists(rewriter);
         rewriter->stages_in_force = 0;
         rewriter->deepest_rule = 0;
         rewriter->retries.count = 0;

@@ -11,6 +11,7 @@ libengine_la_SOURCES += \
 	src/engine/match/field.c \
 	src/engine/match/match.h \
 	src/engine/match/meaning.c \
+	src/engine/match/number.c \
 	src/engine/match/operand.c \
 	src/engine/match/pattern.c \
 	src/engine/match/prefilter.c \
@@ -18,4 +19,5 @@ libengine_la_SOURCES += \
 	src/engine/match/require.c \
 	src/engine/match/resolve.c \
 	src/engine/match/shadow.c \
-	src/engine/match/spell.c
+	src/engine/match/spell.c \
+	src/engine/match/turn.c

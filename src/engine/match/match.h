@@ -19,6 +19,9 @@ bool rc_enter_stage(rc_rewriter *rewriter, rc_stage stage);
 bool rc_run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state *state);
 /* Tries one rule. If it declines for a reason that may pass, it joins the rewriter's retries. */
 bool rc_run_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node);
+/* Whether a layout rule could compute the node in that layout, and doing so. */
+bool rc_can_turn(rc_rewriter *rewriter, rc_node *node, rc_layout layout);
+void rc_turn(rc_rewriter *rewriter, rc_node *node, rc_layout layout);
 /* Recognizes a node of another domain as an operator that the rules declare. */
 void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node);
 

@@ -226,8 +226,8 @@ bool rc_operand_is(rc_match *m, rc_site *site, const char *name, rc_term wanted)
 {
     int operand = mention(site, name);
     bool matches = operand >= 0 && (is_absent_input(m, site, operand, wanted) ||
-                                    rc_matches(m, read_operand(m, site, operand),
-                                               rc_normalize_operand(m, site, operand, wanted)));
+                                    rc_input_is(m, site->node, read_operand(m, site, operand),
+                                                rc_normalize_operand(m, site, operand, wanted)));
     m->attempt->steps += matches;
     return matches;
 }

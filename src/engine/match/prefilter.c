@@ -19,7 +19,7 @@ typedef enum reading { NO_NUMBER, ANY_NUMBER, THAT_NUMBER } reading;
 /* Numbers that match are equal as floats, unless a narrower dtype has rounded one of them. */
 static reading read_number(rc_arena *scratch, const rc_fact *fact, float *number)
 {
-    if (fact->rank != 0 || (!fact->tensor && !fact->elements))
+    if (fact->tensor ? fact->tensor->count != 1 : fact->rank != 0 || !fact->elements)
         return NO_NUMBER;
     double real;
     if (fact->elements && rc_dim_is_constant(fact->elements[0]))

@@ -72,10 +72,7 @@ static void hand_over(rc_rewriter *rewriter, rc_node *node, rc_graph *branch)
         rc_node_set_input(branch->results, i, NULL);
         if (rc_value_is_used(node->outputs[i]))
             rc_redirect(rewriter, node->outputs[i], result);
-        if (result->producer)
-            rc_remove_if_dead(rewriter, result->producer);
-        else if (result->is_initializer && !result->is_input && !rc_value_is_used(result))
-            rc_remove_constant(rewriter, result);
+        rc_remove_if_unused(rewriter, result);
     }
 }
 
@@ -121,12 +118,20 @@ static const rc_tensor *no_items(rc_arena *arena, const rc_fact *item)
     return rc_tensor_new(arena, item->dtype, item->rank + 1, shape, &bytes);
 }
 
+static bool never_starts(const rc_node *loop)
+{
+    const rc_value *limit = rc_node_input(loop, 0), *condition = rc_node_input(loop, 1);
+    return (limit && rc_fact_truth(&limit->fact) == RC_FALSE) ||
+           (condition && rc_fact_truth(&condition->fact) == RC_FALSE);
+}
+
 /* A Loop whose body cannot run succeeds only if it has zero iterations. */
 static bool skip_loop(rc_rewriter *rewriter, rc_node *node)
 {
     enum { FIRST_CARRIED_INPUT = 2 };
     const rc_graph *body = rc_node_subgraph(node, 0);
-    if (!body || !body->invalid_node || body->results->input_count != node->output_count + 1)
+    if (!body || !(body->invalid_node || never_starts(node)) ||
+        body->results->input_count != node->output_count + 1)
         return false;
     const rc_tensor **empty =
         RC_NEW_ARRAY(rewriter->scratch, const rc_tensor *, node->output_count);
@@ -134,7 +139,7 @@ static bool skip_loop(rc_rewriter *rewriter, rc_node *node)
         const rc_value *initial = rc_node_input(node, FIRST_CARRIED_INPUT + i);
         if (!rc_value_is_used(node->outputs[i]))
             continue;
-        if (!initial) {
+        if (!initial && body->invalid_node) {
             rc_fact item = rc_onnx_declared_output(rewriter->scratch, body, i + 1);
             const rc_fact *inferred = &rc_node_input(body->results, i + 1)->fact;
             empty[i] = no_items(rewriter->scratch, inferred->rank == RC_NO_RANK ? &item : inferred);
@@ -143,7 +148,8 @@ static bool skip_loop(rc_rewriter *rewriter, rc_node *node)
             return false;
     }
     rc_record_on_node(rewriter, RC_PASS_KNOWN_BRANCHES, node);
-    warn_of_removal(rewriter, "the body", body);
+    if (!never_starts(node))
+        warn_of_removal(rewriter, "the body", body);
     for (size_t i = 0; i < node->output_count; i++) {
         if (empty[i])
             rc_replace_by_constant(rewriter, node->outputs[i], rewriter->scratch, empty[i]);

@@ -55,14 +55,15 @@ static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact
     bool is_constant = has_constant_inputs(node);
     bool may_discard = rc_node_is(node, RC_OP_Where) && node->inputs[0].value->fact.tensor;
     /* DequantizeLinear stays, so that runtimes see the quantized weights, except when lowering. */
-    if (!(is_constant || may_discard) || node->has_subgraphs ||
+    if (!(is_constant || may_discard) || rc_node_is(node, RC_OP_If) ||
         (rc_node_is(node, RC_OP_DequantizeLinear) && !rc_lowers_to_kernels(rewriter)) ||
         would_swell(node) || !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
         return false;
     const rc_fact **inputs = rc_input_facts(rewriter->scratch, node);
     if (!is_constant)
         results[0].tensor = rc_evaluate_discarding(rewriter->scratch, node);
-    else if (rc_evaluate_node(rewriter->scratch, node, inputs, results) != RC_EVALUATED)
+    else if ((node->has_subgraphs ? rc_evaluate_loop : rc_evaluate_node)(
+                 rewriter->scratch, node, inputs, results) != RC_EVALUATED)
         return false;
 
     int64_t cost = 0;

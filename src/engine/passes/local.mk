@@ -6,9 +6,11 @@ libengine_la_SOURCES += \
 	src/engine/passes/hoist.c \
 	src/engine/passes/inline.c \
 	src/engine/passes/inline.h \
+	src/engine/passes/layout.c \
 	src/engine/passes/loadable.c \
 	src/engine/passes/passes.h \
 	src/engine/passes/prepare.c \
+	src/engine/passes/prune.c \
 	src/engine/passes/share_shapes.c \
 	src/engine/passes/upgrade.c \
 	src/engine/passes/upgrade.h \

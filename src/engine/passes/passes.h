@@ -19,11 +19,14 @@ void rc_sweep_constants(rc_rewriter *rewriter, rc_graph *graph);
 void rc_hoist_constants(rc_rewriter *rewriter);
 /* Mends the subgraphs that a runtime would refuse now that it can infer more shapes. */
 void rc_keep_loadable(rc_rewriter *rewriter);
+/* Runs the stage's layout rules on each region where they save Transposes, and then `settle`. */
+void rc_choose_layouts(rc_rewriter *rewriter, void (*settle)(rc_rewriter *rewriter));
 
 /* The passes that look at one node. Each says whether the node is gone. */
 bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);
 bool rc_fold(rc_rewriter *rewriter, rc_node *node);
 bool rc_resolve_control_flow(rc_rewriter *rewriter, rc_node *node);
+bool rc_prune_outputs(rc_rewriter *rewriter, rc_node *node);
 bool rc_share_shape(rc_rewriter *rewriter, rc_node *node);
 bool rc_merge_with_equal(rc_rewriter *rewriter, rc_node *node);
 

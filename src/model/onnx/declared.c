@@ -19,3 +19,16 @@ rc_fact rc_onnx_declared_output(rc_arena *arena, const rc_graph *graph, size_t i
     }
     return (rc_fact){rc_dtype_of_number(type->elem_type), (int)type->shape->n_dim, .dims = dims};
 }
+
+void rc_onnx_drop_outputs(rc_graph *graph, size_t first, const bool *is_needed)
+{
+    if (!graph->wire || graph->wire->outputs.count != graph->results->input_count)
+        return;
+    rc_ports *ports = &graph->wire->outputs;
+    size_t kept = first;
+    for (size_t i = first; i < ports->count; i++)
+        if (is_needed[i - first])
+            ports->items[kept++] = ports->items[i];
+    ports->count = kept;
+    graph->wire->has_lost_outputs = true;
+}

@@ -37,6 +37,7 @@ struct rc_graph_wire {
     rc_str span;
     size_t node_count, initializer_count;
     rc_ports inputs, outputs;
+    bool has_lost_outputs;            /* so `span` declares more than `outputs` has */
     RC_VECTOR(rc_field) other_fields; /* all but the nodes, initializers and declarations */
 };
 

@@ -60,7 +60,8 @@ static bool ports_are_unchanged(rc_writer *writer, const rc_graph *graph)
                                     !port_is_unchanged(writer, port, graph->inputs.items[next++]))
             return false;
     }
-    if (next != graph->inputs.count || graph->results->input_count != wire->outputs.count)
+    if (next != graph->inputs.count || wire->has_lost_outputs ||
+        graph->results->input_count != wire->outputs.count)
         return false;
     for (size_t i = 0; i < wire->outputs.count; i++)
         if (!port_is_unchanged(writer, &wire->outputs.items[i], rc_node_input(graph->results, i)))

@@ -10,6 +10,9 @@ enum {
     MAX_DEPTH = 2 * RC_MAX_GRAPH_DEPTH /* of subgraphs and calls together */
 };
 
+/* Folding a loop may compute this many elements, and each node or iteration counts as some. */
+enum { FOLDING_BUDGET = 1 << 22, STEP_COST = 128 };
+
 typedef struct rc_slot {
     rc_fact fact;
     rc_arena *arena;    /* holds only this value; may be NULL */
@@ -198,6 +201,20 @@ static uint64_t seed_of(const rc_evaluator *evaluator, const rc_node *node)
     return rc_hash_bytes(evaluator->seed, output->name.bytes, output->name.length);
 }
 
+/* Says whether the budget covers the node. Its outputs are counted before they are computed. */
+static bool pay_for(rc_evaluator *evaluator, rc_arena *scratch, const rc_node *node,
+                    const rc_fact *const *inputs)
+{
+    rc_call call = rc_call_new(scratch, node, inputs);
+    if (!node->has_subgraphs)
+        rc_call_infer(&call);
+    *evaluator->budget -= STEP_COST;
+    for (size_t i = 0; i < call.output_count && *evaluator->budget >= 0; i++)
+        if (rc_fact_count(&call.outputs[i]) > 0)
+            *evaluator->budget -= rc_fact_count(&call.outputs[i]);
+    return *evaluator->budget >= 0;
+}
+
 static rc_outcome run_node(rc_evaluator *evaluator, rc_arena *frame, rc_arena *scratch,
                            const rc_node *node)
 {
@@ -209,7 +226,7 @@ static rc_outcome run_node(rc_evaluator *evaluator, rc_arena *frame, rc_arena *s
     }
     const rc_node *specific =
         needs_specializing ? specialize(evaluator, scratch, node, inputs) : node;
-    if (!specific)
+    if (!specific || (evaluator->budget && !pay_for(evaluator, scratch, specific, inputs)))
         return RC_UNSUPPORTED;
 
     const rc_evaluation *evaluation = evaluator->evaluation;
@@ -294,4 +311,49 @@ rc_outcome rc_evaluate(rc_arena *arena, const rc_graph *graph, rc_evaluation *ev
     if (outcome != RC_EVALUATED && !evaluation->stopped_at)
         evaluation->stopped_at = graph->results;
     return outcome;
+}
+
+static bool is_available(const rc_value *value, const bool *is_computed)
+{
+    return !value || is_computed[value->id] || (value->initializer && value->fact.tensor);
+}
+
+/* Whether each node of the subgraphs is an ONNX operator that reads only constants and the values
+ * before it. Rewriting may have left the nodes out of order. */
+static bool is_self_contained(const rc_node *node, bool *is_computed)
+{
+    for (size_t i = 0; i < node->input_count; i++)
+        if (!is_available(node->inputs[i].value, is_computed))
+            return false;
+    const rc_graph *graph;
+    for (size_t i = 0; (graph = rc_node_subgraph(node, i)); i++) {
+        for (size_t k = 0; k < graph->inputs.count; k++)
+            is_computed[graph->inputs.items[k]->id] = true;
+        RC_EACH_NODE (inner, graph)
+            if (!inner->op || inner->op->id >= RC_OP_COUNT || rc_node_is_random(inner) ||
+                !is_self_contained(inner, is_computed))
+                return false;
+        if (!is_self_contained(graph->results, is_computed))
+            return false;
+    }
+    for (size_t i = 0; i < node->output_count; i++)
+        if (node->outputs[i])
+            is_computed[node->outputs[i]->id] = true;
+    return true;
+}
+
+rc_outcome rc_evaluate_loop(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs,
+                            rc_fact *outputs)
+{
+    size_t value_count = node->graph->model->value_count;
+    if (!is_self_contained(node, RC_NEW_ARRAY(arena, bool, value_count)))
+        return RC_UNSUPPORTED;
+    rc_evaluator evaluator = {.evaluation = &(rc_evaluation){0},
+                              .slots = RC_NEW_ARRAY(arena, rc_slot *, value_count),
+                              .runs = MAX_RUNS - FOLDING_BUDGET / STEP_COST,
+                              .budget = &(int64_t){FOLDING_BUDGET}};
+    rc_call call = rc_call_new(arena, node, inputs);
+    rc_run_control(&evaluator, &call);
+    memcpy(outputs, call.outputs, node->output_count * sizeof *outputs);
+    return call.outcome;
 }

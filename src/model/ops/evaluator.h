@@ -11,6 +11,7 @@ typedef struct rc_evaluator {
     const rc_function *function; /* the function that `caller` calls */
     uint64_t seed;               /* differs on each iteration of a loop */
     uint64_t runs;               /* how many graphs have been run */
+    int64_t *budget;             /* the elements that may still be computed; NULL for no limit */
     int depth;
 } rc_evaluator;
 

@@ -40,6 +40,11 @@ typedef enum rc_outcome {
 rc_outcome rc_evaluate_node(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs,
                             rc_fact *outputs);
 
+/* Evaluates a Loop or a Scan. It is unsupported unless the node and its body read nothing from
+ * outside but constants, draw no random numbers, and end after a little work. */
+rc_outcome rc_evaluate_loop(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs,
+                            rc_fact *outputs);
+
 /* The result of a Where whose constant condition discards every undefined element of its operands,
  * as in Where(n < 8, n, Cast(Log(n))). NULL unless those are computed from constants. */
 const rc_tensor *rc_evaluate_discarding(rc_arena *arena, const rc_node *node);
