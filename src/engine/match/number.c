@@ -1,6 +1,7 @@
 /* A number in a pattern matches a constant such as [6] or [[6]], where that acts as a scalar. */
 #include "engine/match/attempt.h"
 
+/* That includes the bounds of a Clip and the value of a Pad. */
 static bool broadcasts_inputs(const rc_op *op)
 {
     switch (op->id) {
@@ -23,6 +24,7 @@ static bool broadcasts_inputs(const rc_op *op)
     case RC_OP_Mod:
     case RC_OP_Mul:
     case RC_OP_Or:
+    case RC_OP_Pad:
     case RC_OP_Pow:
     case RC_OP_PRelu:
     case RC_OP_Sub:

@@ -238,8 +238,8 @@ bool rc_is_default(rc_match *m, const rc_site *site, int operand, rc_term term)
     if (site->op->operands[operand].sets_output_dtype &&
         rc_term_natural_dtype(m, term) != fallback->dtype)
         return false;
-    return rc_matches(m, rc_normalize_operand(m, site, operand, term),
-                      rc_normalize_operand(m, site, operand, fallback));
+    return rc_input_is(m, site->node, rc_normalize_operand(m, site, operand, term),
+                       rc_normalize_operand(m, site, operand, fallback));
 }
 
 static bool is_mentioned(const rc_site *site, int operand)
