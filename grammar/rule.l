@@ -82,6 +82,7 @@ NAME     [A-Za-z_][A-Za-z0-9_]*
 
     /* These are keywords only in their place, so that they stay free as names. */
 "default"/({BLANK}|\n)+[A-Z] return TOKEN_DEFAULT;
+"meaning"/({BLANK}|\n)+[A-Z] return TOKEN_MEANING;
 "within"/({BLANK}|\n)+[0-9.] return TOKEN_WITHIN;
 
 {NAME}     { WORD(RC_SYNTAX_NAME, yytext, yyleng); return TOKEN_NAME; }

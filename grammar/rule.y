@@ -60,7 +60,7 @@ static void yyerror(const rc_place *place, rc_parser *parser, void *scanner, con
 %token USE "use" DEF "def" OP "op" CHIP "chip" PASS "pass" NOP "nop"
 %token DEFAULT "default" SHARED "shared" TEST "test" STAYS "stays" FAILS "fails"
 %token IF "if" IS "is" LET "let" FOR "for" IN "in" REQUIRE "require"
-%token ELSE "else" AND "and" OR "or" NOT "not" WITHIN "within"
+%token ELSE "else" AND "and" OR "or" NOT "not" WITHIN "within" MEANING "meaning"
 %token EXACT "->" INEXACT "~>" REST "..." EQ "==" NE "!=" LE "<=" GE ">="
 
 %type <statement> body block statement simple rewrite outcome origin signature
@@ -119,6 +119,11 @@ simple
                                            $$ = STATEMENT(DEFAULT, .head = rc_syntax_named(node, $2),
                                                           .name = $7, .tail = $expr,
                                                           .clauses = $clauses); }
+    | "meaning" NAME '(' arguments ')' clauses arrow expr
+                                         { rc_syntax *node = CLOSE(CALL, @2, $4);
+                                           $$ = STATEMENT(MEANING, .head = rc_syntax_named(node, $2),
+                                                          .clauses = $clauses, .flags = $arrow,
+                                                          .tail = $expr); }
     | "nop" expr clauses                 { $$ = STATEMENT(RULE, .head = $2, .clauses = $3); }
     | rewrite
     | "shared" rewrite                   { $$ = $2; $$->flags |= RC_RULE_SHARED; }

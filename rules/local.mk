@@ -1,6 +1,8 @@
-# Every .rule file under rules/ is a stock rule, in the order of the paths.
-STOCK_RULES := $(sort $(shell cd $(srcdir) && find rules -name '[!.]*.rule'))
-EXTRA_DIST += $(STOCK_RULES)
+# Every .rule file under rules/ is a stock rule, in the order of the paths. Only `rulec prove` reads
+# the meanings.
+MEANINGS = rules/meanings.rule
+STOCK_RULES := $(filter-out $(MEANINGS),$(sort $(shell cd $(srcdir) && find rules -name '[!.]*.rule')))
+EXTRA_DIST += $(STOCK_RULES) $(MEANINGS)
 
 noinst_LTLIBRARIES += librules.la
 nodist_librules_la_SOURCES = rules/stock.c
@@ -23,4 +25,4 @@ update-passes: $(RULEC_DEPENDENCY)
 	$(RULEC) doc --built-in --root $(srcdir) -o $(srcdir)/docs/passes.md $(STOCK_RULES:%=$(srcdir)/%)
 
 rulesdir = $(pkgdatadir)/rules
-nobase_pkgdata_DATA = $(STOCK_RULES)
+nobase_pkgdata_DATA = $(STOCK_RULES) $(MEANINGS)

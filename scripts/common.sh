@@ -5,7 +5,7 @@ build_packages='autoconf automake bison check flex gcc libc6-dev libprotobuf-c-d
     pkgconf protobuf-c-compiler'
 # shellcheck disable=SC2034
 test_packages='abigail-tools ca-certificates cmake g++ git graphviz groff-base meson ninja-build
-    python3-venv'
+    python3-venv z3'
 requirements=tests/interop/requirements.txt
 jobs=$(nproc)
 

@@ -9,6 +9,29 @@ libchecker_la_SOURCES = \
 	src/checker/harness.h \
 	src/checker/print.c \
 	src/checker/print.h \
+	src/checker/prove/array.c \
+	src/checker/prove/build.c \
+	src/checker/prove/case.c \
+	src/checker/prove/evaluate.c \
+	src/checker/prove/facts.c \
+	src/checker/prove/fold.c \
+	src/checker/prove/function.c \
+	src/checker/prove/goal.c \
+	src/checker/prove/node.c \
+	src/checker/prove/pattern.c \
+	src/checker/prove/prove.c \
+	src/checker/prove/prove.h \
+	src/checker/prove/query.c \
+	src/checker/prove/replay.c \
+	src/checker/prove/replay.h \
+	src/checker/prove/reshape.c \
+	src/checker/prove/scalar.c \
+	src/checker/prove/smt.c \
+	src/checker/prove/smt.h \
+	src/checker/prove/solver.c \
+	src/checker/prove/solver.h \
+	src/checker/prove/symbolic.h \
+	src/checker/prove/type.c \
 	src/checker/random.c \
 	src/checker/random.h \
 	src/checker/search/case.c \

@@ -73,5 +73,5 @@ quietly() {
 on_stock_rules() (
     cd "$top_srcdir"
     # shellcheck disable=SC2046
-    "$@" $(find rules -name '*.rule' | LC_ALL=C sort)
+    "$@" $(find rules -name '*.rule' ! -name meanings.rule | LC_ALL=C sort)
 )

@@ -4,7 +4,7 @@ if exists('b:current_syntax')
 endif
 
 syntax keyword ruleStatement use def op chip pass nop shared test stays fails within
-syntax match ruleStatement "\<default\ze\s\+\u"
+syntax match ruleStatement "\<\%(default\|meaning\)\ze\s\+\u"
 syntax keyword ruleClause if is let for in require else
 syntax keyword ruleLogic and or not
 syntax keyword ruleConstant true false none inf nan

@@ -22,18 +22,17 @@ static void add_opset_filter(rc_text *text, const rc_pass_def *pass, rc_range op
         rc_text_printf(text, " if opset < %d", (int)opsets.high + 1);
 }
 
-static void report_counterexample(rc_text *text, const rc_rule_def *rule,
-                                  const rc_search_result *found)
+void rc_report_counterexample(rc_text *text, const rc_rule_def *rule, const rc_verdict *verdict,
+                              rc_range opsets)
 {
     rc_arena *arena = text->arena;
-    const rc_verdict *verdict = &found->verdict;
     bool is_of_values = verdict->finding == RC_CHANGES_VALUE;
     rc_text_printf(text, "%s", rc_report_start(text->arena, rule->place, "error", rule->variant));
     rc_values graph = rc_test_model_outputs(arena, verdict->original);
     rc_text_printf(text, "%s\n    test %s",
                    is_of_values ? "this rule changes what a graph computes" : verdict->reason,
                    rc_graph_source(arena, &graph, true));
-    add_opset_filter(text, rule->pass, found->opsets);
+    add_opset_filter(text, rule->pass, opsets);
     rc_text_printf(text, " stays;\n");
     if (!is_of_values)
         return;
@@ -89,7 +88,7 @@ rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
         found[i] = rc_search(own, harness, rule + i, &search);
         result.compared += found[i].compared;
         if (found[i].counterexample) {
-            report_counterexample(&text, variants[i], &found[i]);
+            rc_report_counterexample(&text, variants[i], &found[i].verdict, found[i].opsets);
             return (rc_check_result){RC_REFUTED, rc_text_string(&text), result.compared,
                                      found[i].verdict.original->model};
         }

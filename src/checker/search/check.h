@@ -2,7 +2,7 @@
 #ifndef RC_CHECKER_SEARCH_CHECK_H
 #define RC_CHECKER_SEARCH_CHECK_H
 
-#include "checker/harness.h"
+#include "checker/search/run_case.h"
 
 typedef struct rc_check_settings {
     uint64_t seed;
@@ -21,6 +21,10 @@ typedef struct rc_check_result {
 /* `rule` is the index of its first variant. */
 rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
                               const rc_check_settings *settings);
+
+/* With a `test` line for the graph, which refutes the rule at those opsets. */
+void rc_report_counterexample(rc_text *text, const rc_rule_def *rule, const rc_verdict *verdict,
+                              rc_range opsets);
 
 typedef struct rc_guard_tally {
     size_t needed;    /* without one of these, the search refutes its rule */

@@ -16,16 +16,6 @@ typedef struct check_request {
     bool drops_guards;
 } check_request;
 
-static int64_t read_number(rc_command *command, const char *option, const char *digits, int64_t low,
-                           int64_t high)
-{
-    int64_t number;
-    if (!rc_parse_int(rc_str_of(digits), &number) || number < low || number > high)
-        rc_fail_usage(command, "%s takes a whole number from %jd to %jd, not '%s'", option,
-                      (intmax_t)low, (intmax_t)high, digits);
-    return number;
-}
-
 static check_request read_request(rc_command *command)
 {
     check_request wanted = {0};
@@ -43,8 +33,8 @@ static check_request read_request(rc_command *command)
         "Searches for small graphs on which a rule changes what is computed, and prints each as a\n"
         "`test` line. A rule that never fires fails too. This is testing, not proof.",
         options);
-    wanted.settings.effort = (size_t)read_number(command, "--effort", effort, 1, MAX_EFFORT);
-    wanted.settings.seed = (uint64_t)read_number(command, "--seed", seed, 0, INT64_MAX);
+    wanted.settings.effort = (size_t)rc_read_number(command, "--effort", effort, 1, MAX_EFFORT);
+    wanted.settings.seed = (uint64_t)rc_read_number(command, "--seed", seed, 0, INT64_MAX);
     wanted.drops_guards = guards != NULL;
     return wanted;
 }

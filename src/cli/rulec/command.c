@@ -137,6 +137,16 @@ void rc_read_options(rc_command *command, const char *usage, const rc_command_op
         rc_fail_usage(command, "no rule file was given; name at least one FILE.rule");
 }
 
+int64_t rc_read_number(rc_command *command, const char *option, const char *digits, int64_t low,
+                       int64_t high)
+{
+    int64_t number;
+    if (!rc_parse_int(rc_str_of(digits), &number) || number < low || number > high)
+        rc_fail_usage(command, "%s takes a whole number from %jd to %jd, not '%s'", option,
+                      (intmax_t)low, (intmax_t)high, digits);
+    return number;
+}
+
 const rc_program *rc_load_program(rc_command *command)
 {
     RC_PUSH(command->arena, &command->options.folders, rc_stock_rules_folder(command->arena));

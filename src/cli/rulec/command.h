@@ -28,6 +28,9 @@ typedef struct rc_command_option {
 /* Reads the names of the rule files, the shared options, and the command's `own`, whose last row is
  * all zeros. --help prints `usage` and the options, and exits. */
 void rc_read_options(rc_command *command, const char *usage, const rc_command_option *own);
+/* An option's value. Fails unless it is a whole number in that range. */
+int64_t rc_read_number(rc_command *command, const char *option, const char *digits, int64_t low,
+                       int64_t high);
 /* Compiles the files and prints the diagnostics. NULL if there were errors. */
 const rc_program *rc_load_program(rc_command *command);
 /* Fails with RC_ERROR_ARGUMENT. */
@@ -40,6 +43,7 @@ int rc_compile_command(rc_command *command);
 int rc_build_command(rc_command *command);
 int rc_test_command(rc_command *command);
 int rc_check_command(rc_command *command);
+int rc_prove_command(rc_command *command);
 int rc_doc_command(rc_command *command);
 
 #endif

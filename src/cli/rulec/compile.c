@@ -100,6 +100,7 @@ int rc_compile_command(rc_command *command)
         "       rulec build FILE.rule... -o PROGRAM  make an optimizer with your rules\n"
         "       rulec test FILE.rule...              run the inline tests\n"
         "       rulec check FILE.rule...             search for counterexamples\n"
+        "       rulec prove FILE.rule...             prove the rules with an SMT solver\n"
         "       rulec doc FILE.rule... [-o OUT.md]   describe the passes in Markdown\n\n"
         "Each command has its own --help.",
         options);

@@ -7,6 +7,7 @@ rulec_SOURCES = \
 	src/cli/rulec/doc.c \
 	src/cli/rulec/module.c \
 	src/cli/rulec/module.h \
+	src/cli/rulec/prove.c \
 	src/cli/rulec/rulec.c \
 	src/cli/rulec/test.c \
 	src/cli/rulec/toolchain.c \

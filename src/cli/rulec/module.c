@@ -14,16 +14,9 @@ static void *loaded(rc_arena *arena, void *address)
     return address;
 }
 
-rc_harness *rc_load_harness(rc_command *command, const char *pass)
+void rc_compile_harness(rc_harness *harness)
 {
-    rc_arena *arena = command->arena;
-    /* librulec has the defaults among its stock rules, which rulec itself is built without. */
-    command->options.prelude = rc_path_join(arena, rc_stock_rules_folder(arena), "defaults.rule");
-    const rc_program *program = rc_load_program(command);
-    if (!program)
-        return NULL;
-    rc_harness *harness = rc_harness_new(arena, program, pass);
-
+    rc_arena *arena = harness->arena;
     /* The module stays loaded until we exit, but its file can go at once. */
     rc_arena *scratch = rc_arena_new(arena);
     const char *path = rc_format(scratch, "%s/rules.so", rc_scratch_folder(scratch));
@@ -33,6 +26,18 @@ rc_harness *rc_load_harness(rc_command *command, const char *pass)
 
     const rc_rules *(*rules)(void) = loaded(arena, dlsym(module, RC_HARNESS_RULES));
     rc_harness_attach(harness, rules(), loaded(arena, dlsym(module, RC_HARNESS_SNIPPETS)));
+}
+
+rc_harness *rc_load_harness(rc_command *command, const char *pass)
+{
+    rc_arena *arena = command->arena;
+    /* librulec has the defaults among its stock rules, which rulec itself is built without. */
+    command->options.prelude = rc_path_join(arena, rc_stock_rules_folder(arena), "defaults.rule");
+    const rc_program *program = rc_load_program(command);
+    if (!program)
+        return NULL;
+    rc_harness *harness = rc_harness_new(arena, program, pass);
+    rc_compile_harness(harness);
     return harness;
 }
 

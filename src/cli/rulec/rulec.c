@@ -11,10 +11,8 @@ static const struct {
     const char *name;
     int (*run)(rc_command *command);
 } commands[] = {
-    {"build", rc_build_command},
-    {"test", rc_test_command},
-    {"check", rc_check_command},
-    {"doc", rc_doc_command},
+    {"build", rc_build_command}, {"test", rc_test_command}, {"check", rc_check_command},
+    {"prove", rc_prove_command}, {"doc", rc_doc_command},
 };
 
 typedef struct invocation {

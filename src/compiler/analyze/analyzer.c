@@ -96,9 +96,12 @@ static void declare_body(rc_analyzer *a, rc_task block, task_list *tasks)
             declare_body(a, task, tasks);
             break;
         case RC_STATEMENT_DEFAULT:
+        case RC_STATEMENT_MEANING:
+            RC_PUSH(a->arena, tasks, task);
+            break;
         case RC_STATEMENT_RULE:
         case RC_STATEMENT_TEST:
-            if (is_given || task.statement->kind == RC_STATEMENT_DEFAULT)
+            if (is_given)
                 RC_PUSH(a->arena, tasks, task);
             break;
         }
@@ -116,6 +119,8 @@ static void analyze_task(rc_analyzer *a, rc_task task)
         rc_analyze_op(a, task);
     else if (task.statement->kind == RC_STATEMENT_DEFAULT)
         rc_each_variant(a, task, rc_analyze_default);
+    else if (task.statement->kind == RC_STATEMENT_MEANING)
+        rc_each_variant(a, task, rc_analyze_meaning);
     else if (task.statement->kind == RC_STATEMENT_RULE)
         rc_each_variant(a, task, rc_analyze_rule);
     else

@@ -11,8 +11,18 @@ static const struct function {
 #include "rulec_functions.def"
 };
 
-static const struct function *find_function(const char *name)
+/* Only a `meaning` can call these, and only the prover knows them. */
+static const struct function formula_functions[] = {
+    {"indices", "a:*"},   {"at", "**:a"},         {"convert", "*dA:a"},
+    {"opaque", "*aAA:a"}, {"unmodelled", "*:*"},  {"argmax", "*:a"},
+    {"each", "*:*"},      {"over_reals", "**:*"}, {"combine", "**:a"}};
+
+static const struct function *find_function(const rc_analyzer *a, const char *name)
 {
+    for (size_t i = 0; i < RC_COUNT(formula_functions); i++)
+        if (a->statement && a->statement->kind == RC_STATEMENT_MEANING &&
+            strcmp(formula_functions[i].name, name) == 0)
+            return &formula_functions[i];
     for (size_t i = 0; i < RC_COUNT(functions); i++)
         if (strcmp(functions[i].name, name) == 0)
             return &functions[i];
@@ -68,7 +78,7 @@ static bool has_arity(rc_analyzer *a, const struct function *function, const rc_
 
 static unsigned mode_within(const char *function, unsigned mode)
 {
-    if (strcmp(function, "all") == 0 || strcmp(function, "any") == 0)
+    if (rc_str_is_among(rc_str_of(function), "all any each"))
         return mode | RC_ELEMENTWISE;
     return strcmp(function, "known") == 0 ? mode & ~RC_ELEMENTWISE : mode;
 }
@@ -95,7 +105,7 @@ rc_expr *rc_analyze_function(rc_analyzer *a, rc_phrase call, rc_phrase callee, u
     if (reduction)
         return reduction;
     rc_place place = call.syntax->place;
-    const struct function *function = find_function(callee.syntax->name);
+    const struct function *function = find_function(a, callee.syntax->name);
     if (!function)
         report_unknown_callee(a, callee);
     if (!function || !has_arity(a, function, call.syntax))

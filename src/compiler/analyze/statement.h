@@ -25,6 +25,7 @@ bool rc_takes_first_outputs(rc_analyzer *a, const rc_expr *value, const rc_synta
 
 void rc_analyze_rule(rc_analyzer *a, const rc_variant *variant);
 void rc_analyze_default(rc_analyzer *a, const rc_variant *variant);
+void rc_analyze_meaning(rc_analyzer *a, const rc_variant *variant);
 void rc_analyze_test(rc_analyzer *a, const rc_variant *variant);
 /* False, after an error, if there are `count` rules or tests already and that is the limit. */
 bool rc_has_room(rc_analyzer *a, size_t count, const char *what);

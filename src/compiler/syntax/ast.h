@@ -183,6 +183,14 @@ typedef struct rc_default_def {
     const rc_expr *value;
 } rc_default_def;
 
+/* A `meaning` declaration, which only `rulec prove` reads; one for each item of its `for` lists. */
+typedef struct rc_meaning_def {
+    const rc_expr *node; /* a pattern whose operands are only names and wildcards */
+    rc_clauses clauses;  /* lets, and the conditions under which the node runs */
+    const rc_expr *result;
+    bool is_exact;
+} rc_meaning_def;
+
 typedef struct rc_chip_def {
     const char *name;
     rc_place place;
@@ -253,6 +261,7 @@ typedef struct rc_program {
     RC_VECTOR(const rc_operator *) operators;
     RC_VECTOR(const rc_chip_def *) chips;
     RC_VECTOR(rc_default_def) defaults;
+    RC_VECTOR(rc_meaning_def) meanings;
     RC_VECTOR(const rc_pass_def *) passes; /* a parent comes before its children */
     RC_VECTOR(const rc_rule_def *) rules;  /* parallel to rc_rules.rules */
     RC_VECTOR(rc_test_def *) tests;

@@ -50,6 +50,7 @@ typedef enum rc_statement_kind {
     RC_STATEMENT_OP,      /* op name(arguments) -> (outputs) is tail in domain version lets = head
                              clauses; */
     RC_STATEMENT_DEFAULT, /* default head.name = tail clauses; */
+    RC_STATEMENT_MEANING, /* meaning head clauses -> tail; */
     RC_STATEMENT_PASS,    /* pass name(arguments) { body }; a whole file has only the body */
     RC_STATEMENT_RULE,    /* head clauses -> tail within tolerance; a nop has no tail */
     RC_STATEMENT_TEST     /* test head clauses outcome tail; */

@@ -1,0 +1,106 @@
+/* Choosing among cases, and asking what holds in one. */
+#include <stdarg.h>
+
+#include "checker/prove/symbolic.h"
+
+void sym_end(sym_case *c, sym_ending ending, const char *reason)
+{
+    c->reason = reason;
+    longjmp(*c->exit, (int)ending);
+}
+
+void sym_give_up(sym_case *c, const char *format, ...)
+{
+    rc_text reason = {.arena = c->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    rc_text_vprintf(&reason, format, arguments);
+    va_end(arguments);
+    sym_end(c, SYM_UNMODELLED, rc_text_string(&reason));
+}
+
+size_t sym_choose(sym_case *c, size_t count)
+{
+    sym_search *search = c->search;
+    if (!count)
+        sym_end(c, SYM_DECLINES, NULL);
+    if (count == 1)
+        return 0;
+    if (c->choice_count == search->choices.count)
+        RC_PUSH(search->arena, &search->choices, (sym_choice){0, count});
+    return search->choices.items[c->choice_count++].taken;
+}
+
+bool sym_advance(sym_search *search, size_t made)
+{
+    sym_choice *choices = search->choices.items;
+    while (made && ++choices[made - 1].taken == choices[made - 1].count)
+        made--;
+    search->choices.count = made;
+    search->old_choices = made ? made - 1 : 0;
+    return made;
+}
+
+void sym_assume(sym_case *c, smt fact)
+{
+    smt_assume(c->s, fact);
+    if (c->s->is_contradictory && !c->scope_depth)
+        sym_end(c, SYM_DECLINES, NULL);
+}
+
+bool sym_entails(sym_case *c, smt claim)
+{
+    return smt_check(c->search->solver, c->s, smt_not(c->s, claim), SMT_NEARBY) == SMT_UNSAT;
+}
+
+bool sym_decide(sym_case *c, smt condition)
+{
+    condition = smt_simplify(c->s, condition);
+    if (condition->kind == SMT_CONSTANT)
+        return condition->integer;
+    if (condition->has_bound)
+        sym_give_up(c, "a choice that varies along a sum is not modelled");
+    bool answer = sym_choose(c, 2) == 0;
+    smt fact = answer ? condition : smt_not(c->s, condition);
+    /* A scope assumes that an index is in range, and the range may be empty. */
+    bool is_new = c->choice_count > c->search->old_choices && !c->scope_depth;
+    if (is_new && smt_check(c->search->solver, c->s, fact, SMT_NEARBY) == SMT_UNSAT)
+        sym_end(c, SYM_DECLINES, NULL);
+    sym_assume(c, fact);
+    return answer;
+}
+
+int64_t sym_decide_int(sym_case *c, smt number, int64_t low, int64_t high)
+{
+    number = smt_simplify(c->s, number);
+    if (number->kind == SMT_CONSTANT)
+        return number->integer;
+    for (int64_t value = low; value <= high; value++)
+        if (sym_decide(c, smt_equals(c->s, number, value)))
+            return value;
+    sym_give_up(c, "a list whose length or order depends on sizes is not modelled");
+}
+
+void sym_require(sym_case *c, const sym_frame *frame, smt condition)
+{
+    condition = smt_simplify(c->s, condition);
+    if (smt_is(condition, true))
+        return;
+    if (c->element_depth)
+        sym_give_up(c, "a condition inside an element's formula is not modelled");
+    if (frame->is_given) {
+        sym_assume(c, condition);
+        return;
+    }
+    RC_PUSH(c->arena, &c->owed, condition);
+    if (smt_is(condition, false))
+        sym_prove_owed(c);
+}
+
+void sym_note_rank(sym_case *c, size_t rank)
+{
+    if (rank > c->search->max_rank)
+        sym_end(c, SYM_DECLINES, NULL);
+    if (rank > c->highest_rank)
+        c->highest_rank = rank;
+}

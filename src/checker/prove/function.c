@@ -1,0 +1,504 @@
+/* The functions of the rule language, and those that only meanings have. */
+#include "checker/prove/symbolic.h"
+
+typedef struct call {
+    sym_case *c;
+    sym_frame *frame;
+    const rc_expr *expr;
+    sym *args[4];
+    int detail;
+} call;
+
+static sym *map(const call *f, int function, sym *a, sym *b)
+{
+    return sym_map(f->c, f->frame, function, (sym *[]){a, b}, b ? 2 : 1);
+}
+
+static sym *pointwise(call *f)
+{
+    return map(f, f->detail, f->args[0], f->expr->count > 1 ? f->args[1] : NULL);
+}
+
+static sym *all_or_any(call *f)
+{
+    if (!f->detail)
+        return sym_all(f->c, f->args[0]);
+    return map(f, RC_OPERATION_NOT, sym_all(f->c, map(f, RC_OPERATION_NOT, f->args[0], NULL)),
+               NULL);
+}
+
+/* Any fact may be hidden from a rule, so each call may give either answer. */
+static sym *known(call *f)
+{
+    smt_store *s = f->c->s;
+    if (sym_is_built(f->args[0]))
+        sym_give_up(f->c, "whether a new node can be built is not modelled");
+    bool is_unknown = sym_has_unknown(f->args[0]);
+    if (is_unknown || f->frame->is_default || !f->expr->items[0]->needs)
+        return sym_scalar(f->c, smt_bool(s, !is_unknown));
+    return sym_scalar(f->c, smt_variable(s, SMT_BOOL, RC_NO_DTYPE));
+}
+
+static sym *assume(call *f)
+{
+    f->c->search->has_assumption = true;
+    return f->args[0]->kind == SYM_UNKNOWN
+               ? sym_scalar(f->c, smt_variable(f->c->s, SMT_BOOL, RC_NO_DTYPE))
+               : f->args[0];
+}
+
+/* ---- Lists ---- */
+
+static sym *length(call *f)
+{
+    sym *a = f->args[0];
+    if (a->kind == SYM_LIST)
+        return sym_int(f->c, (int64_t)a->count);
+    return a->rank && !(f->frame->is_rule && sym_hides_rank(a)) ? sym_scalar(f->c, a->dims[0])
+                                                                : sym_unknown(f->c);
+}
+
+static smt range_element(sym_case *c, sym *range, sym *const *index)
+{
+    return smt_add(c->s, range->items[0]->term, smt_mul(c->s, range->term, index[0]->term));
+}
+
+static sym *range(call *f)
+{
+    sym_case *c = f->c;
+    smt_store *s = c->s;
+    bool has_start = f->args[1]->kind != SYM_NONE;
+    smt zero = smt_int(s, 0), start = has_start ? sym_integer(c, f->args[0]) : zero;
+    smt end = sym_integer(c, f->args[has_start]);
+    smt step = f->args[2]->kind == SYM_NONE ? smt_int(s, 1) : sym_integer(c, f->args[2]);
+    if (sym_decide(c, smt_equals(s, step, 0)))
+        return sym_unknown(c);
+    smt count = smt_sub(
+        s, zero, sym_compute(c, f->frame, SYM_FLOORDIV, (smt[]){smt_sub(s, start, end), step}, 2));
+    count = smt_is(step, 1) ? smt_sub(s, end, start) : count;
+    count = smt_simplify(s, sym_compute(c, f->frame, SYM_MAX, (smt[]){count, zero}, 2));
+    if (count->kind == SMT_CONSTANT && count->integer <= SYM_MAX_LIST) {
+        smt items[SYM_MAX_LIST];
+        for (int64_t i = 0; i < count->integer; i++)
+            items[i] = smt_add(s, start, smt_mul(s, step, smt_int(s, i)));
+        return sym_list_of_terms(c, items, (size_t)count->integer);
+    }
+    sym *array =
+        sym_array(c, range_element, sym_scalar(c, start), RC_COPY(c->arena, smt, &count, 1), 1);
+    array->term = step;
+    return array;
+}
+
+static sym *sort(call *f)
+{
+    sym_case *c = f->c;
+    sym *list = sym_as_list(c, f->args[0]);
+    if (sym_has_unknown(list))
+        return sym_unknown(c);
+    size_t count;
+    smt *keys = sym_integers(c, list, &count);
+    sym **order = RC_NEW_ARRAY(c->arena, sym *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = i;
+        for (; place && sym_decide(c, smt_lt(c->s, keys[i], keys[order[place - 1]->term->integer]));
+             place--)
+            order[place] = order[place - 1];
+        order[place] = sym_int(c, (int64_t)i);
+    }
+    sym *positions = sym_list_of(c, order, count);
+    return f->detail ? positions : sym_index(c, f->frame, list, positions);
+}
+
+static sym *swap(call *f)
+{
+    sym_case *c = f->c;
+    sym *list = sym_as_list(c, f->args[0]);
+    int64_t count = (int64_t)list->count, places[2];
+    for (size_t i = 0; i < 2; i++) {
+        if (list->kind != SYM_LIST || f->args[i + 1]->kind == SYM_UNKNOWN)
+            return sym_unknown(c);
+        places[i] = sym_decide_int(c, sym_integer(c, f->args[i + 1]), -count, count - 1);
+        places[i] += places[i] < 0 ? count : 0;
+        if (places[i] < 0 || places[i] >= count)
+            return sym_unknown(c);
+    }
+    sym **items = RC_COPY(c->arena, sym *, list->items, list->count);
+    items[places[0]] = list->items[places[1]];
+    items[places[1]] = list->items[places[0]];
+    return sym_list_of(c, items, list->count);
+}
+
+static sym *reduce(call *f)
+{
+    sym_case *c = f->c;
+    sym *a = f->args[0];
+    if (f->expr->count > 1 && f->args[1]->kind != SYM_NONE)
+        return pointwise(f);
+    if (sym_has_unknown(a) || a->kind == SYM_NONE)
+        return sym_unknown(c);
+    if (a->kind == SYM_ARRAY && f->frame->is_formula)
+        return sym_scalar(c, sym_fold(c, f->frame, f->expr->name, f->detail, a));
+    if (a->rank) { /* some number, of which nothing more is known */
+        sym **index = RC_NEW_ARRAY(c->arena, sym *, a->rank);
+        for (size_t i = 0; i < a->rank; i++)
+            index[i] = sym_int(c, 0);
+        smt_sort sort = sym_at(c, a, index)->sort;
+        sort = sort == SMT_BOOL ? SMT_INT : smt_is_float(sort) ? SMT_F64 : sort;
+        return sym_scalar(c, smt_variable(c->s, sort, RC_NO_DTYPE));
+    }
+    if (a->kind != SYM_LIST)
+        return sym_scalar(c, sym_term(c, a));
+    if (!a->count)
+        return f->detail >= SYM_MAX ? sym_unknown(c) : sym_int(c, f->detail == RC_OPERATION_MUL);
+    sym *total = NULL;
+    for (size_t i = 0; i < a->count; i++) {
+        call inner = *f;
+        inner.args[0] = a->items[i];
+        sym *item = a->items[i]->kind == SYM_SCALAR ? a->items[i] : reduce(&inner);
+        if (item->kind == SYM_UNKNOWN)
+            sym_give_up(c, "a reduction of empty lists is not modelled");
+        total = total ? map(f, f->detail, total, item) : item;
+    }
+    return total;
+}
+
+static sym *align(call *f)
+{
+    sym *last = map(f, RC_OPERATION_ADD, f->args[0],
+                    map(f, RC_OPERATION_SUB, f->args[1], sym_int(f->c, 1)));
+    return map(f, RC_OPERATION_MUL, map(f, SYM_FLOORDIV, last, f->args[1]), f->args[1]);
+}
+
+/* ---- Shapes ---- */
+
+static sym *indices_of(sym_case *c, sym *shape)
+{
+    sym *indices = sym_new(c, (sym){.kind = SYM_INDICES});
+    indices->dims = sym_integers(c, shape, &indices->rank);
+    return indices;
+}
+
+static sym *indices(call *f)
+{
+    return indices_of(f->c, f->args[0]);
+}
+
+static sym *broadcast(call *f)
+{
+    sym_case *c = f->c;
+    /* The engine may know the result though an item is unknown. */
+    if (sym_has_unknown(f->args[0]) || sym_has_unknown(f->args[1]))
+        sym_give_up(c, "broadcast() of a shape that is partly unknown is not modelled");
+    size_t rank;
+    sym *first = indices_of(c, f->args[0]);
+    smt *dims = sym_broadcast(c, f->frame, first, indices_of(c, f->args[1]), &rank);
+    return dims ? sym_list_of_terms(c, dims, rank) : sym_unknown(c);
+}
+
+static smt expanded_element(sym_case *c, sym *array, sym *const *index)
+{
+    return sym_at_broadcast(c, array->items[0], array, index);
+}
+
+static sym *expand_to(call *f, sym *a, sym *shape)
+{
+    sym_case *c = f->c;
+    sym *array = sym_as_array(c, a), *wanted = indices_of(c, shape);
+    smt is_shape = smt_bool(c->s, true);
+    for (size_t i = 0; i < wanted->rank; i++)
+        is_shape = smt_and(c->s, is_shape, smt_le(c->s, smt_int(c->s, 0), wanted->dims[i]));
+    if (f->frame->is_formula)
+        sym_require(c, f->frame, is_shape);
+    else if (!sym_decide(c, is_shape))
+        return sym_unknown(c);
+    sym *result = sym_array(c, expanded_element, array, NULL, 0);
+    result->type = array->type;
+    result->dims = sym_broadcast(c, f->frame, array, wanted, &result->rank);
+    if (!result->dims)
+        return sym_unknown(c);
+    if (a->kind != SYM_SCALAR || result->rank != 1 || result->dims[0]->kind != SMT_CONSTANT ||
+        (uint64_t)result->dims[0]->integer > SYM_MAX_LIST)
+        return result;
+    sym_list items = {0};
+    for (int64_t i = 0; i < result->dims[0]->integer; i++)
+        RC_PUSH(c->arena, &items, a);
+    return sym_list_of(c, items.items, items.count);
+}
+
+static sym *expand(call *f)
+{
+    return expand_to(f, f->args[0], f->args[1]);
+}
+
+static sym *filled(call *f)
+{
+    return expand_to(f, sym_int(f->c, f->detail), f->args[0]);
+}
+
+static sym *reshape(call *f)
+{
+    return sym_reshape_as_spelled(f->c, f->frame, sym_as_array(f->c, f->args[0]), f->args[1],
+                                  smt_bool(f->c->s, true));
+}
+
+static smt transposed_element(sym_case *c, sym *array, sym *const *index)
+{
+    sym **moved = RC_NEW_ARRAY(c->arena, sym *, array->rank + 1);
+    for (size_t i = 0; i < array->rank; i++)
+        moved[array->items[1]->items[i]->term->integer] = index[i];
+    return sym_at(c, array->items[0], moved);
+}
+
+static sym *transpose(call *f)
+{
+    sym_case *c = f->c;
+    sym *array = sym_as_array(c, f->args[0]);
+    size_t count;
+    smt *perm = sym_integers(c, f->args[1], &count), *dims = RC_NEW_ARRAY(c->arena, smt, count + 1);
+    int64_t rank = (int64_t)array->rank;
+    uint64_t seen = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t axis = sym_decide_int(c, perm[i], -rank, rank - 1);
+        axis += axis < 0 ? rank : 0;
+        if (axis < 0 || axis >= rank || axis >= 64 || seen >> axis & 1)
+            return sym_unknown(c);
+        seen |= (uint64_t)1 << axis;
+        perm[i] = smt_int(c->s, axis);
+        dims[i] = array->dims[axis];
+    }
+    if (count != array->rank)
+        return sym_unknown(c);
+    sym *result = sym_array(c, transposed_element, array, dims, count);
+    result->items =
+        RC_COPY(c->arena, sym *, ((sym *[]){array, sym_list_of_terms(c, perm, count)}), 2);
+    result->type = array->type;
+    return result;
+}
+
+static smt joined_element(sym_case *c, sym *array, sym *const *index)
+{
+    size_t axis = (size_t)array->detail;
+    sym **own = RC_COPY(c->arena, sym *, index, array->rank);
+    smt *bounds = RC_NEW_ARRAY(c->arena, smt, array->count + 1), element = NULL;
+    bounds[0] = smt_int(c->s, 0);
+    for (size_t i = 0; i < array->count; i++)
+        bounds[i + 1] = smt_add(c->s, bounds[i], array->items[i]->dims[axis]);
+    for (size_t i = array->count; i-- > 0;) {
+        own[axis] = array->count == 1 ? index[axis]
+                                      : sym_scalar(c, smt_sub(c->s, index[axis]->term, bounds[i]));
+        smt args[] = {smt_lt(c->s, index[axis]->term, bounds[i + 1]), NULL, element};
+        args[1] = sym_at(c, array->items[i], own);
+        element = element ? sym_compute(c, array->frame, SYM_WHERE, args, 3) : args[1];
+    }
+    return element;
+}
+
+static sym *concat(call *f)
+{
+    sym_case *c = f->c;
+    sym *parts = sym_as_list(c, f->args[0]);
+    if (!parts->count)
+        return sym_unknown(c);
+    sym **arrays = RC_NEW_ARRAY(c->arena, sym *, parts->count);
+    for (size_t i = 0; i < parts->count; i++)
+        arrays[i] = sym_as_array(c, parts->items[i]);
+    int64_t rank = (int64_t)arrays[0]->rank,
+            axis = sym_decide_int(c, sym_integer(c, f->args[1]), -rank, rank - 1);
+    axis += axis < 0 ? rank : 0;
+    if (axis < 0 || axis >= rank)
+        return sym_unknown(c);
+    smt *dims = RC_COPY(c->arena, smt, arrays[0]->dims, (size_t)rank), fits = smt_bool(c->s, true);
+    for (size_t i = 1; i < parts->count; i++) {
+        fits = smt_and(c->s, fits, smt_bool(c->s, arrays[i]->rank == (size_t)rank));
+        for (int64_t j = 0; j < rank && !smt_is(fits, false); j++) {
+            if (j == axis)
+                dims[j] = smt_add(c->s, dims[j], arrays[i]->dims[j]);
+            else
+                fits = smt_and(c->s, fits, smt_same(c->s, dims[j], arrays[i]->dims[j]));
+        }
+    }
+    if (f->frame->is_formula)
+        sym_require(c, f->frame, fits);
+    else if (!sym_decide(c, fits))
+        return sym_unknown(c);
+    return sym_new(c, (sym){.kind = SYM_ARRAY,
+                            .items = arrays,
+                            parts->count,
+                            dims,
+                            (size_t)rank,
+                            joined_element,
+                            f->frame,
+                            .detail = axis});
+}
+
+/* ---- Elements ---- */
+
+static sym *at(call *f)
+{
+    sym_case *c = f->c;
+    sym *array = sym_as_array(c, f->args[0]), *index = f->args[1];
+    if (index->kind != SYM_LIST || index->count != array->rank)
+        sym_give_up(c, "at() needs an index for each axis");
+    sym **items = RC_NEW_ARRAY(c->arena, sym *, index->count + 1);
+    for (size_t i = 0; i < index->count; i++)
+        items[i] = index->items[i]->digits ? index->items[i]
+                                           : sym_scalar(c, sym_integer(c, index->items[i]));
+    return sym_scalar(c, sym_at(c, array, items));
+}
+
+static smt cast_element(sym_case *c, sym *array, sym *const *index)
+{
+    return sym_cast(c, sym_at(c, array->items[0], index), array->items[0]->type, array->type,
+                    array->term);
+}
+
+/* A rule's cast() is unknown where convert() would wrap, so convert() stands for both. */
+static sym *convert(call *f)
+{
+    sym_case *c = f->c;
+    sym *source = sym_as_array(c, f->args[0]);
+    sym *array = sym_array(c, cast_element, source, source->dims, source->rank);
+    if (f->args[1]->kind != SYM_DTYPE)
+        return sym_unknown(c);
+    array->type = f->args[1]->type;
+    if (f->args[2] && f->args[2]->kind == SYM_LIST && f->args[2]->count == 2) {
+        smt first = sym_term(c, f->args[2]->items[0]);
+        array->term =
+            smt_call(c->s, SMT_INT, "modes", (smt[]){first, sym_term(c, f->args[2]->items[1])}, 2);
+    }
+    return array;
+}
+
+static sym *each(call *f)
+{
+    return f->args[0];
+}
+
+/* From left to right, with broadcasting. */
+static sym *combine(call *f)
+{
+    const char *name = f->expr->items[1]->kind == RC_EXPR_STRING ? f->expr->items[1]->name : "";
+    if (f->args[0]->kind != SYM_LIST || !f->args[0]->count ||
+        !rc_str_is_among(rc_str_of(name), "sum max min"))
+        sym_give_up(f->c, "combine() takes a list, and \"sum\", \"max\" or \"min\"");
+    int function = name[0] == 's' ? RC_OPERATION_ADD : name[1] == 'a' ? SYM_MAX : SYM_MIN;
+    sym *total = f->args[0]->items[0];
+    for (size_t i = 1; i < f->args[0]->count; i++)
+        total = map(f, function, total, f->args[0]->items[i]);
+    return total;
+}
+
+static sym *opaque(call *f)
+{
+    size_t count = 2;
+    while (count < 4 && f->args[count]->kind != SYM_NONE)
+        count++;
+    f->args[0] = sym_scalar(f->c, sym_term(f->c, f->args[0]));
+    return sym_map(f->c, f->frame, SYM_OPAQUE, f->args, count);
+}
+
+static sym *unmodelled(call *f)
+{
+    const rc_expr *what = f->expr->items[0];
+    sym_give_up(f->c, "%s is not modelled", what->kind == RC_EXPR_STRING ? what->name : "a case");
+}
+
+/* ---- where() ---- */
+
+static bool is_costly(const rc_expr *expr, void *unused)
+{
+    (void)unused;
+    return expr->kind == RC_EXPR_NODE ||
+           (expr->kind == RC_EXPR_FUNCTION &&
+            rc_str_is_among(rc_str_of(expr->name), "unmodelled indices reshape"));
+}
+
+/* One condition picks a whole branch. Two numbers can wait for the solver to choose. */
+static sym *where(call *f)
+{
+    sym_case *c = f->c;
+    rc_expr *const *items = f->expr->items;
+    sym *condition = sym_contents(c, f->frame, items[0]), *a = NULL, *b = NULL;
+    if (condition->kind == SYM_UNKNOWN)
+        return condition;
+    bool is_single = condition->kind == SYM_SCALAR ||
+                     (condition->kind == SYM_ARRAY && !condition->rank && !f->frame->is_formula);
+    smt truth = is_single ? smt_simplify(c->s, sym_truth(c, sym_term(c, condition))) : NULL;
+    if (!truth || (truth->kind != SMT_CONSTANT && !rc_expr_find(items[1], is_costly, NULL) &&
+                   !rc_expr_find(items[2], is_costly, NULL))) {
+        a = sym_evaluate(c, f->frame, items[1]);
+        b = sym_evaluate(c, f->frame, items[2]);
+        bool are_numbers = a->kind == SYM_SCALAR && b->kind == SYM_SCALAR &&
+                           (f->frame->is_formula || a->term->sort == b->term->sort);
+        if (!truth || are_numbers ||
+            (c->element_depth && !a->rank && !b->rank && a->kind != SYM_LIST))
+            return sym_map(c, f->frame, SYM_WHERE, (sym *[]){condition, a, b}, 3);
+    }
+    bool is_first = sym_decide(c, truth);
+    return a ? (is_first ? a : b) : sym_evaluate(c, f->frame, items[is_first ? 1 : 2]);
+}
+
+static const struct {
+    const char *name;
+    sym *(*function)(call *f);
+    int detail;
+    bool takes_unknowns;
+} functions[] = {{"at", at, 0, false},
+                 {"all", all_or_any, 0, false},
+                 {"any", all_or_any, true, false},
+                 {"known", known, 0, true},
+                 {"assume", assume, 0, true},
+                 {"len", length, 0, false},
+                 {"range", range, 0, false},
+                 {"ones", filled, 1, false},
+                 {"zeros", filled, 0, false},
+                 {"sort", sort, 0, false},
+                 {"argsort", sort, true, false},
+                 {"swap", swap, 0, false},
+                 {"sum", reduce, RC_OPERATION_ADD, false},
+                 {"prod", reduce, RC_OPERATION_MUL, false},
+                 {"max", reduce, SYM_MAX, false},
+                 {"min", reduce, SYM_MIN, false},
+                 {"argmax", reduce, 0, false},
+                 {"abs", pointwise, SYM_ABS, false},
+                 {"sqrt", pointwise, SYM_SQRT, false},
+                 {"exp", pointwise, SYM_EXP, false},
+                 {"log", pointwise, SYM_LOG, false},
+                 {"round", pointwise, SYM_ROUND, false},
+                 {"floor", pointwise, SYM_FLOOR, false},
+                 {"ceil", pointwise, SYM_CEIL, false},
+                 {"floordiv", pointwise, SYM_FLOORDIV, false},
+                 {"align", align, 0, false},
+                 {"broadcast", broadcast, 0, false},
+                 {"reshape", reshape, 0, false},
+                 {"expand", expand, 0, false},
+                 {"transpose", transpose, 0, false},
+                 {"concat", concat, 0, false},
+                 {"cast", convert, 0, false},
+                 {"convert", convert, 0, false},
+                 {"indices", indices, 0, false},
+                 {"opaque", opaque, 0, false},
+                 {"each", each, 0, false},
+                 {"combine", combine, 0, false},
+                 {"unmodelled", unmodelled, 0, false}};
+
+sym *sym_call(sym_case *c, sym_frame *frame, const rc_expr *expr)
+{
+    call f = {c, frame, .expr = expr};
+    if (strcmp(expr->name, "where") == 0)
+        return where(&f);
+    if (strcmp(expr->name, "over_reals") == 0)
+        return sym_evaluate(c, frame, expr->items[c->is_exact]);
+    for (size_t i = 0; i < RC_COUNT(functions); i++) {
+        if (expr->name[0] != functions[i].name[0] || strcmp(expr->name, functions[i].name) != 0)
+            continue;
+        f.detail = functions[i].detail;
+        for (size_t j = 0; j < expr->count; j++) {
+            f.args[j] = sym_contents(c, frame, expr->items[j]);
+            if (f.args[j]->kind == SYM_UNKNOWN && !functions[i].takes_unknowns)
+                return sym_unknown(c);
+        }
+        return functions[i].function(&f);
+    }
+    sym_give_up(c, "`%s` is not modelled", rc_place_excerpt(c->arena, expr->place));
+}

@@ -1,0 +1,317 @@
+/* Writing queries in SMT-LIB. Names are numbered in order of appearance, so that queries which
+ * differ only in their variables have the same text. No name from a rule file is written. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "checker/prove/solver.h"
+
+typedef struct query {
+    smt_store *s;
+    smt_context context;
+    rc_text declarations, lets, claims;
+    rc_text limits; /* of i64, which slow the solver, and matter only beside large numbers */
+    size_t let_count, label_count;
+    smt_list functions; /* a call of each */
+    bool has_floats, needs_limits;
+} query;
+
+static const char *const formats[] = {
+    [SMT_F16] = "5 11", [SMT_BF16] = "8 8", [SMT_F32] = "8 24", [SMT_F64] = "11 53"};
+
+static const char *sort_name(query *p, smt_sort sort)
+{
+    static const char *const names[] = {[SMT_BOOL] = "Bool",
+                                        [SMT_INT] = "Int",
+                                        [SMT_REAL] = "Real",
+                                        [SMT_BITS] = "(_ BitVec 64)",
+                                        [SMT_OPAQUE] = "Element"};
+    return names[sort] ? names[sort]
+                       : rc_format(p->s->arena, "(_ FloatingPoint %s)", formats[sort]);
+}
+
+/* The shortest decimal that reads as the number, so that 0.1 is a tenth. */
+static void print_real(rc_text *text, double number)
+{
+    rc_text digits = {.arena = text->arena};
+    rc_text_real(&digits, fabs(number), false);
+    const char *mantissa = rc_text_string(&digits), *mark = strchr(mantissa, 'e');
+    long exponent = mark ? strtol(mark + 1, NULL, 10) : 0;
+    rc_text_printf(text, "(%s (%s %.*s%s 1%.*d.0))", number < 0 ? "- 0.0" : "+ 0.0",
+                   exponent < 0 ? "/" : "*", (int)strcspn(mantissa, "e"), mantissa,
+                   strchr(mantissa, '.') ? "" : ".0", (int)labs(exponent), 0);
+}
+
+static void print_constant(rc_text *text, smt term)
+{
+    uint64_t bits;
+    memcpy(&bits, &term->real, sizeof bits);
+    if (term->sort == SMT_BOOL)
+        rc_text_printf(text, term->integer ? "true" : "false");
+    else if (term->sort == SMT_BITS)
+        rc_text_printf(text, "#x%016" PRIx64, (uint64_t)term->integer);
+    else if (term->sort == SMT_INT && term->integer < 0)
+        rc_text_printf(text, "(- %" PRIu64 ")", -(uint64_t)term->integer);
+    else if (term->sort == SMT_INT)
+        rc_text_printf(text, "%" PRId64, term->integer);
+    else if (term->sort == SMT_REAL)
+        print_real(text, term->real);
+    else
+        rc_text_printf(text, "((_ to_fp %s) RNE ((_ to_fp 11 53) #x%016" PRIx64 "))",
+                       formats[term->sort], bits);
+}
+
+static void print_name(rc_text *text, smt term)
+{
+    if (term->kind == SMT_CONSTANT)
+        print_constant(text, term);
+    else
+        rc_text_printf(text, "t%zu", term->label);
+}
+
+static bool is_same_function(smt a, smt b)
+{
+    bool is_same = a->kind == b->kind && a->sort == b->sort && a->integer == b->integer &&
+                   a->count == b->count && (!a->name || smt_is_named(b, a->name));
+    for (size_t i = 0; is_same && i < a->count; i++)
+        is_same = a->args[i]->sort == b->args[i]->sort;
+    return is_same;
+}
+
+static size_t declare_function(query *p, smt call)
+{
+    for (size_t i = 0; i < p->functions.count; i++)
+        if (is_same_function(p->functions.items[i], call))
+            return i;
+    rc_text_printf(&p->declarations, "(declare-fun f%zu (", p->functions.count);
+    for (size_t i = 0; i < call->count; i++)
+        rc_text_printf(&p->declarations, " %s", sort_name(p, call->args[i]->sort));
+    rc_text_printf(&p->declarations, ") %s)\n", sort_name(p, call->sort));
+    RC_PUSH(p->s->arena, &p->functions, call);
+    return p->functions.count - 1;
+}
+
+static void print_wrap(rc_text *text, smt term)
+{
+    double half = ldexp(1, rc_dtype_bits(term->dtype) - 1);
+    double offset = rc_dtype_is_signed(term->dtype) ? half : 0;
+    rc_text_printf(text, "(- (mod (+ ");
+    print_name(text, term->args[0]);
+    rc_text_printf(text, " %.0f) %.0f) %.0f)", offset, 2 * half, offset);
+}
+
+/* By a symbol. The solver does better with a function of which it is told the essentials. */
+static bool is_division(smt term)
+{
+    return term->kind == SMT_BUILTIN && (smt_is_named(term, "div") || smt_is_named(term, "mod")) &&
+           term->args[1]->kind != SMT_CONSTANT;
+}
+
+static void print_application(query *p, smt term)
+{
+    static const char *const names[] = {
+        [SMT_NOT] = "not", [SMT_AND] = "and", [SMT_ITE] = "ite", [SMT_SAME] = "=",
+        [SMT_LE] = "<=",   [SMT_ADD] = "+",   [SMT_MUL] = "*"};
+    rc_text *text = &p->lets;
+    if (term->kind == SMT_READ || term->kind == SMT_CALL || is_division(term))
+        rc_text_printf(text, "(f%zu", declare_function(p, term));
+    else if (term->kind == SMT_CONVERT)
+        rc_text_printf(text, "((_ to_fp %s) RNE", formats[term->sort]);
+    else
+        rc_text_printf(text, "(%s", term->name ? term->name : names[term->kind]);
+    if (term->kind == SMT_BUILTIN &&
+        rc_str_is_among(rc_str_of(term->name), "fp.add fp.sub fp.mul fp.div fp.sqrt"))
+        rc_text_printf(text, " RNE");
+    for (size_t i = 0; i < term->count; i++) {
+        rc_text_printf(text, " ");
+        print_name(text, term->args[i]);
+    }
+    rc_text_printf(text, ")");
+}
+
+static void define(query *p, smt term);
+static void claim(query *p, smt condition);
+
+/* What is known of the real functions that the solver takes as uninterpreted. */
+static void claim_properties(query *p, smt call)
+{
+    smt_store *s = p->s;
+    smt x = call->args[0], zero = smt_real(s, SMT_REAL, 0), one = smt_real(s, SMT_REAL, 1);
+    if (smt_is_named(call, "inverse")) {
+        smt is_zero = smt_same(s, x, zero);
+        claim(p, smt_or(s, is_zero, smt_same(s, smt_mul(s, x, call), one)));
+    } else if (smt_is_named(call, "sqrt")) {
+        smt is_negative = smt_lt(s, x, zero), is_root = smt_same(s, smt_mul(s, call, call), x);
+        claim(p, smt_or(s, is_negative, smt_and(s, is_root, smt_le(s, zero, call))));
+    } else if (smt_is_named(call, "exp")) {
+        smt is_zero = smt_same(s, x, zero);
+        claim(p, smt_lt(s, zero, call));
+        claim(p, smt_same(s, is_zero, smt_same(s, call, one)));
+    }
+}
+
+static void claim_division(query *p, smt term)
+{
+    smt_store *s = p->s;
+    smt a = term->args[0], b = term->args[1], zero = smt_int(s, 0);
+    smt quotient = smt_builtin(s, SMT_INT, "div", a, b);
+    if (term != quotient) {
+        define(p, quotient);
+        return;
+    }
+    smt rest = smt_builtin(s, SMT_INT, "mod", a, b), is_natural = smt_le(s, zero, a);
+    smt is_positive = smt_lt(s, zero, b), is_small = smt_below(s, a, b),
+        is_one = smt_equals(s, b, 1);
+    smt size = smt_ite(s, is_positive, b, smt_sub(s, zero, b));
+    smt divides = smt_same(s, a, smt_add(s, rest, smt_mul(s, b, quotient)));
+    smt halves = smt_le(s, smt_mul(s, smt_int(s, 2), quotient), a);
+    halves = smt_and(s, smt_le(s, zero, quotient), smt_or(s, is_one, halves));
+    divides = smt_and(s, divides, smt_below(s, rest, size));
+    claim(p, smt_or(s, smt_equals(s, b, 0), divides));
+    claim(p, smt_implies(s, smt_and(s, is_natural, is_positive), halves));
+    claim(p, smt_implies(s, is_small, smt_equals(s, quotient, 0)));
+    claim(p, smt_implies(s, is_one, smt_same(s, quotient, a)));
+}
+
+static void define(query *p, smt term)
+{
+    smt_store *s = p->s;
+    p->needs_limits |=
+        term->kind == SMT_WRAP || (term->kind == SMT_CONSTANT && term->integer / INT32_MAX);
+    if (term->visit == s->visit || term->kind == SMT_CONSTANT)
+        return;
+    bool is_symbol = !term->count || term->kind == SMT_FOLD || (smt_is_named(term, "bits")) ||
+                     (term->kind == SMT_READ && p->context == SMT_SURFACE);
+    for (size_t i = 0; i < term->count && !is_symbol; i++)
+        define(p, term->args[i]);
+    if (term->visit == s->visit) /* by a property of an argument */
+        return;
+    term->visit = s->visit;
+    term->label = p->label_count++;
+    p->has_floats |= term->kind != SMT_READ && term->kind != SMT_ITE && term->count &&
+                     (smt_is_float(term->sort) || term->sort == SMT_BITS);
+    if (is_symbol) {
+        rc_text_printf(&p->declarations, "(declare-const t%zu %s)\n", term->label,
+                       sort_name(p, term->sort));
+    } else {
+        rc_text_printf(&p->lets, "(let ((t%zu ", term->label);
+        if (term->kind == SMT_WRAP)
+            print_wrap(&p->lets, term);
+        else
+            print_application(p, term);
+        rc_text_printf(&p->lets, "))\n");
+        p->let_count++;
+    }
+
+    if (term->kind == SMT_VARIABLE && term->is_size) {
+        rc_text_printf(&p->claims, " (<= 0 t%zu)", term->label);
+        rc_text_printf(&p->limits, " (<= t%zu %" PRId64 ")", term->label, SMT_MAX_SIZE);
+    } else if (term->dtype == RC_I64 && term->kind != SMT_WRAP)
+        rc_text_printf(&p->limits, " (<= (- 9223372036854775808) t%zu 9223372036854775807)",
+                       term->label);
+    else if (is_division(term))
+        claim_division(p, term);
+    else if (term->dtype && term->kind != SMT_WRAP)
+        claim(p, smt_fits(s, term, term->dtype));
+    else if (term->kind == SMT_CALL && term->sort == SMT_REAL && term->count == 1 &&
+             term->args[0]->sort == SMT_REAL)
+        claim_properties(p, term);
+}
+
+static void claim(query *p, smt condition)
+{
+    define(p, condition);
+    rc_text_printf(&p->claims, " ");
+    print_name(&p->claims, condition);
+}
+
+static uint64_t symbols_of(smt term, smt_context context)
+{
+    return context == SMT_SURFACE ? term->surface : term->symbols;
+}
+
+static query begin(smt_store *s, smt condition, smt_context context)
+{
+    smt *facts = RC_NEW_ARRAY(s->arena, smt, s->facts.count + 1);
+    for (size_t i = 0; i < s->facts.count; i++)
+        facts[i] = smt_restate(s, s->facts.items[i]);
+    uint64_t reached = symbols_of(condition, context);
+    for (uint64_t before = 0; before != reached;) {
+        before = reached;
+        for (size_t i = 0; i < s->facts.count; i++)
+            if (symbols_of(facts[i], context) & reached)
+                reached |= symbols_of(facts[i], context);
+    }
+
+    query p = {s,
+               context,
+               {.arena = s->arena},
+               {.arena = s->arena},
+               .claims.arena = s->arena,
+               .limits.arena = s->arena,
+               .needs_limits = context == SMT_WHOLE};
+    s->visit++;
+    claim(&p, condition);
+    for (size_t i = 0; i < s->facts.count; i++)
+        if (context == SMT_WHOLE || symbols_of(facts[i], context) & reached ||
+            smt_is(facts[i], false))
+            claim(&p, facts[i]);
+    return p;
+}
+
+static rc_str finish(query *p)
+{
+    rc_text *text = &p->declarations;
+    rc_text_printf(text, "(assert\n%s(and true%s%s)", rc_text_string(&p->lets),
+                   rc_text_string(&p->claims), p->needs_limits ? rc_text_string(&p->limits) : "");
+    for (size_t i = 0; i <= p->let_count; i++)
+        rc_text_add(text, rc_str_of(")"));
+    rc_text_add(text, rc_str_of("\n"));
+    return rc_text_str(text);
+}
+
+smt_answer smt_check(smt_solver *solver, smt_store *s, smt condition, smt_context context)
+{
+    condition = smt_simplify(s, condition);
+    if (s->is_contradictory || smt_is(condition, false))
+        return SMT_UNSAT;
+    if (smt_is(condition, true) && context != SMT_WHOLE)
+        return SMT_SAT;
+    query p = begin(s, condition, context);
+    return smt_solve(solver, s->arena, finish(&p), p.has_floats, NULL, 0);
+}
+
+/* A float comes back as the bits of a double. */
+static void name_value(query *p, smt term, size_t number)
+{
+    bool is_float = smt_is_float(term->sort);
+    term = is_float ? smt_convert(p->s, term, SMT_F64) : term;
+    define(p, term);
+    rc_text_printf(&p->declarations, "(declare-const v%zu %s)\n", number,
+                   sort_name(p, is_float ? SMT_BITS : term->sort));
+    rc_text_printf(&p->claims, is_float ? " (= ((_ to_fp 11 53) v%zu) " : " (= v%zu ", number);
+    print_name(&p->claims, term);
+    rc_text_printf(&p->claims, ")");
+}
+
+smt_answer smt_find_model(smt_solver *solver, smt_store *s, const smt_list *wanted,
+                          smt_value *values)
+{
+    if (s->is_contradictory)
+        return SMT_UNSAT;
+    /* Constants stay out of the query, where an integer would slow the solver of floats. */
+    smt *terms = RC_NEW_ARRAY(s->arena, smt, wanted->count + 1);
+    for (size_t i = 0; i < wanted->count; i++)
+        terms[i] = smt_simplify(s, wanted->items[i]);
+    query p = begin(s, smt_bool(s, true), SMT_WHOLE);
+    size_t count = 0;
+    for (size_t i = 0; i < wanted->count; i++)
+        if (terms[i]->kind != SMT_CONSTANT)
+            name_value(&p, terms[i], count++);
+    smt_value *found = RC_NEW_ARRAY(s->arena, smt_value, count + 1);
+    smt_answer answer = smt_solve(solver, s->arena, finish(&p), p.has_floats, found, count);
+    for (size_t i = 0; i < wanted->count; i++)
+        values[i] = terms[i]->kind == SMT_CONSTANT ? (smt_value){terms[i]->integer, terms[i]->real}
+                                                   : *found++;
+    return answer;
+}

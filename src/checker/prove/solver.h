@@ -1,0 +1,50 @@
+/* An SMT solver that runs as a child process, and the questions that it is asked. */
+#ifndef RC_CHECKER_PROVE_SOLVER_H
+#define RC_CHECKER_PROVE_SOLVER_H
+
+#include "checker/prove/smt.h"
+
+typedef enum smt_answer { SMT_UNSAT, SMT_SAT, SMT_UNKNOWN } smt_answer;
+
+/* The facts that a query carries. Leaving some out can turn unsat into sat, but not the reverse,
+ * and makes the same query come up in many cases. */
+typedef enum smt_context {
+    SMT_SURFACE, /* those connected to the goal, with each element that is read as a variable */
+    SMT_NEARBY,  /* those connected to the goal */
+    SMT_WHOLE
+} smt_context;
+
+typedef struct smt_value {
+    int64_t integer; /* of a truth, an integer or bits */
+    double real;
+} smt_value;
+
+typedef struct smt_solver {
+    rc_arena *arena;
+    const char *program;
+    const char *log_prefix; /* if not NULL, each query is kept in a file whose path begins so */
+    rc_map answers;         /* by the text of the query */
+    size_t query_count;
+    uint64_t spent; /* in units of z3's rlimit, which do not depend on the machine */
+    int process, socket;
+    bool is_scoped; /* whether the last query lies in a `push` */
+} smt_solver;
+
+/* ---- solver.c ---- */
+
+/* The process starts with the first query, and ends with the arena. */
+smt_solver *smt_solver_new(rc_arena *arena, const char *program, const char *log_prefix);
+/* `is_hard` skips the incremental solver, which is quick to start but weak on floats. If the answer
+ * is sat, `values` gets those of the constants v0, v1 and so on. */
+smt_answer smt_solve(smt_solver *solver, rc_arena *scratch, rc_str query, bool is_hard,
+                     smt_value *values, size_t value_count);
+
+/* ---- query.c ---- */
+
+/* Whether the condition can hold together with the facts. */
+smt_answer smt_check(smt_solver *solver, smt_store *s, smt condition, smt_context context);
+/* The same, with all the facts and a value for each of the `wanted` terms. */
+smt_answer smt_find_model(smt_solver *solver, smt_store *s, const smt_list *wanted,
+                          smt_value *values);
+
+#endif

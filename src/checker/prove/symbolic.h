@@ -1,0 +1,340 @@
+/* Running a rule on symbols in place of numbers.
+ *
+ *   sym         what an expression gives: a scalar term, a list, or an array of symbolic shape
+ *   sym_type    a dtype, as the set that it may still be
+ *   sym_site    a node, matched or built, with its operands
+ *   sym_frame   the variables of a rule, a meaning or a default, and how to read its expressions
+ *   sym_case    one run. It fixes what is structure (ranks, axes, alternatives) by sym_choose, and
+ *               the prover runs it again until every sequence of choices has been made.
+ *
+ * Soundness rests on two habits. A case may stand for more graphs than the rule can match, but
+ * never for fewer: an expression is SYM_UNKNOWN only where the engine's is sure to be. And whatever
+ * is not modelled calls sym_give_up. */
+#ifndef RC_CHECKER_PROVE_SYMBOLIC_H
+#define RC_CHECKER_PROVE_SYMBOLIC_H
+
+#include "checker/prove/solver.h"
+#include "compiler/syntax/ast.h"
+
+enum {
+    SYM_MAX_RUN = 3,         /* items in a run of inputs or outputs; 2 if a list has several runs */
+    SYM_MAX_SIGNED_RANK = 2, /* up to this rank, a list of axes is also tried with negative ones */
+    SYM_MAX_LIST = 64
+};
+
+typedef struct sym sym;
+typedef struct sym_case sym_case;
+typedef struct sym_frame sym_frame;
+typedef struct sym_site sym_site;
+typedef RC_VECTOR(sym *) sym_list;
+
+typedef struct sym_type {
+    struct sym_type *parent; /* as in union-find */
+    rc_dtype_set set;
+    bool is_opaque; /* its elements have been read as SMT_OPAQUE */
+    int64_t number;
+} sym_type;
+
+/* An index into a reshaped axis remembers its digits, so that the next Reshape need not divide. */
+typedef struct sym_digit {
+    smt value, radix;
+    /* If it was found by division: the number that was divided, and its place among the parts. */
+    const struct sym_digits *whole;
+    size_t part, part_count;
+} sym_digit;
+
+typedef struct sym_digits {
+    sym_digit *items;
+    size_t count, capacity;
+} sym_digits;
+
+typedef enum sym_kind {
+    SYM_UNKNOWN,
+    SYM_NONE,
+    SYM_SCALAR, /* term, and perhaps digits */
+    SYM_STRING, /* term, a number that stands for the text */
+    SYM_DTYPE,  /* type */
+    SYM_CHIP,   /* frame */
+    SYM_BUNDLE, /* site, for `...rest` */
+    SYM_LIST,   /* items */
+    SYM_ARRAY,  /* dims and element */
+    SYM_INDICES /* dims; only a comprehension takes it */
+} sym_kind;
+
+/* The value matters only if the index is in bounds. */
+typedef smt sym_element(sym_case *c, sym *array, sym *const *index);
+
+struct sym {
+    sym_kind kind;
+    smt term;
+    const sym_digits *digits;
+    sym_type *type; /* of an array, unless a rule computed it */
+    sym **items;    /* of a list; for an array, what `element` works on */
+    size_t count;
+    smt *dims;
+    size_t rank;
+
+    sym_element *element;
+    sym_frame *frame;
+    const rc_expr *expr;
+    int64_t detail;
+
+    bool is_value;     /* of the graph, so that it keeps its dtype wherever it goes */
+    bool is_inspected; /* the rule looks at its contents */
+    bool hides_rank;   /* from the rule */
+    sym_site *site;    /* that makes it */
+    size_t output;
+    sym *run_time_value; /* of an operand whose contents the rule cannot see */
+};
+
+typedef struct sym_binding {
+    const rc_variable *variable;
+    sym *value;
+    struct sym_binding *next;
+} sym_binding;
+
+struct sym_frame {
+    sym_frame *parent;
+    sym_binding *bindings;
+    const rc_clauses *clauses; /* whose lets are computed when they are needed */
+    sym_site *site;            /* whose operands the variables name, by `node` if there is one */
+    const rc_expr *node;
+    smt opset;
+
+    bool is_rule;    /* some facts may be hidden from it */
+    bool is_formula; /* in a `meaning`, where numbers compute as elements do */
+    bool is_given;   /* what must hold for its nodes to run is assumed, and not owed */
+    bool is_default;
+    const char *operator; /* if not NULL, rounding is particular to the operator of this name */
+};
+
+struct sym_site {
+    const rc_operator *op;
+    const rc_meaning_def *meaning; /* NULL if an `op` declaration has it */
+    sym_frame *caller, *frame;
+    const rc_expr *pattern; /* NULL if it is built */
+    sym **seen, **values;   /* by operand: as the rule sees it, and normalized */
+    bool *is_absent;
+    uint64_t computing; /* a bit for each operand that is being worked out */
+    sym_type **types;   /* by the first operand of each type variable */
+    size_t depth;       /* of the meanings that it lies in */
+    size_t part_rank;   /* of a Concat's inputs, once one is chosen */
+};
+
+/* `flag` is true if every element of `array` is. */
+typedef struct sym_universal {
+    smt flag;
+    sym *array;
+    uint64_t inputs; /* a bit for each that it reads, hashed */
+} sym_universal;
+
+typedef struct sym_choice {
+    size_t taken, count;
+} sym_choice;
+
+typedef enum sym_ending {
+    SYM_HOLDS = 1,
+    SYM_DECLINES, /* no graph of this case matches */
+    SYM_DOUBTED,  /* a goal was not proved */
+    SYM_UNMODELLED,
+    SYM_NEEDS_DTYPES /* elements are computed with, so the rule needs a case for each dtype */
+} sym_ending;
+
+/* What lasts from one case to the next. */
+typedef struct sym_search {
+    rc_arena *arena;
+    const rc_program *program;
+    const rc_rule_def *rule;
+    smt_solver *solver;
+    size_t max_rank;
+    bool splits_dtypes;
+    RC_VECTOR(sym_choice) choices;
+    size_t old_choices; /* the case before made these too */
+
+    /* What the verdict has to mention. */
+    size_t max_run;
+    bool has_signed_lists, has_assumption;
+} sym_search;
+
+struct sym_case {
+    rc_arena *arena;
+    sym_search *search;
+    smt_store *s;
+    bool is_exact;
+    smt opset;
+    size_t choice_count, highest_rank, type_count;
+    size_t scope_depth;   /* of facts that will be forgotten, such as the range of a sum */
+    size_t element_depth; /* of calls of sym_at */
+    bool tries_harder;
+
+    bool *is_matched; /* by clause: an `is` that was made along with the pattern */
+    sym_list inputs;
+    RC_VECTOR(sym_universal) universals;
+    RC_VECTOR(const char *) strings;
+    smt_list owed; /* for the result to run */
+    sym *out, *chip;
+    smt doubt; /* the goal that was not proved */
+    smt sides[2];
+
+    jmp_buf *exit;
+    const char *reason;
+};
+
+/* ---- case.c ---- */
+
+_Noreturn void sym_end(sym_case *c, sym_ending ending, const char *reason);
+_Noreturn void sym_give_up(sym_case *c, const char *format, ...) RC_PRINTF(2);
+size_t sym_choose(sym_case *c, size_t count);
+/* Moves on to the next sequence of choices. False after the last. */
+bool sym_advance(sym_search *search, size_t made);
+void sym_assume(sym_case *c, smt fact);
+bool sym_entails(sym_case *c, smt claim);
+/* Makes a case for each answer that is possible. */
+bool sym_decide(sym_case *c, smt condition);
+int64_t sym_decide_int(sym_case *c, smt number, int64_t low, int64_t high);
+/* A condition under which a node runs. */
+void sym_require(sym_case *c, const sym_frame *frame, smt condition);
+void sym_note_rank(sym_case *c, size_t rank);
+
+/* ---- type.c ---- */
+
+sym_type *sym_type_new(sym_case *c, rc_dtype_set set);
+sym_type *sym_type_of(sym_case *c, rc_dtype dtype);
+sym_type *sym_root(sym_type *type);
+rc_dtype_set sym_all_dtypes(void);
+/* These two decline if it cannot be. */
+void sym_narrow(sym_case *c, sym_type *type, rc_dtype_set set);
+void sym_unify(sym_case *c, sym_type *a, sym_type *b);
+bool sym_decide_in(sym_case *c, sym_type *type, rc_dtype_set set);
+bool sym_decide_same(sym_case *c, sym_type *a, sym_type *b);
+rc_dtype sym_decide_dtype(sym_case *c, sym_type *type);
+smt_sort sym_sort(sym_case *c, sym_type *type);
+/* The narrowest dtype that holds every integer that the type may. */
+rc_dtype sym_range(sym_case *c, sym_type *type);
+
+/* ---- scalar.c ---- */
+
+/* It goes on from rc_operation. */
+typedef enum sym_function {
+    SYM_MAX = RC_OPERATION_SLICE + 1,
+    SYM_MIN,
+    SYM_ABS,
+    SYM_SQRT,
+    SYM_EXP,
+    SYM_LOG,
+    SYM_ROUND,
+    SYM_FLOOR,
+    SYM_CEIL,
+    SYM_FLOORDIV,
+    SYM_WHERE,
+    SYM_OPAQUE /* its first argument is the name */
+} sym_function;
+
+smt sym_compute(sym_case *c, const sym_frame *frame, int function, smt *args, size_t count);
+smt sym_literal(sym_case *c, double number);
+smt sym_truth(sym_case *c, smt term);
+/* A computed number as an element of that type, which is taken to hold it. */
+smt sym_store_as(sym_case *c, smt term, sym_type *type);
+/* As ONNX's Cast. `from` is NULL for a computed number, and `modes` may be. */
+smt sym_cast(sym_case *c, smt term, sym_type *from, sym_type *to, smt modes);
+smt sym_bits(sym_case *c, smt integer);
+/* Where a real term divides by zero, or leaves the domain of sqrt or log. */
+smt sym_undefined(sym_case *c, smt term, bool only_where_it_spreads);
+
+/* ---- array.c ---- */
+
+sym *sym_new(sym_case *c, sym value);
+sym *sym_unknown(sym_case *c);
+sym *sym_scalar(sym_case *c, smt term);
+sym *sym_int(sym_case *c, int64_t number);
+sym *sym_string(sym_case *c, rc_str text);
+sym *sym_list_of(sym_case *c, sym **items, size_t count);
+sym *sym_list_of_terms(sym_case *c, const smt *terms, size_t count);
+/* A new input of the graph. */
+sym *sym_input(sym_case *c, sym_type *type, smt *dims, size_t rank);
+sym *sym_array(sym_case *c, sym_element *element, sym *operand, smt *dims, size_t rank);
+
+sym *sym_as_array(sym_case *c, sym *value);
+sym *sym_as_list(sym_case *c, sym *value);
+smt sym_term(sym_case *c, sym *value);
+smt sym_integer(sym_case *c, sym *value);
+/* The integers of a list, or of one number. */
+smt *sym_integers(sym_case *c, sym *value, size_t *count);
+bool sym_has_unknown(const sym *value);
+smt sym_at(sym_case *c, sym *array, sym *const *index);
+smt sym_in_bounds(sym_case *c, const sym *array, sym *const *index);
+sym *sym_row(sym_case *c, sym *array, smt position);
+sym *sym_with_type(sym_case *c, sym *value, sym_type *type);
+
+/* NULL if a rule's shapes do not broadcast. */
+smt *sym_broadcast(sym_case *c, const sym_frame *frame, const sym *a, const sym *b, size_t *rank);
+smt sym_at_broadcast(sym_case *c, sym *array, const sym *whole, sym *const *index);
+sym *sym_map(sym_case *c, sym_frame *frame, int function, sym **operands, size_t count);
+sym *sym_all(sym_case *c, sym *value);
+sym *sym_equal(sym_case *c, sym_frame *frame, sym *a, sym *b);
+
+/* ---- reshape.c ---- */
+
+/* An arbitrary index, with its bounds assumed. */
+sym **sym_any_index(sym_case *c, const sym *array);
+sym *sym_reshape(sym_case *c, sym *array, smt *dims, size_t rank);
+/* With -1 for what is left, and 0 to copy a size unless `allows_zero`. */
+sym *sym_reshape_as_spelled(sym_case *c, const sym_frame *frame, sym *array, sym *shape,
+                            smt allows_zero);
+/* NULL unless the divisor's factors are among the dividend's. */
+smt sym_cancel(sym_case *c, smt dividend, smt divisor);
+
+/* ---- fold.c ---- */
+
+/* `name` is sum, prod, max, min or argmax, and `function` joins two terms of any but the last. */
+smt sym_fold(sym_case *c, const sym_frame *frame, const char *name, int function, sym *array);
+
+/* ---- goal.c ---- */
+
+void sym_instantiate(sym_case *c, const sym_universal *universal, sym *const *index);
+void sym_instantiate_at_reads(sym_case *c, smt term);
+/* Ends the case unless `result` runs, and is the same as `original`. */
+void sym_prove_same(sym_case *c, sym *original, sym *result);
+void sym_prove_owed(sym_case *c);
+
+/* ---- evaluate.c and function.c ---- */
+
+sym_frame *sym_frame_in(sym_case *c, sym_frame *parent);
+void sym_bind(sym_case *c, sym_frame *frame, const rc_variable *variable, sym *value);
+/* NULL if nothing has bound it yet. */
+sym *sym_lookup(sym_case *c, sym_frame *frame, const rc_variable *variable);
+sym *sym_evaluate(sym_case *c, sym_frame *frame, const rc_expr *expr);
+/* The same, for an operand whose contents are needed. */
+sym *sym_contents(sym_case *c, sym_frame *frame, const rc_expr *expr);
+sym *sym_index(sym_case *c, const sym_frame *frame, sym *list, sym *index);
+sym *sym_call(sym_case *c, sym_frame *frame, const rc_expr *call);
+
+/* ---- node.c, pattern.c and build.c ---- */
+
+sym_site *sym_site_new(sym_case *c, sym_frame *caller, const rc_expr *node);
+sym *sym_operand(sym_case *c, sym_site *site, int operand);
+sym *sym_default(sym_case *c, sym_site *site, int operand);
+const rc_default_def *sym_declared_default(const sym_case *c, const sym_site *site, int operand);
+/* The rank that an operand's `count` axes count within. */
+size_t sym_axis_range(sym_case *c, sym_site *site, int operand, size_t count);
+void sym_set_operand(sym_case *c, sym_site *site, int operand, sym *value);
+sym_type *sym_operand_type(sym_case *c, sym_site *site, int operand);
+/* The argument of a node for that operand, or for `...` if it is -1. NULL if there is none. */
+const rc_expr *sym_argument(const rc_expr *node, int operand);
+/* The variable that an argument of a meaning or a default binds, or NULL. */
+const rc_variable *sym_name_of(const rc_expr *argument);
+/* Applies the meaning, and gives the output that the expression asks for. */
+sym *sym_run(sym_case *c, sym_site *site, int output);
+
+/* The most general value that the pattern matches, with its variables bound. */
+sym *sym_generate(sym_case *c, sym_frame *frame, const rc_expr *pattern, sym_site *site,
+                  int operand);
+void sym_generate_operand(sym_case *c, sym_site *site, int operand);
+void sym_match(sym_case *c, sym_frame *frame, sym *value, const rc_expr *pattern);
+/* Whether the rule names the operand, or compares it. */
+bool sym_is_observed(const sym_site *site, int operand);
+bool sym_is_built(const sym *value);
+bool sym_hides_rank(const sym *value);
+sym *sym_build(sym_case *c, sym_frame *frame, const rc_expr *node);
+
+#endif

@@ -1,0 +1,68 @@
+# rulec prove: its verdicts on right and wrong rules, its options, and its exit statuses.
+. "$top_srcdir/tests/support/lib.sh"
+command -v z3 >/dev/null || skip 'z3 is not installed'
+rules=$top_srcdir/tests/checker
+
+check 'each provable rule is proved'
+run 0 rulec prove --strict --rank 4 "$rules/provable.rule"
+
+check 'of the wrong rules, only those that loop are proved'
+run 0 rulec prove --no-replay --effort 1 --table -Wno-loop "$rules/wrong.rule" "$rules/unprovable.rule"
+test "$(awk -F '\t' '$3 == "proved" { print $2 }' printed | uniq | xargs)" = 'swaps_forever undo_each_other'
+
+check 'faults that small graphs do not show are refuted, and each counterexample is a failing test'
+expect 1 'of 11 rules, 0 proved, 11 refuted' rulec prove "$rules/subtle.rule"
+says 'with x = 6.9999995, the result has true at element 0, not false'
+awk -F: '
+    NR == FNR { print; if ($0 ~ /^pass /) split($0, words, " "); pass[FNR] = words[2]; next }
+    /subtle.rule:/ { line = $2 }
+    /^    test / { print "pass " pass[line] " {" $0 " }" }
+' "$rules/subtle.rule" said >pasted.rule
+run 1 rulec test pasted.rule
+grep -q '^11 of [0-9]* tests failed' said
+
+check 'what is neither proved nor refuted says why, and fails only with --strict'
+cat >open.rule <<'EOF'
+pass rough { Sigmoid(x) ~> HardSigmoid(x) within 0.2; }
+pass long { Concat(*xs, axis = k) if len(xs) > 128 -> Concat(*xs[:-1], axis = k); }
+pass foreign { Det(Det(x)) -> x; }
+EOF
+expect 0 'of 3 rules, 0 proved, 1 approximate, 1 never applies, 1 not proved' rulec prove open.rule
+says 'open.rule:2: never applies: no graph meets its guards, to rank 6, runs to 3'
+says 'open.rule:3: not proved: Det has no meaning'
+run 0 rulec prove --strict -p rough open.rule
+run 1 rulec prove --strict -p long open.rule
+run 1 rulec prove --strict -p foreign open.rule
+
+check 'a declared operator is known by its graph or by its formula'
+cat >own.rule <<'EOF'
+op ScaledRelu(x, scale: float) in "com.acme" = Mul(Relu(x), scale)
+  require x.dtype == f32 else "only f32";
+op Mirror(x, axis: axis) in "com.acme";
+meaning Mirror(x, axis = k) if k < x.rank
+  -> [at(x, [*i[:k], x.shape[k] - 1 - i[k], *i[k + 1:]]) for i in indices(x.shape)];
+pass fused { Mul(Relu(x), meaning) if meaning.rank == 0 -> ScaledRelu(x, scale = meaning); }
+pass twice { Mirror(Mirror(x, k), k) -> x; }
+pass once { nop Mirror(x, _); }
+EOF
+expect 0 'of 3 rules, 2 proved, 1 not proved' rulec prove --no-replay --rank 3 own.rule
+says 'own.rule:8: not proved: an element of the result may differ at rank 1'
+
+check 'a saved table fails once a rule that it has as proved no longer is'
+run 0 rulec prove --no-replay --rank 3 --table own.rule
+mv printed verdicts.tsv
+expect 0 'of 2 rules, 2 proved' rulec prove --expect verdicts.tsv own.rule
+sed 's/= Mul(Relu(x), scale)/= Relu(Mul(x, scale))/' own.rule >changed.rule
+expect 1 'of 2 rules, 1 proved, 1 not proved' rulec prove --no-replay --expect verdicts.tsv changed.rule
+
+check 'the queries can be kept, and z3 reads them'
+run 0 rulec prove --rank 2 --smt queries -p twice own.rule
+z3 queries/twice_7_1.smt2 | grep -qx 'sat\|unsat'
+
+check 'a missing solver is named, with what to install'
+expect 1 "cannot run the solver './absent'" rulec prove --solver ./absent -p twice own.rule
+says 'apt install z3'
+
+check 'the functions of meanings are not for rules'
+echo 'Neg(x) -> at(x, []);' >formula.rule
+expect 1 "there is no function named 'at'" rulec prove formula.rule
