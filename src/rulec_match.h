@@ -27,6 +27,7 @@ typedef const struct rc_term_data *rc_term;
 
 typedef enum rc_stage {
     RC_STAGE_UPGRADE,
+    RC_STAGE_DOWNGRADE,
     RC_STAGE_CLEAN,
     RC_STAGE_RECOGNIZE,
     RC_STAGE_FOLD,
@@ -40,7 +41,7 @@ typedef struct rc_pass {
     const char *help;
     int parent; /* an index into rc_rules.passes, or -1 */
     rc_stage stage;
-    int opset; /* for RC_STAGE_UPGRADE: its rules read the opset before, and build this one */
+    int opset;                   /* its rules convert between this opset and the one before; or 0 */
     bool is_optional;            /* it runs only when asked for by name */
     bool writes_defaults;        /* in the nodes that its rules build */
     const char *const *families; /* of the chips that it is for, then NULL; or NULL for any */

@@ -9,7 +9,7 @@
 static void check_onnx(const rc_job *job, const char *path)
 {
     const rc_options *options = &job->options;
-    if (options->no_fuse || options->fp16_matmuls || options->tiles.count)
+    if (options->no_fuse || options->fp16 || options->tiles.count)
         rc_fail(job->model->context, RC_ERROR_ARGUMENT,
                 "--no-fuse, --tile and --precision are for kernels, and %s takes an ONNX model",
                 job->chip);
@@ -42,7 +42,7 @@ static const void *prepare_pypto(const rc_job *job)
     rc_lower_settings settings = {
         .chip = job->chip,
         .no_fuse = options->no_fuse,
-        .fp16_matmuls = options->fp16_matmuls,
+        .fp16_matmuls = options->fp16,
         .host_fallback = options->host_fallback,
         .overrides = options->tiles.items,
         .override_count = options->tiles.count,

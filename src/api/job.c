@@ -18,6 +18,8 @@ void rc_job_begin(rc_job *job)
     job->book = rc_rulebook_new(job->model->arena, job->optimizer->sets, job->optimizer->set_count);
     rc_rulebook_add_defaults(job->book, rc_stock_rules()); /* even without the stock rules */
     rc_options_select(&job->options, job->book);
+    if (job->options.fp16 && !job->chip)
+        rc_rulebook_enable(job->book, rc_str_of("half_precision"), true);
     rc_edit_ports(job->model, &job->options);
     rc_set_input_sizes(job->model, &job->options);
     rc_set_constant_inputs(job->model, &job->options);
@@ -38,7 +40,10 @@ static void make_rewriter(rc_job *job)
     settings.may_assume =
         settings.any_runtime || options->opset || (settings.chip && settings.chip->min_opset);
 
-    if (options->inline_functions || (settings.chip && !settings.chip->runs_onnx))
+    /* Local functions came with opset 15, and older toolchains do not know them. */
+    bool lowers_opset =
+        options->opset && options->opset < rc_opset_version(&job->model->opsets, (rc_str){0});
+    if (options->inline_functions || lowers_opset || (settings.chip && !settings.chip->runs_onnx))
         rc_inline_functions(job->model, false);
     job->rewriter = rc_rewriter_new(job->model->context->call, job->model, job->book, &settings);
 }
@@ -48,7 +53,7 @@ static void try_raising(rc_job *copy, void *unused)
     (void)unused;
     rc_job_begin(copy);
     make_rewriter(copy);
-    rc_raise_opset(copy->rewriter, rc_job_chip(copy)->min_opset);
+    rc_change_opset(copy->rewriter, rc_job_chip(copy)->min_opset);
 }
 
 /* The opset to raise the model to, or 0. A failure to raise it would leave it half converted, so
@@ -73,7 +78,7 @@ void rc_job_optimize(rc_job *job)
     rc_check_explained(job->rewriter);
     int64_t opset = choose_opset(job);
     if (opset)
-        rc_raise_opset(job->rewriter, opset);
+        rc_change_opset(job->rewriter, opset);
     rc_rewrite(job->rewriter);
 }
 

@@ -66,9 +66,12 @@ static const rc_backend *check_call(const optimize_call *call)
         backend->check(job, call->path);
         return backend;
     }
-    if (options->no_fuse || options->fp16_matmuls || options->host_fallback || options->tiles.count)
+    if (options->no_fuse || options->host_fallback || options->tiles.count)
         rc_fail(job->model->context, RC_ERROR_ARGUMENT,
-                "--no-fuse, --tile, --precision and --host-fallback need a --target to lower for");
+                "--no-fuse, --tile and --host-fallback need a --target to lower for");
+    if (options->fp16 && options->rewrite.exact)
+        rc_fail(job->model->context, RC_ERROR_ARGUMENT,
+                "--precision fp16 changes the results, which --exact forbids");
     return NULL;
 }
 

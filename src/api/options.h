@@ -36,7 +36,7 @@ typedef struct rc_options {
     rc_verify_options verify;
     rc_rewrite_settings rewrite;
 
-    bool no_fuse, fp16_matmuls, host_fallback;
+    bool no_fuse, fp16, host_fallback;
     RC_VECTOR(rc_tile_override) tiles;
 } rc_options;
 

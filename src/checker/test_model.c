@@ -99,6 +99,8 @@ rc_range rc_opsets_for(const rc_pass_def *pass)
 {
     if (pass && pass->stage == RC_STAGE_UPGRADE)
         return (rc_range){pass->opset - 1, pass->opset - 1};
+    if (pass && pass->stage == RC_STAGE_DOWNGRADE)
+        return (rc_range){pass->opset, pass->opset};
     return (rc_range){RC_OLDEST_OPSET, RC_NEWEST_OPSET};
 }
 
@@ -106,6 +108,8 @@ int64_t rc_built_opset(const rc_pass_def *pass, rc_platform platform)
 {
     if (pass && pass->stage == RC_STAGE_UPGRADE)
         return pass->opset;
+    if (pass && pass->stage == RC_STAGE_DOWNGRADE)
+        return pass->opset - 1;
     bool is_lowering = pass && pass->stage == RC_STAGE_LOWER;
     return is_lowering && (!platform.chip || rc_leaves_onnx(platform.chip)) ? RC_NEWEST_OPSET
                                                                             : platform.opset;
@@ -134,8 +138,8 @@ typedef struct run {
 static void run_stage(void *data)
 {
     const run *job = data;
-    if (job->pass->stage == RC_STAGE_UPGRADE)
-        rc_raise_opset(job->rewriter, job->pass->opset);
+    if (job->pass->opset)
+        rc_change_opset(job->rewriter, rc_built_opset(job->pass, (rc_platform){0}));
     else if (job->pass->stage == RC_STAGE_LOWER)
         rc_rewrite_to_primitives(job->rewriter);
     else

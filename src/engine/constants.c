@@ -30,7 +30,7 @@ bool rc_can_grow(const rc_rewriter *rewriter, int64_t cost, int64_t credit)
            (uint64_t)total <= rewriter->settings.growth_limit;
 }
 
-static int64_t first_ir_version_with(rc_dtype dtype)
+int64_t rc_first_ir_version_with(rc_dtype dtype)
 {
     static const uint8_t versions[] = {
         [RC_BF16] = 4, [RC_F8E4M3] = 9,  [RC_F8E4M3UZ] = 9, [RC_F8E5M2] = 9,  [RC_F8E5M2UZ] = 9,
@@ -58,7 +58,7 @@ const char *rc_constant_obstacle(const rc_rewriter *rewriter, const rc_value *va
                                  const rc_tensor *contents)
 {
     if (!rc_leaves_onnx(rewriter->settings.chip) &&
-        first_ir_version_with(contents->dtype) > rewriter->model->ir_version)
+        rc_first_ir_version_with(contents->dtype) > rewriter->model->ir_version)
         return "the model's IR version has no constants of that dtype";
     if (would_divide_by_zero(rewriter->scratch, value, contents))
         return "an integer would be divided by a constant zero";

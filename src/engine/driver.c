@@ -169,13 +169,13 @@ static void end_stage(rc_rewriter *rewriter, rc_stage stage)
     }
 }
 
-/* Runs the stage, and those after it that have the same goal. */
-static void run_stages(rc_rewriter *rewriter, rc_stage stage)
+/* Runs the stage, and those after it and before `end` that have the same goal. */
+static void run_stages(rc_rewriter *rewriter, rc_stage stage, rc_stage end)
 {
     rc_begin_run(rewriter, stage);
     run_to_fixed_point(rewriter, 0);
     end_stage(rewriter, stage);
-    while (++stage < RC_STAGE_COUNT && rc_stages[stage].goal == rewriter->goal) {
+    while (++stage < end && rc_stages[stage].goal == rewriter->goal) {
         if (rc_enter_stage(rewriter, stage)) {
             if (rewriter->rewrites)
                 rc_model_sort(rewriter->model);
@@ -190,7 +190,8 @@ static void run_stages(rc_rewriter *rewriter, rc_stage stage)
         rc_model_sort(rewriter->model);
         rc_model_name_values(rewriter->model);
     }
-    rc_explain(rewriter, rewriter->goal);
+    if (end == RC_STAGE_COUNT)
+        rc_explain(rewriter, rewriter->goal);
 }
 
 void rc_resolve_declared_nodes(rc_rewriter *rewriter)
@@ -212,15 +213,19 @@ void rc_resolve_declared_nodes(rc_rewriter *rewriter)
     }
 }
 
-void rc_raise_opset(rc_rewriter *rewriter, int64_t opset)
+void rc_change_opset(rc_rewriter *rewriter, int64_t opset)
 {
-    rc_upgrade(rewriter, opset);
-    end_stage(rewriter, RC_STAGE_UPGRADE);
+    /* Older opsets want attributes where newer ones take inputs, so what can be is folded first. */
+    bool is_lowering = opset < rewriter->opset;
+    if (is_lowering)
+        run_stages(rewriter, RC_STAGE_CLEAN, RC_STAGE_CLEAN + 1);
+    rc_convert_model(rewriter, opset);
+    end_stage(rewriter, is_lowering ? RC_STAGE_DOWNGRADE : RC_STAGE_UPGRADE);
 }
 
 void rc_rewrite(rc_rewriter *rewriter)
 {
-    run_stages(rewriter, RC_STAGE_CLEAN);
+    run_stages(rewriter, RC_STAGE_CLEAN, RC_STAGE_COUNT);
 }
 
 void rc_rewrite_to_primitives(rc_rewriter *rewriter)
@@ -228,5 +233,5 @@ void rc_rewrite_to_primitives(rc_rewriter *rewriter)
     rewriter->goal = RC_GOAL_LOWER;
     if (rc_lowers_to_kernels(rewriter))
         rewriter->build_opset = RC_NEWEST_OPSET;
-    run_stages(rewriter, RC_STAGE_LOWER);
+    run_stages(rewriter, RC_STAGE_LOWER, RC_STAGE_COUNT);
 }

@@ -25,7 +25,7 @@ void rc_resolve_declared_nodes(rc_rewriter *rewriter);
 
 /* Each of these three leaves the model sorted, inferred and named. */
 /* Fails, naming the node, if one cannot be converted. */
-void rc_raise_opset(rc_rewriter *rewriter, int64_t opset);
+void rc_change_opset(rc_rewriter *rewriter, int64_t opset);
 /* The stages that optimize. */
 void rc_rewrite(rc_rewriter *rewriter);
 /* The lower stage. Nodes that no rule could lower stay. */

@@ -113,7 +113,7 @@ struct rc_rewriter {
     unsigned engine_passes;   /* a bit for each that runs in the stage */
     int64_t opset;            /* of the nodes that were read */
     int64_t build_opset;      /* of those that are made */
-    int64_t final_opset;      /* while the opset is being raised, and otherwise 0 */
+    int64_t final_opset;      /* while the opset is being changed, and otherwise 0 */
     int64_t meaning_opset;    /* while a meaning is drafted to be written out, and otherwise 0 */
     rc_rule_list *rules;      /* those in force, by the id of their root */
     unsigned stages_in_force; /* a bit for each stage that has its rules among them */
@@ -226,6 +226,7 @@ int64_t rc_constant_cost(const rc_tensor *tensor);
 /* The bytes that the file would lose with this input, if its node were removed. */
 int64_t rc_input_credit(const rc_use *use);
 bool rc_can_grow(const rc_rewriter *rewriter, int64_t cost, int64_t credit);
+int64_t rc_first_ir_version_with(rc_dtype dtype);
 /* Why the model would be invalid or would not load if `value` had these contents, or NULL. */
 const char *rc_constant_obstacle(const rc_rewriter *rewriter, const rc_value *value,
                                  const rc_tensor *contents);

@@ -5,8 +5,11 @@
 #define RULES_OF(stage) (1u << RC_STAGE_##stage)
 
 const rc_stage_info rc_stages[RC_STAGE_COUNT] = {
-    [RC_STAGE_UPGRADE] = {"upgrade", "These run under `--opset`, before all others.",
-                          RC_GOAL_UPGRADE, .budget = 16},
+    [RC_STAGE_UPGRADE] = {"upgrade",
+                          "These run when `--opset` raises the opset, before all others.",
+                          RC_GOAL_CONVERT, .budget = 16},
+    [RC_STAGE_DOWNGRADE] = {"downgrade", "These run when `--opset` lowers the opset.",
+                            RC_GOAL_CONVERT, .budget = 16},
     [RC_STAGE_CLEAN] = {"clean", "These only simplify, and stay on through the stages that follow.",
                         RC_GOAL_OPTIMIZE, .budget = 16},
     /* Going backwards meets the root of a large pattern before that of a smaller one inside it. */

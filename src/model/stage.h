@@ -9,7 +9,7 @@
 #include "rulec_match.h"
 
 /* What a stage is for. Only optimizations can be turned off, by name or by --exact. */
-typedef enum rc_goal { RC_GOAL_UPGRADE, RC_GOAL_OPTIMIZE, RC_GOAL_LOWER } rc_goal;
+typedef enum rc_goal { RC_GOAL_CONVERT, RC_GOAL_OPTIMIZE, RC_GOAL_LOWER } rc_goal;
 
 typedef struct rc_stage_info {
     const char *name;

@@ -279,11 +279,10 @@ def test_freezing_is_suggested_and_never_assumed(rulec_opt, onnx_file, tmp_path)
     assert [value.name for value in onnx.load(output).graph.input] == ["x"]
 
 
-def test_raising_the_opset(rulec_opt, optimize, tmp_path):
+def test_raising_the_opset(optimize):
     output = optimize(PADS, "--opset", "18", "--verify")
     assert onnx.load(output).opset_import[0].version == 18
     judge.judge(PADS, output)
-    assert rulec_opt(output, "-o", tmp_path / "lower", "--opset", "11", status=None).returncode
 
 
 def test_functions_are_kept_unless_inlined(optimize, onnx_file):

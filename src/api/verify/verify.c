@@ -34,7 +34,7 @@ static rc_tolerance tolerance_of(const rc_job *job)
                               .relative = options->verify.tolerance};
     if (options->verify.has_tolerance)
         tolerance.strictness = tolerance.relative > 0 ? RC_WITHIN_ROUNDING : RC_SAME_NUMBERS;
-    else if (options->fp16_matmuls)
+    else if (options->fp16 && job->chip)
         tolerance.strictness = RC_WITHIN_F16_ROUNDING;
     else if (options->rewrite.exact && !rc_job_lowers(job))
         tolerance.strictness = RC_SAME_NUMBERS;

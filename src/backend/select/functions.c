@@ -74,7 +74,7 @@ static void draft_bodies(const function_writer *w, const rc_nodes *nodes)
     } else if (neediest) {
         rc_log(w->model->context, RC_LOG_NOTE, "the opset is raised to %d, for the meaning of %s",
                (int)opset, neediest->op->name);
-        rc_raise_opset(rewriter, opset);
+        rc_change_opset(rewriter, opset);
     }
 }
 

@@ -183,7 +183,7 @@ static const char *check_stage_failure(const tester *t, rc_failure failure)
 {
     if (t->test->outcome == RC_TEST_FAILS)
         return check_failure(t, failure.message);
-    /* Where no rule converts a node, raising the opset fails. */
+    /* Where no rule converts a node, changing the opset fails. */
     bool stays = t->test->outcome == RC_TEST_STAYS && failure.status == RC_ERROR_UNSUPPORTED;
     return stays && !t->has_fired ? NULL : failure.message;
 }

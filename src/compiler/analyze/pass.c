@@ -133,9 +133,9 @@ static void inherit(rc_analyzer *a, pass_state *pass)
     def->writes_defaults =
         pass->written[WRITE_DEFAULTS] ? pass->values[WRITE_DEFAULTS] : outer->def.writes_defaults;
     def->families = pass->written[FAMILY] ? pass->family : outer->def.families;
-    if (pass->written[OPSET] && def->stage != RC_STAGE_UPGRADE)
+    if (pass->written[OPSET] && rc_stages[def->stage].goal != RC_GOAL_CONVERT)
         rc_complain(a, pass->written[OPSET]->place,
-                    "only a pass of the stage 'upgrade' has an opset")
+                    "only a pass of the stage 'upgrade' or 'downgrade' has an opset")
             ->hint = "to limit a rule, write a guard such as 'if opset >= 13'";
 }
 
@@ -163,6 +163,9 @@ static void fit_stage(rc_analyzer *a, const rc_rule_def *rule)
     if (pass->def.stage == RC_STAGE_UPGRADE && !pass->def.opset)
         rc_complain(a, pass->def.place, "an upgrade needs the opset that it raises to")->hint =
             "write (stage = upgrade, opset = N)";
+    if (pass->def.stage == RC_STAGE_DOWNGRADE && !pass->def.opset)
+        rc_complain(a, pass->def.place, "a downgrade needs the opset that it lowers from")->hint =
+            "write (stage = downgrade, opset = N)";
 }
 
 void rc_settle_passes(rc_analyzer *a)
@@ -180,7 +183,7 @@ void rc_settle_passes(rc_analyzer *a)
     /* These stages run whatever passes are chosen, so `nops` has no say over them. */
     for (size_t i = 0; i < a->rules.count; i++) {
         rc_rule_def *rule = a->rules.items[i];
-        if (rule->pass->stage == RC_STAGE_LOWER || rule->pass->stage == RC_STAGE_UPGRADE)
+        if (!rc_stage_is_optional(rule->pass->stage))
             rule->flags &= ~(unsigned)RC_RULE_NOP;
     }
 }

@@ -122,8 +122,7 @@ static bool is_unconditional(const rc_rule_def *rule)
     for (size_t i = 0; i < rule->clauses.count; i++)
         if (rule->clauses.items[i].kind != RC_CLAUSE_LET)
             return false;
-    return rule->pass->stage != RC_STAGE_UPGRADE && !rule->pass->writes_defaults &&
-           !(rule->flags & RC_RULE_LAYOUT);
+    return !rule->pass->opset && !rule->pass->writes_defaults && !(rule->flags & RC_RULE_LAYOUT);
 }
 
 static bool keeps_freely(rc_stage stage, rc_stage earlier)

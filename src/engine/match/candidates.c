@@ -63,7 +63,7 @@ static bool add_candidates(rc_rewriter *rewriter, rc_stage stage)
 
 static unsigned engine_passes_for(const rc_rewriter *rewriter, rc_goal goal)
 {
-    if (goal == RC_GOAL_UPGRADE || rewriter->settings.only || rewriter->settings.only_pass)
+    if (goal == RC_GOAL_CONVERT || rewriter->settings.only || rewriter->settings.only_pass)
         return 0;
     unsigned passes = 0;
     for (rc_engine_pass pass = 0; pass < RC_PASS_NOPS; pass++)

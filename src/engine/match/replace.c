@@ -280,6 +280,9 @@ static bool is_leaf(const rc_replacement *r, const rc_value *value)
 
 static bool fits_growth_limit(const rc_replacement *r)
 {
+    /* What a toolchain needs is not optional, and a shared weight grows until all users agree. */
+    if (rc_stages[r->attempt->rule->stage].is_binding)
+        return true;
     int64_t cost = 0, credit = 0;
     for (size_t i = 0; i < r->survey.constants.count; i++)
         cost += rc_constant_cost(r->survey.constants.items[i]->value.fact.tensor);

@@ -8,11 +8,11 @@ libengine_la_SOURCES += \
 	src/engine/passes/inline.h \
 	src/engine/passes/layout.c \
 	src/engine/passes/loadable.c \
+	src/engine/passes/opset.c \
+	src/engine/passes/opset.h \
+	src/engine/passes/opset_node.c \
+	src/engine/passes/opset_scan.c \
 	src/engine/passes/passes.h \
 	src/engine/passes/prepare.c \
 	src/engine/passes/prune.c \
-	src/engine/passes/share_shapes.c \
-	src/engine/passes/upgrade.c \
-	src/engine/passes/upgrade.h \
-	src/engine/passes/upgrade_node.c \
-	src/engine/passes/upgrade_scan.c
+	src/engine/passes/share_shapes.c

@@ -10,7 +10,7 @@
 /* Enters the first stage of a goal, marks the values to protect, and removes what nothing uses. */
 void rc_begin_run(rc_rewriter *rewriter, rc_stage stage);
 /* Converts every node to the opset, or fails and names one that it cannot convert. */
-void rc_upgrade(rc_rewriter *rewriter, int64_t opset);
+void rc_convert_model(rc_rewriter *rewriter, int64_t opset);
 /* A function has no initializers, so the constants that rules have made become nodes. */
 void rc_make_constant_nodes(rc_graph *body, int64_t opset);
 /* Removes the graph's unused and duplicate initializers. */

@@ -1,7 +1,7 @@
 /* A Scan of opset 8 runs once for each item of a batch, and later ones have no batch axis. So it
  * becomes an outer Scan over the batch, whose body is the Scan of one item. Rules cannot say this,
  * because they build no subgraphs. */
-#include "engine/passes/upgrade.h"
+#include "engine/passes/opset.h"
 
 static rc_value *item_of(rc_graph *graph, const rc_value *batch)
 {

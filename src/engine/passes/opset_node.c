@@ -1,7 +1,9 @@
-/* Converting one node to the next opset. If that step has rules for the operator, its meaning has
- * changed and one of them has to fire. Otherwise only the form of its operands may have changed,
- * such as an attribute becoming an input. */
-#include "engine/passes/upgrade.h"
+/* Converting one node to the next opset, or the one before. If that step has rules for the
+ * operator, its meaning has changed and one of them has to fire. Any other change is one of
+ * spelling. */
+#include "engine/passes/opset.h"
+
+#include <sys/param.h>
 
 /* The experimental operators, which ONNX withdrew in opset 10 without a successor of that name. */
 static const char experimental[] = "Affine ConstantFill Crop DynamicSlice GRUUnit GivenTensorFill "
@@ -129,16 +131,24 @@ static const char *change_spelling(rc_rewriter *rewriter, rc_node *node, const r
     return convert_by_function(rewriter, node, respell, NULL);
 }
 
-static const char *convert_standard(rc_rewriter *rewriter, rc_node *node)
+typedef RC_VECTOR(const rc_rule_entry *) step_rules;
+
+static step_rules rules_of_step(rc_rewriter *rewriter, const rc_node *node)
+{
+    step_rules rules = {0};
+    const rc_rule_list *all = &rewriter->rules[node->op->id];
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].rule->opset == MAX(rewriter->opset, rewriter->build_opset))
+            RC_PUSH(rewriter->scratch, &rules, all->items[i].rule);
+    return rules;
+}
+
+static const char *raise_standard(rc_rewriter *rewriter, rc_node *node)
 {
     const rc_schema *schema = rc_op_schema(node->op, rewriter->build_opset);
     if (node->schema->since >= rewriter->build_opset)
         return NULL;
-    RC_VECTOR(const rc_rule_entry *) rules = {0};
-    const rc_rule_list *all = &rewriter->rules[node->op->id];
-    for (size_t i = 0; i < all->count; i++)
-        if (all->items[i].rule->opset == rewriter->build_opset)
-            RC_PUSH(rewriter->scratch, &rules, all->items[i].rule);
+    step_rules rules = rules_of_step(rewriter, node);
 
     /* If the version is the same, rules only work around a runtime, and none has to fire. */
     if (schema == node->schema) {
@@ -157,7 +167,7 @@ static const char *convert_standard(rc_rewriter *rewriter, rc_node *node)
     return change_spelling(rewriter, node, schema);
 }
 
-static const char *convert_withdrawn(rc_rewriter *rewriter, rc_node *node)
+static const char *raise_withdrawn(rc_rewriter *rewriter, rc_node *node)
 {
     if (!rc_is_withdrawn(node->op) || rewriter->build_opset <= node->schema->since ||
         rc_remove_if_dead(rewriter, node))
@@ -167,6 +177,20 @@ static const char *convert_withdrawn(rc_rewriter *rewriter, rc_node *node)
                : "ONNX withdrew the operator there";
 }
 
+static const char *lower(rc_rewriter *rewriter, rc_node *node)
+{
+    step_rules rules = rules_of_step(rewriter, node);
+    bool changes = rc_as_declared(node->op) ? rules.count : node->schema->since == rewriter->opset;
+    if (!changes || rc_remove_if_dead(rewriter, node))
+        return NULL;
+    if (rules.count)
+        return convert_by(rewriter, node, rules.items, rules.count);
+    const rc_schema *schema = rc_op_schema(node->op, rewriter->build_opset);
+    return schema ? change_spelling(rewriter, node, schema)
+                  : rc_format(rewriter->scratch, "that opset has no %s, and no rule spells it out",
+                              node->op->name);
+}
+
 /* A node that we do not understand can stay only as long as its operator does not change. */
 static const char *check_unknown(const rc_rewriter *rewriter, const rc_node *node)
 {
@@ -174,19 +198,46 @@ static const char *check_unknown(const rc_rewriter *rewriter, const rc_node *nod
     if (rc_model_function(rewriter->model, node))
         return NULL;
     if (op && rc_op_schema(op, rewriter->opset) != rc_op_schema(op, rewriter->build_opset))
-        return "the operator changes there, and the node is not valid in the opset before";
+        return "the operator changes there, and the node is not valid as it is";
     if (rewriter->build_opset == FIRST_OPSET_WITHOUT_EXPERIMENTS &&
         rc_str_is_among(node->type, experimental))
         return "ONNX withdrew the operator there, and no equivalent is known for its operands";
     return NULL;
 }
 
-const char *rc_upgrade_node(rc_rewriter *rewriter, rc_node *node)
+const char *rc_convert_node(rc_rewriter *rewriter, rc_node *node)
 {
     if (!node->is_linked || node->domain.length)
         return NULL;
     if (!node->op)
         return check_unknown(rewriter, node);
-    return rc_as_declared(node->op) ? convert_withdrawn(rewriter, node)
-                                    : convert_standard(rewriter, node);
+    if (rewriter->build_opset < rewriter->opset)
+        return lower(rewriter, node);
+    return rc_as_declared(node->op) ? raise_withdrawn(rewriter, node)
+                                    : raise_standard(rewriter, node);
+}
+
+const char *rc_dtype_obstacle(rc_arena *arena, const rc_node *node)
+{
+    const rc_schema *schema = node->schema;
+    rc_dtype by_variable[UINT8_MAX + 1] = {0};
+    for (size_t i = 0; i < node->input_count + node->output_count; i++) {
+        bool is_input = i < node->input_count;
+        size_t index = is_input ? i : i - node->input_count;
+        const rc_value *value = is_input ? node->inputs[index].value : node->outputs[index];
+        int place = (is_input ? rc_schema_input : rc_schema_output)(node->op, schema, index);
+        if (!value || place < 0)
+            continue;
+        const rc_form *form = &(is_input ? schema->operands : schema->outputs)[place];
+        rc_dtype dtype = value->fact.sequence ? RC_NO_DTYPE : value->fact.dtype;
+        bool is_known = dtype || value->fact.sequence;
+        rc_dtype *shared = &by_variable[form->type_variable];
+        if (!*shared || form->is_mixed)
+            *shared = dtype;
+        if (is_known && (dtype != *shared || !(schema->dtypes[form->type_variable] >> dtype & 1)))
+            return rc_format(arena, "its %s cannot be %s there",
+                             (is_input ? node->op->operands : node->op->outputs)[place].name,
+                             dtype ? rc_dtype_name(dtype) : "a sequence");
+    }
+    return NULL;
 }
