@@ -16,7 +16,7 @@ extern "C" {
 
 /* Changes when code generated for an earlier one would no longer work. Adding does not change it.
  */
-#define RC_MATCH_VERSION 4
+#define RC_MATCH_VERSION 5
 
 typedef struct rc_match rc_match; /* one attempt at one rule */
 typedef struct rc_site rc_site;   /* a node, as one place in a pattern sees it */
