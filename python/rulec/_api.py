@@ -26,12 +26,14 @@ class Options(TypedDict, total=False):
     enable: Iterable[str]
     skip: Iterable[str]
     exact: bool
+    precision: Literal["fp16", "fp32"]
     any_runtime: bool
     growth_limit: int
     dim: Mapping[str, int | str]
-    shape: Mapping[str, Sequence[int]]
+    shape: Mapping[str, Sequence[int | str | None]]
     set: Mapping[str, float | Sequence[float]]
     distinct_dims: bool
+    inputs: Iterable[str]
     outputs: Iterable[str]
     keep: Iterable[str]
     freeze_inputs: bool
@@ -49,7 +51,6 @@ class Options(TypedDict, total=False):
     self_check: bool
     no_fuse: bool
     tile: Mapping[str, Sequence[int]]
-    precision: Literal["fp16", "fp32"]
     host_fallback: bool
 
 
@@ -89,12 +90,18 @@ _REFUSED = {
 }
 
 
+def _joined(sizes: list[str | None]) -> str:
+    """2x3, or with commas if the name of a size has an x."""
+    words = [str(size) for size in sizes]
+    return ",".join(words) + "," if "x" in "".join(words) else "x".join(words)
+
+
 def _values(value: object) -> list[str | None]:
     """What to set an option to, in turn, for its Python value."""
     if value is None or isinstance(value, bool):
         return [None] if value else []
     if isinstance(value, Mapping):
-        return [f"{name}={'x'.join(map(str, _values(sizes)))}" for name, sizes in value.items()]
+        return [f"{name}={_joined(_values(sizes))}" for name, sizes in value.items()]
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [str(item) for item in value]
     return [str(value)]

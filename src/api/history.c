@@ -12,6 +12,30 @@ rc_model *rc_history_read(rc_arena *parent, const rc_history *history)
                          : rc_onnx_read_bytes(parent, history->bytes, history->data_folder);
 }
 
+static void read_copy(void *data)
+{
+    rc_model **model = data;
+    rc_history *history = (*model)->history;
+    *model = rc_history_read((*model)->arena, history);
+    (*model)->history = history;
+}
+
+rc_model *rc_history_copy(const rc_model *model, const char *option)
+{
+    rc_context *context = model->context;
+    if (model->history->is_optimized)
+        rc_fail(context, RC_ERROR_ARGUMENT, "%s needs a model that has not been optimized yet",
+                option);
+    rc_log_fn *log = context->log;
+    context->log = NULL;
+    rc_model *copy = (rc_model *)model;
+    rc_status status = rc_protect(context, read_copy, &copy);
+    context->log = log;
+    if (status != RC_OK)
+        rc_fail_again(context);
+    return copy;
+}
+
 typedef struct counter {
     rc_model *model;
     rc_arena *scratch;

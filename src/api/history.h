@@ -33,6 +33,9 @@ typedef struct rc_history {
 
 /* Reads the original model again, into a new child of `parent`. The copy has no history. */
 rc_model *rc_history_read(rc_arena *parent, const rc_history *history);
+/* The model as it was loaded, without a second round of warnings. It lasts as long as the
+ * model. Fails, naming the option that needs the copy, if the model has been optimized since. */
+rc_model *rc_history_copy(const rc_model *model, const char *option);
 
 /* Counts the nodes as they are now, as the statistics' `after`. */
 void rc_history_count_nodes(rc_model *model);

@@ -21,7 +21,8 @@ void rc_job_begin(rc_job *job)
     if (job->options.fp16 && !job->chip)
         rc_rulebook_enable(job->book, rc_str_of("half_precision"), true);
     rc_edit_ports(job->model, &job->options);
-    rc_set_input_sizes(job->model, &job->options);
+    if (rc_set_input_sizes(job->model, &job->options))
+        rc_check_replaced_sizes(job->model, &job->options);
     rc_set_constant_inputs(job->model, &job->options);
     if (job->options.rewrite.print_after >> RC_AFTER_LOAD & 1)
         rc_model_dump(job->model, "load");

@@ -18,6 +18,7 @@ libengine_la_SOURCES += \
 	src/api/options.h \
 	src/api/ports.c \
 	src/api/ports.h \
+	src/api/replaced_sizes.c \
 	src/api/save.c \
 	src/api/sizes.c \
 	src/api/sizes.h

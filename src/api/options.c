@@ -1,6 +1,7 @@
 /* Parsing the values of the options that options.def lists. */
 #include "api/options.h"
 
+#include <ctype.h>
 #include <math.h>
 
 typedef struct option option;
@@ -42,8 +43,13 @@ static int64_t parse_count(const setting *setting, rc_str digits)
     return number;
 }
 
-/* The name may itself hold an equals sign. */
-static rc_named_sizes named_sizes(const setting *setting)
+static bool is_label(rc_str text)
+{
+    return text.length && (isalpha((unsigned char)text.bytes[0]) || text.bytes[0] == '_');
+}
+
+/* The name may itself hold an equals sign. A comma may end the sizes. */
+static rc_named_sizes named_sizes(const setting *setting, bool allows_free)
 {
     rc_str value = setting->value;
     const char *equals = memrchr(value.bytes, '=', value.length);
@@ -55,9 +61,15 @@ static rc_named_sizes named_sizes(const setting *setting)
     if (sizes.length == 0)
         return result;
     char separator = memchr(sizes.bytes, ',', sizes.length) ? ',' : 'x';
-    while (sizes.bytes)
-        RC_PUSH(setting->optimizer->arena, &result.sizes,
-                parse_count(setting, rc_next_item(&sizes, separator)));
+    sizes.length -= sizes.bytes[sizes.length - 1] == ',';
+    rc_arena *arena = setting->optimizer->arena;
+    while (sizes.bytes) {
+        rc_str item = rc_next_item(&sizes, separator);
+        bool is_unnamed = rc_str_is_among(item, "? * -1 None");
+        bool is_free = allows_free && (is_unnamed || is_label(item));
+        RC_PUSH(arena, &result.sizes, is_free ? RC_FREE_SIZE : parse_count(setting, item));
+        RC_PUSH(arena, &result.labels, is_free && !is_unnamed ? item : (rc_str){0});
+    }
     return result;
 }
 
@@ -141,7 +153,7 @@ static void set_passes(const setting *setting)
 
 static void add_dim(const setting *setting)
 {
-    rc_named_sizes dim = named_sizes(setting);
+    rc_named_sizes dim = named_sizes(setting, false);
     if (dim.sizes.count != 1)
         refuse_value(setting);
     RC_PUSH(setting->optimizer->arena, (rc_sizes_list *)setting->field, dim);
@@ -173,12 +185,12 @@ static void add_dim_or_bounds(const setting *setting)
 
 static void add_shape(const setting *setting)
 {
-    RC_PUSH(setting->optimizer->arena, (rc_sizes_list *)setting->field, named_sizes(setting));
+    RC_PUSH(setting->optimizer->arena, (rc_sizes_list *)setting->field, named_sizes(setting, true));
 }
 
 static void add_tile(const setting *setting)
 {
-    rc_named_sizes tile = named_sizes(setting);
+    rc_named_sizes tile = named_sizes(setting, false);
     if (tile.sizes.count == 0)
         refuse_value(setting);
     RC_PUSH(setting->optimizer->arena, &setting->optimizer->options.tiles,

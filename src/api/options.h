@@ -6,10 +6,13 @@
 
 typedef RC_VECTOR(rc_str) rc_names;
 
+enum { RC_FREE_SIZE = -1 };
+
 /* NAME=2x3x4 */
 typedef struct rc_named_sizes {
     rc_str name;
-    RC_VECTOR(int64_t) sizes;
+    RC_VECTOR(int64_t) sizes; /* RC_FREE_SIZE where a shape gives no number */
+    rc_names labels;          /* of a shape's free sizes, by axis; empty where there is none */
 } rc_named_sizes;
 
 typedef RC_VECTOR(rc_named_sizes) rc_sizes_list;
@@ -29,7 +32,7 @@ typedef struct rc_options {
     rc_sizes_list dims, shapes; /* a dim with two sizes is free between them */
     rc_names constants;         /* each is INPUT=VALUE */
     bool distinct_dims;
-    rc_names outputs, kept;
+    rc_names inputs, outputs, kept;
     bool freeze_inputs;
     bool inline_functions;
     int64_t opset; /* 0 leaves it */

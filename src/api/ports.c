@@ -1,5 +1,9 @@
 #include "api/ports.h"
 
+#include "api/history.h"
+#include "api/sizes.h"
+#include "model/ops/infer.h"
+
 static const char *printable(const rc_model *model, rc_str name)
 {
     return rc_printable(model->context->call, name);
@@ -114,9 +118,8 @@ static bool is_needed(const rc_value *value)
 }
 
 /* Unlike the passes, this also removes operators that we do not know, since the user asked. */
-static void cut(rc_graph *graph, const rc_values *outputs)
+static void remove_unneeded(rc_graph *graph)
 {
-    rc_graph_set_outputs(graph, outputs->items, outputs->count);
     for (rc_node *node = graph->last, *previous; node; node = previous) {
         previous = node->previous;
         size_t unneeded = 0;
@@ -141,6 +144,69 @@ void rc_warn_of_untyped_outputs(const rc_model *model)
     }
 }
 
+/* ---- Inputs ---- */
+
+/* The dtype and shape of a value of another copy of the model. Only plain names carry over. */
+static rc_fact type_of(rc_model *model, const rc_value *twin)
+{
+    const rc_fact *fact = &twin->fact;
+    if (!fact->dtype || fact->sequence)
+        rc_fail(model->context, RC_ERROR_ARGUMENT,
+                "'%s' is not known to be a tensor of some dtype, so it cannot be an input",
+                printable(model, twin->name));
+    rc_dim *dims = RC_NEW_ARRAY(model->arena, rc_dim, fact->rank > 0 ? (size_t)fact->rank : 0);
+    for (int axis = 0; axis < fact->rank; axis++) {
+        rc_str name = rc_dim_name(twin->graph->model->symbols, fact->dims[axis]);
+        dims[axis] = rc_dim_is_constant(fact->dims[axis]) ? fact->dims[axis]
+                     : name.length                        ? rc_dim_named(model->symbols, name)
+                                                          : rc_dim_fresh_size(model->symbols);
+    }
+    return (rc_fact){.dtype = fact->dtype, .rank = fact->rank, .dims = dims};
+}
+
+static void make_input(rc_value *value, rc_fact type)
+{
+    rc_node *producer = value->producer;
+    if (producer) { /* it may still be needed for its other outputs */
+        rc_node_set_output(producer, value->index, rc_value_new(value->graph, (rc_str){0}));
+        producer->is_edited = true;
+    }
+    value->producer = NULL;
+    value->initializer = NULL;
+    value->is_initializer = false;
+    value->is_input = true;
+    value->fact = type;
+}
+
+/* The types come from a copy, since inference would also learn contents that no longer hold. */
+static void cut_at_inputs(rc_model *model, const rc_options *options)
+{
+    rc_graph *graph = model->graph;
+    rc_model *copy = rc_history_copy(model, "--inputs");
+    rc_set_input_sizes(copy, &(rc_options){.distinct_dims = options->distinct_dims});
+    rc_infer_graph(rc_arena_new(model->context->call), copy->graph);
+    rc_values listed = listed_values(model, &options->inputs);
+    rc_values twins = listed_values(copy, &options->inputs), old = graph->inputs;
+
+    graph->inputs = (rc_values){0};
+    for (size_t i = 0; i < listed.count; i++) {
+        if (!listed.items[i]->is_input)
+            make_input(listed.items[i], type_of(model, twins.items[i]));
+        RC_PUSH(model->arena, &graph->inputs, listed.items[i]);
+    }
+    remove_unneeded(graph);
+    for (size_t i = 0; i < old.count; i++) {
+        rc_value *input = old.items[i];
+        if (find_value(&listed, input->name) < listed.count)
+            continue;
+        if (input->use_count || input->is_kept)
+            RC_PUSH(model->arena, &graph->inputs, input);
+        else
+            input->is_input = input->is_initializer = false;
+    }
+    rc_model_name_values(model);
+}
+
 void rc_edit_ports(rc_model *model, const rc_options *options)
 {
     if (options->freeze_inputs)
@@ -153,6 +219,9 @@ void rc_edit_ports(rc_model *model, const rc_options *options)
     }
     if (options->outputs.count) {
         rc_values outputs = listed_values(model, &options->outputs);
-        cut(model->graph, &outputs);
+        rc_graph_set_outputs(model->graph, outputs.items, outputs.count);
+        remove_unneeded(model->graph);
     }
+    if (options->inputs.count)
+        cut_at_inputs(model, options);
 }

@@ -4,7 +4,7 @@
 
 #include "api/options.h"
 
-/* Applies --freeze-inputs, --outputs and --keep, to a model not yet inferred. */
+/* Applies --freeze-inputs, --outputs, --inputs and --keep, to a model not yet inferred. */
 void rc_edit_ports(rc_model *model, const rc_options *options);
 
 /* For after --outputs, once the model has been inferred. */

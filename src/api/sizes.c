@@ -95,15 +95,15 @@ static void interpret_names(rc_model *model, bool trusts_none)
 
 /* ---- Binding ---- */
 
-static void substitute(binder *b, rc_dim symbol, int64_t size)
+static void substitute(binder *b, rc_dim symbol, rc_dim value)
 {
     rc_symbols *symbols = b->model->symbols;
-    define(b, name_of(b, symbol), rc_dim_of(size));
+    define(b, name_of(b, symbol), value);
     for (size_t i = 0; i < b->dims.count; i++)
-        *b->dims.items[i] = rc_dim_substitute(symbols, *b->dims.items[i], symbol, rc_dim_of(size));
+        *b->dims.items[i] = rc_dim_substitute(symbols, *b->dims.items[i], symbol, value);
     for (size_t i = 0; i < b->equations.count; i++) {
         rc_dim *dim = &b->equations.items[i].dim;
-        *dim = rc_dim_substitute(symbols, *dim, symbol, rc_dim_of(size));
+        *dim = rc_dim_substitute(symbols, *dim, symbol, value);
     }
 }
 
@@ -118,7 +118,7 @@ static void solve(binder *b)
             int64_t size;
             if (name_of(b, symbol).length &&
                 !__builtin_sub_overflow(e.size, e.dim.constant, &size) && size >= 0) {
-                substitute(b, symbol, size);
+                substitute(b, symbol, rc_dim_of(size));
                 has_solved = true;
             }
         }
@@ -200,11 +200,13 @@ static void bind_shape(binder *b, rc_arena *arena, const rc_named_sizes *shape)
     const rc_model *model = b->model;
     rc_fact *fact = &b->facts[rc_require_input(model, shape->name)];
     rc_dim *dims = RC_NEW_ARRAY(arena, rc_dim, shape->sizes.count);
-    for (size_t axis = 0; axis < shape->sizes.count; axis++)
-        dims[axis] = rc_dim_of(shape->sizes.items[axis]);
+    for (int axis = 0; axis < (int)shape->sizes.count; axis++) {
+        int64_t size = shape->sizes.items[axis];
+        rc_dim known = axis < fact->rank ? fact->dims[axis] : rc_dim_fresh_size(model->symbols);
+        dims[axis] = size == RC_FREE_SIZE ? known : rc_dim_of(size);
+    }
     rc_fact wanted = {.dtype = fact->dtype, .rank = (int)shape->sizes.count, .dims = dims};
 
-    /* The rest of the graph may rely on a size that the model states. */
     if (fact->dtype == RC_NO_DTYPE || rc_facts_conflict(model->symbols, fact, &wanted)) {
         rc_text text = {.arena = b->scratch};
         rc_fact_print(model->symbols, fact, &text);
@@ -215,9 +217,57 @@ static void bind_shape(binder *b, rc_arena *arena, const rc_named_sizes *shape)
                 rc_printable(b->scratch, rc_text_str(&text)));
     }
     for (int axis = 0; axis < fact->rank; axis++)
-        RC_PUSH(b->scratch, &b->equations, (size_equation){fact->dims[axis], dims[axis].constant});
-    if (!fact->tensor)
+        if (shape->sizes.items[axis] != RC_FREE_SIZE) {
+            RC_PUSH(b->scratch, &b->equations,
+                    (size_equation){fact->dims[axis], dims[axis].constant});
+            ((rc_dim *)fact->dims)[axis] = dims[axis]; /* in place, since `b->dims` points there */
+        }
+    if (fact->rank == RC_NO_RANK)
         *fact = wanted;
+}
+
+/* ---- Naming sizes, and replacing those that the model states ---- */
+
+static rc_dim labelled(const binder *b, rc_str label)
+{
+    const rc_dim *known = label.length ? rc_map_get(&b->names, label) : NULL;
+    return known          ? *known
+           : label.length ? rc_dim_named(b->model->symbols, rc_str_copy(b->model->arena, label))
+                          : rc_dim_fresh_size(b->model->symbols);
+}
+
+/* Returns whether a stated size was replaced. A shape of another rank is left for bind_shape. */
+static bool restate(rc_model *model, const rc_named_sizes *shape)
+{
+    size_t index = rc_require_input(model, shape->name);
+    rc_value *input = model->graph->inputs.items[index];
+    int rank = (int)shape->sizes.count;
+    if (input->fact.dtype && input->fact.rank == RC_NO_RANK) {
+        rc_dim *unknown = RC_NEW_ARRAY(model->arena, rc_dim, shape->sizes.count);
+        for (int axis = 0; axis < rank; axis++)
+            unknown[axis] = rc_dim_fresh_size(model->symbols);
+        input->fact = (rc_fact){.dtype = input->fact.dtype, .rank = rank, .dims = unknown};
+    }
+    if (input->fact.rank != rank || input->initializer)
+        return false;
+
+    binder b = binder_new(model, model->arena);
+    rc_dim *dims = (rc_dim *)b.facts[index].dims;
+    bool has_replaced = false;
+    for (int axis = 0; axis < rank; axis++) {
+        int64_t size = shape->sizes.items[axis];
+        rc_str label = shape->labels.items[axis];
+        if (rc_dim_is_constant(dims[axis]) && dims[axis].constant != size) {
+            dims[axis] = size == RC_FREE_SIZE ? labelled(&b, label) : rc_dim_of(size);
+            has_replaced = true;
+        } else if (label.length && name_of(&b, dims[axis]).length) {
+            substitute(&b, dims[axis], labelled(&b, label));
+        } else if (label.length) {
+            dims[axis] = labelled(&b, label);
+        }
+    }
+    store_facts(&b);
+    return has_replaced;
 }
 
 static binder bind(const rc_model *model, rc_arena *arena, const rc_sizes_list *dims,
@@ -239,11 +289,15 @@ static binder bind(const rc_model *model, rc_arena *arena, const rc_sizes_list *
     return b;
 }
 
-void rc_set_input_sizes(rc_model *model, const rc_options *options)
+bool rc_set_input_sizes(rc_model *model, const rc_options *options)
 {
     interpret_names(model, options->distinct_dims);
+    bool has_replaced = false;
+    for (size_t i = 0; i < options->shapes.count; i++)
+        has_replaced |= restate(model, &options->shapes.items[i]);
     binder b = bind(model, model->arena, &options->dims, &options->shapes);
     store_facts(&b);
+    return has_replaced;
 }
 
 rc_fact *rc_bound_input_facts(const rc_model *model, const rc_sizes_list *dims,

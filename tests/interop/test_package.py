@@ -185,3 +185,14 @@ def test_threads(package):
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         results = list(pool.map(package.optimize, [LAYER] * 8))
     assert all(result == results[0] for result in results)
+
+
+def test_a_shape_takes_names_and_none(package):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 18]>
+    g (float[1,3,N] x, float[N] b) => (float[1,3,N] y) { y = Add(x, b) }""")
+    result = package.optimize(model, shape={"x": [None, 3, "max"], "b": ["max"]})
+    dims = [port.type.tensor_type.shape.dim for port in result.graph.input]
+    assert [[d.dim_value or d.dim_param for d in port] for port in dims] == [
+        ["", 3, "max"],
+        ["max"],
+    ]
