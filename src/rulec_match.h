@@ -14,8 +14,8 @@
 extern "C" {
 #endif
 
-/* Changes when code generated for an earlier one would no longer work. Adding does not change it.
- */
+/* Changes when code generated for an earlier one would no longer work. A new function does not
+ * change it, but a stage that renumbers the others does. */
 #define RC_MATCH_VERSION 5
 
 typedef struct rc_match rc_match; /* one attempt at one rule */

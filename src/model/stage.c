@@ -15,11 +15,12 @@ const rc_stage_info rc_stages[RC_STAGE_COUNT] = {
     /* Going backwards meets the root of a large pattern before that of a smaller one inside it. */
     [RC_STAGE_RECOGNIZE] = {"recognize",
                             "These find large patterns before folding takes them apart.",
-                            RC_GOAL_OPTIMIZE, RULES_OF(CLEAN), .sweeps_backwards = true},
+                            RC_GOAL_OPTIMIZE, .keeps = RULES_OF(CLEAN), .sweeps_backwards = true},
     [RC_STAGE_FOLD] = {"fold", "These fold operators into weights and into their neighbors.",
                        RC_GOAL_OPTIMIZE, .keeps = RULES_OF(CLEAN) | RULES_OF(RECOGNIZE)},
     [RC_STAGE_LEGALIZE] = {"legalize", "These run last, and take apart what a toolchain lacks.",
-                           RC_GOAL_OPTIMIZE, RULES_OF(CLEAN), .is_binding = true, .budget = 64},
+                           RC_GOAL_OPTIMIZE, .keeps = RULES_OF(CLEAN), .is_binding = true,
+                           .budget = 64},
     /* One Gelu becomes thirty primitives, each in several steps. */
     [RC_STAGE_LOWER] = {"lower", "These run under `--target`, after all others.", RC_GOAL_LOWER,
                         .budget = 256},

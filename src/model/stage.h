@@ -1,7 +1,6 @@
 /* The stages in which rules run. The compiler and the engine both read this one table.
  *
- * To add a stage, give it a place in rc_stage (rulec_match.h), a row in stage.c and a line in
- * docs/language.md. Stages with the same goal run in the order of rc_stage. */
+ * Stages with the same goal run in the order of rc_stage. CONTRIBUTING.md says how to add one. */
 #ifndef RC_MODEL_STAGE_H
 #define RC_MODEL_STAGE_H
 

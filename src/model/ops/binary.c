@@ -276,15 +276,15 @@ static void evaluate_clip(rc_call *call)
 }
 
 const rc_family rc_binary_family = {
-    [RC_OP_Add] = {infer_add, evaluate_add, 0, rc_bound_sum},
-    [RC_OP_Clip] = {infer_clip, evaluate_clip, 0, rc_bound_max},
-    [RC_OP_Div] = {infer_div, evaluate_div, 0, rc_bound_max},
-    [RC_OP_Max] = {infer_extreme, evaluate_extreme, 0, rc_bound_max},
+    [RC_OP_Add] = {infer_add, evaluate_add, .bounds = rc_bound_sum},
+    [RC_OP_Clip] = {infer_clip, evaluate_clip, .bounds = rc_bound_max},
+    [RC_OP_Div] = {infer_div, evaluate_div, .bounds = rc_bound_max},
+    [RC_OP_Max] = {infer_extreme, evaluate_extreme, .bounds = rc_bound_max},
     [RC_OP_Mean] = {infer_variadic, evaluate_sum},
-    [RC_OP_Min] = {infer_extreme, evaluate_extreme, 0, rc_bound_max},
-    [RC_OP_Mod] = {infer_mod, evaluate_mod, 0, rc_bound_sum},
-    [RC_OP_Mul] = {infer_mul, evaluate_mul, 0, rc_bound_product},
+    [RC_OP_Min] = {infer_extreme, evaluate_extreme, .bounds = rc_bound_max},
+    [RC_OP_Mod] = {infer_mod, evaluate_mod, .bounds = rc_bound_sum},
+    [RC_OP_Mul] = {infer_mul, evaluate_mul, .bounds = rc_bound_product},
     [RC_OP_Pow] = {rc_infer_broadcast, evaluate_pow},
-    [RC_OP_Sub] = {infer_sub, evaluate_sub, 0, rc_bound_sum},
+    [RC_OP_Sub] = {infer_sub, evaluate_sub, .bounds = rc_bound_sum},
     [RC_OP_Sum] = {infer_variadic, evaluate_sum},
 };

@@ -192,5 +192,5 @@ const rc_family rc_cast_family = {
     [RC_OP_BitCast] = {infer_bit_cast, evaluate_bit_cast},
     [RC_OP_Cast] = {infer_cast, evaluate_cast, 0, bound_cast},
     [RC_OP_CastLike] = {infer_cast, evaluate_cast, 0, bound_cast},
-    [RC_OP_Identity] = {copy_input, copy_input, 0, rc_bound_max},
+    [RC_OP_Identity] = {copy_input, copy_input, .bounds = rc_bound_max},
 };

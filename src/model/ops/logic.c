@@ -189,6 +189,6 @@ const rc_family rc_logic_family = {
     [RC_OP_LessOrEqual] = {infer_order, evaluate_order},
     [RC_OP_Not] = {infer_not, evaluate_not},
     [RC_OP_Or] = {infer_connective, evaluate_or},
-    [RC_OP_Where] = {infer_where, evaluate_where, 0, rc_bound_max},
+    [RC_OP_Where] = {infer_where, evaluate_where, .bounds = rc_bound_max},
     [RC_OP_Xor] = {infer_xor, evaluate_xor},
 };

@@ -232,10 +232,10 @@ static void infer_unsqueeze(rc_call *call)
 }
 
 const rc_family rc_reshape_family = {
-    [RC_OP_Flatten] = {infer_flatten, evaluate_in_order, 0, rc_bound_max},
-    [RC_OP_Reshape] = {infer_reshape, evaluate_in_order, 0, rc_bound_max},
+    [RC_OP_Flatten] = {infer_flatten, evaluate_in_order, .bounds = rc_bound_max},
+    [RC_OP_Reshape] = {infer_reshape, evaluate_in_order, .bounds = rc_bound_max},
     [RC_OP_Shape] = {infer_shape, evaluate_from_elements},
     [RC_OP_Size] = {infer_size, evaluate_from_elements},
-    [RC_OP_Squeeze] = {infer_squeeze, evaluate_in_order, 0, rc_bound_max},
-    [RC_OP_Unsqueeze] = {infer_unsqueeze, evaluate_in_order, 0, rc_bound_max},
+    [RC_OP_Squeeze] = {infer_squeeze, evaluate_in_order, .bounds = rc_bound_max},
+    [RC_OP_Unsqueeze] = {infer_unsqueeze, evaluate_in_order, .bounds = rc_bound_max},
 };

@@ -172,14 +172,14 @@ static const rc_elementwise prelu = {prelu_reals, prelu_ints, prelu_uints, NULL}
 RC_EVALUATE_MAP(prelu, &prelu)
 
 const rc_family rc_unary_family = {
-    [RC_OP_Abs] = {infer_abs, evaluate_abs, 0, rc_bound_max},
+    [RC_OP_Abs] = {infer_abs, evaluate_abs, .bounds = rc_bound_max},
     [RC_OP_GeGLU] = {rc_infer_same_shapes, evaluate_gelu},
     [RC_OP_Gelu] = {rc_infer_like_input, evaluate_gelu},
-    [RC_OP_Neg] = {infer_neg, evaluate_neg, 0, rc_bound_max},
+    [RC_OP_Neg] = {infer_neg, evaluate_neg, .bounds = rc_bound_max},
     [RC_OP_PRelu] = {infer_prelu, evaluate_prelu},
-    [RC_OP_Relu] = {infer_relu, evaluate_relu, 0, rc_bound_max},
+    [RC_OP_Relu] = {infer_relu, evaluate_relu, .bounds = rc_bound_max},
     [RC_OP_Shrink] = {rc_infer_like_input, evaluate_shrink},
-    [RC_OP_Sign] = {rc_infer_like_input, evaluate_sign, 0, rc_bound_max},
+    [RC_OP_Sign] = {rc_infer_like_input, evaluate_sign, .bounds = rc_bound_max},
     [RC_OP_Sqrt] = {rc_infer_like_input, evaluate_sqrt},
     [RC_OP_SwiGLU] = {rc_infer_same_shapes, evaluate_swiglu},
     FORMULAS(LIST_BEHAVIOR)};
