@@ -21,23 +21,28 @@ LEVELS = {
 }
 
 
-def time_pairs(models: list[Path], level: str, feed: judge.Feed, count: int) -> list[list[float]]:
-    """The two models take turns, and swap places, so that they meet the same noise."""
+def open_session(model: Path, level: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = LEVELS[level]
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    sessions = [onnxruntime.InferenceSession(model, options) for model in models]
+    return onnxruntime.InferenceSession(model, options)
 
-    pairs = []
+
+def time_in_turns(
+    sessions: list[onnxruntime.InferenceSession], feed: judge.Feed, count: int
+) -> list[list[float]]:
+    """The sessions take turns, and change places, so that they meet the same noise."""
+    turns = []
     for turn in range(count + 1):
-        pair = [0.0, 0.0]
-        for which in (turn % 2, 1 - turn % 2):
+        times = [0.0] * len(sessions)
+        for place in range(len(sessions)):
+            which = (turn + place) % len(sessions)
             start = time.process_time()
             sessions[which].run(None, feed)
-            pair[which] = time.process_time() - start
-        pairs.append(pair)
-    return pairs[1:]  # the first is a warm-up
+            times[which] = time.process_time() - start
+        turns.append(times)
+    return turns[1:]  # the first is a warm-up
 
 
 def main() -> None:
@@ -64,7 +69,8 @@ def main() -> None:
             subprocess.run(command, check=True)
             feed = judge.make_feed(onnx.load(before, load_external_data=False), 1, options.length)
             for level in LEVELS:
-                pairs = time_pairs([before, after], level, feed, options.repeats)
+                sessions = [open_session(model, level) for model in (before, after)]
+                pairs = time_in_turns(sessions, feed, options.repeats)
                 medians = (f"{statistics.median(times) * 1000:,.2f}" for times in zip(*pairs))
                 change = statistics.median(new / old for old, new in pairs) - 1
                 measure.print_row(Path(name).stem, level, *medians, f"{change:+.1%}")
