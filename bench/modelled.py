@@ -19,7 +19,12 @@ import hub
 import judge
 import measure
 
-VARIANTS = {"default": [], "no-fuse": ["--no-fuse"], "fp16": ["--precision", "fp16"]}
+VARIANTS = {
+    "default": [],
+    "no-fuse": ["--no-fuse"],
+    "fp16": ["--precision", "fp16"],
+    "bounded": ["--dim", "sequence_length=1..{length}"],
+}
 
 
 class Logits(torch.nn.Module):
@@ -101,7 +106,8 @@ def main() -> None:
         measure.print_row(*["---"] * len(columns))
         for variant in options.variants:
             folder = Path(scratch, variant)
-            lower(options.build, path, feed, folder, VARIANTS[variant])
+            words = [word.format(length=options.length) for word in VARIANTS[variant]]
+            lower(options.build, path, feed, folder, words)
             manifest = json.loads((folder / "manifest.json").read_text())
             start = time.perf_counter()
             got, microseconds = simulate(options.build, folder, feed)

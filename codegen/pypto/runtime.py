@@ -153,7 +153,7 @@ def _evaluate(dim: Any, sizes: Sizes) -> int:
 
 
 def _shape_of(port: Port, sizes: Sizes) -> list[int | None]:
-    dims = port.get("dims", port["shape"])
+    dims = port.get("dims") or port["shape"]
     return [None if dim is None else max(_evaluate(dim, sizes), 0) for dim in dims]
 
 

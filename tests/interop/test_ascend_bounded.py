@@ -1,5 +1,6 @@
 """--dim NAME=LOW..HIGH: one folder serves every size within the bounds."""
 
+import importlib.util
 import itertools
 
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 import harness
 import judge
 from lowered import OPT, Lowered, model_feed
+from sim import quick
 
 BOUNDS = {"B": (1, 3), "N": (1, 6), "M": (1, 4), "P": (0, 5)}
 F, L = "float[B,N,4] x", "float[B,N] x"
@@ -247,3 +249,43 @@ def test_tensor_scatter_leaves_the_callers_cache_alone(tmp_path):
     assert y[0, 0, :, 0].tolist() == [0, 0, 0, 1, 1, 0] and not past.any()
     with pytest.raises(package.runtime.InputError, match="between 0 and 4"):
         run({"past": past, "x": x, "at": torch.tensor([5])})
+
+
+def language_model():
+    """Grouped heads and a causal mask, with Attention's own cache."""
+    cache = "float[batch_size,1,past_sequence_length,8]"
+    tokens = "int64[batch_size,sequence_length]"
+    model = parse(
+        f"{tokens} input_ids, {tokens} position_ids,"
+        ' int64[batch_size,"past_sequence_length + sequence_length"] attention_mask,'
+        f" {cache} past_key, {cache} past_value",
+        "w = Gather(words, input_ids) p = Gather(places, position_ids) x = Add(w, p)"
+        " k = MatMul(x, to_key) v = MatMul(x, to_value)"
+        " a, present_key, present_value = Attention<is_causal = 1, q_num_heads = 2,"
+        ' kv_num_heads = 1>(x, k, v, "", past_key, past_value)'
+        " h = Add(a, x) logits = MatMul(h, head)",
+        "logits, present_key, present_value",
+    )
+    shapes = {"words": (50, 16), "places": (20, 16), "to_key": (16, 8), "to_value": (16, 8)}
+    rng = np.random.default_rng(0)
+    for name, shape in {**shapes, "head": (16, 50)}.items():
+        weight = rng.standard_normal(shape).astype(np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weight, name))
+    return onnx.shape_inference.infer_shapes(model)
+
+
+def test_the_example_generates_the_tokens_of_onnx_runtime(tmp_path, monkeypatch):
+    spec = importlib.util.spec_from_file_location(
+        "generate", harness.ROOT / "examples/generate/generate.py"
+    )
+    example = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(example)
+    monkeypatch.setenv("PATH", str(harness.BUILD), prepend=":")
+    onnx.save(language_model(), tmp_path / "model.onnx")
+    example.lower(tmp_path / "model.onnx", tmp_path / "kernels", chunk=3, cache=16)
+    kernels = quick.load(tmp_path / "kernels")
+    session = kernels.runtime.Session(kernels.model.forward, kernels.runtime.Device("cpu"))
+    steps = example.on_kernels(session), example.on_onnx_runtime(tmp_path / "model.onnx")
+    got, want = (list(example.greedy_tokens(step, [5, 9, 2, 7, 1], 3, 12)) for step in steps)
+    assert got == want and len(set(want)) > 3
+    assert session.caches["past_key"].shape == (1, 1, 16, 8)

@@ -115,3 +115,31 @@ def test_attention_and_rotary_embedding(tmp_path):
 def test_a_vocabulary_wider_than_a_row_is_split(tmp_path):
     g = Graph()
     Lowered(tmp_path, g.model(g.MatMul(g.random(3, 4), g.normal(4, 70001)))).assert_right(g.feed)
+
+
+def weight_bytes(lowered):
+    return (lowered.folder / "weights.safetensors").stat().st_size
+
+
+def test_a_large_image_needs_no_table_of_windows(tmp_path):
+    g = Graph()
+    y = g.Conv(g.random(2, 2, 301, 420), g.normal(3, 2, 3, 3), pads=[1, 0, 2, 1], strides=[1, 2])
+    y = g.MaxPool(y, kernel_shape=[3, 3], pads=[1, 1, 1, 1])
+    assert weight_bytes(Lowered(tmp_path, g.model(y)).assert_right(g.feed)) < 100_000
+
+
+@pytest.mark.parametrize("mask_shape", [None, (4200, 20)])
+def test_long_attention_runs_in_blocks(tmp_path, mask_shape):
+    g = Graph(opset=23)
+    mask = [g.random(*mask_shape)] if mask_shape else []
+    q, k, v = g.random(1, 2, 4200, 8), g.random(1, 1, 20, 8), g.random(1, 1, 20, 8)
+    model = g.model(g.Attention(q, k, v, *mask, is_causal=1))
+    lowered = Lowered(tmp_path, model).assert_right(g.feed)
+    assert "[1, 2, 4096, 8]" in lowered.kernels and weight_bytes(lowered) < 30_000
+
+
+def test_a_split_into_many_parts(tmp_path):
+    g = Graph()
+    lengths = [1 + i % 3 for i in range(300)]
+    parts = g.Split(g.random(2, sum(lengths), 8), lengths, axis=1, outputs=len(lengths))
+    Lowered(tmp_path, g.model(*parts)).assert_right(g.feed)

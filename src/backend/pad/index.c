@@ -55,11 +55,14 @@ static void pad_gather(rc_padder *p)
 static void pad_gather_elements(rc_padder *p)
 {
     const rc_padded *x = &p->operands[0], *indices = &p->operands[1];
-    for (int axis = 0; axis < x->rank; axis++)
-        if (axis != rc_operand_axis(p, 0) &&
-            !rc_dim_at_most(p->symbols, indices->dims[axis], x->dims[axis]))
-            rc_require_size(p, rc_dim_min(p->symbols, indices->dims[axis], x->dims[axis]),
-                            indices->dims[axis], false);
+    for (int axis = 0; axis < x->rank; axis++) {
+        rc_dim length = indices->dims[axis];
+        if (axis == rc_operand_axis(p, 0))
+            continue;
+        if (rc_capacity(p, length) > rc_capacity(p, x->dims[axis]))
+            rc_refuse_node(p);
+        rc_require_size(p, length, rc_dim_min(p->symbols, length, x->dims[axis]), false);
+    }
     pad_gather(p);
 }
 
