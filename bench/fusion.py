@@ -33,7 +33,7 @@ def export_smollm2() -> Path:
     folder = measure.ROOT / "build/smollm2"
     if not (folder / "model.onnx").exists():
         with tempfile.TemporaryDirectory() as scratch:
-            venv.create(scratch)
+            venv.create(scratch, symlinks=True)
             (packages,) = Path(scratch).glob("lib/*/site-packages")
             (packages / "outer.pth").write_text("\n".join(site.getsitepackages()))
             python = f"{scratch}/bin/python"
