@@ -14,7 +14,6 @@ enum { GAP = 0 };
 #endif
 
 enum {
-    ALIGNMENT = 8,
     FIRST_BLOCK = 768, /* comes with the arena, so that a short-lived one costs one malloc */
     LARGE = 16 << 10,  /* from this size on, an allocation has a block to itself */
     LARGEST_BLOCK = 256 << 10
@@ -33,13 +32,13 @@ typedef struct deferred {
 } deferred;
 
 struct rc_arena {
-    char *free, *end; /* what is left of the current block */
+    rc_arena_space space;
     rc_context *context;
     block *blocks;
     block *current; /* NULL while allocations come from `first` */
     deferred *deferred;
     rc_arena *parent, *children, *next, *previous;
-    alignas(ALIGNMENT) char first[FIRST_BLOCK];
+    alignas(RC_ALIGNMENT) char first[FIRST_BLOCK];
 };
 
 static _Noreturn void out_of_memory(rc_context *context)
@@ -54,8 +53,8 @@ static void release(rc_context *context, void *memory)
 
 static void allocate_from(rc_arena *arena, char *bytes, size_t size)
 {
-    arena->free = bytes;
-    arena->end = bytes + size;
+    arena->space.free = bytes;
+    arena->space.end = bytes + size;
     ASAN_POISON_MEMORY_REGION(bytes, size);
 }
 
@@ -168,23 +167,20 @@ static size_t total_size(const rc_arena *arena, size_t count, size_t size)
     return total;
 }
 
-/* Even an empty allocation has an address of its own, inside the arena. */
 static size_t room_for(size_t total)
 {
-    return ((total ? total : 1) + GAP + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    return ((total ? total : 1) + GAP + RC_ALIGNMENT - 1) & ~(size_t)(RC_ALIGNMENT - 1);
 }
 
 static void *take(rc_arena *arena, size_t total)
 {
-    void *memory = arena->free;
-    arena->free += room_for(total);
+    void *memory = arena->space.free;
+    arena->space.free += room_for(total);
     ASAN_UNPOISON_MEMORY_REGION(memory, total);
     return memory;
 }
 
-/* Not inlined, so that the usual case in allocate() has no registers to save. */
-__attribute__((noinline)) static void *take_from_new_block(rc_arena *arena, size_t count,
-                                                           size_t size)
+static void *take_from_new_block(rc_arena *arena, size_t count, size_t size)
 {
     size_t total = total_size(arena, count, size);
     if (total >= LARGE)
@@ -195,22 +191,12 @@ __attribute__((noinline)) static void *take_from_new_block(rc_arena *arena, size
     return take(arena, total);
 }
 
-static inline void *allocate(rc_arena *arena, size_t count, size_t size)
+void *rc_alloc_slowly(rc_arena *arena, size_t count, size_t size)
 {
     size_t total;
     bool fits = !__builtin_mul_overflow(count, size, &total) && total < LARGE &&
-                room_for(total) <= (size_t)(arena->end - arena->free);
+                room_for(total) <= (size_t)(arena->space.end - arena->space.free);
     return fits ? take(arena, total) : take_from_new_block(arena, count, size);
-}
-
-void *rc_alloc_raw(rc_arena *arena, size_t count, size_t size)
-{
-    return allocate(arena, count, size);
-}
-
-void *rc_alloc(rc_arena *arena, size_t count, size_t size)
-{
-    return memset(allocate(arena, count, size), 0, count * size);
 }
 
 void *rc_copy(rc_arena *arena, const void *items, size_t count, size_t size)

@@ -2,6 +2,8 @@
 #ifndef RC_BASE_ARENA_H
 #define RC_BASE_ARENA_H
 
+#include <string.h>
+
 #include "base/context.h"
 
 /* A child is freed with its parent, or earlier by rc_arena_free. */
@@ -19,10 +21,34 @@ bool rc_arena_holds(const rc_arena *arena, const void *address);
  * before acquiring the resource, since registering can run out of memory. */
 void rc_arena_defer(rc_arena *arena, void (*cleanup)(void *data), void *data);
 
-/* Zeroed, and aligned for any scalar. */
-void *rc_alloc(rc_arena *arena, size_t count, size_t size);
-/* Not zeroed, for large buffers that are about to be filled. */
-void *rc_alloc_raw(rc_arena *arena, size_t count, size_t size);
+/* What is left of an arena's current block. An arena begins with this, so that the usual
+ * allocation can be inlined. */
+typedef struct rc_arena_space {
+    char *free, *end;
+} rc_arena_space;
+
+enum { RC_ALIGNMENT = 8, RC_SMALL_ALLOCATION = 1024 };
+
+void *rc_alloc_slowly(rc_arena *arena, size_t count, size_t size);
+
+/* Aligned for any scalar, and not zeroed. Even an empty allocation has an address of its own. */
+static inline void *rc_alloc_raw(rc_arena *arena, size_t count, size_t size)
+{
+    rc_arena_space *space = (rc_arena_space *)arena;
+    size_t room = (count * size + RC_ALIGNMENT - 1) & ~(size_t)(RC_ALIGNMENT - 1);
+    if (RC_HAS_ADDRESS_SANITIZER || count > RC_SMALL_ALLOCATION || size > RC_SMALL_ALLOCATION ||
+        room - 1 >= RC_SMALL_ALLOCATION || room > (size_t)(space->end - space->free))
+        return rc_alloc_slowly(arena, count, size);
+    space->free += room;
+    return space->free - room;
+}
+
+/* The same, but zeroed. */
+static inline void *rc_alloc(rc_arena *arena, size_t count, size_t size)
+{
+    return memset(rc_alloc_raw(arena, count, size), 0, count * size);
+}
+
 void *rc_copy(rc_arena *arena, const void *items, size_t count, size_t size);
 
 #define RC_NEW(arena, type) ((type *)rc_alloc(arena, 1, sizeof(type)))

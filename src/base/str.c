@@ -20,8 +20,11 @@ uint64_t rc_hash_bytes(uint64_t seed, const void *bytes, size_t length)
         memcpy(&word, next, sizeof word);
         hash = rc_hash_word(hash, word);
     }
-    for (word = 0; length; length--)
-        word = word << 8 | *next++;
+    if (next != bytes) /* the last word may overlap the one before */
+        memcpy(&word, next + length - sizeof word, sizeof word);
+    else
+        for (word = 0; length; length--)
+            word = word << 8 | *next++;
     return rc_hash_word(rc_hash_word(hash, word), 0);
 }
 

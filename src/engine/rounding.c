@@ -151,6 +151,8 @@ void rc_mark_rounded_inputs(rc_arena *scratch, const rc_node *node)
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i] && node->outputs[i]->is_rounded_later && passes_bits_on(node, i))
             first = 0;
+    if (first >= node->input_count)
+        return;
     rc_values stack = {0};
     push_inputs(scratch, &stack, node, first);
     mark_sources(scratch, &stack);

@@ -108,6 +108,10 @@ rc_term rc_compare_each(rc_match *m, rc_term a, rc_relation relation, rc_term b)
     observe(m, a, b);
     a = rc_term_contents(m, a);
     b = rc_term_contents(m, b);
+    if (a->kind == RC_TERM_UNKNOWN || b->kind == RC_TERM_UNKNOWN)
+        return rc_unknown(m);
+    if (is_number(a) && is_number(b))
+        return rc_term_of_truth(m, compare_numbers(m, a, relation, b));
     return rc_apply(m, &comparisons[relation], (rc_term[]){meeting(m, a, b), meeting(m, b, a)});
 }
 
@@ -128,6 +132,8 @@ static rc_truth equal_lists(rc_match *m, rc_term a, rc_term b)
 
 static rc_truth equal_wholes(rc_match *m, rc_term a, rc_term b)
 {
+    if (a->kind == RC_TERM_INT && b->kind == RC_TERM_INT)
+        return rc_dim_equal(m->symbols, a->integer, b->integer);
     if (rc_term_is_scalar(a) && rc_term_is_scalar(b))
         return compare_scalars(m, a, RC_EQ, b);
     if (a->kind == RC_TERM_UNKNOWN || b->kind == RC_TERM_UNKNOWN)

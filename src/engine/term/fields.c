@@ -30,7 +30,8 @@ rc_term rc_rank(rc_match *m, rc_term a)
 
 rc_term rc_size(rc_match *m, rc_term a)
 {
-    return rc_fn_prod(m, rc_shape(m, a));
+    int64_t count = a->kind == RC_TERM_VALUE ? rc_fact_count(&a->value->fact) : -1;
+    return count >= 0 ? rc_int(m, count) : rc_fn_prod(m, rc_shape(m, a));
 }
 
 rc_term rc_dtype_of(rc_match *m, rc_term a)

@@ -106,6 +106,9 @@ rc_term rc_index(rc_match *m, rc_term a, rc_term index)
 {
     size_t length;
     int64_t position;
+    if (a->kind == RC_TERM_LIST && index->kind == RC_TERM_INT &&
+        rc_dim_is_constant(index->integer) && (uint64_t)index->integer.constant < a->list.count)
+        return a->list.items[index->integer.constant];
     a = as_rows(m, a, &length);
     index = rc_term_contents(m, index);
     if (rc_term_is_scalar(index))

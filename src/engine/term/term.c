@@ -124,7 +124,7 @@ rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count)
 
 rc_term rc_term_of_dims(rc_match *m, const rc_dim *dims, size_t count)
 {
-    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, count);
+    rc_term *items = rc_alloc_raw(m->arena, count, sizeof(rc_term));
     for (size_t i = 0; i < count; i++)
         items[i] = rc_term_of_dim(m, dims[i]);
     return rc_term_of_items(m, items, count);

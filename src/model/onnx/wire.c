@@ -138,7 +138,8 @@ bool rc_next_field(const rc_decoder *decoder, const rc_message_type *type, rc_st
     const ProtobufCFieldDescriptor *known = index < type->n_fields ? &type->fields[index] : NULL;
     ProtobufCWireType encoding = (ProtobufCWireType)(bytes[0] & 7);
     if (encoding != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED || !known || known->id != index + 1 ||
-        !may_encode(known, encoding) || bytes[1] > rest->length - 2)
+        (known->type != PROTOBUF_C_TYPE_BYTES && known->type != PROTOBUF_C_TYPE_MESSAGE) ||
+        bytes[1] > rest->length - 2)
         return next_any_field(decoder, type, rest, field);
     rc_str whole = take(rest, 2U + bytes[1]);
     *field = (rc_field){index + 1, encoding, known, whole, {whole.bytes + 2, whole.length - 2}};

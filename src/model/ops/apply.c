@@ -54,7 +54,10 @@ static bool is_understood(const rc_node *node)
 static bool has_required_operands(const rc_node *node)
 {
     for (int i = 0; i < node->op->operand_count; i++) {
-        if (!node->schema->operands[i].is_required)
+        const rc_form *form = &node->schema->operands[i];
+        if (!form->is_required ||
+            (form->spelling == RC_AS_INPUT && !node->op->operands[i].is_variadic &&
+             rc_node_input(node, form->index)))
             continue;
         rc_spelled spelled = rc_node_operand(node, i);
         if (!spelled.input_count && !spelled.attribute)

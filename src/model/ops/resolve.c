@@ -38,17 +38,20 @@ static fitness attribute_fitness(const rc_node *node, const rc_attribute *attrib
 static fitness operand_fitness(const rc_node *node, int operand)
 {
     const rc_operand *named = &node->op->operands[operand];
+    const rc_form *form = &node->schema->operands[operand];
+    if (!node->input_count && !form->is_required && !named->is_bit)
+        return VALID; /* as for each of a Constant's many attributes */
     rc_spelled spelled = rc_node_operand(node, operand);
     if (!spelled.inputs && !spelled.attribute)
-        return node->schema->operands[operand].is_required ? MALFORMED : VALID;
+        return form->is_required ? MALFORMED : VALID;
     if (named->is_bit && spelled.attribute && spelled.attribute->count &&
         (uint64_t)spelled.attribute->ints[0] > 1)
         return MALFORMED;
     for (size_t i = 0; i < spelled.input_count; i++)
         if (!spelled.inputs[i].value)
             return MALFORMED;
-    bool is_given_twice =
-        spelled.inputs && (rc_node_attribute(node, named->name) ||
+    bool is_given_twice = spelled.inputs && node->attribute_count &&
+                          (rc_node_attribute(node, named->name) ||
                            (named->old_name && rc_node_attribute(node, named->old_name)));
     return is_given_twice ? MALFORMED : VALID;
 }

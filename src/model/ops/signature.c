@@ -4,9 +4,11 @@ static int compare_name(rc_str name, const char *other)
 {
     if (name.bytes[0] != other[0])
         return (unsigned char)name.bytes[0] - (unsigned char)other[0];
-    size_t length = strlen(other);
-    int order = memcmp(name.bytes, other, name.length < length ? name.length : length);
-    return order ? order : (name.length > length) - (name.length < length);
+    size_t i = 0;
+    while (i < name.length && other[i] && name.bytes[i] == other[i])
+        i++;
+    return (i < name.length ? (unsigned char)name.bytes[i] + 1 : 0) -
+           (other[i] ? (unsigned char)other[i] + 1 : 0);
 }
 
 const rc_op *rc_op_named(rc_str name)
