@@ -2,7 +2,7 @@
 # the meanings.
 MEANINGS = rules/meanings.rule
 STOCK_RULES := $(filter-out $(MEANINGS),$(sort $(shell cd $(srcdir) && find rules -name '[!.]*.rule')))
-EXTRA_DIST += $(STOCK_RULES) $(MEANINGS)
+EXTRA_DIST += $(STOCK_RULES) $(MEANINGS) rules/verdicts.tsv
 
 noinst_LTLIBRARIES += librules.la
 nodist_librules_la_SOURCES = rules/stock.c

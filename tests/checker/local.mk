@@ -2,6 +2,7 @@ RULE_TESTS = \
 	tests/checker/commands.sh \
 	tests/checker/prove.sh \
 	tests/checker/search.sh \
+	tests/checker/stock_proofs.sh \
 	tests/checker/stock_search.sh \
 	tests/checker/stock_tests.sh
 TESTS += $(RULE_TESTS)

@@ -62,6 +62,7 @@ z3 queries/twice_7_1.smt2 | grep -qx 'sat\|unsat'
 check 'a missing solver is named, with what to install'
 expect 1 "cannot run the solver './absent'" rulec prove --solver ./absent -p twice own.rule
 says 'apt install z3'
+expect 1 "the solver 'true' ended without an answer" rulec prove --solver true -p twice own.rule
 
 check 'the functions of meanings are not for rules'
 echo 'Neg(x) -> at(x, []);' >formula.rule

@@ -60,7 +60,7 @@ static smt input_element(sym_case *c, sym *input, sym *const *index)
     for (size_t i = 0; i < input->rank; i++)
         args[i] = smt_simplify(c->s, index[i]->term);
     smt_sort sort = sym_sort(c, input->type);
-    rc_dtype range = sort == SMT_INT ? sym_range(c, input->type) : RC_NO_DTYPE;
+    rc_dtype range = sort == SMT_INT ? sym_decide_dtype(c, input->type) : RC_NO_DTYPE;
     return smt_intern(c->s, (struct smt_term){SMT_READ, sort, .integer = input->detail,
                                               .dtype = range, args, input->rank});
 }

@@ -36,6 +36,20 @@ static bool follows(sym_case *c, smt claim, smt_context context)
     return smt_check(c->search->solver, c->s, smt_not(c->s, claim), context) == SMT_UNSAT;
 }
 
+/* What holds of every index also bounds the ends of an axis, which a shape may depend on. */
+static void instantiate_at_corners(sym_case *c)
+{
+    for (size_t i = 0; i < 2 * c->universals.count; i++) {
+        const sym_universal *universal = &c->universals.items[i / 2];
+        const sym *array = universal->array;
+        sym **index = RC_NEW_ARRAY(c->arena, sym *, array->rank);
+        for (size_t j = 0; j < array->rank; j++)
+            index[j] = i % 2 ? sym_scalar(c, smt_sub(c->s, array->dims[j], smt_int(c->s, 1)))
+                             : sym_int(c, 0);
+        sym_instantiate(c, universal, index);
+    }
+}
+
 /* Conjuncts are asked one by one, since each comes up again in other cases. */
 static void prove(sym_case *c, smt claim, const char *otherwise)
 {
@@ -47,6 +61,11 @@ static void prove(sym_case *c, smt claim, const char *otherwise)
     }
     sym_instantiate_at_reads(c, claim);
     c->doubt = claim;
+    if (!follows(c, claim, SMT_NEARBY)) {
+        instantiate_at_corners(c);
+        for (size_t i = 0, count = c->s->facts.count; i < count; i++)
+            sym_instantiate_at_reads(c, c->s->facts.items[i]);
+    }
     if (!follows(c, claim, SMT_NEARBY))
         sym_end(c, SYM_DOUBTED, otherwise);
     smt_assume(c->s, claim);
@@ -190,18 +209,44 @@ static smt settle_masks(sym_case *c, smt term)
     return smt_substitute(c->s, term, conditions.items, answers.items, conditions.count);
 }
 
-/* exp is increasing, which the solver is told for each pair of its arguments. */
-static void assume_order_of_exponentials(sym_case *c, smt claim)
+/* A positive factor that two products share does not change their order. */
+static void assume_scaled_order(smt_store *s, smt a, smt b)
+{
+    for (size_t i = 0; smt_is_named(a, "*") && smt_is_named(b, "*") && i < 4; i++) {
+        if (a->args[i / 2] != b->args[i % 2])
+            continue;
+        smt is_positive = smt_lt(s, smt_real(s, SMT_REAL, 0), a->args[i / 2]);
+        smt before = smt_le(s, a->args[1 - i / 2], b->args[1 - i % 2]);
+        smt_assume(s, smt_implies(s, is_positive, smt_same(s, before, smt_le(s, a, b))));
+    }
+}
+
+/* exp and log are increasing, which the solver is told for each pair of their arguments.
+ * It is also told that a product of positive numbers has a logarithm. */
+static void assume_monotony(sym_case *c, smt claim)
 {
     smt_store *s = c->s;
     smt_list calls = {0};
     smt_collect(s, claim, SMT_CALL, &calls);
+    for (size_t i = 0; i < calls.count; i++) {
+        smt x = calls.items[i]->args[0], zero = smt_real(s, SMT_REAL, 0);
+        if (!smt_is_named(calls.items[i], "log") || !smt_is_named(x, "*"))
+            continue;
+        smt is_positive = smt_lt(s, zero, x->args[0]);
+        is_positive = smt_and(s, is_positive, smt_lt(s, zero, x->args[1]));
+        smt_assume(s, smt_implies(s, is_positive, smt_lt(s, zero, x)));
+    }
     for (size_t i = 0; i < calls.count * calls.count; i++) {
         smt a = calls.items[i / calls.count], b = calls.items[i % calls.count];
-        if (a == b || a->sort != SMT_REAL || !smt_is_named(a, "exp") || !smt_is_named(b, "exp"))
+        if (a == b || a->sort != SMT_REAL || !smt_is_named(b, a->name) ||
+            !rc_str_is_among(rc_str_of(a->name), "exp log"))
             continue;
-        smt before = smt_le(s, a->args[0], b->args[0]);
-        smt_assume(s, smt_same(s, before, smt_le(s, a, b)));
+        smt zero = smt_real(s, SMT_REAL, 0), before = smt_le(s, a->args[0], b->args[0]);
+        assume_scaled_order(s, a->args[0], b->args[0]);
+        smt is_defined = smt_lt(s, zero, a->args[0]);
+        is_defined = smt_is_named(a, "exp") ? smt_bool(s, true)
+                                            : smt_and(s, is_defined, smt_lt(s, zero, b->args[0]));
+        smt_assume(s, smt_implies(s, is_defined, smt_same(s, before, smt_le(s, a, b))));
     }
 }
 
@@ -239,7 +284,7 @@ static bool are_equal(sym_case *c, smt a, smt b, bool is_whole_element)
         claim = smt_same(s, bits, sym_bits(c, sides[1]));
     }
     claim = smt_and(s, claim, smt_same(s, undefined, sym_undefined(c, sides[1], false)));
-    assume_order_of_exponentials(c, claim);
+    assume_monotony(c, claim);
     if (is_whole_element) {
         c->doubt = claim;
         memcpy(c->sides, sides, sizeof sides);

@@ -129,8 +129,12 @@ static sym_type *natural_type(sym_case *c, sym *value)
 {
     if (value->type)
         return value->type;
-    if (value->kind == SYM_LIST && value->count && value->items[0]->type)
-        sym_give_up(c, "the dtype of a list of tensors is not modelled");
+    sym_type *shared = value->kind == SYM_LIST && value->count ? value->items[0]->type : NULL;
+    for (size_t i = 1; shared && i < value->count; i++)
+        if (!value->items[i]->type || !sym_decide_same(c, shared, value->items[i]->type))
+            shared = NULL;
+    if (shared)
+        return shared;
     sym *array = sym_as_array(c, value), **index = RC_NEW_ARRAY(c->arena, sym *, array->rank + 1);
     for (size_t i = 0; i < array->rank; i++)
         index[i] = sym_scalar(c, smt_size(c->s));

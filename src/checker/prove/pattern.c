@@ -109,7 +109,8 @@ static sym *perhaps_negate(sym_case *c, sym_site *site, int operand, smt *axes, 
     if (!negated)
         return value;
     if (!rc_is_ever_input(site->op, operand) || sym_choose(c, 2) == 0) {
-        hide_rank(sym_operand(c, site, 0));
+        if (!c->is_ahead)
+            hide_rank(sym_operand(c, site, 0));
         return value;
     }
     sym **unknowns = RC_NEW_ARRAY(c->arena, sym *, count);
@@ -363,18 +364,44 @@ static sym *generate_list(sym_case *c, sym_frame *frame, const rc_expr *pattern,
     return sym_list_of(c, items.items, items.count);
 }
 
+/* A pattern that is made early, for an `is`, may use a name that the rule's pattern binds later. */
+static bool is_ahead(sym_case *c, sym_frame *frame, const rc_expr *pattern)
+{
+    for (size_t i = 0; pattern->kind == RC_EXPR_LIST && i < pattern->count; i++)
+        if (is_ahead(c, frame, pattern->items[i]))
+            return true;
+    return pattern->kind == RC_EXPR_VARIABLE && !sym_lookup(c, frame, pattern->variable);
+}
+
+static sym *any_value_for(sym_case *c, sym_frame *frame, const rc_expr *pattern, sym_site *site,
+                          int operand)
+{
+    if (operand) /* it may be needed for this one, and is no part of it */
+        sym_operand(c, site, 0);
+    c->is_ahead = is_ahead(c, frame, pattern);
+    sym *value = any_value(c, site, operand, pattern);
+    c->is_ahead = false;
+    return value;
+}
+
 sym *sym_generate(sym_case *c, sym_frame *frame, const rc_expr *pattern, sym_site *site,
                   int operand)
 {
     bool is_name = pattern->kind == RC_EXPR_BINDING || pattern->kind == RC_EXPR_VARIABLE;
     sym *value = is_name ? sym_lookup(c, frame, pattern->variable) : NULL;
     bool has_inner = pattern->kind == RC_EXPR_BINDING && pattern->count;
-    if (value && !has_inner)
+    if (value && !has_inner) {
+        /* If this is where the engine binds an axis, a negative one means an unknown rank here. */
+        bool is_axis = site && site->op->operands[operand].type == RC_OPERAND_AXIS;
+        if (pattern->kind == RC_EXPR_BINDING && is_axis && value->kind == SYM_SCALAR &&
+            value->term->kind == SMT_CONSTANT && value->term->integer < 0)
+            hide_rank(sym_operand(c, site, 0));
         return value;
+    }
     if (is_name && !value) {
         const rc_expr *inner = has_inner ? pattern->items[0] : later_pattern(c, pattern->variable);
         value = inner  ? sym_generate(c, frame, inner, site, operand)
-                : site ? any_value(c, site, operand, NULL)
+                : site ? any_value_for(c, frame, pattern, site, operand)
                        : NULL;
         if (value)
             sym_bind(c, frame, pattern->variable, value);
@@ -386,13 +413,13 @@ sym *sym_generate(sym_case *c, sym_frame *frame, const rc_expr *pattern, sym_sit
     } else if (pattern->kind == RC_EXPR_ALTERNATIVES) {
         value =
             sym_generate(c, frame, pattern->items[sym_choose(c, pattern->count)], site, operand);
-    } else if (!pattern->is_pattern) {
+    } else if (!pattern->is_pattern && !is_ahead(c, frame, pattern)) {
         if (sym_has_unknown(value = sym_contents(c, frame, pattern)))
             sym_end(c, SYM_DECLINES, NULL);
     } else if (pattern->kind == RC_EXPR_NODE) {
         value = generate_node(c, frame, pattern, site, operand);
     } else if (site) {
-        sym_match(c, frame, value = any_value(c, site, operand, pattern), pattern);
+        sym_match(c, frame, value = any_value_for(c, frame, pattern, site, operand), pattern);
     }
     if (!value)
         sym_give_up(c, "`%s` is not modelled here", rc_place_excerpt(c->arena, pattern->place));
@@ -451,17 +478,20 @@ static bool compares_exactly(const sym *value)
 
 void sym_match(sym_case *c, sym_frame *frame, sym *value, const rc_expr *pattern)
 {
-    if (pattern->kind == RC_EXPR_BINDING && !sym_lookup(c, frame, pattern->variable)) {
+    bool is_name = pattern->kind == RC_EXPR_BINDING || pattern->kind == RC_EXPR_VARIABLE;
+    sym *bound = is_name ? sym_lookup(c, frame, pattern->variable) : NULL;
+    if (is_name && !bound) {
         sym_bind(c, frame, pattern->variable, value);
         if (pattern->count)
             sym_match(c, frame, value, pattern->items[0]);
     } else if (pattern->kind == RC_EXPR_ALTERNATIVES) {
         sym_match(c, frame, value, pattern->items[sym_choose(c, pattern->count)]);
-    } else if (pattern->kind == RC_EXPR_LIST && pattern->is_pattern) {
+    } else if (pattern->kind == RC_EXPR_LIST &&
+               (pattern->is_pattern || is_ahead(c, frame, pattern))) {
         value->is_inspected = true;
         match_items(c, frame, value, pattern);
-    } else if (!pattern->is_pattern) {
-        sym *wanted = sym_contents(c, frame, pattern);
+    } else if (!pattern->is_pattern || (bound && !pattern->count)) {
+        sym *wanted = bound ? bound : sym_contents(c, frame, pattern);
         if (!compares_exactly(value) || !compares_exactly(wanted))
             return;
         sym *same = sym_equal(c, frame, value, wanted);

@@ -17,7 +17,7 @@ typedef struct prover {
     size_t rule;
     uint64_t steps, budget;
     size_t replays;
-    bool applies, is_doubted;
+    bool applies, may_apply, is_doubted;
     const char *obstacle, *report;
 } prover;
 
@@ -111,6 +111,13 @@ static void doubt(prover *p, sym_case *c)
                      p->settings->only_proves ? "" : ", but no counterexample was confirmed"));
 }
 
+static void note_application(prover *p, sym_case *c)
+{
+    smt_answer answer = smt_check(p->search.solver, c->s, smt_bool(c->s, true), SMT_WHOLE);
+    p->applies = answer == SMT_SAT;
+    p->may_apply |= answer == SMT_UNKNOWN;
+}
+
 static bool is_over(const prover *p)
 {
     return p->report || (p->is_doubted && !p->settings->harness) ||
@@ -145,8 +152,7 @@ static bool run_cases(prover *p)
         if (ending == SYM_NEEDS_DTYPES)
             note_obstacle(p, "the dtypes of the two sides are not modelled");
         else if (ending == SYM_HOLDS && !p->applies)
-            p->applies =
-                smt_check(search->solver, c->s, smt_bool(c->s, true), SMT_WHOLE) == SMT_SAT;
+            note_application(p, c);
         else if (ending == SYM_UNMODELLED && !p->obstacle && !is_impossible(c, ending))
             note_obstacle(p, c->reason);
         else if (ending == SYM_DOUBTED && !is_impossible(c, ending))
@@ -187,6 +193,9 @@ static rc_proof verdict(const prover *p, size_t ranks_done)
         (!p->applies && ranks_done <= RC_MAX_PROVED_RANK && !p->settings->rank))
         return (rc_proof){RC_PROOF_NOT_PROVED, 0, steps,
                           rc_format(p->arena, "out of budget at rank %zu", ranks_done)};
+    if (!p->applies && p->may_apply)
+        return (rc_proof){RC_PROOF_NOT_PROVED, 0, steps,
+                          "the solver found no graph that meets its guards"};
     const char *limits = bounds(p, ranks_done - 1);
     if (!p->applies)
         return (rc_proof){RC_PROOF_NEVER_APPLIES, 0, steps,

@@ -140,6 +140,8 @@ static void claim_properties(query *p, smt call)
     if (smt_is_named(call, "inverse")) {
         smt is_zero = smt_same(s, x, zero);
         claim(p, smt_or(s, is_zero, smt_same(s, smt_mul(s, x, call), one)));
+        smt is_positive = smt_lt(s, zero, x);
+        claim(p, smt_implies(s, is_positive, smt_lt(s, zero, call)));
     } else if (smt_is_named(call, "sqrt")) {
         smt is_negative = smt_lt(s, x, zero), is_root = smt_same(s, smt_mul(s, call, call), x);
         claim(p, smt_or(s, is_negative, smt_and(s, is_root, smt_le(s, zero, call))));
@@ -148,6 +150,15 @@ static void claim_properties(query *p, smt call)
         claim(p, smt_lt(s, zero, call));
         claim(p, smt_same(s, is_zero, smt_same(s, call, one)));
     }
+}
+
+static void claim_positive_sum(query *p, smt sum)
+{
+    smt_store *s = p->s;
+    smt has_terms = smt_bool(s, true);
+    for (size_t i = 2; i < sum->count; i += 2)
+        has_terms = smt_and(s, has_terms, smt_lt(s, smt_int(s, 0), sum->args[i]));
+    claim(p, smt_implies(s, has_terms, smt_lt(s, smt_real(s, SMT_REAL, 0), sum)));
 }
 
 static void claim_division(query *p, smt term)
@@ -209,6 +220,9 @@ static void define(query *p, smt term)
     } else if (term->dtype == RC_I64 && term->kind != SMT_WRAP)
         rc_text_printf(&p->limits, " (<= (- 9223372036854775808) t%zu 9223372036854775807)",
                        term->label);
+    else if (term->kind == SMT_FOLD && term->sort == SMT_REAL && smt_is_named(term, "sum") &&
+             smt_is_named(term->args[0], "exp"))
+        claim_positive_sum(p, term);
     else if (is_division(term))
         claim_division(p, term);
     else if (term->dtype && term->kind != SMT_WRAP)

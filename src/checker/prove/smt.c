@@ -49,6 +49,8 @@ static void summarize(smt_store *s, smt term)
         term->surface = term->symbols;
     if (term->kind == SMT_READ || term->kind == SMT_FOLD)
         term->surface = (uint64_t)1 << s->symbol_count++ % 64;
+    for (size_t i = 2; term->kind == SMT_FOLD && i < term->count; i += 2)
+        term->surface |= term->args[i]->surface;
 }
 
 smt smt_intern(smt_store *s, struct smt_term term)

@@ -102,6 +102,10 @@ static const char *exchange(smt_solver *solver, rc_arena *scratch, const char *c
         count = replies_by(solver, deadline) ? read(solver->socket, block, sizeof block) : 0;
         rc_text_add(&reply, (rc_str){block, count > 0 ? (size_t)count : 0});
     }
+    if (count <= 0 && solver->query_count == 1 && cpu_time(solver) < deadline)
+        rc_fail(rc_arena_context(scratch), RC_ERROR_IO,
+                "the solver '%s' ended without an answer; is it z3?",
+                rc_printable(scratch, rc_str_of(solver->program)));
     if (count <= 0)
         stop(solver);
     return count > 0 ? rc_text_string(&reply) + strspn(reply.bytes, "\"\n") : NULL;

@@ -166,6 +166,7 @@ struct sym_case {
     size_t scope_depth;   /* of facts that will be forgotten, such as the range of a sum */
     size_t element_depth; /* of calls of sym_at */
     bool tries_harder;
+    bool is_ahead; /* an operand is being made for a name that the engine binds elsewhere */
 
     bool *is_matched; /* by clause: an `is` that was made along with the pattern */
     sym_list inputs;
@@ -209,8 +210,6 @@ bool sym_decide_in(sym_case *c, sym_type *type, rc_dtype_set set);
 bool sym_decide_same(sym_case *c, sym_type *a, sym_type *b);
 rc_dtype sym_decide_dtype(sym_case *c, sym_type *type);
 smt_sort sym_sort(sym_case *c, sym_type *type);
-/* The narrowest dtype that holds every integer that the type may. */
-rc_dtype sym_range(sym_case *c, sym_type *type);
 
 /* ---- scalar.c ---- */
 

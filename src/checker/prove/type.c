@@ -117,11 +117,3 @@ smt_sort sym_sort(sym_case *c, sym_type *type)
         return SMT_INT;
     return sym_decide_in(c, type, BIT(RC_BOOL)) ? SMT_BOOL : SMT_OPAQUE;
 }
-
-rc_dtype sym_range(sym_case *c, sym_type *type)
-{
-    rc_dtype_set set = sym_root(type)->set;
-    return set == (BIT(RC_I32) | BIT(RC_I64)) && !c->search->splits_dtypes
-               ? RC_I64
-               : sym_decide_dtype(c, type);
-}
