@@ -78,6 +78,51 @@ void sym_prove_owed(sym_case *c)
     c->owed.count = 0;
 }
 
+/* ---- Faults: dividing an integer by zero, and casting a float that the integer cannot hold ----
+ */
+
+static bool is_among(const sym *value, const char *operators)
+{
+    return value->site->op->onnx && rc_str_is_among(rc_str_of(value->site->op->name), operators);
+}
+
+static bool may_fault(sym_case *c, const sym *value)
+{
+    if (!is_among(value, "Cast CastLike Div"))
+        return false;
+    sym_type *from = value->site->values[0]->type;
+    return (is_among(value, "Div") || sym_root(from) != sym_root(value->type)) &&
+           sym_decide_in(c, value->type, sym_dtypes_where(rc_dtype_is_integer)) &&
+           (is_among(value, "Div") || sym_decide_in(c, from, sym_dtypes_where(rc_dtype_is_float)));
+}
+
+/* A fault gives an unknown element, so one that reaches the result has been compared already. This
+ * is about those that do not, because a later node drops them or the result is empty. */
+void sym_prove_no_new_faults(sym_case *c)
+{
+    smt_store *s = c->s;
+    const sym *out = c->out;
+    smt is_compared = out->kind == SYM_LIST
+                          ? smt_bool(s, false)
+                          : smt_not(s, smt_equals(s, smt_product(s, out->dims, out->rank), 0));
+    for (size_t i = c->built.count; i-- > 0;) {
+        sym *value = c->built.items[i];
+        if (may_fault(c, value)) {
+            smt is_safe = smt_equals(s, smt_product(s, value->dims, value->rank), 0);
+            sym *divisor = is_among(value, "Div") ? value->site->values[1] : NULL;
+            if (divisor && !divisor->rank)
+                is_safe = smt_or(s, is_safe, sym_truth(c, sym_term(c, divisor)));
+            prove(c, smt_or(s, is_compared, is_safe),
+                  "the result may divide by zero or overflow a Cast");
+        }
+        if (!is_among(
+                value,
+                "Cast CastLike Expand Flatten Identity Reshape Squeeze Tile Transpose Unsqueeze") &&
+            !(value->site->op->def && !value->site->meaning))
+            is_compared = smt_bool(s, false);
+    }
+}
+
 /* ---- Elements ---- */
 
 static bool are_equal(sym_case *c, smt a, smt b, bool is_whole_element);

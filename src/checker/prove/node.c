@@ -494,6 +494,8 @@ static sym *make_output(sym_case *c, sym_site *site, sym *value, size_t number)
     output->output = number;
     if (site->pattern)
         sym_note_rank(c, output->rank);
+    if (!site->frame->is_given && !number)
+        RC_PUSH(c->arena, &c->built, output);
     return output;
 }
 

@@ -64,6 +64,7 @@ static _Noreturn void run_case(sym_case *c)
     for (size_t i = 0; i < (out->kind == SYM_LIST ? out->count : 1); i++)
         sym_prove_same(c, out->kind == SYM_LIST ? out->items[i] : out,
                        out->kind == SYM_LIST ? result->items[i] : result);
+    sym_prove_no_new_faults(c);
     sym_end(c, SYM_HOLDS, NULL);
 }
 

@@ -170,6 +170,7 @@ struct sym_case {
 
     bool *is_matched; /* by clause: an `is` that was made along with the pattern */
     sym_list inputs;
+    sym_list built; /* the first output of each new node, after those that it reads */
     RC_VECTOR(sym_universal) universals;
     RC_VECTOR(const char *) strings;
     smt_list owed; /* for the result to run */
@@ -203,6 +204,7 @@ sym_type *sym_type_new(sym_case *c, rc_dtype_set set);
 sym_type *sym_type_of(sym_case *c, rc_dtype dtype);
 sym_type *sym_root(sym_type *type);
 rc_dtype_set sym_all_dtypes(void);
+rc_dtype_set sym_dtypes_where(bool (*test)(rc_dtype dtype));
 /* These two decline if it cannot be. */
 void sym_narrow(sym_case *c, sym_type *type, rc_dtype_set set);
 void sym_unify(sym_case *c, sym_type *a, sym_type *b);
@@ -295,6 +297,7 @@ void sym_instantiate_at_reads(sym_case *c, smt term);
 /* Ends the case unless `result` runs, and is the same as `original`. */
 void sym_prove_same(sym_case *c, sym *original, sym *result);
 void sym_prove_owed(sym_case *c);
+void sym_prove_no_new_faults(sym_case *c);
 
 /* ---- evaluate.c and function.c ---- */
 

@@ -16,6 +16,14 @@ rc_dtype_set sym_all_dtypes(void)
     return all;
 }
 
+rc_dtype_set sym_dtypes_where(bool (*test)(rc_dtype dtype))
+{
+    rc_dtype_set set = 0;
+    for (int dtype = 1; dtype < 64; dtype++)
+        set |= test((rc_dtype)dtype) ? BIT(dtype) : 0;
+    return set;
+}
+
 sym_type *sym_type_new(sym_case *c, rc_dtype_set set)
 {
     sym_type *type = RC_NEW(c->arena, sym_type);
