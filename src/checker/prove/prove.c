@@ -237,6 +237,7 @@ rc_proof rc_prove_rule(rc_arena *arena, const rc_program *program, size_t rule,
                  .solver = smt_solver_new(own, settings->solver, settings->query_prefix)},
                 .budget = settings->effort * 1000000 *
                           (end - rule < MAX_SHARES ? end - rule : MAX_SHARES)};
+    p.search.solver->query_budget = p.budget / 2;
     for (uint64_t cost = 0; is_worth_trying(&p, rank, cost); rank++) {
         uint64_t before = p.steps + p.search.solver->spent;
         bool is_complete = true;

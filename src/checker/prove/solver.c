@@ -114,6 +114,8 @@ static const char *exchange(smt_solver *solver, rc_arena *scratch, const char *c
 static smt_answer ask(smt_solver *solver, rc_arena *scratch, const char *opening, rc_str query,
                       int limit)
 {
+    if (solver->query_budget && solver->query_budget < (uint64_t)limit)
+        limit = (int)solver->query_budget;
     const char *reply =
         exchange(solver, scratch,
                  rc_format(scratch,

@@ -25,7 +25,8 @@ typedef struct smt_solver {
     const char *log_prefix; /* if not NULL, each query is kept in a file whose path begins so */
     rc_map answers;         /* by the text of the query */
     size_t query_count;
-    uint64_t spent; /* in units of z3's rlimit, which do not depend on the machine */
+    uint64_t query_budget; /* which no one query may pass; 0 for no such limit */
+    uint64_t spent;        /* in units of z3's rlimit, which do not depend on the machine */
     int process, socket;
     bool is_scoped; /* whether the last query lies in a `push` */
 } smt_solver;

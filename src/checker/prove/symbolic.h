@@ -309,7 +309,7 @@ sym *sym_evaluate(sym_case *c, sym_frame *frame, const rc_expr *expr);
 /* The same, for an operand whose contents are needed. */
 sym *sym_contents(sym_case *c, sym_frame *frame, const rc_expr *expr);
 sym *sym_index(sym_case *c, const sym_frame *frame, sym *list, sym *index);
-sym *sym_call(sym_case *c, sym_frame *frame, const rc_expr *call);
+sym *sym_call(sym_case *c, sym_frame *frame, const rc_expr *expr);
 
 /* ---- node.c, pattern.c and build.c ---- */
 
