@@ -7,7 +7,7 @@ rc_declared_op *rc_declared_op_new(rc_arena *arena, const rc_op_name *name, size
 
     const rc_declaration *declaration = name->declaration;
     int count = declaration->parameter_count;
-    if (count > RC_MAX_OPERANDS)
+    if ((unsigned)count > RC_MAX_OPERANDS)
         rc_fail(rc_arena_context(arena), RC_ERROR_LIMIT, "op %s has more than %d operands",
                 name->name, RC_MAX_OPERANDS);
     rc_operand *operands = RC_NEW_ARRAY(arena, rc_operand, count);
