@@ -37,7 +37,7 @@ static void insert(rc_table *table, slot entry)
 static void grow(rc_table *table)
 {
     rc_table old = *table;
-    size_t capacity = old.capacity ? 2 * old.capacity : 16;
+    size_t capacity = old.capacity ? (old.capacity < 4096 ? 4 : 2) * old.capacity : 16;
     table->storage = rc_arena_new(table->arena);
     table->slots = RC_NEW_ARRAY(table->storage, slot, capacity);
     table->capacity = capacity;

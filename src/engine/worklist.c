@@ -2,15 +2,23 @@
  * the nodes that a rewrite affects are still waiting, and need no extra visit. */
 #include "engine/rewriter.h"
 
+/* Not inlined, so that the usual case of rc_state_of has no registers to save. */
+__attribute__((noinline)) static void add_states(rc_rewriter *rewriter)
+{
+    rc_worklist *list = &rewriter->worklist;
+    size_t count = rewriter->model->node_count;
+    list->states.items = rc_reserve(rewriter->arena, list->states.items, &list->states.capacity,
+                                    count, sizeof(rc_node_state));
+    for (size_t i = list->states.count; i < count; i++)
+        list->states.items[i] = (rc_node_state){.distance = RC_UNTOUCHED};
+    list->states.count = count;
+}
+
 rc_node_state *rc_state_of(rc_rewriter *rewriter, const rc_node *node)
 {
     rc_worklist *list = &rewriter->worklist;
-    if (node->id >= list->states.count) {
-        list->states.items = rc_reserve(rewriter->arena, list->states.items, &list->states.capacity,
-                                        rewriter->model->node_count, sizeof(rc_node_state));
-        while (list->states.count < rewriter->model->node_count)
-            list->states.items[list->states.count++] = (rc_node_state){.distance = RC_UNTOUCHED};
-    }
+    if (node->id >= list->states.count)
+        add_states(rewriter);
     return &list->states.items[node->id];
 }
 

@@ -25,7 +25,8 @@ START_TEST(a_failure_runs_cleanups)
 static void allocate_too_much(void *unused)
 {
     (void)unused;
-    rc_alloc(test_arena, SIZE_MAX / 2, 4);
+    volatile size_t count = SIZE_MAX / 2; /* or the compiler refuses it first */
+    rc_alloc(test_arena, count, 4);
 }
 
 START_TEST(an_overflowing_size_is_out_of_memory)

@@ -19,6 +19,8 @@ static void mark_values(rc_rewriter *rewriter, const rc_graph *graph, bool is_fo
     RC_EACH_NODE (node, graph) {
         if (is_foreign)
             keep_outer_inputs(node);
+        if (rc_node_is(node, RC_OP_Constant))
+            continue;
         rc_mark_rounded_inputs(rewriter->scratch, node);
         rc_arena_clear(rewriter->scratch);
         RC_EACH_SUBGRAPH (subgraph, node)

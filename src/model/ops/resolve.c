@@ -105,6 +105,18 @@ const rc_schema *rc_op_schema_in_use(const rc_op *op, int64_t opset)
     return is_early ? op->schemas : rc_op_schema(op, opset);
 }
 
+/* The reader interns the names of operators, and a node mostly follows soon after one of its kind.
+ */
+static const rc_op *op_of(const rc_node *node)
+{
+    enum { NEAR = 8 };
+    const rc_node *near = node->is_linked ? node->previous : NULL;
+    for (int i = 0; near && i < NEAR; i++, near = near->previous)
+        if (near->op && near->type.bytes == node->type.bytes && near->op->id < RC_OP_COUNT)
+            return near->op;
+    return rc_op_named(node->type);
+}
+
 void rc_resolve(rc_node *node, const rc_opsets *opsets)
 {
     rc_resolve_at(node, rc_opset_version(opsets, (rc_str){0}));
@@ -116,7 +128,7 @@ void rc_resolve_at(rc_node *node, int64_t opset)
     node->schema = NULL;
     if (node->domain.length || node->overload.length)
         return;
-    const rc_op *op = rc_op_named(node->type);
+    const rc_op *op = op_of(node);
     const rc_schema *schema = op ? rc_op_schema_in_use(op, opset) : NULL;
     if (!schema || rc_model_function(node->graph->model, node))
         return;
