@@ -88,7 +88,12 @@ def with_strangers():
 
 def test_every_node_that_cannot_be_lowered_is_listed(tmp_path):
     messages = Lowered(tmp_path, with_strangers()[1], status=1).messages
-    for part in ["1 TopK node: 'top'", "no rule lowers TopK", "1 Det node: 'det'", "--host-fallback"]:
+    for part in [
+        "1 TopK node: 'top'",
+        "no rule lowers TopK",
+        "1 Det node: 'det'",
+        "--host-fallback",
+    ]:
         assert part in messages
 
 

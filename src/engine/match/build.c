@@ -82,7 +82,8 @@ static bool give_bundle(rc_match *m, rc_site *site, const struct rc_bundle *bund
         if (!is_needless && !give(m, site, argument.name, argument.term))
             return false;
     }
-    return !(rc_as_declared(site->op) || rc_writes_defaults(m->attempt)) ||
+    bool has_other_defaults = rc_as_declared(site->op) && site->op != source->op;
+    return !(has_other_defaults || rc_writes_defaults(m->attempt)) ||
            give_defaults(m, site, source);
 }
 

@@ -145,11 +145,13 @@ static void update_shape(rc_writer *writer, Rc__TensorType *type, const rc_value
         rc_dim dim = has_rank ? fact->dims[i] : RC_DIM_UNKNOWN;
         rc_binding change = dim_binding(writer, declared, dim);
         /* ONNX's inference may side with the declaration against runtimes, as for some windows. */
-        if (change == RC_OVERRIDDEN && rc_dim_is_constant(dim) && writer->binding != RC_OVERRIDDEN)
-            declared->value_case = RC__DIMENSION__VALUE__NOT_SET;
-        else if (rc_dim_is_constant(dim) || (change != RC_UNBOUND && change <= writer->binding))
+        bool is_disputed =
+            change == RC_OVERRIDDEN && rc_dim_is_constant(dim) && writer->binding != RC_OVERRIDDEN;
+        bool is_new =
+            rc_dim_is_constant(dim) || (change != RC_UNBOUND && change <= writer->binding);
+        if (is_new && !is_disputed)
             set_dim(writer, declared, dim);
-        else if (is_placeholder(declared))
+        else if (is_disputed || is_placeholder(declared))
             declared->value_case = RC__DIMENSION__VALUE__NOT_SET;
     }
 }

@@ -80,12 +80,12 @@ const rc_fact *rc_infer_assuming(rc_arena *arena, const rc_graph *graph, const r
 /* ---- Calls of local functions ---- */
 
 /* Functions may nest so that one call stands for very many nodes. No more than these are read. */
-enum { MAX_NODES_IN_CALL = 4096 };
+enum { MAX_NODES_IN_CALL = 4096, MAX_CALL_DEPTH = 16 };
 
 typedef struct call_walk {
     rc_arena *arena;
     int nodes_read;
-    int subgraph_depth;
+    int call_depth, subgraph_depth;
     bool always_fails, has_failing_subgraph;
 } call_walk;
 
@@ -127,7 +127,7 @@ static rc_fact *infer_call(call_walk *walk, const rc_node *call, const rc_fact *
 {
     const rc_function *function = rc_model_function(call->graph->model, call);
     const rc_graph *body = function ? function->body : NULL;
-    if (!body || body->inputs.count != call->input_count ||
+    if (!body || walk->call_depth == MAX_CALL_DEPTH || body->inputs.count != call->input_count ||
         body->results->input_count < call->output_count)
         return NULL;
     rc_table table = {.arena = walk->arena};
@@ -136,7 +136,9 @@ static rc_fact *infer_call(call_walk *walk, const rc_node *call, const rc_fact *
             return NULL;
         assume(&table, body->inputs.items[i], inputs[i]);
     }
+    walk->call_depth++;
     infer_body(walk, &table, body);
+    walk->call_depth--;
 
     const rc_fact **results = input_facts(walk->arena, &table, body->results);
     rc_fact *outputs = RC_NEW_ARRAY(walk->arena, rc_fact, call->output_count);
