@@ -82,7 +82,9 @@ def cases():
         angles = [tensor(1, 2, 2), tensor(1, 2, 2)]
         yield "RotaryEmbedding", [tensor(1, 1, 2, 4), *angles], {"interleaved": flag}
     statistics = [tensor(3), tensor(3), tensor(3), np.array([0, 3, 15], "float32")]
-    yield "BatchNormalization", [x, *statistics], {"epsilon": 1.0}
+    for pair in [slice(0, 2), slice(1, 3)]:  # three square roots at once are past z3's budget
+        operands = [x[:, pair], *(each[pair] for each in statistics)]
+        yield "BatchNormalization", operands, {"epsilon": 1.0}
 
 
 def evaluate(op, inputs, attributes):
