@@ -222,7 +222,7 @@ static bool change_rank(mutation *c)
     int axis = rc_one_in(c->random, 2) ? 0 : (int)rc_between(c->random, 0, rank - !adds);
     int64_t size = rc_one_in(c->random, 2) ? 1 : rc_draw_size(c->gen);
     bool is_for_all = rc_one_in(c->random, 3), has_changed = false;
-    for (size_t i = 0; i < c->test_case->leaves.count && rank < 5 + !adds; i++) {
+    for (size_t i = 0; i < c->test_case->leaves.count && (!adds || rank < 5); i++) {
         rc_case_value *leaf = c->test_case->leaves.items[i];
         if (leaf->is_free && (leaf == c->leaf || (is_for_all && leaf->fact.rank == rank)))
             has_changed |= rc_leaf_convert(
