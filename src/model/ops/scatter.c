@@ -32,7 +32,7 @@ static void overwrite(rc_call *call, const scattering *scatter)
     rc_call_return_reshaped(call, rc_tensor_pick(call->arena, both, sources, count, 1));
 }
 
-typedef enum reduction { NONE, ADD, MUL, MAX, MIN } reduction;
+typedef enum reduction { NONE, ADD, MUL, MAX, MIN, MEAN } reduction;
 
 static const rc_tensor *reduce_reals(rc_arena *arena, const scattering *scatter, reduction kind)
 {
@@ -68,11 +68,13 @@ static const rc_tensor *reduce_ints(rc_arena *arena, const scattering *scatter, 
 
 static void apply_updates(rc_call *call, const scattering *scatter)
 {
-    static const char *const names[] = {"none", "add", "mul", "max", "min"};
+    static const char *const names[] = {"none", "add", "mul", "max", "min", "mean"};
     reduction kind = (reduction)rc_call_choice(call, "reduction", names, RC_COUNT(names));
     rc_dtype dtype = scatter->data->dtype;
     if (kind == NONE)
         overwrite(call, scatter);
+    else if (kind == MEAN) /* it came with opset 29, and no runtime has it to compare with */
+        rc_unsupported(call);
     else if (!call->is_on_indices && rc_dtype_is_arithmetic(dtype))
         call->outputs[0].tensor = rc_dtype_is_float(dtype)
                                       ? reduce_reals(call->arena, scatter, kind)
