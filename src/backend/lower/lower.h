@@ -39,7 +39,6 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
  * reason, if some were not lowered. */
 rc_plan *rc_plan_kernels(rc_lowering *lowering);
 
-size_t rc_plan_kernel_count(const rc_plan *plan);
 /* One line without its end: "3 kernels, 8 launches, 90.3 MB of weights". */
 void rc_plan_summary(const rc_plan *plan, rc_text *text);
 

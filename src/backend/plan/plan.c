@@ -113,11 +113,6 @@ rc_plan *rc_plan_kernels(rc_lowering *lowering)
     return plan;
 }
 
-size_t rc_plan_kernel_count(const rc_plan *plan)
-{
-    return plan->kernels.count;
-}
-
 void rc_plan_summary(const rc_plan *plan, rc_text *text)
 {
     size_t kernels = plan->kernels.count, launches = 0;

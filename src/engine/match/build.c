@@ -58,6 +58,8 @@ static bool give(rc_match *m, rc_site *site, const char *name, rc_term term)
 static bool give_defaults(rc_match *m, rc_site *site, const rc_site *source)
 {
     bool needs_them = rc_as_declared(site->op) && site->op != source->op;
+    if (!needs_them && !rc_writes_defaults(m->attempt))
+        return true;
     for (int i = 0; i < source->op->operand_count; i++) {
         const rc_operand *named = &source->op->operands[i];
         int operand = rc_op_operand(site->op, named->name);
@@ -82,9 +84,7 @@ static bool give_bundle(rc_match *m, rc_site *site, const struct rc_bundle *bund
         if (!is_needless && !give(m, site, argument.name, argument.term))
             return false;
     }
-    bool has_other_defaults = rc_as_declared(site->op) && site->op != source->op;
-    return !(has_other_defaults || rc_writes_defaults(m->attempt)) ||
-           give_defaults(m, site, source);
+    return give_defaults(m, site, source);
 }
 
 static bool give_all(rc_match *m, rc_site *site, const rc_argument *arguments, size_t count)
