@@ -137,6 +137,8 @@ static void add_outputs(rc_json *manifest, const rc_plan *plan)
         if (cache && cache->fact.rank == output->fact.rank &&
             !rc_facts_conflict(plan->model->symbols, &cache->fact, &output->fact))
             rc_json_string(&port, "cache", cache->name);
+        else if (plan->pasts[i])
+            rc_json_string(&port, "cache", plan->pasts[i]->name);
         rc_json_close(&port);
     }
     rc_json_close(&outputs);

@@ -88,12 +88,16 @@ class Session:
         kept = [name for name in caches.values() if name not in inputs]
         given = _given([port for port in ports if port["name"] not in kept], inputs, device)
         sizes = _sizes_of({**self.caches, **given})
-        held = {name: self._held[name] for name in kept if name in self._held}
+        held = {}
         for port in ports:
             name = port["name"]
             if name in given:
                 held[name] = _held(port, given[name], device)
-            elif name not in held:
+            elif name in self.caches and port.get("overwritten"):
+                held[name] = self._held[name]
+            elif name in self.caches:
+                held[name] = _held(port, self.caches[name], device)
+            else:
                 shape, dtype = port.get("capacity", port["shape"]), getattr(torch, port["dtype"])
                 held[name] = torch.zeros(shape, dtype=dtype, device=device.name)
         results = _launch_all(self._forward, held, sizes, device)

@@ -7,6 +7,7 @@
 
 enum {
     MAX_RETRY_ROUNDS = 16, /* in one stage */
+    MAX_EXPANSIONS = 32,   /* of a meaning within a meaning; rules could make that endless */
     PROGRESS_INTERVAL = 4096,
     SMALL_GRAPH = 1000 /* nodes; a larger one is verified only now and then, or it would be slow */
 };
@@ -226,6 +227,26 @@ void rc_change_opset(rc_rewriter *rewriter, int64_t opset)
 void rc_rewrite(rc_rewriter *rewriter)
 {
     run_stages(rewriter, RC_STAGE_CLEAN, RC_STAGE_COUNT);
+}
+
+void rc_expand_declared(rc_rewriter *rewriter)
+{
+    rc_model *model = rewriter->model;
+    bool has_declared = false;
+    RC_EACH_NODE (node, model->graph)
+        has_declared |= rc_has_meaning(node);
+    if (!has_declared)
+        return;
+    rewriter->is_expanding = true;
+    rewriter->build_opset = RC_NEWEST_OPSET;
+    int depth = 0;
+    do {
+        rc_begin_run(rewriter, RC_STAGE_LOWER);
+        run_to_fixed_point(rewriter, 0);
+        rc_model_sort(model);
+    } while (depth++ < MAX_EXPANSIONS && rc_expand_meanings(rewriter));
+    rewriter->is_expanding = false;
+    rc_model_name_values(model);
 }
 
 void rc_rewrite_to_primitives(rc_rewriter *rewriter)

@@ -23,11 +23,14 @@ rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book
  * it is rewritten. */
 void rc_resolve_declared_nodes(rc_rewriter *rewriter);
 
-/* Each of these three leaves the model sorted, inferred and named. */
+/* Each of these leaves the model sorted, inferred and named. */
 /* Fails, naming the node, if one cannot be converted. */
 void rc_change_opset(rc_rewriter *rewriter, int64_t opset);
 /* The stages that optimize. */
 void rc_rewrite(rc_rewriter *rewriter);
+/* Comes before lowering to kernels. Runs the lowering rules that match a declared operator, and
+ * replaces by its meaning each such node that they leave. */
+void rc_expand_declared(rc_rewriter *rewriter);
 /* The lower stage. Nodes that no rule could lower stay. */
 void rc_rewrite_to_primitives(rc_rewriter *rewriter);
 

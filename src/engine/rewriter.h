@@ -110,6 +110,7 @@ struct rc_rewriter {
 
     rc_stage stage;
     rc_goal goal;             /* of the stage */
+    bool is_expanding;        /* within rc_expand_declared */
     unsigned engine_passes;   /* a bit for each that runs in the stage */
     int64_t opset;            /* of the nodes that were read */
     int64_t build_opset;      /* of those that are made */

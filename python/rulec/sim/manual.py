@@ -353,7 +353,8 @@ class Manual:
         self, a: Tensor, b: Tensor, dtype: torch.dtype, a_trans: bool = False, b_trans: bool = False
     ) -> Tensor:
         require(
-            a.dtype == b.dtype in FLOATS and dtype in {a.dtype, F32},
+            (a.dtype == b.dtype in FLOATS and dtype in {a.dtype, F32})
+            or (a.dtype == b.dtype == I8 and dtype == I32),
             f"there is no matmul of {a.dtype} and {b.dtype} to {dtype}",
         )
         require(
@@ -368,11 +369,16 @@ class Manual:
         (m0, m1), (k0, k1), (n0, n1) = self._cube_tile
         size = a.dtype.itemsize
         require(
+            all(length * size % 32 == 0 for length in (m0, k0, n0)),
+            f"the cube tile {self._cube_tile} must be in multiples of 32 bytes",
+        )
+        require(
             max(m0, n0) * k0 * size <= self.chip.l0ab
             and m0 * n0 * 4 <= self.chip.l0c
             and (m1 + n1) * k1 * size <= self.chip.l1,
             f"the cube tile {self._cube_tile} does not fit",
         )
-        left, right = a.data.float(), b.data.float()
+        wide = torch.float64 if dtype == I32 else F32
+        left, right = a.data.to(wide), b.data.to(wide)
         product = (left.mT if a_trans else left) @ (right.mT if b_trans else right)
         return Tensor(self, product.to(dtype))

@@ -168,12 +168,16 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
     if (!settings->host_fallback)
         require_nonempty_outputs(arena, model, settings->chip);
     name_nodes(model->graph);
+    const rc_value **pasts = rc_find_pasts(arena, model->graph);
+    rc_keep_control_flow_on_host(arena, model->graph);
+    rc_expand_declared(rc_rewriter_new(arena, model, book, &rewrite));
     const rc_padding *padding = rc_pad_model(arena, model);
 
     rc_lowering *lowering = RC_NEW(arena, rc_lowering);
     *lowering = (rc_lowering){.arena = arena,
                               .model = model,
                               .padding = padding,
+                              .pasts = pasts,
                               .book = book,
                               .rewriter = rc_rewriter_new(arena, model, book, &rewrite),
                               .settings = *settings,

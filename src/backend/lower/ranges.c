@@ -12,9 +12,10 @@ enum { TIGHTEST_INPUT_BOUND = 16 };
 
 /* The rules narrow no integer for the first list, only i64 for the second, and i32 too otherwise.
  */
-static const rc_op_id exact_for_i64[] = {RC_OP_Cast,     RC_OP_CastLike, RC_OP_Flatten,
-                                         RC_OP_Identity, RC_OP_Reshape,  RC_OP_Squeeze,
-                                         RC_OP_Unsqueeze};
+static const rc_op_id exact_for_i64[] = {
+    RC_OP_Cast,     RC_OP_CastLike,    RC_OP_DequantizeLinear, RC_OP_Flatten,
+    RC_OP_Identity, RC_OP_QLinearConv, RC_OP_QuantizeLinear,   RC_OP_Reshape,
+    RC_OP_Squeeze,  RC_OP_Unsqueeze};
 static const rc_op_id exact_for_i32[] = {
     RC_OP_Add,      RC_OP_Clip,  RC_OP_Concat, RC_OP_Expand, RC_OP_Gather, RC_OP_GatherElements,
     RC_OP_GatherND, RC_OP_Max,   RC_OP_Min,    RC_OP_Mul,    RC_OP_Neg,    RC_OP_Pad,
@@ -54,7 +55,7 @@ static bool is_one_of(const rc_node *node, const rc_op_id *ids, size_t count)
 
 static bool is_narrowed(const rc_node *node, const rc_value *value)
 {
-    if (!value || is_one_of(node, exact_for_i64, RC_COUNT(exact_for_i64)))
+    if (!value || rc_is_primitive(node) || is_one_of(node, exact_for_i64, RC_COUNT(exact_for_i64)))
         return false;
     return value->fact.dtype == RC_I64 ||
            (value->fact.dtype == RC_I32 &&

@@ -213,13 +213,6 @@ static void pad_matmul(rc_padder *p)
     contract(p, left->rank - 1, right->rank > 1 ? right->rank - 2 : 0);
 }
 
-static void pad_integer_matmul(rc_padder *p)
-{
-    require_fixed_operands(p, 1);
-    rc_require_fixed(p, &p->operands[0], RC_AXIS(p->operands[0].rank - 1));
-    pad_matmul(p);
-}
-
 static void pad_gemm(rc_padder *p)
 {
     contract(p, !rc_operand_int(p, "transA", 0), rc_operand_int(p, "transB", 0) != 0);
@@ -409,7 +402,6 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Log] = pad_unary,
     [RC_OP_LogSoftmax] = pad_softmax,
     [RC_OP_MatMul] = pad_matmul,
-    [RC_OP_MatMulInteger] = pad_integer_matmul,
     [RC_OP_Max] = pad_elementwise,
     [RC_OP_MaxPool] = pad_max_pool,
     [RC_OP_Mean] = pad_elementwise,

@@ -6,4 +6,5 @@ libengine_la_SOURCES += \
 	src/backend/pad/move.c \
 	src/backend/pad/pad.c \
 	src/backend/pad/pad.h \
-	src/backend/pad/padder.h
+	src/backend/pad/padder.h \
+	src/backend/pad/quantized.c

@@ -236,9 +236,10 @@ static rc_pad_function *function_for(const rc_node *node)
     if (!node->op || node->op->id >= RC_OP_COUNT)
         return NULL;
     rc_op_id id = node->op->id;
-    return rc_computing_pads[id] ? rc_computing_pads[id]
-           : rc_moving_pads[id]  ? rc_moving_pads[id]
-                                 : rc_indexing_pads[id];
+    return rc_computing_pads[id]  ? rc_computing_pads[id]
+           : rc_moving_pads[id]   ? rc_moving_pads[id]
+           : rc_indexing_pads[id] ? rc_indexing_pads[id]
+                                  : rc_quantized_pads[id];
 }
 
 /* Every value that the node reads or makes. */

@@ -41,7 +41,8 @@ typedef void rc_pad_function(rc_padder *p);
 
 /* By rc_op_id. An operator is in at most one. */
 extern rc_pad_function *const rc_computing_pads[RC_OP_COUNT],
-    *const rc_moving_pads[RC_OP_COUNT], *const rc_indexing_pads[RC_OP_COUNT];
+    *const rc_moving_pads[RC_OP_COUNT], *const rc_indexing_pads[RC_OP_COUNT],
+                                            *const rc_quantized_pads[RC_OP_COUNT];
 
 /* ---- pad.c: reading the node, and what it demands of sizes ---- */
 

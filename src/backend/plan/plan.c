@@ -91,6 +91,7 @@ rc_plan *rc_plan_kernels(rc_lowering *lowering)
     *plan = (rc_plan){.model = model,
                       .rewriter = lowering->rewriter,
                       .padding = lowering->padding,
+                      .pasts = lowering->pasts,
                       .overwritten = RC_NEW_ARRAY(arena, rc_value *, model->value_count),
                       .target = lowering->target,
                       .input_bounds = lowering->input_bounds,

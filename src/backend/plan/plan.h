@@ -103,7 +103,8 @@ struct rc_plan {
     const int64_t *input_bounds; /* by graph input: the magnitude it must keep within, or 0 */
     rc_value **bases;            /* by value id */
     rc_value **overwritten;      /* by value id: the input whose memory it takes, or NULL */
-    size_t *buffer_of;           /* by the id of a kernel's output */
+    const rc_value **pasts; /* by graph output: the input that it is in the next run, or NULL */
+    size_t *buffer_of;      /* by the id of a kernel's output */
 };
 
 /* The value that owns this one's memory: the value itself, unless it is a view. */

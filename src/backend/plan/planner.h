@@ -12,6 +12,7 @@ struct rc_lowering {
     rc_arena *arena;
     rc_model *model;
     const rc_padding *padding;
+    const rc_value **pasts;
     rc_rulebook *book;
     rc_rewriter *rewriter;
     rc_lower_settings settings;
@@ -26,6 +27,10 @@ struct rc_lowering {
 
 /* The model's input that the value is or is a view of, or NULL. */
 const rc_value *rc_viewed_input(rc_lowering *lowering, const rc_value *value);
+
+/* For each of the graph's outputs, the input that a declared operator takes it as in the next run,
+ * or NULL. */
+const rc_value **rc_find_pasts(rc_arena *arena, const rc_graph *graph);
 
 /* Replaces each Checked primitive by a proof, a check on the host or a flag. Returns
  * whether there was one. */

@@ -36,13 +36,32 @@ static void add_layout_rule(rc_rewriter *rewriter, const rc_rule_entry *entry)
     RC_PUSH(rewriter->arena, &rewriter->layout_rules[entry->root->id], (rc_candidate){0, entry});
 }
 
+static bool is_foreign(const rc_op *op)
+{
+    return rc_as_declared(op) && op->domain;
+}
+
+/* Nops are there to drop the Reshapes and Casts by which a meaning suits any operands. */
+static bool helps_expansion(const rc_rule_entry *entry)
+{
+    if (entry->stage != RC_STAGE_LOWER)
+        return entry->stage == RC_STAGE_CLEAN && entry->rule->flags & RC_RULE_NOP &&
+               entry->rule->depth == 1;
+    const rc_outline *outline = entry->rule->outline;
+    for (int i = 0; outline && i < outline->size; i++)
+        if (outline[i].op >= 0 && is_foreign(entry->set->ops[outline[i].op]))
+            return true;
+    return is_foreign(entry->root);
+}
+
 static bool add_candidates(rc_rewriter *rewriter, rc_stage stage)
 {
     const rc_rulebook *book = rewriter->book;
     bool has_rules = false;
     for (size_t i = 0; i < book->rules.count; i++) {
         const rc_rule_entry *entry = &book->rules.items[i];
-        if (entry->stage != stage || !is_in_force(rewriter, entry))
+        bool is_wanted = rewriter->is_expanding ? helps_expansion(entry) : entry->stage == stage;
+        if (!is_wanted || !is_in_force(rewriter, entry))
             continue;
         has_rules = true;
         if (entry->rule->flags & RC_RULE_LAYOUT && !rewriter->settings.only) {

@@ -50,14 +50,21 @@ static bool would_swell(const rc_node *node)
     return false;
 }
 
+/* DequantizeLinear stays, for a runtime or for the chip's rules, unless there are neither. */
+static bool keeps_weights_small(const rc_rewriter *rewriter, const rc_node *node)
+{
+    return rc_node_is(node, RC_OP_DequantizeLinear) &&
+           (!rc_lowers_to_kernels(rewriter) ||
+            rc_rulebook_lowers(rewriter->book, rewriter->settings.chip, node->op));
+}
+
 static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact *results)
 {
     bool is_constant = has_constant_inputs(node);
     bool may_discard = rc_node_is(node, RC_OP_Where) && node->inputs[0].value->fact.tensor;
-    /* DequantizeLinear stays, so that runtimes see the quantized weights, except when lowering. */
     if (!(is_constant || may_discard) || rc_node_is(node, RC_OP_If) ||
-        (rc_node_is(node, RC_OP_DequantizeLinear) && !rc_lowers_to_kernels(rewriter)) ||
-        would_swell(node) || !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
+        keeps_weights_small(rewriter, node) || would_swell(node) ||
+        !rc_can_grow(rewriter, foreseen_cost(node), credit_of(node)))
         return false;
     const rc_fact **inputs = rc_input_facts(rewriter->scratch, node);
     if (!is_constant)

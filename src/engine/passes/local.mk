@@ -2,6 +2,7 @@ libengine_la_SOURCES += \
 	src/engine/passes/branch.c \
 	src/engine/passes/constants.c \
 	src/engine/passes/cse.c \
+	src/engine/passes/expand.c \
 	src/engine/passes/fold.c \
 	src/engine/passes/hoist.c \
 	src/engine/passes/inline.c \

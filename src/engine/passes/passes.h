@@ -22,6 +22,11 @@ void rc_keep_loadable(rc_rewriter *rewriter);
 /* Runs the stage's layout rules on each region where they save Transposes, and then `settle`. */
 void rc_choose_layouts(rc_rewriter *rewriter, void (*settle)(rc_rewriter *rewriter));
 
+/* Whether the node is of a declared operator with a meaning, and is not a primitive. */
+bool rc_has_meaning(const rc_node *node);
+/* Replaces each such node of the main graph by its meaning. Says whether there was one. */
+bool rc_expand_meanings(rc_rewriter *rewriter);
+
 /* The passes that look at one node. Each says whether the node is gone. */
 bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);
 bool rc_fold(rc_rewriter *rewriter, rc_node *node);
