@@ -18,6 +18,7 @@ enum {
 typedef struct placed {
     rc_node *node;
     size_t phase;
+    uint32_t turn; /* within the phase: its own order, or that of the reader that it waits for */
 } placed;
 
 static void add_outer_reads(rc_arena *arena, const rc_node *user, const rc_graph *outer,
@@ -68,6 +69,17 @@ static bool is_view_of_stored(const rc_planner *planner, const rc_value *value)
     return false;
 }
 
+/* Whether what the node reads has to come from an earlier launch. */
+static bool waits_for(const rc_planner *planner, const rc_node *node, size_t input,
+                      const rc_value *read)
+{
+    const rc_value *base = rc_base_of(planner->plan, read);
+    /* The host cannot run a view, so a view between two host nodes ends a launch. */
+    return must_be_stored(planner, node, input) || planner->plan->overwritten[base->id] ||
+           is_view_of_stored(planner, read) ||
+           (base != read && unit_of(planner, node) == RC_UNIT_HOST);
+}
+
 static size_t earliest_phase(const rc_planner *planner, rc_arena *scratch, const size_t *phases,
                              const rc_node *node)
 {
@@ -75,10 +87,7 @@ static size_t earliest_phase(const rc_planner *planner, rc_arena *scratch, const
     rc_values reads = rc_node_reads(scratch, node);
     for (size_t i = 0; i < reads.count; i++) {
         const rc_value *base = rc_base_of(planner->plan, reads.items[i]);
-        /* The host cannot run a view, so a view between two host nodes ends a launch. */
-        bool waits = must_be_stored(planner, node, i) || planner->plan->overwritten[base->id] ||
-                     is_view_of_stored(planner, reads.items[i]) ||
-                     (base != reads.items[i] && unit_of(planner, node) == RC_UNIT_HOST);
+        bool waits = waits_for(planner, node, i, reads.items[i]);
         size_t ready = base->producer ? phases[base->producer->id] + waits : 0;
         phase = ready > phase ? ready : phase;
     }
@@ -90,7 +99,47 @@ static int compare_placed(const void *left, const void *right)
     const placed *a = left, *b = right;
     if (a->phase != b->phase)
         return a->phase < b->phase ? -1 : 1;
+    if (a->turn != b->turn)
+        return a->turn < b->turn ? -1 : 1;
     return (a->node->order > b->node->order) - (a->node->order < b->node->order);
+}
+
+/* Whether the node is computed from constants alone, of which one is a quantized weight. */
+static bool widens_weight(const rc_planner *planner, const bool *widens, const rc_node *node)
+{
+    bool has_weight = false;
+    for (size_t i = 0; i < node->input_count && unit_of(planner, node) != RC_UNIT_HOST; i++) {
+        const rc_value *base = rc_base_of(planner->plan, node->inputs[i].value);
+        if (!base->fact.tensor && !(base->producer && widens[base->producer->id]))
+            return false;
+        has_weight |= base->producer || base->fact.dtype == RC_I8 || base->fact.dtype == RC_I16;
+    }
+    return has_weight;
+}
+
+/* A weight is widened just before its first reader, or all would be held widened from the start. */
+static void delay_weights(const rc_planner *planner, rc_arena *scratch, placed *order, size_t count)
+{
+    size_t node_count = planner->plan->model->node_count;
+    bool *widens = RC_NEW_ARRAY(scratch, bool, node_count);
+    placed *latest = RC_NEW_ARRAY(scratch, placed, node_count);
+    for (size_t i = 0; i < count; i++)
+        widens[order[i].node->id] = widens_weight(planner, widens, order[i].node);
+    while (count--) {
+        placed *reader = &order[count];
+        if (latest[reader->node->id].node)
+            *reader = latest[reader->node->id];
+        rc_values reads = rc_node_reads(scratch, reader->node);
+        for (size_t i = 0; i < reads.count; i++) {
+            rc_node *source = rc_base_of(planner->plan, reads.items[i])->producer;
+            if (!source || !widens[source->id])
+                continue;
+            size_t phase = reader->phase - waits_for(planner, reader->node, i, reads.items[i]);
+            placed before = {source, phase - phase % 2, reader->turn};
+            if (!latest[source->id].node || compare_placed(&before, &latest[source->id]) < 0)
+                latest[source->id] = before;
+        }
+    }
 }
 
 static uint64_t matrix_bytes(const rc_planner *planner, const rc_node *node)
@@ -165,8 +214,9 @@ void rc_schedule(rc_planner *planner)
     RC_EACH_NODE (node, model->graph)
         if (unit_of(planner, node) != RC_UNIT_VIEW) {
             phases[node->id] = earliest_phase(planner, scratch, phases, node);
-            order[count++] = (placed){node, phases[node->id]};
+            order[count++] = (placed){node, phases[node->id], node->order};
         }
+    delay_weights(planner, scratch, order, count);
     qsort(order, count, sizeof *order, compare_placed);
 
     rc_node **nodes = RC_NEW_ARRAY(scratch, rc_node *, count);
