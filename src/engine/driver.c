@@ -97,6 +97,9 @@ static void visit(rc_rewriter *rewriter, rc_node *node)
         if (run_node_passes(rewriter, node))
             return;
     }
+    /* No tile can be chosen for it, so the host gets it whole. */
+    if (rewriter->settings.has_tile && !rc_reads_sized(node))
+        return;
     if (rc_run_rules(rewriter, node, &state) && !node->is_linked)
         return;
     if (state.distance + 1 < rewriter->deepest_rule)

@@ -246,8 +246,10 @@ static void pad_attention(rc_padder *p)
     if (mask.value) {
         scores[1] = mask.rank > 2 ? mask.dims[mask.rank - 3] : scores[1];
         rc_match_broadcast(p, &mask, &(rc_padded){.rank = 4, .dims = scores}, 1);
-        if (!mask.rank || !rc_dim_same(mask.dims[mask.rank - 1], scores[3]))
+        if (!mask.rank || (!rc_free_axes(&mask, RC_AXIS(mask.rank - 1)) &&
+                           !rc_dim_same(mask.dims[mask.rank - 1], scores[3])))
             rc_refuse_node(p);
+        rc_match_size(p, &mask, mask.rank - 1, scores[3]);
         bool is_bool = mask.value->fact.dtype == RC_BOOL;
         rc_fill_padding(p, &mask, RC_AXIS(mask.rank - 1), is_bool ? 0 : -INFINITY);
         p->operands[MASK] = mask;

@@ -7,9 +7,10 @@ int64_t rc_host_opset(const rc_node *node)
 {
     int64_t opset = rc_opset_version(&node->graph->model->opsets, (rc_str){0});
     bool is_standard = node->op && node->op->id < RC_OP_COUNT;
-    /* A lowering rule may have built the node, at the newest opset, as one part of another. */
-    return is_standard && node->schema != rc_op_schema(node->op, opset) ? node->schema->since
-                                                                        : opset;
+    if (!is_standard || node->schema == rc_op_schema(node->op, opset))
+        return opset;
+    /* A lowering rule built the node, at the newest opset, as one part of another. */
+    return node->schema->since < RC_RUNTIME_OPSET ? node->schema->since : RC_RUNTIME_OPSET;
 }
 
 static rc_opsets opsets_for(rc_arena *arena, const rc_node *node)
@@ -18,9 +19,11 @@ static rc_opsets opsets_for(rc_arena *arena, const rc_node *node)
     rc_opsets opsets = {0};
     for (size_t i = 0; i < all->count; i++) {
         rc_opset opset = all->items[i];
-        opset.version = opset.domain.length ? opset.version : rc_host_opset(node);
-        RC_PUSH(arena, &opsets, opset);
+        if (opset.domain.length)
+            RC_PUSH(arena, &opsets, opset);
     }
+    if (rc_host_opset(node))
+        RC_PUSH(arena, &opsets, (rc_opset){.version = rc_host_opset(node)});
     return opsets;
 }
 
@@ -56,6 +59,37 @@ static void copy_node(rc_map *copies, rc_graph *graph, const rc_node *node)
     copy->has_subgraphs = node->has_subgraphs;
 }
 
+/* The dtype that a standard operator's signature demands of an input, given its other inputs. */
+static rc_dtype dtype_demanded(const rc_use *use)
+{
+    const rc_node *node = use->node;
+    if (!node->op || rc_as_declared(node->op))
+        return RC_NO_DTYPE;
+    const rc_form *forms = node->schema->operands;
+    const rc_form *own =
+        &forms[rc_schema_input(node->op, node->schema, (size_t)(use - node->inputs))];
+    for (size_t i = 0; i < node->input_count && !own->is_mixed; i++) {
+        const rc_value *other = node->inputs[i].value;
+        if (other && other->fact.dtype &&
+            forms[rc_schema_input(node->op, node->schema, i)].type_variable == own->type_variable)
+            return other->fact.dtype;
+    }
+    return RC_NO_DTYPE;
+}
+
+/* ONNX Runtime loads no model whose input lacks a type, as an unknown operator's result may. */
+static void give_type(rc_value *input, const rc_value *original)
+{
+    RC_EACH_USE (use, original)
+        if (!input->fact.dtype && !input->fact.sequence && !rc_node_is_results(use->node))
+            input->fact.dtype = dtype_demanded(use);
+    if (!input->fact.dtype && !input->fact.sequence && !original->is_input)
+        rc_fail(input->graph->model->context, RC_ERROR_UNSUPPORTED,
+                "'%s' passes from one part on the host to another, but its type is unknown; "
+                "declare it in the model's value_info",
+                rc_printable(input->graph->model->arena, input->name));
+}
+
 rc_model *rc_host_model(rc_arena *arena, const rc_plan *plan, const rc_launch *launch)
 {
     rc_model *host = rc_model_new(arena);
@@ -73,6 +107,7 @@ rc_model *rc_host_model(rc_arena *arena, const rc_plan *plan, const rc_launch *l
     rc_map copies = {.table.arena = host->arena};
     for (size_t i = 0; i < launch->inputs.count; i++) {
         rc_value *input = copy_of(&copies, graph, launch->inputs.items[i]);
+        give_type(input, launch->inputs.items[i]);
         input->is_input = true;
         RC_PUSH(host->arena, &graph->inputs, input);
     }

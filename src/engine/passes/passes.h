@@ -24,7 +24,9 @@ void rc_choose_layouts(rc_rewriter *rewriter, void (*settle)(rc_rewriter *rewrit
 
 /* Whether the node is of a declared operator with a meaning, and is not a primitive. */
 bool rc_has_meaning(const rc_node *node);
-/* Replaces each such node of the main graph by its meaning. Says whether there was one. */
+/* Whether the shapes of the node's inputs follow from those of the model's. */
+bool rc_reads_sized(const rc_node *node);
+/* Replaces such nodes of the main graph by their meanings. Says whether it replaced any. */
 bool rc_expand_meanings(rc_rewriter *rewriter);
 
 /* The passes that look at one node. Each says whether the node is gone. */
