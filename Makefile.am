@@ -5,6 +5,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir) -I. $(PROTOBUF_C_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -ffp-contract=off
 # These let loops over weights be vectorized, and change no result.
 AM_CFLAGS += -ftree-vectorize -fno-math-errno -fno-trapping-math
+# Calls of the C library take one jump fewer.
+AM_CFLAGS += -fno-plt
 # Compile each file once: the static library is made of the shared one's objects.
 AM_LIBTOOLFLAGS = --tag=disable-static
 ARFLAGS = cr

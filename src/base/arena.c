@@ -2,6 +2,7 @@
 
 #include <stdalign.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* AddressSanitizer sees an overrun within a block only if we tell it what is in use. */
 #if RC_HAS_ADDRESS_SANITIZER
@@ -16,7 +17,8 @@ enum { GAP = 0 };
 enum {
     FIRST_BLOCK = 768, /* comes with the arena, so that a short-lived one costs one malloc */
     LARGE = 16 << 10,  /* from this size on, an allocation has a block to itself */
-    LARGEST_BLOCK = 256 << 10
+    USUAL_BLOCK = 256 << 10,
+    LARGEST_BLOCK = 32 << 20
 };
 
 typedef struct block {
@@ -36,6 +38,7 @@ struct rc_arena {
     rc_context *context;
     block *blocks;
     block *current; /* NULL while allocations come from `first` */
+    size_t filled;  /* bytes in the blocks that were current before it */
     deferred *deferred;
     rc_arena *parent, *children, *next, *previous;
     alignas(RC_ALIGNMENT) char first[FIRST_BLOCK];
@@ -82,7 +85,8 @@ rc_arena *rc_arena_new(rc_arena *parent)
     return arena;
 }
 
-void rc_arena_clear(rc_arena *arena)
+/* Not inlined, so that the usual case of rc_arena_clear has no registers to save. */
+__attribute__((noinline)) static void keep_only_current_block(rc_arena *arena)
 {
     while (arena->children)
         rc_arena_free(arena->children);
@@ -96,12 +100,21 @@ void rc_arena_clear(rc_arena *arena)
             release(arena->context, each);
     }
     arena->blocks = kept;
-    if (kept) {
+    arena->filled = 0;
+    if (kept)
         kept->next = kept->previous = NULL;
-        allocate_from(arena, kept->bytes, kept->size);
-    } else {
+}
+
+void rc_arena_clear(rc_arena *arena)
+{
+    block *current = arena->current;
+    if (arena->children || arena->deferred || arena->blocks != current ||
+        (current && current->next))
+        keep_only_current_block(arena);
+    if (arena->current)
+        allocate_from(arena, arena->current->bytes, arena->current->size);
+    else
         allocate_from(arena, arena->first, FIRST_BLOCK);
-    }
 }
 
 void rc_arena_free(rc_arena *arena)
@@ -185,8 +198,12 @@ static void *take_from_new_block(rc_arena *arena, size_t count, size_t size)
     size_t total = total_size(arena, count, size);
     if (total >= LARGE)
         return resize_block(arena, NULL, total)->bytes;
-    size_t next = 4 * (arena->current ? arena->current->size : FIRST_BLOCK) + room_for(total);
-    arena->current = resize_block(arena, NULL, next < LARGEST_BLOCK ? next : LARGEST_BLOCK);
+    size_t last = arena->current ? arena->current->size : FIRST_BLOCK;
+    arena->filled += last;
+    /* Blocks grow fast while they are small. A huge arena gets huge ones, for the allocator to back
+     * with huge pages. */
+    size_t next = MAX(MIN(4 * last + room_for(total), USUAL_BLOCK), arena->filled / 4);
+    arena->current = resize_block(arena, NULL, MIN(next, LARGEST_BLOCK));
     allocate_from(arena, arena->current->bytes, arena->current->size);
     return take(arena, total);
 }

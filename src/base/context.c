@@ -2,16 +2,35 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/text.h"
+
+/* In a very large graph, page faults and misses of the TLB would take half of the time. */
+static void advise_huge_pages(char *block, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = (size_t)2 << 20;
+    if (block && size >= 2 * huge_page) {
+        /* The range keeps to the block's own pages, and covers them all: realloc could not move a
+         * mapping that the advice had split. */
+        size_t offset = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        (void)madvise(block - offset, offset + size, MADV_HUGEPAGE);
+    }
+#endif
+}
 
 static void *allocate_from_libc(void *user, void *block, size_t size)
 {
     (void)user;
-    if (size)
-        return realloc(block, size);
-    free(block);
-    return NULL;
+    if (!size) {
+        free(block);
+        return NULL;
+    }
+    block = realloc(block, size);
+    advise_huge_pages(block, size);
+    return block;
 }
 
 rc_context *rc_context_new(rc_allocate_fn *allocate, void *user)

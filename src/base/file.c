@@ -89,6 +89,18 @@ const rc_file *rc_file_open(rc_arena *arena, const char *path)
     return file;
 }
 
+bool rc_file_prefetch(const rc_file *file, const void *bytes, size_t size)
+{
+#ifdef MADV_POPULATE_READ
+    size_t lead = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+    return file && file->is_mapped &&
+           madvise((char *)bytes - lead, lead + size, MADV_POPULATE_READ) == 0;
+#else
+    (void)file, (void)bytes, (void)size;
+    return false;
+#endif
+}
+
 void rc_file_release(const rc_file *file, const void *bytes, size_t size)
 {
     /* Touching one page can map its neighbours too, up to a huge page. */

@@ -20,6 +20,8 @@ typedef struct rc_file {
 
 /* The file stays open until the arena is freed. "-" is standard input. */
 const rc_file *rc_file_open(rc_arena *arena, const char *path);
+/* Maps these bytes in one step, which is faster than a fault for each page. False if it cannot. */
+bool rc_file_prefetch(const rc_file *file, const void *bytes, size_t size);
 /* Lets the system drop these mapped bytes from memory. They can still be read. */
 void rc_file_release(const rc_file *file, const void *bytes, size_t size);
 /* Whether the path leads to the file that was opened, or to one that has since replaced it. */
@@ -53,6 +55,8 @@ rc_sink *rc_sink_new(rc_arena *arena, rc_sink_fn *take, void *user);
 void rc_sink_inherit(rc_sink *sink, const char *original);
 /* Makes the commit wait for the disk, so that a loss of power leaves the old file or the new. */
 void rc_sink_make_durable(rc_sink *sink);
+/* Says how many bytes will be written in all, so that the file system can find room at once. */
+void rc_sink_expect(rc_sink *sink, uint64_t size);
 void rc_sink_write(rc_sink *sink, const void *bytes, size_t size);
 /* Writes bytes that lie in `file`, without bringing them into this process where possible. */
 void rc_sink_copy(rc_sink *sink, const rc_file *file, const void *bytes, size_t size);

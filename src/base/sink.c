@@ -3,12 +3,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
 
-enum { BUFFER_SIZE = 128 * 1024, COPY_STEP = 8 * 1024 * 1024 };
+/* A file is written in whole, aligned blocks, which lets the kernel cache it in large pages. */
+enum {
+    BLOCK = 256 << 10,
+    MAPPED_STEP = 4 * BLOCK, /* this much of an input is in memory at once */
+    KERNEL_STEP = 32 * BLOCK,
+    KERNEL_ALIGNMENT = 64 << 10
+};
 
 struct rc_sink {
     rc_arena *arena;
@@ -152,7 +159,7 @@ rc_sink *rc_sink_new(rc_arena *arena, rc_sink_fn *take, void *user)
 {
     rc_sink *sink = RC_NEW(arena, rc_sink);
     *sink = (rc_sink){.arena = arena, .take = take, .user = user, .descriptor = -1};
-    sink->buffer = rc_alloc_raw(arena, BUFFER_SIZE, 1);
+    sink->buffer = rc_alloc_raw(arena, BLOCK, 1);
     return sink;
 }
 
@@ -174,6 +181,15 @@ rc_sink *rc_sink_open(rc_arena *arena, const char *path)
     return sink;
 }
 
+void rc_sink_expect(rc_sink *sink, uint64_t size)
+{
+#ifdef __linux__
+    /* It is only advice: if there is no room, a write will say so. */
+    if (sink->replaces && size >= BLOCK && size <= INT64_MAX)
+        (void)fallocate(sink->descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+#endif
+}
+
 uint64_t rc_sink_size(const rc_sink *sink)
 {
     return sink->flushed + sink->buffered;
@@ -187,29 +203,53 @@ void rc_sink_flush(rc_sink *sink)
     sink->buffered = 0;
 }
 
-void rc_sink_write(rc_sink *sink, const void *bytes, size_t size)
+/* The bytes up to the end of the current block. */
+static size_t room_of(const rc_sink *sink)
 {
-    if (size > BUFFER_SIZE - sink->buffered)
-        rc_sink_flush(sink);
-    if (size >= BUFFER_SIZE) {
-        sink->take(sink->user, bytes, size);
-        sink->flushed += size;
-    } else if (size > 0) {
-        memcpy(sink->buffer + sink->buffered, bytes, size);
-        sink->buffered += size;
-    }
+    return BLOCK - (size_t)(rc_sink_size(sink) % BLOCK);
 }
 
-/* The next two functions copy some of the bytes and return how many. They return 0 on an error,
- * which the ordinary write that follows will meet again and report. */
+static size_t note_buffered(rc_sink *sink, size_t size)
+{
+    sink->buffered += size;
+    if (room_of(sink) == BLOCK)
+        rc_sink_flush(sink);
+    return size;
+}
 
+/* Writes either whole blocks, or what fits in the current one. Returns how many bytes. */
+static size_t write_some(rc_sink *sink, const void *bytes, size_t size)
+{
+    size_t room = room_of(sink);
+    if (room < BLOCK || size < BLOCK) {
+        memcpy(sink->buffer + sink->buffered, bytes, MIN(size, room));
+        return note_buffered(sink, MIN(size, room));
+    }
+    size -= size % BLOCK;
+    sink->take(sink->user, bytes, size);
+    sink->flushed += size;
+    return size;
+}
+
+void rc_sink_write(rc_sink *sink, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;)
+        done += write_some(sink, (const char *)bytes + done, size - done);
+}
+
+/* The next three functions copy some of the bytes and return how many. They return 0 if they do not
+ * apply, and on an error, which the ordinary write that follows will meet again and report. */
+
+/* Some file systems share the blocks. Between offsets that disagree it is slower than a write. */
 static size_t copy_in_kernel(rc_sink *sink, const rc_file *file, off_t offset, size_t size)
 {
 #ifdef __linux__
-    if (size < BUFFER_SIZE || sink->descriptor < 0 || sink->cannot_copy)
+    if (size < BLOCK || sink->descriptor < 0 || file->descriptor < 0 || sink->cannot_copy ||
+        ((uint64_t)offset - rc_sink_size(sink)) % KERNEL_ALIGNMENT != 0)
         return 0;
     rc_sink_flush(sink);
-    ssize_t count = copy_file_range(file->descriptor, &offset, sink->descriptor, NULL, size, 0);
+    ssize_t count = copy_file_range(file->descriptor, &offset, sink->descriptor, NULL,
+                                    MIN(size, KERNEL_STEP), 0);
     if (count > 0) {
         sink->flushed += (size_t)count;
         return (size_t)count;
@@ -219,38 +259,49 @@ static size_t copy_in_kernel(rc_sink *sink, const rc_file *file, off_t offset, s
     return 0;
 }
 
+/* One copy where reading would make two, but it pays only without a fault for each page. */
+static size_t copy_from_mapping(rc_sink *sink, const rc_file *file, off_t offset, size_t size)
+{
+    const unsigned char *bytes = file->bytes + offset;
+    size = MIN(size - size % BLOCK, MAPPED_STEP);
+    if (size == 0 || room_of(sink) < BLOCK || !rc_file_prefetch(file, bytes, size))
+        return 0;
+    write_some(sink, bytes, size);
+    rc_file_release(file, bytes, size);
+    return size;
+}
+
 static size_t copy_to_buffer(rc_sink *sink, const rc_file *file, off_t offset, size_t size)
 {
-    if (sink->buffered == BUFFER_SIZE)
-        rc_sink_flush(sink);
-    size_t room = BUFFER_SIZE - sink->buffered;
-    ssize_t count =
-        pread(file->descriptor, sink->buffer + sink->buffered, size < room ? size : room, offset);
-    if (count <= 0)
-        return 0;
-    sink->buffered += (size_t)count;
-    return (size_t)count;
+    ssize_t count = file->descriptor < 0 ? 0
+                                         : pread(file->descriptor, sink->buffer + sink->buffered,
+                                                 MIN(size, room_of(sink)), offset);
+    return count > 0 ? note_buffered(sink, (size_t)count) : 0;
+}
+
+static size_t copy_some(rc_sink *sink, const rc_file *file, const unsigned char *bytes, size_t size)
+{
+    off_t offset = bytes - file->bytes;
+    size_t done = copy_in_kernel(sink, file, offset, size);
+    if (done == 0)
+        done = copy_from_mapping(sink, file, offset, size);
+    if (done == 0)
+        done = copy_to_buffer(sink, file, offset, size);
+    if (done == 0) {
+        done = write_some(sink, bytes, MIN(size, MAPPED_STEP));
+        rc_file_release(file, bytes, done);
+    }
+    return done;
 }
 
 void rc_sink_copy(rc_sink *sink, const rc_file *file, const void *bytes, size_t size)
 {
-    const unsigned char *next = bytes;
-    while (size > 0) {
-        size_t step = size < COPY_STEP ? size : COPY_STEP;
-        size_t done = 0;
-        if (file && file->descriptor >= 0) {
-            done = copy_in_kernel(sink, file, next - file->bytes, step);
-            if (done == 0)
-                done = copy_to_buffer(sink, file, next - file->bytes, step);
-        }
-        if (done == 0) {
-            rc_sink_write(sink, next, step);
-            rc_file_release(file, next, step);
-            done = step;
-        }
-        next += done;
-        size -= done;
+    if (!file || !file->is_mapped) {
+        rc_sink_write(sink, bytes, size);
+        return;
     }
+    for (size_t done = 0; done < size;)
+        done += copy_some(sink, file, (const unsigned char *)bytes + done, size - done);
 }
 
 /* Makes a rename durable. Errors are ignored, because the new file is already in place. */

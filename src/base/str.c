@@ -2,15 +2,6 @@
 
 #include "base/str.h"
 
-rc_str rc_str_copy(rc_arena *arena, rc_str text)
-{
-    char *bytes = rc_alloc_raw(arena, text.length + 1, 1);
-    if (text.length)
-        memcpy(bytes, text.bytes, text.length);
-    bytes[text.length] = '\0';
-    return (rc_str){bytes, text.length};
-}
-
 uint64_t rc_hash_bytes(uint64_t seed, const void *bytes, size_t length)
 {
     const unsigned char *next = bytes;

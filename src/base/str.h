@@ -28,8 +28,14 @@ static inline bool rc_str_is(rc_str a, const char *text)
 
 /* Whether it is one of `words`, which are separated by spaces. */
 bool rc_str_is_among(rc_str word, const char *words);
+
 /* The copy is followed by a NUL. */
-rc_str rc_str_copy(rc_arena *arena, rc_str text);
+static inline rc_str rc_str_copy(rc_arena *arena, rc_str text)
+{
+    char *bytes = rc_alloc_raw(arena, text.length + 1, 1);
+    bytes[text.length] = '\0';
+    return (rc_str){text.length ? memcpy(bytes, text.bytes, text.length) : bytes, text.length};
+}
 
 uint64_t rc_hash_bytes(uint64_t seed, const void *bytes, size_t length);
 

@@ -1,65 +1,40 @@
 #include "base/table.h"
 
-/* Open addressing with linear probing, at most half full. */
-typedef struct rc_table_slot {
-    uint64_t hash;
-    void *item; /* NULL if the slot is free */
-} slot;
-
-static size_t first_slot(const rc_table *table, uint64_t hash)
-{
-    return (size_t)(hash ^ hash >> 32) & (table->capacity - 1);
-}
-
 static size_t next_slot(const rc_table *table, size_t index)
 {
     return (index + 1) & (table->capacity - 1);
 }
 
-void *rc_table_find(const rc_table *table, uint64_t hash, rc_table_equal_fn *equal, const void *key)
+static bool is_never_equal(const void *item, const void *key)
 {
-    if (!table->count)
-        return NULL;
-    for (size_t i = first_slot(table, hash); table->slots[i].item; i = next_slot(table, i))
-        if (table->slots[i].hash == hash && equal(table->slots[i].item, key))
-            return table->slots[i].item;
-    return NULL;
+    (void)item, (void)key;
+    return false;
 }
 
-static void insert(rc_table *table, slot entry)
+void rc_table_grow(rc_table *table)
 {
-    size_t i = first_slot(table, entry.hash);
-    while (table->slots[i].item)
-        i = next_slot(table, i);
-    table->slots[i] = entry;
-}
-
-static void grow(rc_table *table)
-{
-    rc_table old = *table;
-    size_t capacity = old.capacity ? (old.capacity < 4096 ? 4 : 2) * old.capacity : 16;
-    table->storage = rc_arena_new(table->arena);
-    table->slots = RC_NEW_ARRAY(table->storage, slot, capacity);
-    table->capacity = capacity;
+    rc_table old = *table, grown = old;
+    grown.capacity = old.capacity ? (old.capacity < 16384 ? 4 : 2) * old.capacity : 32;
+    grown.storage = grown.capacity > 128 ? rc_arena_new(table->arena) : NULL;
+    grown.slots =
+        RC_NEW_ARRAY(grown.storage ? grown.storage : table->arena, rc_table_slot, grown.capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].item)
-            insert(table, old.slots[i]);
+            *rc_table_probe(&grown, old.slots[i].hash, is_never_equal, NULL) = old.slots[i];
+    *table = grown;
     rc_arena_free(old.storage);
 }
 
 void rc_table_add(rc_table *table, uint64_t hash, void *item)
 {
-    if (2 * table->count >= table->capacity)
-        grow(table);
-    insert(table, (slot){hash, item});
-    table->count++;
+    *rc_table_place(table, hash, is_never_equal, NULL) = item;
 }
 
 void rc_table_remove(rc_table *table, uint64_t hash, const void *item)
 {
     if (!table->count)
         return;
-    size_t hole = first_slot(table, hash);
+    size_t hole = rc_table_first_slot(table, hash);
     for (; table->slots[hole].item != item; hole = next_slot(table, hole))
         if (!table->slots[hole].item)
             return;
@@ -67,7 +42,8 @@ void rc_table_remove(rc_table *table, uint64_t hash, const void *item)
     /* Backward-shift deletion: move up each later entry whose probe would stop at the hole. */
     size_t mask = table->capacity - 1;
     for (size_t i = next_slot(table, hole); table->slots[i].item; i = next_slot(table, i)) {
-        if (((i - first_slot(table, table->slots[i].hash)) & mask) >= ((i - hole) & mask)) {
+        if (((i - rc_table_first_slot(table, table->slots[i].hash)) & mask) >=
+            ((i - hole) & mask)) {
             table->slots[hole] = table->slots[i];
             hole = i;
         }
@@ -96,11 +72,11 @@ void *rc_map_get(const rc_map *map, rc_str name)
 void **rc_map_slot(rc_map *map, rc_str name)
 {
     uint64_t hash = rc_hash_bytes(0, name.bytes, name.length);
-    map_entry *entry = rc_table_find(&map->table, hash, has_name, &name);
-    if (!entry) {
-        entry = RC_NEW(map->table.arena, map_entry);
+    void **place = rc_table_place(&map->table, hash, has_name, &name);
+    if (!*place) {
+        map_entry *entry = RC_NEW(map->table.arena, map_entry);
         entry->name = name;
-        rc_table_add(&map->table, hash, entry);
+        *place = entry;
     }
-    return &entry->pointer;
+    return &((map_entry *)*place)->pointer;
 }

@@ -108,6 +108,7 @@ rc_value *rc_add_constant(rc_rewriter *rewriter, rc_graph *graph, const rc_arena
 {
     uint64_t hash;
     bool may_list;
+    tensor = rc_tensor_store_if_small(rewriter->scratch, tensor);
     rc_value *value = find_equal(rewriter, graph, tensor, &hash, &may_list);
     if (value)
         return value;
@@ -123,6 +124,8 @@ void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_are
 {
     uint64_t hash;
     bool may_list;
+    if (tensor != value->fact.tensor)
+        tensor = rc_tensor_store_if_small(rewriter->scratch, tensor);
     rc_value *equal = find_equal(rewriter, value->graph, tensor, &hash, &may_list);
     if (equal && !rc_value_is_pinned(value)) {
         rc_redirect(rewriter, value, equal);

@@ -46,7 +46,7 @@ static void record(rc_rewriter *rewriter, rc_pass_entry *pass, const rc_rule_ent
     if (rewriter->settings.trace)
         rc_log(context, RC_LOG_TRACE, "%ju: %s", (uintmax_t)rewriter->rewrites,
                rc_last_rewrite(rewriter->scratch, rewriter));
-    if (node && rc_is_explained(rewriter, node))
+    if (rewriter->settings.explain.length && node && rc_is_explained(rewriter, node))
         rc_log(context, RC_LOG_NOTE, "fired: %s", rc_last_rewrite(rewriter->scratch, rewriter));
 }
 

@@ -47,11 +47,11 @@ enum { RC_UNTOUCHED = UINT8_MAX };
 
 /* What the rewriter keeps about a node, by its id. */
 typedef struct rc_node_state {
-    uint64_t hash; /* its key in the table of `expressions` */
+    uint64_t hash;   /* its key in the table of `expressions` */
+    uint32_t origin; /* 1 + the id of the operator that a binding stage made it from, or 0 */
     /* How far upstream the nearest change lies: 0 for the node itself. A rule needs another try
      * only if its pattern is deeper than that. */
     uint8_t distance;
-    uint32_t origin;     /* 1 + the id of the operator that a binding stage made it from, or 0 */
     bool is_waiting : 1; /* in one of the worklist's lists */
     bool is_unswept : 1; /* the rules of the current stage have yet to see it */
     bool is_listed : 1;  /* among the `expressions` */
@@ -168,8 +168,17 @@ static inline bool rc_may_rewrite(const rc_rewriter *rewriter)
 
 /* ---- worklist.c ---- */
 
+/* Gives each new node its state. */
+void rc_add_states(rc_rewriter *rewriter);
+
 /* Valid until the state of a newer node is asked for. */
-rc_node_state *rc_state_of(rc_rewriter *rewriter, const rc_node *node);
+static inline rc_node_state *rc_state_of(rc_rewriter *rewriter, const rc_node *node)
+{
+    if (node->id >= rewriter->worklist.states.count)
+        rc_add_states(rewriter);
+    return &rewriter->worklist.states.items[node->id];
+}
+
 /* Lists every node, with `distance` as what has changed about each. */
 void rc_begin_sweep(rc_rewriter *rewriter, int distance);
 void rc_touch(rc_rewriter *rewriter, rc_node *node, int distance);

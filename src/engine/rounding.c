@@ -127,6 +127,8 @@ static void mark_sources(rc_arena *scratch, rc_values *stack)
 
 void rc_mark_rounded(rc_arena *scratch, rc_value *value)
 {
+    if (value->is_rounded_later)
+        return;
     rc_values stack = {0};
     RC_PUSH(scratch, &stack, value);
     mark_sources(scratch, &stack);

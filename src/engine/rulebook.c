@@ -121,6 +121,8 @@ static void add_set(rc_rulebook *book, rc_rule_set *set, const rc_rules *rules)
                                        .is_optional = pass->is_optional,
                                    });
     }
+    book->rules.items = rc_reserve(book->arena, book->rules.items, &book->rules.capacity,
+                                   book->rules.count + rules->rule_count, sizeof(rc_rule_entry));
     for (int i = 0; i < rules->rule_count; i++) {
         const rc_rule *rule = &rules->rules[i];
         const rc_pass *pass = &rules->passes[rule->pass];

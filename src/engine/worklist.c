@@ -2,24 +2,17 @@
  * the nodes that a rewrite affects are still waiting, and need no extra visit. */
 #include "engine/rewriter.h"
 
-/* Not inlined, so that the usual case of rc_state_of has no registers to save. */
-__attribute__((noinline)) static void add_states(rc_rewriter *rewriter)
+void rc_add_states(rc_rewriter *rewriter)
 {
     rc_worklist *list = &rewriter->worklist;
     size_t count = rewriter->model->node_count;
+    /* Rewrites will add nodes, and room that is never used costs nothing. */
+    size_t room = list->states.items ? count : count + count / 2;
     list->states.items = rc_reserve(rewriter->arena, list->states.items, &list->states.capacity,
-                                    count, sizeof(rc_node_state));
+                                    room, sizeof(rc_node_state));
     for (size_t i = list->states.count; i < count; i++)
         list->states.items[i] = (rc_node_state){.distance = RC_UNTOUCHED};
     list->states.count = count;
-}
-
-rc_node_state *rc_state_of(rc_rewriter *rewriter, const rc_node *node)
-{
-    rc_worklist *list = &rewriter->worklist;
-    if (node->id >= list->states.count)
-        add_states(rewriter);
-    return &list->states.items[node->id];
 }
 
 /* A node with subgraphs comes twice: first to infer their inputs, and again after their nodes. */
@@ -71,8 +64,11 @@ void rc_touch(rc_rewriter *rewriter, rc_node *node, int distance)
 
 void rc_touch_users(rc_rewriter *rewriter, const rc_value *value, int distance)
 {
-    RC_EACH_USE (use, value)
-        rc_touch(rewriter, use->node, distance);
+    RC_EACH_USE (use, value) {
+        const rc_node_state *state = rc_state_of(rewriter, use->node);
+        if (!state->is_waiting || distance < state->distance)
+            rc_touch(rewriter, use->node, distance);
+    }
 }
 
 void rc_touch_fresh(rc_rewriter *rewriter, rc_node *const *nodes, size_t count)

@@ -1,5 +1,7 @@
 #include <math.h>
+#include <stdio.h>
 
+#include "base/file.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "tests/support/support.h"
@@ -124,6 +126,38 @@ START_TEST(suggestions_are_close)
     ck_assert_pstr_eq(suggestion_for("stride"), NULL);
 }
 
+/* The lengths lie around a block, and the offsets agree and disagree with those of the output. */
+START_TEST(a_sink_copies_any_span_to_any_place)
+{
+    enum { KIB = 1024, WORDS = 512 * KIB };
+    const int lengths[] = {0, 1, 256 * KIB - 1, 256 * KIB, 256 * KIB + 1, 1400 * KIB};
+    const char *folder = rc_temporary_folder(test_arena, P_tmpdir, 0700);
+    const char *in = rc_path_join(test_arena, folder, "in"),
+               *out = rc_path_join(test_arena, folder, "out");
+    uint32_t *words = RC_NEW_ARRAY(test_arena, uint32_t, WORDS);
+    for (uint32_t i = 0; i < WORDS; i++)
+        words[i] = i;
+    rc_file_write(test_arena, in, (rc_str){(const char *)words, WORDS * sizeof *words});
+    const rc_file *file = rc_file_open(test_arena, in);
+
+    rc_sink *sink = rc_sink_open(test_arena, out);
+    rc_sink_expect(sink, (uint64_t)32 * KIB * KIB);
+    rc_text expected = {.arena = test_arena};
+    for (size_t i = 0; i < 3 * RC_COUNT(lengths); i++) {
+        size_t offset = expected.length % ((size_t)64 * KIB) + i % 3;
+        rc_str span = {(const char *)file->bytes + offset, (size_t)lengths[i / 3]};
+        if (i % 3 == 2)
+            rc_sink_write(sink, span.bytes, span.length);
+        else
+            rc_sink_copy(sink, file, span.bytes, span.length);
+        rc_text_add(&expected, span);
+    }
+    rc_sink_commit(sink);
+    const rc_file *written = rc_file_open(test_arena, out);
+    ck_assert(rc_str_equal((rc_str){(const char *)written->bytes, written->size},
+                           rc_text_str(&expected)));
+}
+
 void add_tests(Suite *suite)
 {
     TCase *tests = test_case(suite, "base");
@@ -136,4 +170,5 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, shell_words_are_quoted_only_if_they_need_it);
     tcase_add_test(tests, integers_parse_up_to_their_limits);
     tcase_add_test(tests, suggestions_are_close);
+    tcase_add_test(tests, a_sink_copies_any_span_to_any_place);
 }

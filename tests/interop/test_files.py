@@ -1,6 +1,7 @@
 """The forms that valid and nearly valid models come in, each as docs/files.md describes it."""
 
 import os
+import re
 import shutil
 
 import numpy as np
@@ -211,6 +212,18 @@ def test_of_two_imports_the_later_counts(rulec_opt, onnx_file, agreed):
     assert weights(result)["y"].max() == 0.25
     assert onnx.load(result).opset_import == model.opset_import
     assert "warning: the domain 'ai.onnx' is imported twice" in rulec_opt(result, "--print").stderr
+
+
+def test_nodes_of_one_operation_are_each_checked(rulec_opt, onnx_file, tmp_path):
+    graph = """g (float[2] x) => (float[2] a, float[2] b, float[2] c, float[2] d, float[2] e) {
+        a = Add(x, x)
+        b = Add(x)
+        c = Add(x)
+        d = Add(x, "")
+        e = Add(x, x)
+    }"""
+    warnings = rulec_opt(onnx_file(parse(graph)), "-o", tmp_path / "out.onnx").stderr
+    assert re.findall(r"makes '(.)' is not a valid Add", warnings) == ["b", "c", "d"]
 
 
 def test_a_newer_opset_passes_through(optimize, onnx_file):

@@ -84,10 +84,8 @@ static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact
     return rc_can_grow(rewriter, cost, credit_of(node));
 }
 
-bool rc_fold(rc_rewriter *rewriter, rc_node *node)
+__attribute__((noinline)) static bool fold(rc_rewriter *rewriter, rc_node *node)
 {
-    if (rc_node_is(node, RC_OP_Constant) || rc_as_declared(node->op) || rc_node_is_dead(node))
-        return false;
     rc_fact *results = RC_NEW_ARRAY(rewriter->scratch, rc_fact, node->output_count);
     if (!infer_results(rewriter->scratch, node, results) &&
         (rc_node_is_random(node) || !evaluate_results(rewriter, node, results)))
@@ -104,4 +102,18 @@ bool rc_fold(rc_rewriter *rewriter, rc_node *node)
             rc_replace_by_constant(rewriter, node->outputs[i], rewriter->scratch,
                                    results[i].tensor);
     return rc_remove_if_dead(rewriter, node);
+}
+
+/* A quick test, which most nodes fail. */
+static bool may_fold(const rc_node *node)
+{
+    const rc_value *output = rc_node_output(node, 0);
+    return !rc_value_is_used(output) || rc_has_inferred_contents(&output->fact) ||
+           has_constant_inputs(node) || rc_node_is(node, RC_OP_Where);
+}
+
+bool rc_fold(rc_rewriter *rewriter, rc_node *node)
+{
+    return may_fold(node) && !rc_node_is(node, RC_OP_Constant) && !rc_as_declared(node->op) &&
+           !rc_node_is_dead(node) && fold(rewriter, node);
 }

@@ -32,11 +32,27 @@ typedef struct layout_region {
     rc_layout layout;
     rc_nodes members; /* their vertices count from FIRST_MEMBER */
     RC_VECTOR(joint) joints;
-    rc_map vertices, joined; /* by node, and by value */
-    rc_map *searched;        /* the Transposes whose regions are done: after them, and before */
+    rc_table vertices;  /* each node that has been met, as a `vertex` */
+    rc_table joined;    /* values */
+    rc_table *searched; /* the Transposes whose regions are done: after them, and before */
 } region;
 
-#define KEY(item) ((rc_str){(const char *)&(item)->id, sizeof(item)->id})
+typedef struct vertex {
+    const rc_node *node;
+    int side;
+} vertex;
+
+#define HASH(item) rc_hash_word(0, (item)->id)
+
+static bool is_same(const void *item, const void *key)
+{
+    return item == key;
+}
+
+static bool is_vertex_of(const void *item, const void *node)
+{
+    return ((const vertex *)item)->node == node;
+}
 
 /* ---- Transposes ---- */
 
@@ -94,12 +110,16 @@ static bool is_permutation(const int64_t *axes, int rank)
     return __builtin_popcountll(seen) == rank;
 }
 
+static bool may_transpose(const rc_node *node)
+{
+    return rc_node_is(node, RC_OP_Transpose) || rc_node_is(node, RC_OP_Reshape);
+}
+
 /* The perm of a Transpose, or of a Reshape that stands for one. NULL for any other node. */
 static const int64_t *perm_of(rc_arena *arena, const rc_node *node)
 {
     bool is_transpose = rc_node_is(node, RC_OP_Transpose);
-    if (!(is_transpose || rc_node_is(node, RC_OP_Reshape)) || !rc_node_input(node, 0) ||
-        !rc_node_output(node, 0))
+    if (!may_transpose(node) || !rc_node_input(node, 0) || !rc_node_output(node, 0))
         return NULL;
     const rc_fact *before = &node->inputs[0].value->fact, *after = &node->outputs[0]->fact;
     int rank = after->rank;
@@ -127,7 +147,7 @@ static int side_of_transpose(region *r, rc_node *node, const int64_t *perm, bool
                        : memcmp(perm, wanted, (size_t)r->layout.rank * sizeof *perm) == 0;
     if (!cancels)
         return is_view(before, perm) ? STAYS : EITHER;
-    *rc_map_slot(&r->searched[is_user], KEY(node)) = node;
+    *rc_table_place(&r->searched[is_user], HASH(node), is_same, node) = node;
     return TURNS;
 }
 
@@ -143,18 +163,20 @@ static int side_of(region *r, rc_node *node, bool is_user)
     const int64_t *perm = perm_of(r->arena, node);
     if (!perm && !has_layout_rule(r->rewriter, node))
         return STAYS;
-    int **vertex = (int **)rc_map_slot(&r->vertices, KEY(node));
-    if (*vertex)
-        return **vertex;
+    const vertex *known = rc_table_find(&r->vertices, HASH(node), is_vertex_of, node);
+    if (known)
+        return known->side;
     /* A Transpose that the region meets at its other end too cannot cancel twice. */
-    *vertex = RC_COPY(r->arena, int, &(int){STAYS}, 1);
+    vertex *met = RC_NEW(r->arena, vertex);
+    *met = (vertex){node, STAYS};
+    rc_table_add(&r->vertices, HASH(node), met);
     if (perm)
         return side_of_transpose(r, node, perm, is_user);
     if (r->members.count < MAX_MEMBERS) {
-        **vertex = FIRST_MEMBER + (int)r->members.count;
+        met->side = FIRST_MEMBER + (int)r->members.count;
         RC_PUSH(r->arena, &r->members, node);
     }
-    return **vertex;
+    return met->side;
 }
 
 static void add_end(region *r, joint *j, int side)
@@ -175,7 +197,7 @@ static void add_joint(region *r, rc_value *value, int found_from)
         add_end(r, &j, found_from);
         add_end(r, &j, STAYS);
     } else {
-        void **slot = rc_map_slot(&r->joined, KEY(value));
+        void **slot = rc_table_place(&r->joined, HASH(value), is_same, value);
         if (*slot)
             return;
         *slot = value;
@@ -336,7 +358,7 @@ static void turn(region *r, const rc_cut *cut)
 
 static bool improve_region(region r, rc_value *start)
 {
-    r.vertices.table.arena = r.joined.table.arena = r.arena;
+    r.vertices.arena = r.joined.arena = r.arena;
     find_region(&r, start);
     const rc_cut *cut = may_gain(&r) ? choose(&r) : NULL;
     if (cut)
@@ -347,13 +369,13 @@ static bool improve_region(region r, rc_value *start)
 void rc_choose_layouts(rc_rewriter *rewriter, void (*settle)(rc_rewriter *rewriter))
 {
     rc_arena *outer = rc_arena_new(rewriter->arena), *arena = rc_arena_new(outer);
-    rc_map searched[2] = {{.table.arena = outer}, {.table.arena = outer}};
+    rc_table searched[2] = {{.arena = outer}, {.arena = outer}};
     rc_nodes nodes = rc_graph_all_nodes(outer, rewriter->model->graph);
     for (size_t i = 0; i < nodes.count; i++) {
         rc_node *node = nodes.items[i];
-        for (int is_user = 0; is_user < 2; is_user++) {
+        for (int is_user = 0; is_user < 2 && may_transpose(node); is_user++) {
             const int64_t *perm = node->is_linked ? perm_of(arena, node) : NULL;
-            if (!perm || rc_map_get(&searched[is_user], KEY(node)) ||
+            if (!perm || rc_table_find(&searched[is_user], HASH(node), is_same, node) ||
                 rc_graph_is_foreign(node->graph))
                 continue;
             rc_value *start = is_user ? node->inputs[0].value : node->outputs[0];

@@ -160,14 +160,6 @@ bool rc_dim_is_small(const rc_symbols *symbols, rc_dim dim)
            !rc_dim_sum(symbols, dim)->contents.is_large;
 }
 
-bool rc_dims_same(const rc_dim *a, const rc_dim *b, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        if (!rc_dim_same(a[i], b[i]))
-            return false;
-    return true;
-}
-
 static const char *const functions[] = {[RC_ATOM_FLOOR_DIV] = "floor_div",
                                         [RC_ATOM_MOD] = "mod",
                                         [RC_ATOM_MIN] = "min",

@@ -53,7 +53,19 @@ static inline bool rc_dim_same(rc_dim a, rc_dim b)
     return a.terms == b.terms && a.constant == b.constant && !rc_dim_is_unknown(a);
 }
 
+/* Whether rc_dim_same holds for each of the first `count` pairs. */
+static inline bool rc_dims_same(const rc_dim *a, const rc_dim *b, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (!rc_dim_same(a[i], b[i]))
+            return false;
+    return true;
+}
+
 rc_symbols *rc_symbols_new(rc_arena *arena);
+/* How often a range has been narrowed. Each function of dims keeps its results until that changes.
+ */
+uint64_t rc_symbols_narrowings(const rc_symbols *symbols);
 
 /* The symbol of that name, which is made on first use. It is a size, so at least 0. */
 rc_dim rc_dim_named(rc_symbols *symbols, rc_str name);
@@ -72,8 +84,6 @@ bool rc_dim_is_anonymous(const rc_symbols *symbols, rc_dim dim);
 /* Whether the dim is made only of sizes and of numbers up to 65,536. Such a dim is assumed to fit
  * in 32 bits: a model that casts sizes to i32 cannot take tensors large enough to break that. */
 bool rc_dim_is_small(const rc_symbols *symbols, rc_dim dim);
-/* Whether rc_dim_same holds for each of the first `count` pairs. */
-bool rc_dims_same(const rc_dim *a, const rc_dim *b, int64_t count);
 
 rc_dim rc_dim_add(rc_symbols *symbols, rc_dim a, rc_dim b);
 rc_dim rc_dim_sub(rc_symbols *symbols, rc_dim a, rc_dim b);

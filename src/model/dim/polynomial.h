@@ -62,6 +62,7 @@ struct rc_symbols {
     RC_VECTOR(rc_monomial_sum *) sums; /* by rc_dim.terms */
     rc_table atom_table, sum_table;
     rc_map names;
+    uint64_t narrowings;
 };
 
 /* A dim while it is being computed, before it is interned. A zeroed struct is the number 0. */

@@ -165,9 +165,25 @@ static int64_t lower_bound(const rc_symbols *symbols, const rc_polynomial *polyn
     return max_bound(plain, both_hold ? max_bound(left, right) : min_bound(left, right));
 }
 
+static const rc_atom *symbol_of(const rc_symbols *symbols, rc_dim dim)
+{
+    const rc_atom *atom = rc_dim_atom(symbols, dim);
+    return atom && atom->kind == RC_ATOM_SYMBOL ? atom : NULL;
+}
+
 /* A lower bound on a - b. */
 static int64_t least_difference(const rc_symbols *symbols, rc_dim a, rc_dim b)
 {
+    /* Most comparisons are of one symbol with a number. */
+    const rc_atom *added = rc_dim_is_constant(b) ? symbol_of(symbols, a) : NULL;
+    const rc_atom *taken = rc_dim_is_constant(a) ? symbol_of(symbols, b) : NULL;
+    if (added || taken) {
+        int64_t extreme = added ? added->range.low : taken->range.high, low;
+        bool is_unbounded = is_infinite(extreme) ||
+                            __builtin_sub_overflow(a.constant, b.constant, &low) ||
+                            __builtin_add_overflow(low, added ? extreme : -extreme, &low);
+        return is_unbounded ? INT64_MIN : low;
+    }
     rc_polynomial difference = {0};
     rc_polynomial_add_dim(symbols, &difference, rc_monomial_of(1), a);
     rc_polynomial_add_dim(symbols, &difference, rc_monomial_of(-1), b);
@@ -178,8 +194,8 @@ rc_range rc_dim_range(const rc_symbols *symbols, rc_dim dim)
 {
     if (rc_dim_is_constant(dim))
         return (rc_range){dim.constant, dim.constant};
-    const rc_atom *atom = rc_dim_atom(symbols, dim);
-    if (atom && atom->kind == RC_ATOM_SYMBOL && dim.constant == 0)
+    const rc_atom *atom = symbol_of(symbols, dim);
+    if (atom && dim.constant == 0)
         return atom->range;
     int64_t negated = least_difference(symbols, rc_dim_of(0), dim);
     return (rc_range){least_difference(symbols, dim, rc_dim_of(0)),
@@ -227,6 +243,7 @@ static void assume_atom_at_least(rc_symbols *symbols, rc_atom *atom, int64_t low
     if (low <= atom->range.low || low > atom->range.high)
         return;
     atom->range.low = low;
+    symbols->narrowings++;
     if (atom->kind == RC_ATOM_MIN || (atom->kind == RC_ATOM_BROADCAST && low > 0)) {
         int64_t each = atom->kind == RC_ATOM_MIN ? low : 1;
         rc_dim_assume_at_least(symbols, atom->left, each);
@@ -262,6 +279,12 @@ void rc_dim_restrict(rc_symbols *symbols, rc_dim symbol, rc_range range)
     rc_atom *atom = symbols->atoms.items[rc_dim_atom(symbols, symbol)->id];
     atom->range =
         (rc_range){max_bound(atom->range.low, range.low), min_bound(atom->range.high, range.high)};
+    symbols->narrowings++;
+}
+
+uint64_t rc_symbols_narrowings(const rc_symbols *symbols)
+{
+    return symbols->narrowings;
 }
 
 rc_truth rc_dim_less(rc_symbols *symbols, rc_dim a, rc_dim b)
@@ -275,13 +298,9 @@ rc_truth rc_dim_less(rc_symbols *symbols, rc_dim a, rc_dim b)
     return least_difference(symbols, b, a) > 0 ? RC_TRUE : RC_MAYBE;
 }
 
-rc_truth rc_dim_equal(rc_symbols *symbols, rc_dim a, rc_dim b)
+/* Not inlined, so that the usual cases of rc_dim_equal need no stack frame. */
+__attribute__((noinline)) static rc_truth polynomials_equal(rc_symbols *symbols, rc_dim a, rc_dim b)
 {
-    if (rc_dim_is_unknown(a) || rc_dim_is_unknown(b))
-        return RC_MAYBE;
-    if (a.terms == b.terms)
-        return a.constant == b.constant ? RC_TRUE : RC_FALSE;
-
     /* 2*N is never 1. */
     int64_t step =
         rc_sum_divisor(rc_dim_sum(symbols, a), rc_sum_divisor(rc_dim_sum(symbols, b), 0));
@@ -293,4 +312,13 @@ rc_truth rc_dim_equal(rc_symbols *symbols, rc_dim a, rc_dim b)
     if (above > 0 || below > 0)
         return RC_FALSE;
     return above == 0 && below == 0 ? RC_TRUE : RC_MAYBE;
+}
+
+rc_truth rc_dim_equal(rc_symbols *symbols, rc_dim a, rc_dim b)
+{
+    if (rc_dim_is_unknown(a) || rc_dim_is_unknown(b))
+        return RC_MAYBE;
+    if (a.terms == b.terms)
+        return a.constant == b.constant ? RC_TRUE : RC_FALSE;
+    return polynomials_equal(symbols, a, b);
 }

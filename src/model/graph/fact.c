@@ -38,16 +38,6 @@ rc_fact rc_fact_of_tensor(rc_arena *arena, const rc_tensor *tensor)
     };
 }
 
-int64_t rc_fact_count(const rc_fact *fact)
-{
-    int64_t count = 1;
-    for (int i = 0; i < fact->rank; i++)
-        if (!rc_dim_is_constant(fact->dims[i]) || fact->dims[i].constant < 0 ||
-            __builtin_mul_overflow(count, fact->dims[i].constant, &count))
-            return -1;
-    return fact->rank == RC_NO_RANK ? -1 : count;
-}
-
 const int64_t *rc_fact_shape(rc_arena *arena, const rc_fact *fact)
 {
     if (fact->rank == RC_NO_RANK)
@@ -94,6 +84,8 @@ static bool learn_dims(rc_arena *arena, rc_symbols *symbols, const rc_dim **know
                        const rc_dim *news, size_t count, fresh_fn *fresh)
 {
     const rc_dim *old = *known;
+    if (old && old == news)
+        return false;
     bool changes = !old;
     for (size_t i = 0; !changes && i < count; i++)
         changes = is_better(news[i], old[i]);

@@ -33,8 +33,18 @@ typedef struct rc_sequence {
 
 /* The complete fact of a constant. The fact borrows the tensor. */
 rc_fact rc_fact_of_tensor(rc_arena *arena, const rc_tensor *tensor);
+
 /* The number of elements, or -1 unless every dim is constant. */
-int64_t rc_fact_count(const rc_fact *fact);
+static inline int64_t rc_fact_count(const rc_fact *fact)
+{
+    int64_t count = 1;
+    for (int i = 0; i < fact->rank; i++)
+        if (!rc_dim_is_constant(fact->dims[i]) || fact->dims[i].constant < 0 ||
+            __builtin_mul_overflow(count, fact->dims[i].constant, &count))
+            return -1;
+    return fact->rank == RC_NO_RANK ? -1 : count;
+}
+
 /* The dims as numbers, or NULL unless every one is constant. */
 const int64_t *rc_fact_shape(rc_arena *arena, const rc_fact *fact);
 /* Whether no value could satisfy both: their dtypes, ranks or a dimension surely differ. */

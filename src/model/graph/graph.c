@@ -5,7 +5,7 @@ rc_model *rc_model_new(rc_arena *parent)
     rc_arena *arena = rc_arena_new(parent);
     rc_model *model = RC_NEW(arena, rc_model);
     model->context = rc_arena_context(arena);
-    model->arena = model->names.table.arena = arena;
+    model->arena = model->names.arena = arena;
     model->is_checked = RC_HAS_ADDRESS_SANITIZER;
     model->symbols = rc_symbols_new(arena);
     model->graph = rc_graph_new(model, NULL);
@@ -84,10 +84,21 @@ bool rc_graph_is_foreign(const rc_graph *graph)
     return graph->owner;
 }
 
+static bool has_that_hash(const void *value, const void *unused)
+{
+    (void)value, (void)unused;
+    return true;
+}
+
+bool rc_name_may_be_taken(const rc_model *model, rc_str name)
+{
+    return rc_table_find(&model->names, rc_name_hash(name), has_that_hash, NULL);
+}
+
 static void remember_name(rc_value *value)
 {
-    if (value->name.length)
-        *rc_map_slot(&value->graph->model->names, value->name) = value;
+    rc_table *names = &value->graph->model->names;
+    *rc_table_place(names, rc_name_hash(value->name), has_that_hash, NULL) = value;
 }
 
 rc_value *rc_value_new(rc_graph *graph, rc_str name)
@@ -97,7 +108,8 @@ rc_value *rc_value_new(rc_graph *graph, rc_str name)
     value->fact = RC_NO_FACT;
     value->graph = graph;
     value->id = graph->model->value_count++;
-    remember_name(value);
+    if (name.length)
+        remember_name(value);
     return value;
 }
 
@@ -126,12 +138,8 @@ void rc_value_rename(rc_value *value, rc_str name)
 {
     value->name = name;
     value->is_renamed = true;
-    remember_name(value);
-}
-
-bool rc_value_is_output(const rc_value *value)
-{
-    return value->uses && rc_node_is_results(value->uses->node);
+    if (name.length)
+        remember_name(value);
 }
 
 /* The first use's `previous` is the last use. Graph outputs go first, which makes
@@ -169,14 +177,15 @@ static void remove_use(rc_use *use)
 
 rc_node *rc_node_new(rc_graph *graph, size_t input_count, size_t output_count)
 {
-    rc_arena *arena = graph->model->arena;
-    rc_node *node = RC_NEW(arena, rc_node);
+    rc_node *node =
+        rc_alloc(graph->model->arena, 1,
+                 sizeof *node + input_count * sizeof(rc_use) + output_count * sizeof(rc_value *));
     node->graph = graph;
     node->id = graph->model->node_count++;
     node->input_count = (uint32_t)input_count;
     node->output_count = (uint32_t)output_count;
-    node->inputs = RC_NEW_ARRAY(arena, rc_use, input_count);
-    node->outputs = RC_NEW_ARRAY(arena, rc_value *, output_count);
+    node->inputs = (rc_use *)(node + 1);
+    node->outputs = (rc_value **)(node->inputs + input_count);
     for (size_t i = 0; i < input_count; i++)
         node->inputs[i].node = node;
     return node;
@@ -291,6 +300,9 @@ static void collect_nodes(rc_arena *arena, const rc_graph *graph, rc_nodes *node
 rc_nodes rc_graph_all_nodes(rc_arena *arena, const rc_graph *graph)
 {
     rc_nodes nodes = {0};
+    if (graph == graph->model->graph)
+        nodes.items =
+            rc_reserve(arena, NULL, &nodes.capacity, graph->model->node_count, sizeof(rc_node *));
     collect_nodes(arena, graph, &nodes);
     return nodes;
 }

@@ -100,8 +100,8 @@ struct rc_node {
     const rc_op *op;         /* NULL for whatever we do not understand; see rc_resolve */
     const rc_schema *schema; /* the version of `op` in force */
     rc_use *inputs;
-    rc_value **outputs; /* an item is NULL for an omitted output */
-    rc_attribute *attributes;
+    rc_value **outputs;       /* an item is NULL for an omitted output */
+    rc_attribute *attributes; /* nodes that were read or cloned may share them */
     uint32_t input_count, output_count, attribute_count;
     uint32_t id; /* below model->node_count, for tables kept on the side */
     /* Never less than that of a node that it depends on, or of a node in its subgraphs. Rewrites
@@ -166,13 +166,16 @@ struct rc_model {
     int64_t ir_version;
     rc_opsets opsets;
     RC_VECTOR(rc_function) functions;
-    rc_map names; /* has a non-NULL entry for each value name ever seen, in any scope */
+    /* A value for each name ever seen in any scope, under rc_name_hash. It may have lost that name.
+     */
+    rc_table names;
     uint32_t node_count, value_count; /* ever made */
     bool is_rewritten;                /* then its declared types may need updating */
     bool is_approximate;              /* a rule with a tolerance has rewritten it */
     bool is_checked;                  /* assertions are on, and the engine verifies each rewrite */
     bool is_broken;                   /* a call failed midway, so it can only be freed */
     struct rc_model_wire *wire;       /* private to onnx/; NULL if it was not read from a file */
+    struct rc_memo *memo;             /* private to ops/ */
     struct rc_history *history;       /* private to api/ */
 };
 
@@ -210,6 +213,14 @@ bool rc_graph_contains(const rc_graph *outer, const rc_graph *inner);
  * may depend on the names and the structure of its subgraphs, so nothing in them may change. */
 bool rc_graph_is_foreign(const rc_graph *graph);
 
+static inline uint64_t rc_name_hash(rc_str name)
+{
+    return rc_hash_bytes(0, name.bytes, name.length);
+}
+
+/* True if a value has ever had the name, and very rarely otherwise. */
+bool rc_name_may_be_taken(const rc_model *model, rc_str name);
+
 /* A value with no facts, and no producer yet. The name is borrowed, and may be empty. */
 rc_value *rc_value_new(rc_graph *graph, rc_str name);
 /* A new initializer. The tensor must live as long as the model. */
@@ -217,7 +228,6 @@ rc_value *rc_value_new_constant(rc_graph *graph, const rc_tensor *tensor);
 /* Cuts a value off from its producer, if any, and makes it an initializer under the same name. */
 void rc_value_make_constant(rc_value *value, const rc_tensor *tensor);
 void rc_value_rename(rc_value *value, rc_str name);
-bool rc_value_is_output(const rc_value *value);
 
 /* A node whose inputs and outputs are all omitted. It is not in the graph until it is linked. */
 rc_node *rc_node_new(rc_graph *graph, size_t input_count, size_t output_count);
@@ -246,6 +256,11 @@ static inline rc_value *rc_node_output(const rc_node *node, size_t index)
 static inline bool rc_node_is_results(const rc_node *node)
 {
     return node == node->graph->results;
+}
+
+static inline bool rc_value_is_output(const rc_value *value)
+{
+    return value->uses && rc_node_is_results(value->uses->node);
 }
 
 /* For messages: "node '/attn/Transpose'", or "the Pad that makes 'y'" if it has no name. */

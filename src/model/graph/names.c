@@ -4,7 +4,7 @@
 #include "model/graph/graph.h"
 
 typedef struct namer {
-    rc_model *model;
+    rc_arena *scratch;
     rc_map visible;     /* the values in scope, by name */
     bool tracks_scopes; /* names can clash only in a model with subgraphs */
 } namer;
@@ -22,31 +22,33 @@ static rc_str stem_of(const rc_value *value)
     return value->producer ? node->type : rc_str_of("constant");
 }
 
-static void give_fresh_name(rc_model *model, rc_value *value)
+static void give_fresh_name(rc_arena *scratch, rc_value *value)
 {
+    rc_model *model = value->graph->model;
     enum { LONGEST_STEM = 96 };
     rc_str stem = stem_of(value);
     if (stem.length > LONGEST_STEM)
         stem = rc_str_of("value");
-    rc_text name = {.arena = model->arena};
+    rc_text name = {.arena = scratch};
     rc_text_add(&name, stem);
     do
         rc_text_printf(&name, "_%" PRIu32, value->id);
-    while (rc_map_get(&model->names, rc_text_str(&name)));
-    rc_value_rename(value, rc_text_str(&name));
+    while (rc_name_may_be_taken(model, rc_text_str(&name)));
+    rc_value_rename(value, rc_str_copy(model->arena, rc_text_str(&name)));
+    rc_arena_clear(scratch);
 }
 
 static void enter(namer *namer, rc_value *value)
 {
     if (!value->name.length)
-        give_fresh_name(namer->model, value);
+        give_fresh_name(namer->scratch, value);
     if (!namer->tracks_scopes)
         return;
     void **slot = rc_map_slot(&namer->visible, value->name);
     if (!*slot)
         *slot = value;
     else if (*slot != value && !rc_graph_is_foreign(value->graph))
-        give_fresh_name(namer->model, value);
+        give_fresh_name(namer->scratch, value);
 }
 
 static void leave(namer *namer, rc_value *value)
@@ -81,12 +83,12 @@ static void name_graph(namer *namer, const rc_graph *graph)
 
 void rc_graph_name_values(rc_graph *graph)
 {
-    rc_model *model = graph->model;
-    namer namer = {.model = model, .visible.table.arena = rc_arena_new(model->arena)};
+    rc_arena *arena = rc_arena_new(graph->model->arena);
+    namer namer = {.scratch = rc_arena_new(arena), .visible.table.arena = arena};
     RC_EACH_NODE (node, graph)
         namer.tracks_scopes |= node->has_subgraphs;
     name_graph(&namer, graph);
-    rc_arena_free(namer.visible.table.arena);
+    rc_arena_free(arena);
 }
 
 void rc_model_name_values(rc_model *model)

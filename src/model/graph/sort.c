@@ -102,10 +102,24 @@ static void place_with_needs(sorter *sorter, rc_node *first)
     }
 }
 
+static bool has_placed_inputs(const sorter *sorter, const rc_node *node)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rc_value *input = node->inputs[i].value;
+        if (input && input->producer && sorter->marks[input->producer->id] != PLACED)
+            return false;
+    }
+    return !node->has_subgraphs;
+}
+
 static void sort(sorter *sorter, rc_graph *graph)
 {
-    RC_EACH_NODE (node, graph)
-        place_with_needs(sorter, node);
+    RC_EACH_NODE (node, graph) {
+        if (has_placed_inputs(sorter, node))
+            sorter->marks[node->id] = PLACED;
+        else
+            place_with_needs(sorter, node);
+    }
     RC_EACH_NODE (node, graph) {
         RC_EACH_SUBGRAPH (subgraph, node)
             sort(sorter, subgraph);
@@ -118,7 +132,8 @@ void rc_graph_sort(rc_graph *graph)
     sorter sorter = {.arena = rc_arena_new(graph->model->arena)};
     sorter.marks = rc_alloc(sorter.arena, graph->model->node_count, 1);
     RC_EACH_NODE (node, graph)
-        find_captures(&sorter, node);
+        if (node->has_subgraphs)
+            find_captures(&sorter, node);
     sort(&sorter, graph);
     rc_arena_free(sorter.arena);
 }

@@ -6,6 +6,7 @@ libengine_la_SOURCES += \
 	src/model/onnx/output.c \
 	src/model/onnx/output.h \
 	src/model/onnx/read.c \
+	src/model/onnx/read_attribute.c \
 	src/model/onnx/read_graph.c \
 	src/model/onnx/read_node.c \
 	src/model/onnx/read_tensor.c \

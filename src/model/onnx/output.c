@@ -34,7 +34,8 @@ static void flush_pending(rc_output_plan *plan)
 /* Room for new bytes, which the caller fills. */
 static char *add(rc_output_plan *plan, size_t length)
 {
-    flush_pending(plan);
+    if (plan->pending.length)
+        flush_pending(plan);
     plan->size += length;
     return extend(plan, length);
 }
@@ -92,6 +93,16 @@ void rc_output_pack_field(rc_output_plan *plan, uint32_t number, const ProtobufC
     rc_output_end(plan, mark);
 }
 
+void rc_output_text(rc_output_plan *plan, uint32_t number, rc_str text)
+{
+    char *room = add(plan, LONGEST_PREFIX + text.length);
+    size_t length = encode_prefix(room, number, text.length);
+    if (text.length)
+        memcpy(room + length, text.bytes, text.length);
+    plan->bytes.length -= LONGEST_PREFIX - length;
+    plan->size -= LONGEST_PREFIX - length;
+}
+
 rc_mark rc_output_begin(rc_output_plan *plan, uint32_t number)
 {
     flush_pending(plan);
@@ -141,6 +152,7 @@ void rc_output_write(rc_output_plan *plan, rc_sink *sink)
     rc_arena *arena = plan->bytes.arena;
     const char *end = add(plan, 0);
     const char *next = plan->bytes.bytes;
+    rc_sink_expect(sink, plan->size);
     rc_file_release(plan->input, plan->input->bytes, plan->input->size);
     for (size_t i = 0; i < plan->holes.count; i++) {
         const rc_hole *hole = &plan->holes.items[i];

@@ -153,7 +153,8 @@ static void read_model(rc_reader *reader, rc_str contents)
     }
     for (size_t i = 0; i < model->functions.count; i++)
         read_function_body(reader, &model->functions.items[i]);
-    rc_model_sort(model);
+    if (reader->needs_sort)
+        rc_model_sort(model);
     rc_file_release(reader->decoder->file, contents.bytes, contents.length);
 }
 
@@ -200,7 +201,7 @@ static void run_request(void *data)
                         .scratch = rc_arena_new(work),
                         .opsets = &model->opsets,
                         .words.table.arena = work,
-                        .attributes.table.arena = work};
+                        .operations.arena = work};
     read_model(&reader, job->contents);
 }
 

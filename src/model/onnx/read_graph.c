@@ -75,7 +75,7 @@ static void read_sparse_initializer(graph_reader *reading, rc_str span)
 
 /* Defines the value of an initializer or the outputs of a node. Any other field is only located
  * now, and is read later. */
-static void read_field(graph_reader *reading, const rc_field *field)
+static void read_field(graph_reader *reading, const rc_part *field)
 {
     rc_arena *arena = reading->graph->model->arena;
     struct rc_graph_wire *wire = reading->wire;
@@ -103,7 +103,8 @@ static void read_field(graph_reader *reading, const rc_field *field)
             (size_t)(field->whole.bytes - reading->value_infos.bytes) + field->whole.length;
         break;
     default:
-        RC_PUSH(arena, &wire->other_fields, *field);
+        RC_PUSH(arena, &wire->other_fields,
+                rc_first_field(reading->reader->decoder, &rc__graph__descriptor, field->whole));
     }
 }
 
@@ -236,14 +237,14 @@ static void read_contents(graph_reader *reading)
 {
     rc_reader *reader = reading->reader;
     struct rc_graph_wire *wire = reading->wire;
-    RC_EACH_FIELD (field, reader->decoder, &rc__graph__descriptor, wire->span) {
+    RC_EACH_PART (field, reader->decoder, &rc__graph__descriptor, wire->span) {
         read_field(reading, &field);
         rc_decoder_done_with(reader->decoder, field.whole);
     }
     for (size_t i = 0; i < wire->inputs.count; i++)
         read_input(reading, &wire->inputs.items[i]);
     rc_complete_nodes(reader, reading->graph);
-    RC_EACH_FIELD (field, reader->decoder, &rc__graph__descriptor, reading->value_infos) {
+    RC_EACH_PART (field, reader->decoder, &rc__graph__descriptor, reading->value_infos) {
         if (field.number == RC_GRAPH_VALUE_INFO)
             read_value_info(reading, field.contents);
         rc_decoder_done_with(reader->decoder, field.whole);
@@ -266,6 +267,7 @@ rc_graph *rc_read_graph(rc_reader *reader, rc_node *owner, rc_str span)
     graph->wire->span = span;
 
     size_t shadowed_count = reader->shadowed.count;
+    reader->needs_sort |= owner != NULL;
     reader->depth++;
     read_contents(&(graph_reader){reader, graph, graph->wire, {0}});
     reader->depth--;

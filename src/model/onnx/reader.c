@@ -41,12 +41,28 @@ void rc_read_once(const rc_reader *reader, const rc_field *field, bool *seen)
     *seen = true;
 }
 
-/* While a file is read, model->names maps each name to its innermost definition so far. */
+/* While a file is read, model->names holds the innermost definition so far of each name. */
+
+static bool has_name(const void *value, const void *name)
+{
+    return rc_str_equal(((const rc_value *)value)->name, *(const rc_str *)name);
+}
+
+static rc_value *latest_definition(const rc_model *model, rc_str name)
+{
+    return rc_table_find(&model->names, rc_name_hash(name), has_name, &name);
+}
+
+static void **place_of(rc_model *model, rc_str name)
+{
+    return rc_table_place(&model->names, rc_name_hash(name), has_name, &name);
+}
 
 rc_value *rc_look_up(const rc_graph *graph, rc_str name)
 {
-    rc_value *value = rc_map_get(&graph->model->names, name);
-    return value && rc_graph_contains(value->graph, graph) ? value : NULL;
+    rc_value *value = latest_definition(graph->model, name);
+    return value && (value->graph == graph || rc_graph_contains(value->graph, graph)) ? value
+                                                                                      : NULL;
 }
 
 rc_value *rc_define(rc_reader *reader, rc_graph *graph, rc_str name, rc_str span)
@@ -55,25 +71,24 @@ rc_value *rc_define(rc_reader *reader, rc_graph *graph, rc_str name, rc_str span
     if (name.length == 0)
         rc_fail(model->context, RC_ERROR_INPUT, "the input or initializer at byte %zu has no name",
                 rc_decoder_offset(reader->decoder, span));
-    name = rc_str_copy(model->arena, name);
-    void **slot = rc_map_slot(&model->names, name);
-    rc_value *old = *slot;
+    rc_value *value = rc_value_new(graph, (rc_str){0});
+    value->name = rc_str_copy(model->arena, name);
+    void **place = place_of(model, name);
+    rc_value *old = *place;
+    *place = value;
     if (old && old->graph == graph)
         rc_fail(model->context, RC_ERROR_INPUT, "'%s' is defined a second time at byte %zu",
                 rc_printable(reader->work, name), rc_decoder_offset(reader->decoder, span));
     if (old)
-        RC_PUSH(reader->work, &reader->shadowed, (rc_shadowed){slot, old});
-    rc_value *value = rc_value_new(graph, (rc_str){0});
-    value->name = name;
-    *slot = value;
+        RC_PUSH(reader->work, &reader->shadowed, old);
     return value;
 }
 
 void rc_leave_scope(rc_reader *reader, size_t shadowed_count)
 {
     while (reader->shadowed.count > shadowed_count) {
-        rc_shadowed shadowed = reader->shadowed.items[--reader->shadowed.count];
-        *shadowed.slot = shadowed.value;
+        rc_value *value = reader->shadowed.items[--reader->shadowed.count];
+        *place_of(reader->model, value->name) = value;
     }
 }
 
@@ -86,7 +101,7 @@ void rc_keep_name(rc_reader *reader, rc_graph *graph, rc_str name)
         /* A value in the dummy graph reserves the name, and is in no real graph's scope. */
         if (!reader->reserved_names)
             reader->reserved_names = rc_graph_new(reader->model, NULL);
-        if (!rc_map_get(&reader->model->names, name))
+        if (!latest_definition(reader->model, name))
             rc_define(reader, reader->reserved_names, name, name);
     }
 }

@@ -4,12 +4,6 @@
 
 #include "model/onnx/source.h"
 
-/* The value that a name had before a subgraph redefined it. */
-typedef struct rc_shadowed {
-    void **slot;
-    void *value;
-} rc_shadowed;
-
 typedef struct rc_reader {
     rc_model *model;
     rc_onnx_source *source;
@@ -19,9 +13,10 @@ typedef struct rc_reader {
     const rc_opsets *opsets;  /* in force: the model's, or a function's */
     int depth;                /* of the subgraph being read */
     rc_map words;             /* operator types and attribute names, each copied once */
-    rc_map attributes;        /* short ones, by their bytes */
+    rc_table operations;      /* those that nodes can share; see read_node.c */
     rc_graph *reserved_names; /* a dummy graph, which holds the names that no value may take */
-    RC_VECTOR(rc_shadowed) shadowed;
+    rc_values shadowed;       /* the values whose names a subgraph has redefined */
+    bool needs_sort;          /* there are subgraphs, or a node comes before one that it reads */
 } rc_reader;
 
 /* Unpacks a message, and frees the one before. */

@@ -7,8 +7,7 @@
 enum {
     MAX_UNPACKED_DEPTH = 64, /* protobuf-c takes a kilobyte of stack for each level */
     /* A subgraph lies three messages below the graph that holds it. */
-    MAX_VISITED_DEPTH = 3 * RC_MAX_GRAPH_DEPTH + MAX_UNPACKED_DEPTH,
-    RELEASE_INTERVAL = 2 << 20
+    MAX_VISITED_DEPTH = 3 * RC_MAX_GRAPH_DEPTH + MAX_UNPACKED_DEPTH
 };
 
 size_t rc_decoder_offset(const rc_decoder *decoder, rc_str span)
@@ -16,11 +15,8 @@ size_t rc_decoder_offset(const rc_decoder *decoder, rc_str span)
     return (size_t)((const unsigned char *)span.bytes - decoder->file->bytes);
 }
 
-void rc_decoder_done_with(rc_decoder *decoder, rc_str span)
+void rc_decoder_release(rc_decoder *decoder)
 {
-    decoder->unreleased += span.length;
-    if (decoder->unreleased < RELEASE_INTERVAL)
-        return;
     decoder->unreleased = 0;
     rc_file_release(decoder->file, decoder->file->bytes, decoder->file->size);
 }
@@ -144,6 +140,13 @@ bool rc_next_field(const rc_decoder *decoder, const rc_message_type *type, rc_st
     rc_str whole = take(rest, 2U + bytes[1]);
     *field = (rc_field){index + 1, encoding, known, whole, {whole.bytes + 2, whole.length - 2}};
     return true;
+}
+
+rc_field rc_first_field(const rc_decoder *decoder, const rc_message_type *type, rc_str span)
+{
+    rc_field field;
+    next_any_field(decoder, type, &span, &field);
+    return field;
 }
 
 static void visit_to_depth(const rc_decoder *decoder, const rc_message_type *type, rc_str span,

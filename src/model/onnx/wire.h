@@ -37,6 +37,7 @@ enum {
     RC_NODE_ATTRIBUTE = 5,
     RC_NODE_DOMAIN = 7,
     RC_NODE_OVERLOAD = 8,
+    RC_NODE_METADATA = 9,
     RC_NODE_PLACEMENT = 10,
 
     RC_HELD_TENSOR = 5, /* by an attribute */
@@ -68,8 +69,9 @@ typedef ProtobufCMessageDescriptor rc_message_type;
 
 typedef struct rc_decoder {
     rc_context *context;
-    const rc_file *file; /* every span lies in it */
-    size_t unreleased;   /* bytes read since the file's pages were last released */
+    const rc_file *file;  /* every span lies in it */
+    const char *position; /* where the span last read ends */
+    size_t unreleased;    /* bytes read since the file's pages were last released */
 } rc_decoder;
 
 typedef struct rc_field {
@@ -83,6 +85,8 @@ typedef struct rc_field {
 /* Takes the first field off `rest`, the unread part of a message. False if `rest` is empty. */
 bool rc_next_field(const rc_decoder *decoder, const rc_message_type *type, rc_str *rest,
                    rc_field *field);
+/* The span must not be empty. */
+rc_field rc_first_field(const rc_decoder *decoder, const rc_message_type *type, rc_str span);
 /* Takes a varint off `rest`. */
 uint64_t rc_next_varint(const rc_decoder *decoder, rc_str *rest);
 
@@ -90,6 +94,51 @@ uint64_t rc_next_varint(const rc_decoder *decoder, rc_str *rest);
     for (rc_str field##_rest = (span), *field##_once = &field##_rest; field##_once; \
          field##_once = NULL)                                                       \
         for (rc_field field; rc_next_field(decoder, type, &field##_rest, &field);)
+
+/* A field of a graph or a node. Those have only texts and messages, so a field with a length is
+ * valid whatever its number, and the usual one can be taken without a look at the descriptor. */
+typedef struct rc_part {
+    uint32_t number;
+    rc_str whole, contents;
+} rc_part;
+
+static inline bool rc_take_part(rc_str *rest, uint32_t number, size_t header, size_t length,
+                                rc_part *part)
+{
+    *part = (rc_part){number, {rest->bytes, header + length}, {rest->bytes + header, length}};
+    rest->bytes += header + length;
+    rest->length -= header + length;
+    return true;
+}
+
+/* As rc_next_field, and several times as fast. */
+__attribute__((always_inline)) static inline bool
+rc_next_part(const rc_decoder *decoder, const rc_message_type *type, rc_str *rest, rc_part *part)
+{
+    /* The usual field has one byte for its tag, and one or two for its length. */
+    const unsigned char *bytes = (const unsigned char *)rest->bytes;
+    if (__builtin_expect(rest->length > 2 &&
+                             (bytes[0] & 0x87) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED &&
+                             bytes[0] >= 8,
+                         1)) {
+        size_t length = bytes[1];
+        if (__builtin_expect(length < 0x80 && 2 + length <= rest->length, 1))
+            return rc_take_part(rest, bytes[0] >> 3, 2, length, part);
+        length += ((size_t)bytes[2] << 7) - 0x80;
+        if (bytes[1] >= 0x80 && bytes[2] < 0x80 && 3 + length <= rest->length)
+            return rc_take_part(rest, bytes[0] >> 3, 3, length, part);
+    }
+    if (rest->length == 0)
+        return false;
+    rc_field field = rc_first_field(decoder, type, *rest);
+    return rc_take_part(rest, field.number, field.whole.length - field.contents.length,
+                        field.contents.length, part);
+}
+
+#define RC_EACH_PART(part, decoder, type, span)                                 \
+    for (rc_str part##_rest = (span), *part##_once = &part##_rest; part##_once; \
+         part##_once = NULL)                                                    \
+        for (rc_part part; rc_next_part(decoder, type, &part##_rest, &part);)
 
 /* The type of the message that a field holds, or NULL. */
 static inline const rc_message_type *rc_field_message(const rc_field *field)
@@ -110,9 +159,25 @@ typedef void rc_visit_fn(void *data, const rc_message_type *type, rc_str span);
 void rc_visit_messages(const rc_decoder *decoder, const rc_message_type *type, rc_str span,
                        rc_visit_fn *visit, void *data);
 
-/* Counts a span as read. Every few megabytes this releases the file's pages, so that mapped weights
+/* Lets the system drop the file's pages from memory. */
+void rc_decoder_release(rc_decoder *decoder);
+
+/* Counts a span as read. Now and then this releases the file's pages, so that mapped weights
  * do not pile up in memory. */
-void rc_decoder_done_with(rc_decoder *decoder, rc_str span);
+static inline void rc_decoder_done_with(rc_decoder *decoder, rc_str span)
+{
+    enum { RELEASE_INTERVAL = 512 << 10, LONGEST_GAP = 4096 };
+    if (span.length == 0)
+        return;
+    /* What was skipped has been mapped too. A jump counts for little, so that reading out of order
+     * does not release the pages at every step. */
+    size_t gap = (uintptr_t)span.bytes - (uintptr_t)decoder->position;
+    decoder->position = span.bytes + span.length;
+    decoder->unreleased += span.length + (gap < LONGEST_GAP ? gap : LONGEST_GAP);
+    if (decoder->unreleased >= RELEASE_INTERVAL)
+        rc_decoder_release(decoder);
+}
+
 size_t rc_decoder_offset(const rc_decoder *decoder, rc_str span);
 
 static inline rc_str rc_str_of_bytes(ProtobufCBinaryData bytes)

@@ -1,29 +1,39 @@
 /* Planning the output of a whole model: its header, its graph and its functions. */
+#include <sys/param.h>
+
 #include "model/onnx/writer.h"
+
+static bool has_name(const void *node, const void *name)
+{
+    return rc_str_equal(((const rc_node *)node)->name, *(const rc_str *)name);
+}
 
 static void rename_duplicates(rc_arena *parent, rc_graph *graph)
 {
     rc_arena *scratch = rc_arena_new(parent);
-    rc_map taken = {.table.arena = scratch};
+    rc_table taken = {.arena = scratch};
     rc_nodes repeated = {0};
     RC_EACH_NODE (node, graph) {
         if (node->name.length == 0)
             continue;
-        void **slot = rc_map_slot(&taken, node->name);
-        if (*slot)
+        void **first = rc_table_place(&taken, rc_name_hash(node->name), has_name, &node->name);
+        if (*first)
             RC_PUSH(scratch, &repeated, node);
-        *slot = node;
+        else
+            *first = node;
     }
     size_t suffix = 0;
     for (size_t i = 0; i < repeated.count; i++) {
         rc_node *node = repeated.items[i];
-        rc_text name = {.arena = scratch};
+        rc_text text = {.arena = scratch};
+        rc_str name;
         do {
-            name.length = 0;
-            rc_text_add(&name, node->name);
-            rc_text_printf(&name, "_%zu", ++suffix);
-        } while (rc_map_get(&taken, rc_text_str(&name)));
-        node->name = rc_str_copy(graph->model->arena, rc_text_str(&name));
+            text.length = 0;
+            rc_text_add(&text, node->name);
+            rc_text_printf(&text, "_%zu", ++suffix);
+            name = rc_text_str(&text);
+        } while (rc_table_find(&taken, rc_name_hash(name), has_name, &name));
+        node->name = rc_str_copy(graph->model->arena, name);
         node->is_edited = true;
     }
     rc_arena_free(scratch);
@@ -155,6 +165,10 @@ void rc_lay_out_model(rc_writer *writer)
     writer->scratch = rc_arena_new(arena);
     writer->plan = writer->data =
         (rc_output_plan){.input = writer->decoder->file, .bytes.arena = arena};
+    /* Room that is never used costs nothing, and growing would copy the plan several times. */
+    rc_text *bytes = &writer->plan.bytes;
+    bytes->bytes =
+        rc_reserve(arena, NULL, &bytes->capacity, MIN(writer->decoder->file->size, 2 << 20), 1);
     writer->placed.arena = arena;
     writer->is_listed = RC_NEW_ARRAY(arena, bool, model->value_count);
     writer->binding = rc_find_binding(writer);

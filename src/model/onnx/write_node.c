@@ -97,9 +97,21 @@ static void write_attribute(rc_writer *writer, const rc_attribute *attribute)
     rc_output_end(&writer->plan, mark);
 }
 
-static ProtobufCBinaryData name_of(const rc_value *value)
+static rc_str name_of(const rc_value *value)
 {
-    return rc_bytes_of_str(value ? value->name : rc_str_of(""));
+    return value ? value->name : (rc_str){0};
+}
+
+/* The fields that few nodes have: the doc string, the domain, the metadata and unknown ones. */
+static void write_rare_fields(rc_writer *writer, const rc_node *node)
+{
+    Rc__Node *message = rc_unpack_to_edit(writer, &rc__node__descriptor, node->wire);
+    message->n_input = message->n_output = 0;
+    message->has_name = message->has_op_type = false;
+    rc_set_text(&message->has_overload, &message->overload, node->overload);
+    if (!rc_str_equal(rc_plain_domain(message->domain), node->domain))
+        rc_set_text(&message->has_domain, &message->domain, node->domain);
+    rc_output_pack(&writer->plan, &message->base);
 }
 
 void rc_write_node(rc_writer *writer, uint32_t number, const rc_node *node)
@@ -108,25 +120,28 @@ void rc_write_node(rc_writer *writer, uint32_t number, const rc_node *node)
         rc_pass_message_through(writer, number, &rc__node__descriptor, node->wire);
         return;
     }
-    Rc__Node *message = rc_unpack_to_edit(writer, &rc__node__descriptor, node->wire);
-    message->n_input = node->input_count;
-    message->input = RC_NEW_ARRAY(writer->scratch, ProtobufCBinaryData, node->input_count);
-    for (size_t i = 0; i < node->input_count; i++)
-        message->input[i] = name_of(node->inputs[i].value);
-    message->n_output = node->output_count;
-    message->output = RC_NEW_ARRAY(writer->scratch, ProtobufCBinaryData, node->output_count);
-    for (size_t i = 0; i < node->output_count; i++)
-        message->output[i] = name_of(node->outputs[i]);
-    rc_set_text(&message->has_name, &message->name, node->name);
-    rc_set_text(&message->has_op_type, &message->op_type, node->type);
-    rc_set_text(&message->has_overload, &message->overload, node->overload);
-    if (!rc_str_equal(rc_plain_domain(message->domain), node->domain))
-        rc_set_text(&message->has_domain, &message->domain, node->domain);
+    bool has_name = node->name.length, has_type = node->type.length;
+    bool has_rare_fields = node->domain.length || node->overload.length;
+    RC_EACH_PART (part, writer->decoder, &rc__node__descriptor, node->wire) {
+        has_name |= part.number == RC_NODE_NAME;
+        has_type |= part.number == RC_NODE_TYPE;
+        has_rare_fields |= part.number > RC_NODE_ATTRIBUTE;
+    }
 
-    rc_mark mark = rc_output_begin(&writer->plan, number);
-    rc_output_pack(&writer->plan, &message->base);
+    rc_output_plan *plan = &writer->plan;
+    rc_mark mark = rc_output_begin(plan, number);
+    for (size_t i = 0; i < node->input_count; i++)
+        rc_output_text(plan, RC_NODE_INPUT, name_of(node->inputs[i].value));
+    for (size_t i = 0; i < node->output_count; i++)
+        rc_output_text(plan, RC_NODE_OUTPUT, name_of(node->outputs[i]));
+    if (has_name)
+        rc_output_text(plan, RC_NODE_NAME, node->name);
+    if (has_type)
+        rc_output_text(plan, RC_NODE_TYPE, node->type);
+    if (has_rare_fields)
+        write_rare_fields(writer, node);
     for (size_t i = 0; i < node->attribute_count; i++)
         write_attribute(writer, &node->attributes[i]);
-    rc_output_end(&writer->plan, mark);
+    rc_output_end(plan, mark);
     rc_decoder_done_with(writer->decoder, node->wire);
 }

@@ -189,17 +189,20 @@ const rc_fact *rc_constant_fact(rc_arena *arena, const rc_tensor *tensor)
 
 const rc_tensor *rc_inferred_tensor(rc_arena *arena, const rc_fact *fact)
 {
-    int64_t count = fact->elements || fact->rank > 0 ? rc_fact_count(fact) : -1;
-    if (count < 0 || count > RC_MAX_ELEMENTS || (count > 0 && !fact->elements) ||
-        !rc_dtype_is_arithmetic(fact->dtype))
+    if (!rc_has_inferred_contents(fact))
         return NULL;
-    int64_t numbers[RC_MAX_ELEMENTS];
-    for (int64_t i = 0; i < count; i++) {
-        if (!rc_dim_is_constant(fact->elements[i]))
-            return NULL;
+    int64_t count = rc_fact_count(fact);
+    int64_t *numbers = rc_alloc_raw(arena, count + fact->rank + 1, sizeof *numbers);
+    int64_t *shape = numbers + count;
+    for (int64_t i = 0; i < count; i++)
         numbers[i] = fact->elements[i].constant;
-    }
-    return rc_tensor_from_ints(arena, fact->dtype, fact->rank, rc_fact_shape(arena, fact), numbers);
+    for (int i = 0; i < fact->rank; i++)
+        shape[i] = fact->dims[i].constant;
+    if (fact->dtype != RC_I64 || count == 0)
+        return rc_tensor_from_ints(arena, fact->dtype, fact->rank, shape, numbers);
+    rc_tensor *tensor = rc_alloc_raw(arena, 1, sizeof *tensor);
+    *tensor = (rc_tensor){RC_I64, fact->rank, shape, count, .bytes = numbers};
+    return tensor;
 }
 
 /* The same fact with a tensor, if it has one or all its elements are numbers; otherwise NULL. */

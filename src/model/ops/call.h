@@ -22,6 +22,9 @@ typedef struct rc_call {
     const uint64_t *seed;  /* NULL when folding, so that random operators are not evaluated */
     rc_leniency *leniency; /* NULL unless the caller is --verify */
     bool is_tolerated;     /* if the outcome is RC_INVALID, ONNX Runtime may run the node anyway */
+    /* Inference sets it if it has looked at more than the node and its input facts. Its result is
+     * then not remembered for other nodes. */
+    bool has_read_graph;
 } rc_call;
 
 typedef struct rc_behavior {

@@ -97,8 +97,9 @@ static fraction follow(const rc_call *call, const rc_value *value, int64_t index
     return rc_dim_is_small(call->symbols, x.numerator) ? x : NO_FRACTION;
 }
 
-rc_dim rc_float_element(const rc_call *call, size_t input, int64_t index, bool truncates)
+rc_dim rc_float_element(rc_call *call, size_t input, int64_t index, bool truncates)
 {
+    call->has_read_graph = true;
     rc_symbols *symbols = call->symbols;
     fraction x = follow(call, rc_node_input(call->node, input), index, 0);
     rc_dim denominator = rc_dim_of(x.denominator);

@@ -6,6 +6,6 @@
 
 /* An element of a small float input, from the nodes that compute it. It is unknown unless it is a
  * whole number or `truncates` is set. Sizes are taken to be below 2^24, where f32 is exact. */
-rc_dim rc_float_element(const rc_call *call, size_t input, int64_t index, bool truncates);
+rc_dim rc_float_element(rc_call *call, size_t input, int64_t index, bool truncates);
 
 #endif

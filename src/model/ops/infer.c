@@ -1,16 +1,23 @@
 #include "model/ops/apply.h"
+#include "model/ops/memo.h"
+
+typedef struct verdict {
+    rc_outcome outcome;
+    bool has_read_graph; /* see rc_call */
+} verdict;
 
 /* The facts of the node's outputs given those of its inputs, or NULL if nothing follows. */
 static rc_fact *infer_outputs(rc_arena *arena, const rc_node *node, const rc_fact *const *inputs,
-                              rc_outcome *outcome)
+                              verdict *verdict)
 {
     rc_call call = rc_call_new(arena, node, inputs);
     const rc_graph *meaning = node->meaning;
-    *outcome = meaning || rc_call_infer(&call) ? RC_EVALUATED : call.outcome;
-    if (*outcome == RC_INVALID && !rc_call_fails_at_run_time(&call))
-        *outcome = RC_UNSUPPORTED;
+    rc_outcome outcome = meaning || rc_call_infer(&call) ? RC_EVALUATED : call.outcome;
+    if (outcome == RC_INVALID && !rc_call_fails_at_run_time(&call))
+        outcome = RC_UNSUPPORTED;
+    *verdict = (struct verdict){outcome, call.has_read_graph};
     if (!meaning)
-        return *outcome == RC_EVALUATED ? call.outputs : NULL;
+        return outcome == RC_EVALUATED ? call.outputs : NULL;
 
     rc_fact *given = RC_NEW_ARRAY(arena, rc_fact, meaning->inputs.count);
     for (size_t i = 0; i < meaning->inputs.count; i++)
@@ -63,9 +70,8 @@ const rc_fact *rc_infer_assuming(rc_arena *arena, const rc_graph *graph, const r
     for (size_t i = 0; i < graph->inputs.count; i++)
         assume(&table, graph->inputs.items[i], &inputs[i]);
     RC_EACH_NODE (node, graph) {
-        rc_outcome outcome;
         const rc_fact *outputs =
-            infer_outputs(arena, node, input_facts(arena, &table, node), &outcome);
+            infer_outputs(arena, node, input_facts(arena, &table, node), &(verdict){0});
         for (size_t i = 0; outputs && i < node->output_count; i++)
             assume(&table, node->outputs[i], &outputs[i]);
     }
@@ -103,10 +109,10 @@ static void infer_body(call_walk *walk, rc_table *table, const rc_graph *graph)
         walk->subgraph_depth--;
 
         const rc_fact **inputs = input_facts(walk->arena, table, node);
-        rc_outcome outcome = RC_EVALUATED;
-        const rc_fact *outputs = node->op ? infer_outputs(walk->arena, node, inputs, &outcome)
+        verdict verdict = {RC_EVALUATED};
+        const rc_fact *outputs = node->op ? infer_outputs(walk->arena, node, inputs, &verdict)
                                           : infer_call(walk, node, inputs);
-        if (outcome == RC_INVALID)
+        if (verdict.outcome == RC_INVALID)
             *(walk->subgraph_depth ? &walk->has_failing_subgraph : &walk->always_fails) = true;
         for (size_t i = 0; outputs && i < node->output_count; i++)
             assume(table, node->outputs[i], &outputs[i]);
@@ -156,18 +162,31 @@ bool rc_calls_failing_subgraph(rc_arena *scratch, const rc_node *node)
 
 /* ---- Recording what is inferred ---- */
 
-bool rc_infer(rc_arena *scratch, rc_node *node)
+static const rc_fact **facts_without_weights(rc_arena *arena, const rc_node *node)
 {
-    bool is_constant = rc_node_is(node, RC_OP_Constant);
-    if (is_constant && rc_node_output(node, 0) && node->outputs[0]->fact.tensor)
-        return false;
+    const rc_fact **facts = input_facts(arena, NULL, node);
+    for (size_t i = 0; i < node->input_count; i++) {
+        if (facts[i] && rc_is_weight(facts[i])) {
+            rc_fact *type = RC_COPY(arena, rc_fact, facts[i], 1);
+            type->tensor = NULL;
+            facts[i] = type;
+        }
+    }
+    return facts;
+}
+
+__attribute__((noinline)) static bool infer_afresh(rc_arena *scratch, rc_node *node,
+                                                   const rc_memo_key *key)
+{
     rc_model *model = node->graph->model;
-    const rc_fact **inputs = input_facts(scratch, NULL, node);
-    rc_outcome outcome = RC_EVALUATED;
+    bool is_constant = rc_node_is(node, RC_OP_Constant);
+    const rc_fact **inputs =
+        key->node ? facts_without_weights(scratch, node) : input_facts(scratch, NULL, node);
+    verdict verdict = {RC_EVALUATED};
     call_walk walk = {scratch};
     rc_fact *outputs =
-        node->op ? infer_outputs(scratch, node, inputs, &outcome) : infer_call(&walk, node, inputs);
-    bool fails = outcome == RC_INVALID || walk.always_fails;
+        node->op ? infer_outputs(scratch, node, inputs, &verdict) : infer_call(&walk, node, inputs);
+    bool fails = verdict.outcome == RC_INVALID || walk.always_fails;
     if (fails && node->is_linked && !node->graph->invalid_node)
         node->graph->invalid_node = node;
     bool has_changed = false;
@@ -181,6 +200,51 @@ bool rc_infer(rc_arena *scratch, rc_node *node)
             inferred->tensor = rc_tensor_store(model->arena, inferred->tensor);
         has_changed |=
             rc_fact_learn(model->arena, model->symbols, &node->outputs[i]->fact, inferred);
+    }
+    if (outputs && !verdict.has_read_graph)
+        rc_memo_remember(key, outputs);
+    return has_changed;
+}
+
+static bool is_inferred_again(rc_arena *scratch, const rc_node *node, const rc_fact *remembered)
+{
+    const rc_fact *outputs =
+        infer_outputs(scratch, node, facts_without_weights(scratch, node), &(verdict){0});
+    for (size_t i = 0; outputs && i < node->output_count; i++) {
+        rc_fact type = outputs[i];
+        type.tensor = remembered[i].tensor;
+        if (!rc_same_knowledge(&remembered[i], &type))
+            return false;
+    }
+    return outputs;
+}
+
+static bool is_blank(const rc_fact *fact)
+{
+    return fact->rank == RC_NO_RANK && !fact->dtype && !fact->sequence && !fact->format;
+}
+
+bool rc_infer(rc_arena *scratch, rc_node *node)
+{
+    if (rc_node_is(node, RC_OP_Constant) && rc_node_output(node, 0) &&
+        node->outputs[0]->fact.tensor)
+        return false;
+    rc_memo_key key;
+    const rc_fact *remembered = rc_memo_recall(node, &key);
+    if (!remembered)
+        return infer_afresh(scratch, node, &key);
+
+    rc_model *model = node->graph->model;
+    RC_ASSERT(model, is_inferred_again(scratch, node, remembered));
+    bool has_changed = false;
+    for (size_t i = 0; i < node->output_count; i++) {
+        rc_fact *fact = &node->outputs[i]->fact;
+        if (is_blank(fact)) {
+            *fact = remembered[i];
+            has_changed = true;
+        } else {
+            has_changed |= rc_fact_learn(model->arena, model->symbols, fact, &remembered[i]);
+        }
     }
     return has_changed;
 }

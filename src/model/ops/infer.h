@@ -21,7 +21,20 @@ bool rc_infer(rc_arena *scratch, rc_node *node);
 bool rc_calls_failing_subgraph(rc_arena *scratch, const rc_node *node);
 /* Gives the inputs of a Loop's or Scan's body the facts that hold on every iteration. */
 bool rc_infer_body_inputs(rc_arena *scratch, rc_node *node);
-/* The contents of a value that is empty, or whose inferred elements are all numbers; or NULL. */
+
+/* Whether the value is empty, or its inferred elements are all numbers. */
+static inline bool rc_has_inferred_contents(const rc_fact *fact)
+{
+    int64_t count = fact->elements || fact->rank > 0 ? rc_fact_count(fact) : -1;
+    if (count < 0 || count > RC_MAX_ELEMENTS || (count > 0 && !fact->elements))
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        if (!rc_dim_is_constant(fact->elements[i]))
+            return false;
+    return rc_dtype_is_arithmetic(fact->dtype);
+}
+
+/* Those contents, or NULL. */
 const rc_tensor *rc_inferred_tensor(rc_arena *arena, const rc_fact *fact);
 /* The branch that a node surely takes. NULL unless it is an If whose condition is known. */
 rc_graph *rc_known_branch(const rc_node *node);

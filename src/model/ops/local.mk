@@ -37,6 +37,8 @@ libengine_la_SOURCES += \
 	src/model/ops/logic.c \
 	src/model/ops/loss.c \
 	src/model/ops/matmul.c \
+	src/model/ops/memo.c \
+	src/model/ops/memo.h \
 	src/model/ops/move.c \
 	src/model/ops/move.h \
 	src/model/ops/normalize.c \

@@ -39,8 +39,6 @@ static fitness operand_fitness(const rc_node *node, int operand)
 {
     const rc_operand *named = &node->op->operands[operand];
     const rc_form *form = &node->schema->operands[operand];
-    if (!node->input_count && !form->is_required && !named->is_bit)
-        return VALID; /* as for each of a Constant's many attributes */
     rc_spelled spelled = rc_node_operand(node, operand);
     if (!spelled.inputs && !spelled.attribute)
         return form->is_required ? MALFORMED : VALID;
@@ -105,33 +103,21 @@ const rc_schema *rc_op_schema_in_use(const rc_op *op, int64_t opset)
     return is_early ? op->schemas : rc_op_schema(op, opset);
 }
 
-/* The reader interns the names of operators, and a node mostly follows soon after one of its kind.
- */
-static const rc_op *op_of(const rc_node *node)
+bool rc_resolve(rc_node *node, const rc_opsets *opsets)
 {
-    enum { NEAR = 8 };
-    const rc_node *near = node->is_linked ? node->previous : NULL;
-    for (int i = 0; near && i < NEAR; i++, near = near->previous)
-        if (near->op && near->type.bytes == node->type.bytes && near->op->id < RC_OP_COUNT)
-            return near->op;
-    return rc_op_named(node->type);
+    return rc_resolve_at(node, rc_opset_version(opsets, (rc_str){0}));
 }
 
-void rc_resolve(rc_node *node, const rc_opsets *opsets)
-{
-    rc_resolve_at(node, rc_opset_version(opsets, (rc_str){0}));
-}
-
-void rc_resolve_at(rc_node *node, int64_t opset)
+bool rc_resolve_at(rc_node *node, int64_t opset)
 {
     node->op = NULL;
     node->schema = NULL;
     if (node->domain.length || node->overload.length)
-        return;
-    const rc_op *op = op_of(node);
+        return true;
+    const rc_op *op = rc_op_named(node->type);
     const rc_schema *schema = op ? rc_op_schema_in_use(op, opset) : NULL;
     if (!schema || rc_model_function(node->graph->model, node))
-        return;
+        return true;
 
     node->op = op;
     node->schema = schema;
@@ -143,4 +129,5 @@ void rc_resolve_at(rc_node *node, int64_t opset)
         node->op = NULL;
         node->schema = NULL;
     }
+    return found == VALID;
 }

@@ -142,9 +142,9 @@ int rc_node_operand_index(const rc_node *node, int operand);
 
 /* Sets `op` and `schema`. They stay NULL for another domain, a local function, an opset that we do
  * not know, and a node that lacks a required operand or has one that no version has. Warns about a
- * node that is invalid for its opset. */
-void rc_resolve(rc_node *node, const rc_opsets *opsets);
-void rc_resolve_at(rc_node *node, int64_t opset);
+ * node that is invalid for its opset, and then returns false. */
+bool rc_resolve(rc_node *node, const rc_opsets *opsets);
+bool rc_resolve_at(rc_node *node, int64_t opset);
 
 /* Whether ONNX Runtime's CPU provider has a kernel for the node's version and dtypes, or expands
  * it into nodes that do. The node may be a draft. Unknown dtypes, declared operators and nodes

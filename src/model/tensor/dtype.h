@@ -48,13 +48,47 @@ static inline bool rc_dtype_in(rc_dtype dtype, rc_dtype_set set)
 const char *rc_dtype_name(rc_dtype dtype);
 /* RC_NO_DTYPE if there is none of that name. */
 rc_dtype rc_dtype_named(rc_str name);
+
+extern const uint8_t rc_dtype_sizes[RC_HF8 + 1]; /* in bits */
+
 /* 0 for strings and for numbers that we do not know. */
-int rc_dtype_bits(rc_dtype dtype);
-bool rc_dtype_is_float(rc_dtype dtype);
-bool rc_dtype_is_integer(rc_dtype dtype); /* false for bool */
-bool rc_dtype_is_signed(rc_dtype dtype);
+static inline int rc_dtype_bits(rc_dtype dtype)
+{
+    return (unsigned)dtype <= RC_HF8 ? rc_dtype_sizes[dtype] : 0;
+}
+
+#define RC_DTYPE_BIT(name) ((rc_dtype_set)1 << RC_##name)
+#define RC_SIGNED_DTYPES                                                          \
+    (RC_DTYPE_BIT(I2) | RC_DTYPE_BIT(I4) | RC_DTYPE_BIT(I8) | RC_DTYPE_BIT(I16) | \
+     RC_DTYPE_BIT(I32) | RC_DTYPE_BIT(I64))
+#define RC_UNSIGNED_DTYPES                                                        \
+    (RC_DTYPE_BIT(U2) | RC_DTYPE_BIT(U4) | RC_DTYPE_BIT(U8) | RC_DTYPE_BIT(U16) | \
+     RC_DTYPE_BIT(U32) | RC_DTYPE_BIT(U64))
+#define RC_ONNX_FLOAT_DTYPES                                                                     \
+    (RC_DTYPE_BIT(F4E2M1) | RC_DTYPE_BIT(F6E2M3) | RC_DTYPE_BIT(F6E3M2) | RC_DTYPE_BIT(F8E4M3) | \
+     RC_DTYPE_BIT(F8E4M3UZ) | RC_DTYPE_BIT(F8E5M2) | RC_DTYPE_BIT(F8E5M2UZ) |                    \
+     RC_DTYPE_BIT(F8E8M0) | RC_DTYPE_BIT(F16) | RC_DTYPE_BIT(BF16) | RC_DTYPE_BIT(F32) |         \
+     RC_DTYPE_BIT(F64))
+
+static inline bool rc_dtype_is_float(rc_dtype dtype)
+{
+    return rc_dtype_in(dtype, RC_ONNX_FLOAT_DTYPES | RC_DTYPE_BIT(HF8));
+}
+
+/* False for bool. */
+static inline bool rc_dtype_is_integer(rc_dtype dtype)
+{
+    return rc_dtype_in(dtype, RC_SIGNED_DTYPES | RC_UNSIGNED_DTYPES);
+}
+
 /* Whether tensors of this type can be computed with, and not only moved. */
-bool rc_dtype_is_arithmetic(rc_dtype dtype);
+static inline bool rc_dtype_is_arithmetic(rc_dtype dtype)
+{
+    return rc_dtype_in(dtype, RC_DTYPE_BIT(BOOL) | RC_SIGNED_DTYPES | RC_UNSIGNED_DTYPES |
+                                  RC_ONNX_FLOAT_DTYPES);
+}
+
+bool rc_dtype_is_signed(rc_dtype dtype);
 
 /* The largest finite value of a float type. */
 double rc_dtype_largest(rc_dtype dtype);

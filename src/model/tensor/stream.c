@@ -29,6 +29,17 @@ static bool is_worth_releasing(const rc_tensor *tensor)
            (rc_tensor_size(tensor) >= WORTH_RELEASING || tensor->file->size >= LARGE_FILE);
 }
 
+/* Whether the elements can simply be used where they are, as those of most small tensors can. */
+static bool is_at_hand(const rc_tensor *tensor)
+{
+    return rc_is_in_memory(tensor) && tensor->bytes && !is_worth_releasing(tensor);
+}
+
+static const void *element_at(const rc_tensor *tensor, int64_t index)
+{
+    return (const char *)tensor->bytes + (size_t)index * rc_width(tensor->dtype);
+}
+
 /* Releases the file pages that only elements [from, to) needed. */
 static void release(const rc_tensor *tensor, int64_t from, int64_t to)
 {
@@ -105,6 +116,10 @@ static void stream_close(rc_stream *stream)
 void rc_tensor_read(rc_arena *scratch, const rc_tensor *tensor, int64_t first, int64_t count,
                     void *bytes)
 {
+    if (is_at_hand(tensor) && count > 0) {
+        memcpy(bytes, element_at(tensor, first), (size_t)count * rc_width(tensor->dtype));
+        return;
+    }
     rc_stream stream;
     stream_open(&stream, scratch, tensor, first, count);
     if (rc_is_packed(tensor->dtype))
@@ -126,8 +141,12 @@ static void require_numbers(rc_arena *scratch, const rc_tensor *tensor)
 void rc_tensor_read_reals(rc_arena *scratch, const rc_tensor *tensor, int64_t first, int64_t count,
                           double *numbers)
 {
-    rc_stream stream;
     require_numbers(scratch, tensor);
+    if (is_at_hand(tensor)) {
+        rc_load_reals(tensor->dtype, element_at(tensor, first), (size_t)count, numbers);
+        return;
+    }
+    rc_stream stream;
     stream_open(&stream, scratch, tensor, first, count);
     while (stream_next(&stream, RC_CHUNK))
         rc_load_reals(tensor->dtype, stream.elements, stream.count, numbers + stream.done);
@@ -137,8 +156,12 @@ void rc_tensor_read_reals(rc_arena *scratch, const rc_tensor *tensor, int64_t fi
 void rc_tensor_read_ints(rc_arena *scratch, const rc_tensor *tensor, int64_t first, int64_t count,
                          int64_t *numbers)
 {
-    rc_stream stream;
     require_numbers(scratch, tensor);
+    if (is_at_hand(tensor)) {
+        rc_load_ints(tensor->dtype, element_at(tensor, first), (size_t)count, numbers);
+        return;
+    }
+    rc_stream stream;
     stream_open(&stream, scratch, tensor, first, count);
     while (stream_next(&stream, RC_CHUNK))
         rc_load_ints(tensor->dtype, stream.elements, stream.count, numbers + stream.done);
@@ -187,12 +210,16 @@ static bool same_elements(rc_dtype dtype, const void *a, const void *b, size_t c
 
 bool rc_tensor_identical(rc_arena *scratch, const rc_tensor *a, const rc_tensor *b)
 {
+    if (a == b)
+        return true;
     if (a->dtype != b->dtype || !rc_tensor_has_shape(a, b->rank, b->dims))
         return false;
     if (a->bytes == b->bytes && a->recipe == b->recipe)
         return true;
     if (rc_width(a->dtype) == 0)
         return false;
+    if (is_at_hand(a) && is_at_hand(b))
+        return same_elements(a->dtype, a->bytes, b->bytes, (size_t)a->count);
     rc_stream left, right;
     stream_open(&left, scratch, a, 0, a->count);
     stream_open(&right, scratch, b, 0, b->count);
@@ -205,12 +232,26 @@ bool rc_tensor_identical(rc_arena *scratch, const rc_tensor *a, const rc_tensor 
     return is_same;
 }
 
-static uint64_t hash_elements(uint64_t hash, rc_dtype dtype, const void *elements, size_t count)
+static inline uint64_t hash_elements(uint64_t hash, rc_dtype dtype, const void *elements,
+                                     size_t count)
 {
     if (dtype != RC_STRING)
         return rc_hash_bytes(hash, elements, count * rc_width(dtype));
     for (const rc_str *text = elements; count > 0; text++, count--)
         hash = rc_hash_bytes(hash, text->bytes, text->length);
+    return hash;
+}
+
+__attribute__((noinline)) static uint64_t read_and_hash(rc_arena *scratch, uint64_t hash,
+                                                        const rc_tensor *tensor, int64_t first,
+                                                        size_t count)
+{
+    rc_workspace workspace;
+    rc_workspace_open(&workspace, scratch);
+    const void *run = rc_get_elements(&workspace, tensor, first, count);
+    hash = hash_elements(hash, tensor->dtype, run, count);
+    rc_workspace_close(&workspace);
+    release(tensor, 0, tensor->count);
     return hash;
 }
 
@@ -225,14 +266,10 @@ uint64_t rc_tensor_hash(rc_arena *scratch, const rc_tensor *tensor)
     /* Hashing one contiguous run costs one page fault. The ends are often padding, so take the
      * middle. */
     size_t count = rc_min_count(HASHED, tensor->count);
-    rc_workspace workspace;
-    rc_workspace_open(&workspace, scratch);
-    const void *run =
-        rc_get_elements(&workspace, tensor, (tensor->count - (int64_t)count) / 2, count);
-    hash = hash_elements(hash, tensor->dtype, run, count);
-    rc_workspace_close(&workspace);
-    release(tensor, 0, tensor->count);
-    return hash;
+    int64_t first = (tensor->count - (int64_t)count) / 2;
+    if (is_at_hand(tensor))
+        return hash_elements(hash, tensor->dtype, element_at(tensor, first), count);
+    return read_and_hash(scratch, hash, tensor, first, count);
 }
 
 typedef bool chunk_test(rc_dtype dtype, const unsigned char *elements, size_t count);

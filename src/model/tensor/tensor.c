@@ -27,8 +27,12 @@ uint64_t rc_tensor_size(const rc_tensor *tensor)
 
 bool rc_tensor_has_shape(const rc_tensor *tensor, int rank, const int64_t *dims)
 {
-    return tensor->rank == rank &&
-           (rank == 0 || memcmp(tensor->dims, dims, (size_t)rank * sizeof *dims) == 0);
+    if (tensor->rank != rank)
+        return false;
+    for (int i = 0; i < rank; i++)
+        if (tensor->dims[i] != dims[i])
+            return false;
+    return true;
 }
 
 rc_tensor *rc_tensor_header(rc_arena *arena, rc_dtype dtype, int rank, const int64_t *dims)
@@ -126,6 +130,16 @@ const rc_tensor *rc_tensor_store(rc_arena *arena, const rc_tensor *tensor)
     return copy;
 }
 
+static bool is_small(const rc_tensor *tensor)
+{
+    return rc_width(tensor->dtype) > 0 && size_in_memory(tensor) <= SMALL;
+}
+
+const rc_tensor *rc_tensor_store_if_small(rc_arena *arena, const rc_tensor *tensor)
+{
+    return tensor->recipe && is_small(tensor) ? rc_tensor_store(arena, tensor) : tensor;
+}
+
 static const rc_tensor *store_with_text(rc_arena *arena, const rc_arena *scratch,
                                         const rc_tensor *tensor)
 {
@@ -153,8 +167,7 @@ static const rc_recipe *keep_recipe(rc_arena *arena, const rc_arena *scratch,
 
 const rc_tensor *rc_tensor_keep(rc_arena *arena, const rc_arena *scratch, const rc_tensor *tensor)
 {
-    bool is_small = rc_width(tensor->dtype) > 0 && size_in_memory(tensor) <= SMALL;
-    if (is_small || (!tensor->recipe && rc_arena_holds(scratch, tensor->bytes)))
+    if (is_small(tensor) || (!tensor->recipe && rc_arena_holds(scratch, tensor->bytes)))
         return store_with_text(arena, scratch, tensor);
     rc_tensor *copy = rc_tensor_header(arena, tensor->dtype, tensor->rank, tensor->dims);
     copy->bytes = tensor->bytes;

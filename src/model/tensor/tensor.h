@@ -55,6 +55,8 @@ int64_t *rc_tensor_ints(rc_arena *arena, const rc_tensor *tensor);
 
 /* A stored, aligned copy that refers to nothing outside `arena`, the text of strings aside. */
 const rc_tensor *rc_tensor_store(rc_arena *arena, const rc_tensor *tensor);
+/* The tensor, computed now if it is derived and small. That pays if it will be read again. */
+const rc_tensor *rc_tensor_store_if_small(rc_arena *arena, const rc_tensor *tensor);
 /* A copy that outlives `scratch`, the arena that the tensor was made in. A small tensor is stored.
  * A large derived one stays derived, and only the parts of it that lie in `scratch` are copied. */
 const rc_tensor *rc_tensor_keep(rc_arena *arena, const rc_arena *scratch, const rc_tensor *tensor);
