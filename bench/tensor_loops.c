@@ -45,6 +45,13 @@ static const rc_tensor *noise(rc_arena *arena, int64_t rows, int64_t columns)
     return tensor;
 }
 
+static const rc_tensor *scaled_in_f64(rc_arena *arena, const rc_tensor *tensor)
+{
+    const rc_tensor *operands[] = {tensor, rc_tensor_cast(arena, noise(arena, 1, 1), RC_F64)};
+    return rc_tensor_cast(arena, rc_tensor_map(arena, &rc_map_mul, RC_F64, operands, 2, NULL),
+                          RC_F32);
+}
+
 static void run(void *context)
 {
     rc_arena *arena = ((rc_context *)context)->arena;
@@ -58,6 +65,7 @@ static void run(void *context)
     measure(&bench, "transpose f16", rc_tensor_transpose(arena, half, swap), NULL);
     measure(&bench, "scale by a number",
             rc_tensor_combine(arena, &rc_map_mul, w, noise(arena, 1, 1)), NULL);
+    measure(&bench, "scale as a rule does", scaled_in_f64(arena, w), NULL);
     measure(&bench, "scale by a row", by_row, NULL);
     measure(&bench, "scale by a column",
             rc_tensor_combine(arena, &rc_map_mul, w, noise(arena, ROWS, 1)), NULL);

@@ -27,6 +27,7 @@ def numpy_loops() -> dict[str, Callable[[], object]]:
         "transpose": lambda: np.copyto(out, w.T),
         "transpose f16": lambda: np.copyto(out16, half.T),
         "scale by a number": lambda: np.multiply(w, w[0, 0], out=out),
+        "scale as a rule does": lambda: np.multiply(w, 0.1, out=out, dtype=np.float64),
         "scale by a row": lambda: np.multiply(w, row, out=out),
         "scale by a column": lambda: np.multiply(w, column, out=out),
         "scale f16": lambda: np.multiply(half, half[0, 0], out=out16),

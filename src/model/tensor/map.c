@@ -1,4 +1,5 @@
 /* Tensors computed element by element. */
+#include "model/tensor/arithmetic.h"
 #include "model/tensor/kernel.h"
 #include "model/tensor/recipe.h"
 
@@ -200,6 +201,41 @@ const rc_tensor *rc_tensor_map(rc_arena *arena, const rc_elementwise *function, 
         (rc_recipe){&map_kind, expanded, count, .details = map, .details_size = sizeof *map});
 }
 
+/* NULL unless the tensor is the result of a function of reals. */
+static const map *real_map_of(const rc_tensor *tensor)
+{
+    const rc_recipe *recipe = tensor->recipe;
+    const map *map = recipe && recipe->kind == &map_kind ? recipe->details : NULL;
+    return map && map->function && map->compute_type == REALS && map->dtype == tensor->dtype ? map
+                                                                                             : NULL;
+}
+
+const rc_tensor *rc_unscaled(rc_arena *scratch, const rc_tensor *tensor)
+{
+    const map *map = real_map_of(tensor);
+    if (!map || (map->function != &rc_map_mul && map->function != &rc_map_div))
+        return NULL;
+    const rc_tensor *scaled = tensor->recipe->operands[0], *factor = tensor->recipe->operands[1];
+    if (factor->count != 1 || (scaled->dtype != tensor->dtype && tensor->dtype != RC_F64))
+        return NULL;
+    double number;
+    rc_tensor_read_reals(scratch, factor, 0, 1, &number);
+    bool shrinks = map->function == &rc_map_mul ? fabs(number) <= 1 : fabs(number) >= 1;
+    return shrinks ? scaled : NULL;
+}
+
+/* Rules compute in f64 and round at the end. This rounds each block as it is computed. */
+static const rc_tensor *with_result_dtype(rc_arena *arena, const rc_tensor *tensor, rc_dtype dtype)
+{
+    map *map = RC_COPY(arena, struct map, tensor->recipe->details, 1);
+    map->dtype = dtype;
+    rc_recipe *recipe = RC_COPY(arena, rc_recipe, tensor->recipe, 1);
+    recipe->details = map;
+    rc_tensor *result = rc_tensor_header(arena, dtype, tensor->rank, tensor->dims);
+    result->recipe = recipe;
+    return result;
+}
+
 RC_REAL_FUNCTION(saturate, 1, x > alpha ? alpha : x < -alpha ? -alpha : x);
 
 const rc_tensor *rc_tensor_cast(rc_arena *arena, const rc_tensor *tensor, rc_dtype dtype)
@@ -207,6 +243,9 @@ const rc_tensor *rc_tensor_cast(rc_arena *arena, const rc_tensor *tensor, rc_dty
     if (!tensor || tensor->dtype == dtype)
         return tensor;
     bool saturates = rc_dtype_is_float(dtype) && rc_dtype_bits(dtype) < 16;
+    if (tensor->dtype == RC_F64 && rc_dtype_is_arithmetic(dtype) && !saturates &&
+        real_map_of(tensor))
+        return with_result_dtype(arena, tensor, dtype);
     return rc_tensor_map(arena, saturates ? &saturate : NULL, dtype, &tensor, 1,
                          (double[RC_MAP_PARAMETERS]){rc_dtype_largest(dtype)});
 }

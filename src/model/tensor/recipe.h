@@ -58,6 +58,10 @@ void rc_copy_elements(rc_workspace *workspace, const rc_tensor *tensor, int64_t 
 const unsigned char *rc_get_elements(rc_workspace *workspace, const rc_tensor *tensor,
                                      int64_t first, size_t count);
 
+/* If the tensor is another one times a number that cannot make it overflow, that other one, which
+ * is finite exactly where this is. Otherwise NULL. */
+const rc_tensor *rc_unscaled(rc_arena *scratch, const rc_tensor *tensor);
+
 /* Whether the unpacked elements are in memory, so that reading them computes nothing. */
 static inline bool rc_is_in_memory(const rc_tensor *tensor)
 {

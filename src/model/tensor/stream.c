@@ -307,7 +307,11 @@ bool rc_tensor_is_finite(rc_arena *scratch, const rc_tensor *tensor)
 {
     if (!rc_dtype_is_arithmetic(tensor->dtype))
         return false;
-    return !rc_dtype_is_float(tensor->dtype) || !some_chunk(scratch, tensor, has_nonfinite);
+    if (!rc_dtype_is_float(tensor->dtype))
+        return true;
+    const rc_tensor *unscaled = rc_unscaled(scratch, tensor);
+    return unscaled ? rc_tensor_is_finite(scratch, unscaled)
+                    : !some_chunk(scratch, tensor, has_nonfinite);
 }
 
 static bool has_true(rc_dtype dtype, const unsigned char *elements, size_t count)

@@ -268,6 +268,41 @@ START_TEST(every_nan_is_the_same_one)
     }
 }
 
+/* As a rule computes it: in f64, with one rounding at the end. */
+static const rc_tensor *scaled(const rc_elementwise *function, const rc_tensor *tensor,
+                               double factor, rc_dtype dtype)
+{
+    const rc_tensor *operands[] = {tensor, filled(RC_F64, factor, 1, 1)};
+    const rc_tensor *exact = rc_tensor_map(test_arena, function, RC_F64, operands, 2, NULL);
+    const rc_tensor *rounded = rc_tensor_cast(test_arena, exact, dtype);
+    ck_assert(
+        rc_tensor_identical(test_arena, rounded,
+                            rc_tensor_cast(test_arena, rc_tensor_store(test_arena, exact), dtype)));
+    return rounded;
+}
+
+START_TEST(scaling_is_finite_unless_it_overflows_or_passes_an_infinity_on)
+{
+    static const struct {
+        const rc_elementwise *function;
+        double element, factor;
+        rc_dtype dtype;
+        bool is_finite;
+    } cases[] = {
+        {&rc_map_mul, 3e38, -0.1, RC_F32, true},     {&rc_map_mul, 3e38, -2, RC_F32, false},
+        {&rc_map_div, 3e38, 3, RC_F32, true},        {&rc_map_div, 3e38, 0.5, RC_F32, false},
+        {&rc_map_mul, 1e6, 0.5, RC_F16, false},      {&rc_map_mul, 1, 1.1, RC_F16, true},
+        {&rc_map_mul, INFINITY, 0.5, RC_F32, false}, {&rc_map_mul, -INFINITY, 0, RC_F16, false},
+        {&rc_map_mul, 1, NAN, RC_F32, false},        {&rc_map_add, 3e38, 1e38, RC_F32, false},
+    };
+    for (size_t i = 0; i < RC_COUNT(cases); i++) {
+        const rc_tensor *result =
+            scaled(cases[i].function, filled(RC_F32, cases[i].element, 30, 30), cases[i].factor,
+                   cases[i].dtype);
+        ck_assert_msg(rc_tensor_is_finite(test_arena, result) == cases[i].is_finite, "case %zu", i);
+    }
+}
+
 static void append(void *text, const void *bytes, size_t size)
 {
     rc_text_add(text, (rc_str){bytes, size});
@@ -296,5 +331,6 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, keeping_copies_only_what_is_in_scratch);
     tcase_add_test(tests, bits_are_compared_not_values);
     tcase_add_test(tests, every_nan_is_the_same_one);
+    tcase_add_test(tests, scaling_is_finite_unless_it_overflows_or_passes_an_infinity_on);
     tcase_add_test(tests, writing_packs_across_chunks);
 }
