@@ -91,6 +91,30 @@ CASES = {
         " c = Conv<pads = [1, 1, 1, 1], strides = [2, 1]>(d, w) n = Neg(c)"
         " m = MaxPool<kernel_shape = [3, 3], pads = [1, 1, 1, 1]>(n) y = GlobalAveragePool(m)",
     ),
+    "upsampled": (
+        "float[B,2,N,M] x",
+        f"{DIRTY} w = Constant<value = float[2,1,2,3] {{1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3}}>()"
+        " c = ConvTranspose<pads = [0, 1, 0, 1], strides = [2, 2]>(d, w)"
+        " s = Constant<value_floats = [1.0, 1.0, 1.5, 2.0]>()"
+        ' y = Resize<mode = "linear">(c, "", s)',
+    ),
+    "volume": (
+        "float[B,1,N,M,3] x",
+        f"{DIRTY} w = Constant<value = float[1,1,2,1,2] {{1, 2, 3, 4}}>()"
+        " c = Conv<pads = [1, 0, 0, 1, 0, 0]>(d, w) y = MaxPool<kernel_shape = [2, 1, 2]>(c)",
+    ),
+    "sampled": ("float[B,2,3,3] w, float[B,N,M,2] x", f"{DIRTY} l2 = Log(d) y = GridSample(w, l2)"),
+    "product": reduction("ReduceProd", 1),
+    "einsum": (F, f'{DIRTY} y = Einsum<equation = "bni,bnj->jbi">(d, d)'),
+    "top_k": (
+        L,
+        f"{DIRTY} {ints('two', 2)} n = Shape<start = 1>(x) k = Min(n, two)"
+        " v, y = TopK<largest = 0>(d, k)",
+    ),
+    "scattered": (
+        "float[9,B] w, float[N,B] x, int64[N,1] i",
+        f'{DIRTY} y = ScatterND<reduction = "add">(w, i, d)',
+    ),
     "attention": (
         "float[B,2,N,4] q, float[B,1,M,4] x",
         f"{DIRTY} y = Attention<is_causal = 1>(q, d, d)",

@@ -2,12 +2,15 @@
 
 import itertools
 import math
+import os
+import sys
 
 import numpy as np
 import pytest
 import torch
 from onnx import TensorProto, helper
 
+import harness
 import tile_cases
 from lowered import CHIPS, Graph, Lowered
 from sim.manual import LimitError, Manual, Tensor
@@ -54,6 +57,23 @@ def test_a_sample_of_them_in_the_wheel(tmp_path):
 def test_chains_that_the_wheel_would_fail_on(tmp_path, seed):
     g = Graph(seed=seed)
     Lowered(tmp_path, g.model(tile_cases.large_chain(g))).assert_right(g.feed, wheel=True)
+
+
+def test_a_sample_of_the_search_in_the_wheel(tmp_path):
+    places = os.pathsep.join(str(harness.ROOT / name) for name in ["tests/interop", "python/rulec"])
+    environment = {**os.environ, "PYTHONPATH": places, "OMP_NUM_THREADS": "1"}
+    search = [
+        sys.executable,
+        "-m",
+        "chain_search",
+        "--folder",
+        tmp_path,
+        "--first",
+        4,
+        "--count",
+        6,
+    ]
+    assert "0 of 6 chains failed" in harness.run(*search, env=environment).stdout
 
 
 def one_node(op, dtype, *shapes, **attributes):

@@ -102,7 +102,7 @@ def pool(g):
     return g.AveragePool(x, count_include_pad=pick(g, [0, 1]), **attributes)
 
 
-def _move(g, x, shape):
+def move(g, x, shape):
     """One random operator on x. Returns its result and that result's shape."""
     rank, axis = len(shape), int(g.rng.integers(len(shape)))
     n = shape[axis]
@@ -148,7 +148,7 @@ def chain(g):
     shape = ragged_shape(g, g.rng.integers(2, 6), most=3000)
     x = g.random(*shape)
     for _ in range(5):
-        x, shape = _move(g, x, shape)
+        x, shape = move(g, x, shape)
     return x
 
 
@@ -160,7 +160,7 @@ def large_chain(g):
     x = g.random(*shape)
     for _ in range(4):
         if np.prod(shape) <= 400000:
-            x, shape = _move(g, x, shape)
+            x, shape = move(g, x, shape)
     return x
 
 

@@ -27,12 +27,16 @@ FILLERS = (0xA5, 0x5A)
 class Launcher:
     """Stands in for the NPU. `log` is where standard output goes, and PyPTO's messages with it."""
 
-    def __init__(self, interpreter: Path, log: Path) -> None:
+    def __init__(self, interpreter: Path, log: Path, is_timed: bool) -> None:
         ctypes.CDLL(str(interpreter), mode=ctypes.RTLD_GLOBAL)
         pypto._utils.BuildOnlineManager().calculator_loaded = True
         self._log = log.open(errors="replace")
-        _skip_drawing(log.parent / "bin")
-        _forget_tensors_before_timing()
+        self._is_timed = is_timed
+        if is_timed:
+            _skip_drawing(log.parent / "bin")
+            _forget_tensors_before_timing()
+        else:
+            _stop_after_passes()
 
     def __call__(
         self,
@@ -88,7 +92,7 @@ class Launcher:
             raise SimulationError(f"PyPTO cannot run {kernel.__name__}:\n  {reasons}") from error
         _check_verdicts(kernel.__name__, self._read_log())
         dumps.take_results(kernel.__name__, len(inputs), outputs, _tolerance(tensors))
-        return _take_modelled_time()
+        return _take_modelled_time() if self._is_timed else 0
 
     def _read_log(self) -> str:
         """What is new in the log, but for the comparison with the stand-in expected values."""
@@ -115,6 +119,12 @@ def _forget_tensors_before_timing() -> None:
         model_time(kernel, inputs, outputs)
 
     wrapper._run_with_cpu = model_time_afresh
+
+
+def _stop_after_passes() -> None:
+    """The cost model, and the control flow that is compiled for it, take most of a small launch."""
+    pypto.set_host_options(compile_stage=pypto.CompStage.EXECUTE_GRAPH)
+    pypto.frontend.parser.entry.JitCallableWrapper._run_with_cpu = lambda *_: None
 
 
 def _errors(log: str) -> list[str]:

@@ -277,6 +277,17 @@ class Manual:
     def amin(self, x: Tensor, axis: int, keep: bool) -> Tensor:
         return self._reduce(torch.amin, FLOATS, x, axis, keep)
 
+    def topk(self, x: Tensor, count: int, axis: int, largest: bool) -> tuple[Tensor]:
+        """Its second result, the indices, is left out, since the order of ties is not stated."""
+        row = self._tile_for(x.shape)[-1]
+        self._require_whole_blocks(x)
+        require(axis in {-1, len(x.shape) - 1}, "topk sorts only the last axis")
+        require(
+            1 <= count <= min(row, x.shape[-1]) and row * 4 < 22 * 1024,
+            f"a tile row of {row} does not suit the top {count}",
+        )
+        return (self._vector(x.data.topk(count, axis, largest).values, {F32}, x),)
+
     def cumsum(self, x: Tensor, axis: int) -> Tensor:
         return self._vector(x.data.cumsum(axis, dtype=x.dtype), NUMBERS, x)
 

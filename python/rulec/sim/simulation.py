@@ -60,14 +60,14 @@ def _write_outputs(path: Path, results: dict[str, torch.Tensor]) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def _start_wheel(log: Path, announce: Callable[[str], None]) -> Launch:
+def _start_wheel(log: Path, is_timed: bool, announce: Callable[[str], None]) -> Launch:
     from .launcher import Launcher
 
     cache = setup.cache_folder()
     if not setup.interpreter_library(cache).exists():
         announce("building PyPTO's interpreter, which takes a minute, once")
         setup.build_interpreter(cache)
-    return Launcher(setup.interpreter_library(cache), log)
+    return Launcher(setup.interpreter_library(cache), log, is_timed)
 
 
 def _launch_quickly(kernel: Any, inputs: Tensors, outputs: Tensors, _updated: list[int]) -> float:
@@ -79,7 +79,7 @@ def _launch_quickly(kernel: Any, inputs: Tensors, outputs: Tensors, _updated: li
 
 
 def run(job: Job, log: Path, announce: Callable[[str], None]) -> Launches:
-    launcher = _launch_quickly if job.is_quick else _start_wheel(log, announce)
+    launcher = _launch_quickly if job.is_quick else _start_wheel(log, job.is_timed, announce)
     package = (quick.load if job.is_quick else setup.import_package)(job.folder)
     runtime = package.runtime
     total = sum("kernel" in launch for launch in runtime.MANIFEST["launches"])

@@ -23,6 +23,7 @@ class Job:
     inputs: Path
     outputs: Path
     is_quick: bool
+    is_timed: bool = True
 
 
 class Progress:
@@ -48,8 +49,8 @@ class Progress:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
 
 
-def _work(job: Job, scratch: Path, pipe: Connection) -> None:
-    """Sends what it is doing as strings, and then the launches or an error."""
+def confine_wheel(scratch: Path) -> None:
+    """Keeps PyPTO's files in that folder. It must come before pypto is imported."""
     os.chdir(scratch)  # PyPTO writes output/ here, and would write logs under the home folder
     os.environ.pop("ASCEND_HOME_PATH", None)  # with which it would look for an NPU
     os.environ.update(
@@ -57,12 +58,21 @@ def _work(job: Job, scratch: Path, pipe: Connection) -> None:
         ASCEND_PROCESS_LOG_PATH=str(scratch),
         ASCEND_SLOG_PRINT_TO_STDOUT="1",
     )
-    if not job.is_quick:
-        os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiles are too small to share out
-    log = scratch / "log"
+
+
+def print_into(log: Path) -> None:
     descriptor = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
+
+
+def _work(job: Job, scratch: Path, pipe: Connection) -> None:
+    """Sends what it is doing as strings, and then the launches or an error."""
+    confine_wheel(scratch)
+    if not job.is_quick:
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiles are too small to share out
+    log = scratch / "log"
+    print_into(log)
     try:
         from . import simulation
 

@@ -147,6 +147,13 @@ rc_value *rc_pad_window(rc_padder *p, rc_value *x, int axis, int64_t start, int6
                    rc_pad_list(p, &(int64_t){axis}, 1));
 }
 
+rc_value *rc_repeat_last(rc_padder *p, const rc_padded *x, int axis, int64_t length)
+{
+    rc_value *positions = rc_pad_iota(p, RC_F32, length, 0, 1);
+    rc_value *last = rc_pad_size(p, rc_dim_sub(p->symbols, x->dims[axis], rc_dim_of(1)));
+    return rc_pad_take(p, x->value, axis, RC_NODE(p, Min, positions, last));
+}
+
 rc_value *rc_true_positions(rc_padder *p, const rc_padded *x, rc_axes axes)
 {
     rc_value *all = NULL;
@@ -198,9 +205,7 @@ void rc_match_broadcast(rc_padder *p, rc_padded *x, const rc_padded *to, int ski
         }
         /* Only a run shows whether the size is 1. Repeating the last element suits both cases. */
         rc_require_size(p, size, wanted, true);
-        rc_value *positions = rc_pad_iota(p, RC_F32, rc_capacity(p, wanted), 0, 1);
-        rc_value *last = rc_pad_size(p, rc_dim_sub(p->symbols, size, rc_dim_of(1)));
-        x->value = rc_pad_take(p, x->value, axis, RC_NODE(p, Min, positions, last));
+        x->value = rc_repeat_last(p, x, axis, rc_capacity(p, wanted));
         x->is_zeroed = false;
         set_size(p, x, axis, wanted);
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "backend/pad/padder.h"
+#include "model/ops/einsum.h"
 
 static void require_fixed_operands(const rc_padder *p, size_t first)
 {
@@ -125,6 +126,20 @@ static void pad_arg_extreme(rc_padder *p)
     fill_for_extreme(p, axis, rc_node_is(p->node, RC_OP_ArgMin) ? INFINITY : -INFINITY);
 }
 
+/* The padding loses every tie, since it comes last. A free K has its capacity. */
+static void pad_top_k(rc_padder *p)
+{
+    rc_padded *x = &p->operands[0];
+    int axis = rc_operand_axis(p, -1);
+    rc_dim count = p->out.dims[axis];
+    if (!rc_dtype_is_float(x->value->fact.dtype))
+        rc_require_fixed(p, x, RC_AXIS(axis));
+    rc_require_size(p, count, rc_dim_min(p->symbols, count, x->dims[axis]), false);
+    rc_fill_padding(p, x, RC_AXIS(axis), rc_operand_int(p, "largest", 1) ? -INFINITY : INFINITY);
+    if (p->node->input_count > 1)
+        p->operands[1].value = rc_pad_list(p, &(int64_t){rc_capacity(p, count)}, 1);
+}
+
 static void take_mean(rc_padder *p, rc_axes axes)
 {
     rc_padded *x = &p->operands[0];
@@ -218,6 +233,36 @@ static void pad_gemm(rc_padder *p)
     contract(p, !rc_operand_int(p, "transA", 0), rc_operand_int(p, "transB", 0) != 0);
     if (p->node->input_count > 2)
         rc_match_broadcast(p, &p->operands[2], &p->out, 0);
+}
+
+/* An axis of a free size does not broadcast. */
+static void pad_einsum(rc_padder *p)
+{
+    size_t count = p->node->input_count;
+    int64_t *ranks = RC_NEW_ARRAY(p->scratch, int64_t, count);
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = p->operands[i].rank;
+    rc_str equation = rc_node_attribute(p->node, "equation")->strings[0];
+    const rc_labels *terms = rc_einsum_terms(p->scratch, equation, ranks, count);
+    const rc_dim *sizes[RC_LABEL_COUNT] = {0};
+    bool is_kept[RC_LABEL_COUNT] = {0};
+    for (int axis = 0; axis < p->out.rank; axis++) {
+        sizes[terms[count].items[axis]] = &p->out.dims[axis];
+        is_kept[terms[count].items[axis]] = true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        rc_padded *x = &p->operands[i];
+        rc_axes summed = 0;
+        for (int axis = 0; axis < x->rank; axis++) {
+            int label = terms[i].items[axis];
+            if (rc_dim_is(x->dims[axis], 1))
+                continue;
+            sizes[label] = sizes[label] ? sizes[label] : &x->dims[axis];
+            rc_match_size(p, x, axis, *sizes[label]);
+            summed |= is_kept[label] ? 0 : RC_AXIS(axis);
+        }
+        rc_fill_padding(p, x, summed, 0);
+    }
 }
 
 /* The mask, or a new one, hides the padding of the keys. */
@@ -320,6 +365,23 @@ static void pad_conv(rc_padder *p)
     slide_over(p, 0);
 }
 
+static void pad_conv_transpose(rc_padder *p)
+{
+    if (rc_operand_dims(p, "output_shape").count)
+        pad_by_item(p);
+    slide_over(p, 0);
+}
+
+static void pad_grid_sample(rc_padder *p)
+{
+    rc_padded *image = &p->operands[0], *grid = &p->operands[1];
+    rc_require_fixed(p, image, RC_AXES_FROM(FIRST_SPATIAL_AXIS));
+    rc_require_fixed(p, grid, RC_AXIS(grid->rank - 1));
+    rc_match_size(p, image, 0, p->out.dims[0]);
+    rc_match_size(p, grid, 0, p->out.dims[0]);
+    rc_fill_padding(p, grid, RC_ALL_AXES, 0);
+}
+
 static void pad_max_pool(rc_padder *p)
 {
     if (rc_node_output(p->node, 1)) /* the indices count the padding */
@@ -369,7 +431,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Celu] = pad_unary,
     [RC_OP_Clip] = pad_unary,
     [RC_OP_Conv] = pad_conv,
-    [RC_OP_ConvTranspose] = pad_by_item,
+    [RC_OP_ConvTranspose] = pad_conv_transpose,
     [RC_OP_Cos] = pad_with_zeros,
     [RC_OP_Cosh] = pad_unary,
     [RC_OP_CumSum] = pad_cumsum,
@@ -378,6 +440,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Div] = pad_division,
     [RC_OP_Dropout] = pad_unary,
     [RC_OP_DynamicQuantizeLinear] = pad_with_zeros,
+    [RC_OP_Einsum] = pad_einsum,
     [RC_OP_Elu] = pad_unary,
     [RC_OP_Equal] = pad_elementwise,
     [RC_OP_Erf] = pad_unary,
@@ -389,6 +452,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_GlobalMaxPool] = pad_global_max_pool,
     [RC_OP_Greater] = pad_elementwise,
     [RC_OP_GreaterOrEqual] = pad_elementwise,
+    [RC_OP_GridSample] = pad_grid_sample,
     [RC_OP_GroupNormalization] = pad_by_item,
     [RC_OP_HardSigmoid] = pad_unary,
     [RC_OP_HardSwish] = pad_unary,
@@ -448,6 +512,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Tan] = pad_unary,
     [RC_OP_Tanh] = pad_unary,
     [RC_OP_ThresholdedRelu] = pad_unary,
+    [RC_OP_TopK] = pad_top_k,
     [RC_OP_Transpose] = pad_keeping_zeros,
     [RC_OP_Where] = pad_elementwise,
     [RC_OP_Xor] = pad_elementwise,

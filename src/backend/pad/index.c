@@ -2,18 +2,13 @@
  * passes the check at run time. */
 #include "backend/pad/padder.h"
 
-/* An index counts from the true end, and one beyond that must still fail its check. `sizes` has one
- * item, or one for each column of the indices. */
-static void count_from_start(rc_padder *p, rc_padded *indices, const rc_dim *sizes, size_t count)
+/* An index counts from the true end, and one beyond that must still fail its check, even if the
+ * axis is given one more place. `sizes` has one item, or one for each column of the indices. */
+static void wrap_indices(rc_padder *p, rc_padded *indices, const rc_dim *sizes, size_t count)
 {
-    bool is_fixed = true;
     int64_t beyond = 0;
-    for (size_t i = 0; i < count; i++) {
-        is_fixed &= rc_dim_is_constant(sizes[i]);
-        beyond = rc_capacity(p, sizes[i]) > beyond ? rc_capacity(p, sizes[i]) : beyond;
-    }
-    if (is_fixed)
-        return;
+    for (size_t i = 0; i < count; i++)
+        beyond = rc_capacity(p, sizes[i]) >= beyond ? rc_capacity(p, sizes[i]) + 1 : beyond;
     const rc_fact *held = &indices->value->fact;
     rc_value *ends = rc_pad_sizes(p, RC_F32, sizes, count), *zero = rc_pad_number(p, RC_F32, 0);
     rc_value *stray = rc_pad_number(p, RC_F32, (double)beyond);
@@ -30,6 +25,12 @@ static void count_from_start(rc_padder *p, rc_padded *indices, const rc_dim *siz
     rc_fill_padding(p, indices, RC_ALL_AXES, 0);
     indices->value = rc_pad_cast(p, indices->value, held->dtype);
     indices->is_zeroed = true;
+}
+
+static void count_from_start(rc_padder *p, rc_padded *indices, const rc_dim *sizes, size_t count)
+{
+    if (rc_free_axes(&(rc_padded){.rank = (int)count, .dims = sizes}, RC_ALL_AXES))
+        wrap_indices(p, indices, sizes, count);
 }
 
 /* Whether the indices are numbers that lie inside the axis at every size. */
@@ -80,8 +81,38 @@ static void pad_gather_nd(rc_padder *p)
     rc_fill_padding(p, indices, RC_ALL_AXES, 0);
 }
 
+/* Updates in the padding go to a spare place after the end of the first axis. */
+static void pad_scatter_nd(rc_padder *p)
+{
+    rc_padded *x = &p->operands[0], *indices = &p->operands[1], *updates = &p->operands[2];
+    int outer = indices->rank - 1;
+    if (outer < 0 || !rc_dim_is_constant(indices->dims[outer]))
+        rc_refuse_node(p);
+    int depth = (int)indices->dims[outer].constant;
+    if (depth < 1 || depth > x->rank || updates->rank != outer + x->rank - depth)
+        rc_refuse_node(p);
+    for (int axis = 0; axis < updates->rank; axis++)
+        rc_match_size(p, updates, axis,
+                      axis < outer ? indices->dims[axis] : x->dims[depth + axis - outer]);
+    if (!rc_free_axes(indices, RC_ALL_AXES)) {
+        count_from_start(p, indices, x->dims, (size_t)depth);
+        return;
+    }
+    wrap_indices(p, indices, x->dims, (size_t)depth);
+    int64_t *spare = RC_NEW_ARRAY(p->scratch, int64_t, (size_t)depth);
+    spare[0] = rc_capacity(p, x->dims[0]);
+    rc_value *is_true = rc_true_positions(p, indices, RC_ALL_AXES);
+    rc_value *places = RC_NODE(p, Where, is_true, rc_pad_cast(p, indices->value, RC_F32),
+                               rc_pad_cast(p, rc_pad_list(p, spare, depth), RC_F32));
+    places = rc_pad_cast(p, places, RC_I64);
+    rc_value *longer = rc_pad_window(p, x->value, 0, 0, spare[0] + 1);
+    longer = rc_pad_rebuild(p, (rc_value *[]){longer, places, updates->value}, 3);
+    p->results[0] = rc_pad_window(p, longer, 0, 0, spare[0]);
+}
+
 rc_pad_function *const rc_indexing_pads[RC_OP_COUNT] = {
     [RC_OP_Gather] = pad_gather,
     [RC_OP_GatherElements] = pad_gather_elements,
     [RC_OP_GatherND] = pad_gather_nd,
+    [RC_OP_ScatterND] = pad_scatter_nd,
 };

@@ -332,28 +332,49 @@ static void pad_trilu(rc_padder *p)
     p->results[0] = RC_NODE(p, Where, is_kept, x->value, rc_pad_number(p, x->value->fact.dtype, 0));
 }
 
-/* A free axis may keep its size, or be repeated a whole number of times. */
+static bool has_transform(const rc_padder *p, const char *name)
+{
+    return rc_has_mode(p, "coordinate_transformation_mode", name) &&
+           (rc_node_attribute(p->node, "coordinate_transformation_mode") ||
+            !strcmp(name, "half_pixel"));
+}
+
+/* Whether the taps of an element follow from the scale alone, and not from the sizes. */
+static bool resizes_evenly(const rc_padder *p, bool is_whole_factor)
+{
+    return !rc_operand_int(p, "exclude_outside", 0) &&
+           (has_transform(p, "half_pixel") || has_transform(p, "asymmetric") ||
+            (has_transform(p, "pytorch_half_pixel") && is_whole_factor));
+}
+
+/* A free axis needs a scale that is the same at every size. Its padding repeats the last element,
+ * as the operator does beyond the edge. */
 static void pad_resize(rc_padder *p)
 {
     enum { SIZES = 3 };
-    const rc_padded *x = &p->operands[0];
+    rc_padded *x = &p->operands[0];
+    bool has_sizes = p->node->input_count > SIZES && p->operands[SIZES].value &&
+                     rc_fact_count(&p->operands[SIZES].value->fact);
     bool repeats = rc_has_mode(p, "mode", "nearest") &&
                    rc_node_attribute(p->node, "nearest_mode") &&
-                   rc_has_mode(p, "nearest_mode", "floor") &&
-                   rc_node_attribute(p->node, "coordinate_transformation_mode") &&
-                   rc_has_mode(p, "coordinate_transformation_mode", "asymmetric");
-    if (rc_node_attribute(p->node, "axes") ||
+                   rc_has_mode(p, "nearest_mode", "floor") && has_transform(p, "asymmetric");
+    if (has_transform(p, "tf_crop_and_resize") ||
+        (has_sizes && rc_node_attribute(p->node, "axes")) ||
         !rc_has_mode(p, "keep_aspect_ratio_policy", "stretch"))
         rc_refuse_node(p);
     for (int axis = 0; axis < x->rank; axis++) {
         rc_dim factor = rc_dim_exact_div(p->symbols, p->out.dims[axis], x->dims[axis]);
-        if (axis == 0 ? rc_dim_is(factor, 1) : repeats && rc_dim_is_constant(factor))
+        bool is_whole = rc_dim_is_constant(factor);
+        if (rc_dim_is(factor, 1) || (repeats && is_whole))
             continue;
-        rc_require_fixed(p, x, RC_AXIS(axis));
-        rc_require_fixed(p, &p->out, RC_AXIS(axis));
+        if (!resizes_evenly(p, is_whole) || (has_sizes && !is_whole)) {
+            rc_require_fixed(p, x, RC_AXIS(axis));
+            rc_require_fixed(p, &p->out, RC_AXIS(axis));
+        }
+        if (rc_free_axes(x, RC_AXIS(axis)))
+            x->value = rc_repeat_last(p, x, axis, rc_capacity(p, x->dims[axis]));
     }
-    if (p->node->input_count > SIZES && p->operands[SIZES].value &&
-        rc_fact_count(&p->operands[SIZES].value->fact))
+    if (has_sizes)
         p->operands[SIZES].value = output_shape(p);
 }
 

@@ -101,6 +101,8 @@ rc_value *rc_pad_reshape(rc_padder *p, rc_value *x, const int64_t *dims, int ran
 rc_value *rc_pad_take(rc_padder *p, rc_value *x, int axis, rc_value *positions);
 /* `length` elements from `start` on. Any beyond the axis are 0. */
 rc_value *rc_pad_window(rc_padder *p, rc_value *x, int axis, int64_t start, int64_t length);
+/* `length` elements along the axis, where those past the true ones repeat the last of them. */
+rc_value *rc_repeat_last(rc_padder *p, const rc_padded *x, int axis, int64_t length);
 /* Whether each position is a true one along the axes, of which one must be free. */
 rc_value *rc_true_positions(rc_padder *p, const rc_padded *x, rc_axes axes);
 

@@ -1,5 +1,7 @@
 /* Functions that move elements without computing with them. A list, whose items may be symbolic,
  * is moved by applying the same change to a tensor of its positions. */
+#include <math.h>
+
 #include "engine/term/array.h"
 
 static const rc_tensor *positions(rc_match *m, const rc_array *array, int64_t first)
@@ -84,6 +86,10 @@ rc_term rc_fn_expand(rc_match *m, rc_term a, rc_term shape)
     if (!dims || !rc_count_elements(rank, dims, &count) || !rc_array_of(m, a, &array))
         return rc_unknown(m);
     if (count > RC_MAX_ELEMENTS && !array.tensor) {
+        /* Without a dtype, an infinity would later be taken for an overflow. */
+        double number;
+        if (!array.dtype && rc_term_real(m, a, &number) && !isfinite(number))
+            array.dtype = RC_F32;
         rc_dtype dtype = array.dtype;
         array.tensor = dtype ? rc_term_to_tensor(m, a, dtype) : rc_array_tensor(m, &array);
     }

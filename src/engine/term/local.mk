@@ -5,6 +5,7 @@ libengine_la_SOURCES += \
 	src/engine/term/axis.c \
 	src/engine/term/compare.c \
 	src/engine/term/convert.c \
+	src/engine/term/equation.c \
 	src/engine/term/fields.c \
 	src/engine/term/layout.c \
 	src/engine/term/list.c \

@@ -1,16 +1,12 @@
 /* Einsum. */
+#include "model/ops/einsum.h"
+
 #include "model/ops/numeric.h"
 
-/* A label is a letter's code, or one of the axes that "..." stands for, counted from the last. */
-enum { FIRST_DOT = 128, MAX_DOTS = 32, LABEL_COUNT = FIRST_DOT + MAX_DOTS };
-
-typedef RC_VECTOR(int) labels;
-
 typedef struct equation {
-    labels *inputs, output;
-    int dots; /* the most that any input has */
-    int uses[LABEL_COUNT];
-    rc_dim sizes[LABEL_COUNT];
+    rc_labels *inputs, output;
+    int uses[RC_LABEL_COUNT];
+    rc_dim sizes[RC_LABEL_COUNT];
 } equation;
 
 static bool is_letter(char c)
@@ -27,14 +23,14 @@ static int count_letters(const char *term)
 }
 
 /* Reads one term, in which "..." stands for `dots` axes, and returns what follows it. */
-static const char *read_term(rc_arena *arena, const char *text, int dots, labels *term)
+static const char *read_term(rc_arena *arena, const char *text, int dots, rc_labels *term)
 {
     for (bool has_dots = false;;) {
         if (is_letter(*text)) {
             RC_PUSH(arena, term, (unsigned char)*text++);
         } else if (!has_dots && strncmp(text, "...", 3) == 0) {
             for (int i = dots - 1; i >= 0; i--)
-                RC_PUSH(arena, term, FIRST_DOT + i);
+                RC_PUSH(arena, term, RC_FIRST_DOT + i);
             has_dots = true;
             text += 3;
         } else {
@@ -52,7 +48,46 @@ static const char *without_spaces(rc_arena *arena, rc_str text)
     return copy;
 }
 
-static void record_sizes(rc_call *call, equation *equation, labels term, const rc_dim *dims)
+static bool contains(rc_labels term, size_t end, int label)
+{
+    for (size_t i = 0; i < end; i++)
+        if (term.items[i] == label)
+            return true;
+    return false;
+}
+
+rc_labels *rc_einsum_terms(rc_arena *arena, rc_str equation, const int64_t *ranks, size_t count)
+{
+    const char *text = without_spaces(arena, equation);
+    rc_labels *terms = RC_NEW_ARRAY(arena, rc_labels, count + 1), *output = &terms[count];
+    int uses[RC_LABEL_COUNT] = {0}, most_dots = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (ranks[i] < 0 || (i > 0 && *text++ != ',') ||
+            ranks[i] - count_letters(text) > RC_MAX_DOTS)
+            return NULL;
+        int dots = (int)ranks[i] - count_letters(text);
+        text = read_term(arena, text, dots, &terms[i]);
+        if (terms[i].count != (size_t)ranks[i])
+            return NULL;
+        most_dots = MAX(most_dots, dots);
+        for (size_t axis = 0; axis < terms[i].count; axis++)
+            uses[terms[i].items[axis]]++;
+    }
+    if (strncmp(text, "->", 2) == 0) {
+        text = read_term(arena, text + 2, most_dots, output);
+    } else {
+        read_term(arena, "...", most_dots, output);
+        for (int label = 0; label < RC_FIRST_DOT; label++)
+            if (uses[label] == 1)
+                RC_PUSH(arena, output, label);
+    }
+    for (size_t i = 0; i < output->count; i++)
+        if (!uses[output->items[i]] || contains(*output, i, output->items[i]))
+            return NULL;
+    return *text ? NULL : terms;
+}
+
+static void record_sizes(rc_call *call, equation *equation, rc_labels term, const rc_dim *dims)
 {
     for (size_t i = 0; i < term.count; i++) {
         rc_dim *size = &equation->sizes[term.items[i]];
@@ -63,54 +98,26 @@ static void record_sizes(rc_call *call, equation *equation, labels term, const r
     }
 }
 
-/* Returns the rest of the text, or NULL if a rank is unknown or the inputs do not fit. */
-static const char *read_inputs(rc_call *call, equation *equation, const char *text)
-{
-    for (size_t i = 0; i < call->input_count; i++) {
-        const rc_fact *input = call->inputs[i];
-        if (input->rank == RC_NO_RANK || !rc_require(call, i == 0 || *text++ == ','))
-            return NULL;
-        int dots = input->rank - count_letters(text);
-        if (dots > MAX_DOTS)
-            return NULL;
-        text = read_term(call->arena, text, dots, &equation->inputs[i]);
-        if (!rc_require(call, equation->inputs[i].count == (size_t)input->rank))
-            return NULL;
-        equation->dots = MAX(equation->dots, dots);
-        record_sizes(call, equation, equation->inputs[i], input->dims);
-    }
-    return text;
-}
-
-static bool contains(labels term, size_t end, int label)
-{
-    for (size_t i = 0; i < end; i++)
-        if (term.items[i] == label)
-            return true;
-    return false;
-}
-
+/* NULL if a rank is unknown or the inputs do not fit. */
 static equation *read_equation(rc_call *call)
 {
-    rc_arena *arena = call->arena;
-    equation *parsed = RC_NEW(arena, equation);
-    parsed->inputs = RC_NEW_ARRAY(arena, labels, call->input_count);
-    const char *text =
-        read_inputs(call, parsed, without_spaces(arena, rc_call_string(call, "equation", "")));
-    if (!text)
-        return NULL;
-    labels *output = &parsed->output;
-    if (strncmp(text, "->", 2) == 0) {
-        text = read_term(arena, text + 2, parsed->dots, output);
-    } else {
-        read_term(arena, "...", parsed->dots, output);
-        for (int label = 0; label < FIRST_DOT; label++)
-            if (parsed->uses[label] == 1)
-                RC_PUSH(arena, output, label);
+    size_t count = call->input_count;
+    int64_t *ranks = RC_NEW_ARRAY(call->arena, int64_t, count);
+    for (size_t i = 0; i < count; i++) {
+        ranks[i] = call->inputs[i]->rank;
+        if (ranks[i] == RC_NO_RANK || ranks[i] > RC_MAX_DOTS)
+            return NULL;
     }
-    for (size_t i = 0; i < output->count; i++)
-        rc_require(call, parsed->uses[output->items[i]] && !contains(*output, i, output->items[i]));
-    return rc_require(call, !*text) && call->outcome == RC_EVALUATED ? parsed : NULL;
+    rc_labels *terms =
+        rc_einsum_terms(call->arena, rc_call_string(call, "equation", ""), ranks, count);
+    if (!rc_require(call, terms != NULL))
+        return NULL;
+    equation *parsed = RC_NEW(call->arena, equation);
+    parsed->inputs = terms;
+    parsed->output = terms[count];
+    for (size_t i = 0; i < count; i++)
+        record_sizes(call, parsed, terms[i], call->inputs[i]->dims);
+    return call->outcome == RC_EVALUATED ? parsed : NULL;
 }
 
 static void infer_einsum(rc_call *call)
@@ -122,8 +129,8 @@ static void infer_einsum(rc_call *call)
 }
 
 /* An operand with an axis for each label of `space`. */
-static const rc_tensor *expand_to_labels(rc_arena *arena, const rc_tensor *tensor, labels term,
-                                         labels space, const int64_t *dims)
+static const rc_tensor *expand_to_labels(rc_arena *arena, const rc_tensor *tensor, rc_labels term,
+                                         rc_labels space, const int64_t *dims)
 {
     const int64_t *own = rc_strides_of(arena, tensor->rank, tensor->dims);
     int64_t *strides = RC_NEW_ARRAY(arena, int64_t, space.count);
@@ -141,12 +148,12 @@ static void evaluate_einsum(rc_call *call)
         return;
     rc_arena *arena = call->arena;
     const equation *equation = read_equation(call);
-    labels space = equation->output;
-    for (int label = 0; label < LABEL_COUNT; label++)
+    rc_labels space = equation->output;
+    for (int label = 0; label < RC_LABEL_COUNT; label++)
         if (equation->uses[label] && !contains(space, space.count, label))
             RC_PUSH(arena, &space, label);
     int rank = (int)space.count, kept = (int)equation->output.count;
-    int64_t dims[LABEL_COUNT], count;
+    int64_t dims[RC_LABEL_COUNT], count;
     for (int i = 0; i < rank; i++)
         dims[i] = equation->sizes[space.items[i]].constant;
     int64_t limit = call->input_count > 2 ? RC_MAX_WORKING_COUNT : 16LL * RC_MAX_WORKING_COUNT;

@@ -185,12 +185,12 @@ static rc_bound bound_cum_sum(const rc_node *node, const rc_bound *bounds)
     return (rc_bound){term.magnitude * rc_longest_axis(rc_node_input(node, 0)), term.sources};
 }
 
-/* Of floats, the only integer results are the indices. */
+/* One bound serves both the values and the indices. */
 static rc_bound bound_top_k(const rc_node *node, const rc_bound *bounds)
 {
-    (void)bounds;
     const rc_value *x = rc_node_input(node, 0);
-    return (rc_bound){rc_dtype_is_integer(x->fact.dtype) ? INFINITY : rc_longest_axis(x) - 1, 0};
+    rc_bound values = rc_dtype_is_integer(x->fact.dtype) ? bounds[x->id] : (rc_bound){0};
+    return (rc_bound){fmax(values.magnitude, rc_longest_axis(x) - 1), values.sources};
 }
 
 const rc_family rc_lanes_family = {

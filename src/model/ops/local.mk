@@ -17,6 +17,7 @@ libengine_la_SOURCES += \
 	src/model/ops/detect.c \
 	src/model/ops/discard.c \
 	src/model/ops/einsum.c \
+	src/model/ops/einsum.h \
 	src/model/ops/elementwise.c \
 	src/model/ops/elementwise.h \
 	src/model/ops/equal.c \

@@ -171,13 +171,26 @@ static rc_bound bound_arg(const rc_node *node, const rc_bound *bounds)
     return (rc_bound){rc_longest_axis(rc_node_input(node, 0)) - 1, 0};
 }
 
+static double terms_of_each_result(const rc_node *node)
+{
+    int64_t terms = rc_fact_count(&rc_node_input(node, 0)->fact);
+    int64_t results = rc_fact_count(&node->outputs[0]->fact);
+    return terms < 0 || results <= 0 ? INFINITY : (double)terms / (double)results;
+}
+
 static rc_bound bound_sum(const rc_node *node, const rc_bound *bounds)
 {
     rc_bound sum = rc_bound_max(node, bounds);
-    int64_t terms = rc_fact_count(&rc_node_input(node, 0)->fact);
-    int64_t sums = rc_fact_count(&node->outputs[0]->fact);
-    sum.magnitude *= terms < 0 || sums <= 0 ? INFINITY : (double)terms / (double)sums;
+    sum.magnitude *= terms_of_each_result(node);
     return sum;
+}
+
+/* It stays finite, since an infinite bound says that the operator has none. */
+static rc_bound bound_product(const rc_node *node, const rc_bound *bounds)
+{
+    rc_bound factor = rc_bound_max(node, bounds);
+    return (rc_bound){fmin(pow(factor.magnitude, terms_of_each_result(node)), 0x1p64),
+                      factor.sources};
 }
 
 const rc_family rc_reduce_family = {
@@ -190,7 +203,7 @@ const rc_family rc_reduce_family = {
     [RC_OP_ReduceMax] = {infer_reduce, evaluate_reduce, .bounds = rc_bound_max},
     [RC_OP_ReduceMean] = {infer_reduce, evaluate_reduce},
     [RC_OP_ReduceMin] = {infer_reduce, evaluate_reduce, .bounds = rc_bound_max},
-    [RC_OP_ReduceProd] = {infer_reduce, evaluate_reduce},
+    [RC_OP_ReduceProd] = {infer_reduce, evaluate_reduce, 0, bound_product},
     [RC_OP_ReduceSum] = {infer_reduce, evaluate_reduce, 0, bound_sum},
     [RC_OP_ReduceSumSquare] = {infer_reduce, evaluate_reduce},
 };

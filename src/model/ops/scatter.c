@@ -224,10 +224,24 @@ static void evaluate_col2im(rc_call *call)
         rc_tensor_from_reals(call->arena, input->dtype, rank + 2, shape, image);
 }
 
+static rc_bound bound_scatter_nd(const rc_node *node, const rc_bound *bounds)
+{
+    const rc_attribute *reduction = rc_node_attribute(node, "reduction");
+    rc_str name =
+        reduction && reduction->type == RC_ATTRIBUTE_STRING ? reduction->strings[0] : (rc_str){0};
+    const rc_value *indices = rc_node_input(node, 1);
+    int64_t count = indices ? rc_fact_count(&indices->fact) : -1;
+    rc_bound bound = rc_bound_max(node, bounds);
+    if (rc_str_is(name, "add") || rc_str_is(name, "mul"))
+        bound.magnitude =
+            rc_str_is(name, "add") && count >= 0 ? bound.magnitude * (double)(count + 1) : INFINITY;
+    return bound;
+}
+
 const rc_family rc_scatter_family = {
     [RC_OP_Col2Im] = {infer_col2im, evaluate_col2im},
     [RC_OP_Scatter] = {rc_infer_like_input, evaluate_scatter_elements, 1},
     [RC_OP_ScatterElements] = {rc_infer_like_input, evaluate_scatter_elements, 1},
-    [RC_OP_ScatterND] = {rc_infer_like_input, evaluate_scatter_nd, 1},
+    [RC_OP_ScatterND] = {rc_infer_like_input, evaluate_scatter_nd, 1, bound_scatter_nd},
     [RC_OP_TensorScatter] = {rc_infer_like_input, evaluate_tensor_scatter},
 };
