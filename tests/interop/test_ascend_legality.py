@@ -126,23 +126,24 @@ def test_only_the_950_transposes_8_bit_floats(tmp_path, dtype, name):
     ("model", "message"),
     [
         (one_node("Transpose", TensorProto.DOUBLE, [2, 3]), "cannot transpose f64"),
-        (one_node("Transpose", TensorProto.FLOAT, [2, 0, 3]), "the tensor is empty"),
         (one_node("Transpose", TensorProto.FLOAT, [65536, 32768]), "more than INT32_MAX"),
         (one_node("Add", TensorProto.DOUBLE, [2, 3], [3]), "has no add for f64"),
         (one_node("Add", TensorProto.FLOAT, [65536, 1], [32768]), "more than INT32_MAX"),
-        (one_node("Relu", TensorProto.FLOAT, [0]), "the tensor is empty"),
         (one_node("ReduceSum", TensorProto.DOUBLE, [2, 3]), "has no sum for f64"),
         (one_node("MatMul", TensorProto.INT32, [2, 3], [3, 4]), "has no matmul for i32"),
         (one_node("MatMul", TensorProto.FLOAT, [2, 70000], [70000, 4]), "at most 65535"),
         (one_node("Conv", TensorProto.DOUBLE, [1, 2, 5, 5], [3, 2, 3, 3]), "f64"),
-        (one_node("Conv", TensorProto.FLOAT, [0, 2, 5, 5], [3, 2, 3, 3]), "the tensor is empty"),
     ],
 )
 def test_a_refusal_names_the_limit(tmp_path, model, message):
-    # A declared size of 0 is an unknown one, so an empty input needs --shape.
-    sizes = "x".join(str(dim.dim_value) for dim in model.graph.input[0].type.tensor_type.shape.dim)
-    refused = Lowered(tmp_path, model, "-p", "none", "--shape", f"x0={sizes}", status=1)
-    assert message in refused.messages
+    assert message in Lowered(tmp_path, model, "-p", "none", status=1).messages
+
+
+def test_an_empty_output_needs_no_kernel(tmp_path):
+    g = Graph()
+    x = g.random(2, 3)
+    model = g.model(g.Relu(x), g.Neg(g.Slice(x, [0], [0])), g.Identity(g.normal(0, 4)))
+    Lowered(tmp_path, model).assert_right(g.feed)
 
 
 def test_the_manual_refuses_what_the_wheel_would_take():

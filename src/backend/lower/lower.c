@@ -62,18 +62,6 @@ static void require_bound_dims(rc_arena *arena, const rc_model *model)
                 rc_text_string(&options));
 }
 
-/* An empty output is folded to a constant, so no rule would report that the chip cannot make it. */
-static void require_nonempty_outputs(rc_arena *arena, const rc_model *model, const char *chip)
-{
-    const rc_node *results = model->graph->results;
-    for (size_t i = 0; i < results->input_count; i++)
-        if (rc_fact_count(&results->inputs[i].value->fact) == 0)
-            rc_fail(model->context, RC_ERROR_UNSUPPORTED,
-                    "cannot lower output '%s' for %s\n  the tensor is empty\n"
-                    "--host-fallback makes it on the host",
-                    rc_printable(arena, results->inputs[i].value->name), chip);
-}
-
 /* Primitives inherit the name of the node that they come from, so each needs one. */
 static void name_nodes(rc_graph *graph)
 {
@@ -165,8 +153,6 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
     rewrite.has_tile = rc_has_some_tile;
     rewrite.has_tile_user = rc_arena_new(arena);
     require_bound_dims(arena, model);
-    if (!settings->host_fallback)
-        require_nonempty_outputs(arena, model, settings->chip);
     name_nodes(model->graph);
     const rc_value **pasts = rc_find_pasts(arena, model->graph);
     rc_keep_control_flow_on_host(arena, model->graph);
