@@ -10,7 +10,7 @@ import judge
 import test_onnxruntime_ops as ops
 from lowered import Lowered
 
-WITHOUT_LOWERING = ["CausalConvWithState", "DynamicQuantizeLSTM", "LinearAttention", "MoE"]
+WITHOUT_LOWERING = ["DynamicQuantizeLSTM"]
 NEED_FIXED_SIZES = ["FusedConv", "GroupNorm", "MRotaryEmbedding", "SkipGroupNorm"]
 ON_WEIGHTS = ["GatherBlockQuantized", "MatMulNBits"]
 

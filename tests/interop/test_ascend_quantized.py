@@ -165,6 +165,7 @@ WINDOWS = [
     ((1, 4, 9), (6, 2, 3), {"group": 2, "dilations": [2], "pads": [2, 2]}),
     ((1, 4, 5, 5), (4, 1, 3, 3), {"group": 4, "auto_pad": "SAME_UPPER"}),
     ((1, 2, 5, 5), (4, 1, 2, 2), {"group": 2, "auto_pad": "SAME_LOWER"}),
+    ((1, 2, 4, 3, 3), (3, 2, 3, 2, 2), {"pads": [1, 0, 1, 1, 1, 0], "strides": [2, 1, 1]}),
 ]
 
 
@@ -213,6 +214,18 @@ def test_products_of_dequantized_tensors_are_of_integers(left, right, tmp_path):
         )
         outputs.append(g.Conv(image, dequantized(g, right, w_shape, 0), bias, **attributes))
     assert kinds_of_sums(check(tmp_path, g, *outputs)) == ["INT32"] * len(outputs)
+
+
+def test_a_shape_may_follow_from_a_quantized_number(tmp_path):
+    g = Graph(13)
+    step = g.Cast(g.DequantizeLinear(np.int8(4), 0.5), to=7)
+    check(tmp_path, g, g.Gather(g.random(6, 2), g.Range(np.int64(0), np.int64(6), step)))
+
+
+def test_a_row_that_is_masked_throughout_is_quantized_to_numbers(tmp_path):
+    g = Graph(13)
+    shares = g.Softmax(g.input(np.float32([[0, 0, -np.inf, 0], [-np.inf] * 4])))
+    check(tmp_path, g, g.DequantizeLinear(g.QuantizeLinear(shares, 1 / 256), 1 / 256))
 
 
 def with_free_sizes(model, names):

@@ -46,6 +46,12 @@ static double largest_element(rc_arena *scratch, const rc_tensor *tensor)
     return largest;
 }
 
+/* Reading one would take long, and its dtype bounds it well enough. */
+static bool is_quantized_weight(const rc_tensor *tensor)
+{
+    return rc_dtype_bits(tensor->dtype) <= 8 && tensor->count > 4096;
+}
+
 static bool is_one_of(const rc_node *node, const rc_op_id *ids, size_t count)
 {
     while (count && !rc_node_is(node, ids[count - 1]))
@@ -136,8 +142,9 @@ void rc_bound_integers(rc_lowering *lowering)
         RC_NEW_ARRAY(lowering->arena, rc_bound, model->value_count);
     for (size_t i = 0; i < graph->initializers.count; i++) {
         const rc_value *value = graph->initializers.items[i];
-        bounds[value->id].magnitude = is_integer(value) && value->fact.tensor
-                                          ? largest_element(scratch, value->fact.tensor)
+        const rc_tensor *tensor = value->fact.tensor;
+        bounds[value->id].magnitude = is_integer(value) && tensor && !is_quantized_weight(tensor)
+                                          ? largest_element(scratch, tensor)
                                           : largest_of_dtype(value->fact.dtype);
     }
 

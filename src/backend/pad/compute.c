@@ -308,6 +308,23 @@ static void pad_attention(rc_padder *p)
     }
 }
 
+/* A token whose operands are all 0 leaves the state as it is. */
+static void pad_linear_attention(rc_padder *p)
+{
+    enum { STATE = 3 };
+    for (size_t i = 0; i < p->node->input_count; i++) {
+        rc_padded *x = &p->operands[i];
+        if (!x->value)
+            continue;
+        rc_require_fixed(p, x, RC_AXES_FROM(i == STATE ? 1 : 2));
+        rc_match_size(p, x, 0, p->out.dims[0]);
+        if (i != STATE) {
+            rc_match_size(p, x, 1, p->out.dims[1]);
+            rc_fill_padding(p, x, RC_AXIS(1), 0);
+        }
+    }
+}
+
 static void pad_rotary_embedding(rc_padder *p)
 {
     enum { X, COSINES, SINES, POSITIONS };
@@ -465,6 +482,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_LeakyRelu] = pad_unary,
     [RC_OP_Less] = pad_elementwise,
     [RC_OP_LessOrEqual] = pad_elementwise,
+    [RC_OP_LinearAttention] = pad_linear_attention,
     [RC_OP_Log] = pad_unary,
     [RC_OP_LogSoftmax] = pad_softmax,
     [RC_OP_MatMul] = pad_matmul,

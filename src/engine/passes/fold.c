@@ -50,12 +50,15 @@ static bool would_swell(const rc_node *node)
     return false;
 }
 
-/* DequantizeLinear stays, for a runtime or for the chip's rules, unless there are neither. */
+/* DequantizeLinear stays, for a runtime or for the chip's rules. A kernel gains nothing from a
+ * quantized number or list, and a shape may depend on one. */
 static bool keeps_weights_small(const rc_rewriter *rewriter, const rc_node *node)
 {
-    return rc_node_is(node, RC_OP_DequantizeLinear) &&
-           (!rc_lowers_to_kernels(rewriter) ||
-            rc_rulebook_lowers(rewriter->book, rewriter->settings.chip, node->op));
+    const rc_chip *chip = rewriter->settings.chip;
+    if (!rc_node_is(node, RC_OP_DequantizeLinear) ||
+        (rc_leaves_onnx(chip) && node->inputs[0].value->fact.rank < 2))
+        return false;
+    return !rc_lowers_to_kernels(rewriter) || rc_rulebook_lowers(rewriter->book, chip, node->op);
 }
 
 static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact *results)
