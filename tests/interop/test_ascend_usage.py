@@ -82,15 +82,16 @@ def test_a_transpose_that_moves_nothing_is_still_a_copy(tmp_path):
 def with_strangers():
     g = Graph(opset=13)
     x = g.Exp(g.random(3, 4, 4))
-    top, _ = g.TopK(g.Reshape(g.Mul(x, x), [3, 16]), [2], outputs=2, name="top")
-    return g, g.model(g.Add(top, g.Unsqueeze(g.Det(x, name="det"), [1])))
+    region = np.float32([[0, 0, 0, 2, 2]])
+    roi = g.MaxRoiPool(g.Unsqueeze(g.Mul(x, x), [0]), region, pooled_shape=[2, 3], name="roi")
+    return g, g.model(g.Add(roi, g.Det(x, name="det")))
 
 
 def test_every_node_that_cannot_be_lowered_is_listed(tmp_path):
     messages = Lowered(tmp_path, with_strangers()[1], status=1).messages
     for part in [
-        "1 TopK node: 'top'",
-        "no rule lowers TopK",
+        "1 MaxRoiPool node: 'roi'",
+        "no rule lowers MaxRoiPool",
         "1 Det node: 'det'",
         "--host-fallback",
     ]:
@@ -99,9 +100,8 @@ def test_every_node_that_cannot_be_lowered_is_listed(tmp_path):
 
 def test_an_error_speaks_of_the_model_and_explain_of_the_rules(tmp_path):
     g = Graph()
-    resized = g.Resize(
-        g.random(1, 1, 2, 2), "", np.float32([1, 1, 2, 2]), mode="linear", name="a b"
-    )
+    x = g.random(1, 1, 2, 2, dtype=np.float64)
+    resized = g.Resize(x, "", np.float32([1, 1, 2, 2]), mode="linear", name="a b")
     model = g.model(resized, g.CumSum(g.random(2, 3), g.input(np.int64(1))))
     messages = Lowered(tmp_path, model, status=1).messages
     assert 'with mode = "linear"' in messages and "its input `axis` is not a constant" in messages
@@ -112,7 +112,7 @@ def test_an_error_speaks_of_the_model_and_explain_of_the_rules(tmp_path):
 def test_host_fallback(tmp_path):
     g, model = with_strangers()
     lowered = Lowered(tmp_path, model, "--host-fallback").assert_right(g.feed, wheel=True)
-    assert [part["node"] for part in lowered.manifest["host"]] == ["top", "det"]
+    assert [part["node"] for part in lowered.manifest["host"]] == ["roi", "det"]
     assert "node 'det' stays on the host" in lowered.messages
     for piece in lowered.folder.glob("host_*.onnx"):
         onnx.checker.check_model(piece, full_check=True)
