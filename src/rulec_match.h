@@ -9,6 +9,7 @@
 #include <stdbool.h>
 
 #include "rulec.h"
+#include "rulec_dim.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,14 +17,15 @@ extern "C" {
 
 /* Changes when code generated for an earlier one would no longer work. A new function does not
  * change it, but a stage that renumbers the others does. */
-#define RC_MATCH_VERSION 5
+#define RC_MATCH_VERSION 6
 
 typedef struct rc_match rc_match; /* one attempt at one rule */
 typedef struct rc_site rc_site;   /* a node, as one place in a pattern sees it */
 /* Any value of the rule language. Never NULL. It lasts until the attempt ends. */
 typedef const struct rc_term_data *rc_term;
 
-/* ---- A compiled set of rules. An `op` below is an index into rc_rules.ops. ---- */
+/* ---- A compiled set of rules. An `op` below is an index into rc_rules.ops, and a `slot` is an
+ * index among that operator's operands. ---- */
 
 typedef enum rc_stage {
     RC_STAGE_UPGRADE,
@@ -50,18 +52,26 @@ typedef struct rc_pass {
 enum {
     RC_RULE_INEXACT = 1, /* ~> */
     RC_RULE_SHARED = 2,
-    RC_RULE_NOP = 4,   /* it belongs to the pass `nops` too */
-    RC_RULE_LAYOUT = 8 /* it calls best_layout() */
+    RC_RULE_NOP = 4,    /* it belongs to the pass `nops` too */
+    RC_RULE_LAYOUT = 8, /* it calls best_layout() */
+    /* It says which values it replaces. Otherwise that is the root's first output, and the rule is
+     * called only if no other is in use. */
+    RC_RULE_ROOTS = 16
 };
 
-enum { RC_ONE_OF = -1, RC_NUMBER = -2 };
+enum { RC_ONE_OF = -1, RC_NUMBER = -2, RC_ANY = -3 };
+enum { RC_LARGE_RANK = 31 };
 
 /* The operators and numbers of a pattern, as a tree in prefix order. An op's parts are what some of
- * its inputs must be, and those of RC_ONE_OF are alternatives. */
+ * its inputs must be, and those of RC_ONE_OF are alternatives. The root's own op is RC_ANY. */
 typedef struct rc_outline {
     int op;        /* or one of the above */
     int size;      /* of the subtree that begins here */
     double number; /* for RC_NUMBER */
+    /* What the guards demand of the value. A set of 0 allows any. */
+    uint64_t dtypes; /* a bit for each, by its number in ONNX */
+    uint32_t ranks;  /* a bit for each, and the last for all from RC_LARGE_RANK up */
+    bool has_contents;
 } rc_outline;
 
 /* How far a rule's result may be off. It is 0 unless the rule says `within`. */
@@ -75,11 +85,12 @@ typedef struct rc_rule {
     int root; /* the op of the first root */
     int pass;
     unsigned flags;
-    int depth; /* of the pattern: 1 for a single node */
     const char *file;
     int line;
     int builds;                /* the op of its result, or -1 if that is not simply a node */
     const rc_outline *outline; /* the rule is not run where this does not fit; may be NULL */
+    int depth;                 /* of the pattern: 1 for a single node */
+    const int *variant;        /* for rc_varying; may be NULL */
     rc_approximation tolerance;
 } rc_rule;
 
@@ -115,6 +126,7 @@ typedef struct rc_declaration {
 
 typedef struct rc_op_name {
     const char *name;
+    int operand_count;                 /* a new operand may renumber the slots */
     const rc_declaration *declaration; /* NULL for an ONNX operator */
 } rc_op_name;
 
@@ -157,11 +169,17 @@ enum { RC_ALL_OUTPUTS = -1 };
 RC_API size_t rc_choose(rc_match *m, size_t count);
 /* Notes the clause that did not hold, for --explain. Always false. */
 RC_API bool rc_decline(rc_match *m, const char *clause);
+/* The same after rc_others_are_default. */
+RC_API bool rc_decline_others(rc_match *m, const rc_site *site);
+/* An op, a slot or an integer in which the variants of a rule differ, so that they can share a
+ * function. */
+RC_API int rc_varying(rc_match *m, size_t index);
 
 /* Makes that output of a root one of the values to replace, and returns it; for RC_ALL_OUTPUTS,
- * the list of them. NULL if the node lacks the output or has another in use. */
+ * the list of them. NULL if the node lacks the output or has another in use, which it notes as
+ * rc_decline does. */
 RC_API rc_term rc_root(rc_match *m, rc_site *site, int output);
-/* The same for a root in a list, whose other outputs may be roots too. */
+/* The same for a root in a list, whose other outputs may be roots too. It notes nothing. */
 RC_API rc_term rc_listed_root(rc_match *m, rc_site *site, int output);
 /* Adds the values of a list to those to replace. False unless nodes of the graph make them all. */
 RC_API bool rc_add_roots(rc_match *m, rc_term values);
@@ -172,14 +190,19 @@ RC_API rc_site *rc_choose_user(rc_match *m, rc_term value, int op, bool may_be_m
 /* The node of which `value` is that output, if it is an `op`. For output 0, no other may be in use.
  * For RC_ALL_OUTPUTS, `value` is a list of exactly its outputs. Otherwise NULL. */
 RC_API rc_site *rc_producer(rc_match *m, rc_term value, int op, int output);
+/* The same for an operand, and its producer's first output. */
+RC_API rc_site *rc_producer_at(rc_match *m, rc_site *site, int slot, int op);
+RC_API rc_site *rc_producer_among(rc_match *m, rc_term value, const int *ops, size_t count,
+                                  int output);
 /* Chooses an order for the two inputs of a commutative node. Call it before reading them. */
 RC_API void rc_commute(rc_match *m, rc_site *site);
 
 /* The operand in either spelling, its default, or none. A variadic operand is a list. Axes are
  * normalized. Reading an operand counts as mentioning it. */
-RC_API rc_term rc_operand_of(rc_match *m, rc_site *site, const char *name);
+RC_API rc_term rc_operand_at(rc_match *m, rc_site *site, int slot);
+RC_API void rc_mention(rc_site *site, int slot);
 /* rc_matches on the operand, with `wanted` normalized too if it holds axes. */
-RC_API bool rc_operand_is(rc_match *m, rc_site *site, const char *name, rc_term wanted);
+RC_API bool rc_operand_is(rc_match *m, rc_site *site, int slot, rc_term wanted);
 /* Whether `found` matches a literal or a repeated variable: the same graph value, or equal known
  * contents, with a literal rounded to the dtype that it meets. */
 RC_API bool rc_matches(rc_match *m, rc_term found, rc_term wanted);
@@ -204,17 +227,28 @@ RC_API rc_term rc_item(rc_match *m, rc_term list, size_t index);
 RC_API rc_term rc_run(rc_match *m, rc_term list, size_t first, size_t count);
 
 /* Whether a guard is known to be true. If not, it notes the clause as rc_decline does. */
-RC_API bool rc_holds(rc_match *m, rc_term guard, const char *clause);
-/* Names a variable, so that --explain can show its value. Returns the term. */
+RC_API bool rc_holds(rc_match *m, rc_truth guard, const char *clause);
+/* Names a variable, so that --explain can show its value. Each returns that value. */
 RC_API rc_term rc_bind(rc_match *m, const char *name, rc_term term);
+RC_API rc_term rc_bind_operand(rc_match *m, const char *name, rc_site *site, int slot);
+RC_API rc_truth rc_bind_truth(rc_match *m, const char *name, rc_truth truth);
+RC_API rc_dim rc_bind_dim(rc_match *m, const char *name, rc_dim dim);
 
 /* ---- Results ---- */
 
+enum { RC_OTHERS = -1 };
+
 typedef struct rc_argument {
-    const char *name; /* NULL for a bundle from rc_others */
-    rc_term term;     /* a list, for a variadic operand */
+    int slot;     /* or RC_OTHERS, for a bundle from rc_others */
+    rc_term term; /* a list, for a variadic operand */
 } rc_argument;
 
+/* Asks what needs no result. A rule with a list of roots must, once its clauses hold. From then on,
+ * rc_build refuses a node whose constants alone would pass the growth limit. */
+RC_API bool rc_may_replace(rc_match *m);
+/* For a rule whose clauses hold, and whose result will have a new node. False if a matched node
+ * would stay, even if the result were to use every value in these terms. */
+RC_API bool rc_may_pay(rc_match *m, const rc_term *terms, size_t count);
 /* That output of a new node, or the list of them all. The graph does not change yet. */
 RC_API rc_term rc_build(rc_match *m, int op, int output, const rc_argument *arguments,
                         size_t count);
@@ -227,7 +261,7 @@ RC_API bool rc_replace(rc_match *m, rc_term result);
 RC_API rc_term rc_export(rc_match *m, const char *name, rc_term term);
 /* Reports a requirement that is not known to be true. `message` is its `else` text. Always false.
  */
-RC_API bool rc_unmet(rc_match *m, rc_term condition, const char *clause, rc_term message,
+RC_API bool rc_unmet(rc_match *m, rc_truth condition, const char *clause, rc_term message,
                      const char *file, int line);
 RC_API bool rc_has_tile(rc_match *m);
 
@@ -238,7 +272,61 @@ RC_API rc_term rc_current_chip(rc_match *m);
 RC_API rc_term rc_out(rc_match *m, rc_site *site);
 RC_API rc_term rc_chip_named(rc_match *m, const char *name);
 
-/* ---- Expressions ---- */
+/* ---- Conditions ---- */
+
+static inline rc_truth rc_truth_not(rc_truth a)
+{
+    return a == RC_MAYBE ? RC_MAYBE : a == RC_TRUE ? RC_FALSE : RC_TRUE;
+}
+
+static inline rc_truth rc_truth_and(rc_truth a, rc_truth b)
+{
+    return a == RC_TRUE || b == RC_FALSE ? b : a;
+}
+
+static inline rc_truth rc_truth_or(rc_truth a, rc_truth b)
+{
+    return a == RC_FALSE || b == RC_TRUE ? b : a;
+}
+
+static inline rc_truth rc_surely(rc_truth a)
+{
+    return a == RC_TRUE ? RC_TRUE : RC_FALSE;
+}
+
+typedef enum rc_relation { RC_EQ, RC_NE, RC_LT, RC_LE, RC_GT, RC_GE } rc_relation;
+
+RC_API rc_truth rc_compare(rc_match *m, rc_term a, rc_relation relation, rc_term b);
+RC_API rc_truth rc_compare_dims(rc_match *m, rc_dim a, rc_relation relation, rc_dim b);
+/* all(a == b), and likewise. */
+RC_API rc_truth rc_compare_all(rc_match *m, rc_term a, rc_relation relation, rc_term b);
+RC_API rc_truth rc_in(rc_match *m, rc_term item, rc_term list);
+/* a.dtype in dtypes, which has a bit for each. */
+RC_API rc_truth rc_has_dtype(rc_match *m, rc_term a, uint64_t dtypes);
+/* a.shape == b.shape */
+RC_API rc_truth rc_same_shape(rc_match *m, rc_term a, rc_term b);
+RC_API rc_truth rc_all(rc_match *m, rc_term a);
+RC_API rc_truth rc_any(rc_match *m, rc_term a);
+RC_API rc_truth rc_known(rc_match *m, rc_term a);
+/* A number is true unless it is 0. */
+RC_API rc_truth rc_term_truth(rc_match *m, rc_term term);
+RC_API rc_term rc_term_of_truth(rc_match *m, rc_truth truth);
+
+/* ---- Integers ---- */
+
+RC_API rc_dim rc_rank_of(rc_match *m, rc_term a);
+RC_API rc_dim rc_size_of(rc_match *m, rc_term a);
+RC_API rc_dim rc_len_of(rc_match *m, rc_term a);
+/* a.shape[axis] */
+RC_API rc_dim rc_dim_at(rc_match *m, rc_term a, rc_dim axis);
+RC_API rc_dim rc_add_dims(rc_match *m, rc_dim a, rc_dim b);
+RC_API rc_dim rc_sub_dims(rc_match *m, rc_dim a, rc_dim b);
+RC_API rc_dim rc_mul_dims(rc_match *m, rc_dim a, rc_dim b);
+RC_API rc_dim rc_div_dims(rc_match *m, rc_dim a, rc_dim b);
+RC_API rc_dim rc_mod_dims(rc_match *m, rc_dim a, rc_dim b);
+RC_API rc_term rc_term_of_dim(rc_match *m, rc_dim dim);
+
+/* ---- Terms ---- */
 
 RC_API rc_term rc_unknown(rc_match *m);
 RC_API rc_term rc_none(rc_match *m);
@@ -248,26 +336,34 @@ RC_API rc_term rc_real(rc_match *m, double number);
 RC_API rc_term rc_string(rc_match *m, const char *text);
 RC_API rc_term rc_element_type(rc_match *m, int onnx_number);
 RC_API rc_term rc_list(rc_match *m, const rc_term *items, size_t count);
+RC_API rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count);
 /* The lists one after another: `[a, *b]` is the join of `[a]` and `b`. */
 RC_API rc_term rc_join(rc_match *m, const rc_term *lists, size_t count);
 /* A string of the pieces as they print, for "rank {x.rank}". */
 RC_API rc_term rc_interpolate(rc_match *m, const rc_term *pieces, size_t count);
 
+/* The same functions and rc_build, with the items as arguments. Each is evaluated once. */
+#define RC_ITEMS(type, ...) (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}) / sizeof(type)
+#define RC_LIST(m, ...) rc_list(m, RC_ITEMS(rc_term, __VA_ARGS__))
+#define RC_INTS(m, ...) rc_term_of_ints(m, RC_ITEMS(int64_t, __VA_ARGS__))
+#define RC_JOIN(m, ...) rc_join(m, RC_ITEMS(rc_term, __VA_ARGS__))
+#define RC_INTERPOLATE(m, ...) rc_interpolate(m, RC_ITEMS(rc_term, __VA_ARGS__))
+#define RC_BUILD(m, op, output, ...) rc_build(m, op, output, RC_ITEMS(rc_argument, __VA_ARGS__))
+
 /* A comprehension. The result is unknown if `source` is, or if any condition was. */
 typedef struct rc_collector rc_collector;
 RC_API rc_collector *rc_collect(rc_match *m, rc_term source);
 /* Sets the next item of the source, or returns false at its end. */
-RC_API bool rc_collect_next(rc_match *m, rc_collector *collector, rc_term *item);
-RC_API bool rc_collect_if(rc_match *m, rc_collector *collector, rc_term condition);
-RC_API void rc_collect_add(rc_match *m, rc_collector *collector, rc_term item);
+RC_API bool rc_collect_next(rc_collector *collector, rc_term *item);
+RC_API bool rc_collect_if(rc_collector *collector, rc_truth condition);
+/* At most once for each item. */
+RC_API void rc_collect_add(rc_collector *collector, rc_term item);
 RC_API rc_term rc_collected(rc_match *m, rc_collector *collector);
+/* For all() and any(), which collect nothing: `truth`, or RC_MAYBE if the source is unknown. */
+RC_API rc_truth rc_collect_start(const rc_collector *collector, rc_truth truth);
 
-typedef enum rc_relation { RC_EQ, RC_NE, RC_LT, RC_LE, RC_GT, RC_GE } rc_relation;
-
-RC_API rc_term rc_compare(rc_match *m, rc_term a, rc_relation relation, rc_term b);
 /* Element by element, as inside all() and any(). */
 RC_API rc_term rc_compare_each(rc_match *m, rc_term a, rc_relation relation, rc_term b);
-RC_API rc_term rc_in(rc_match *m, rc_term item, rc_term list);
 /* Kleene's, and element by element on lists. */
 RC_API rc_term rc_and(rc_match *m, rc_term a, rc_term b);
 RC_API rc_term rc_or(rc_match *m, rc_term a, rc_term b);
@@ -292,6 +388,8 @@ RC_API rc_term rc_fn_max_along(rc_match *m, rc_term a, rc_term axes);
 RC_API rc_term rc_fn_min_along(rc_match *m, rc_term a, rc_term axes);
 
 RC_API rc_term rc_shape(rc_match *m, rc_term a);
+/* a.shape[index] */
+RC_API rc_term rc_shape_at(rc_match *m, rc_term a, rc_term index);
 RC_API rc_term rc_rank(rc_match *m, rc_term a);
 RC_API rc_term rc_size(rc_match *m, rc_term a);
 RC_API rc_term rc_dtype_of(rc_match *m, rc_term a);

@@ -34,12 +34,13 @@ const char *rc_emit_chip(rc_c_emitter *e, const rc_chip_def *chip)
 }
 
 /* Declares the variable as that operand of `node`, if the function reads it. Says if it does. */
-static bool read_operand(rc_c_emitter *e, const rc_variable *variable, const char *operand)
+static bool read_operand(rc_c_emitter *e, const rc_variable *variable, const rc_operator *op,
+                         int operand)
 {
     if (rc_is_read(e, variable))
         rc_emit_assignment(
             e, variable,
-            rc_format(e->arena, "rc_operand_of(m, node, %s)", rc_c_string(e, operand)));
+            rc_format(e->arena, "rc_operand_at(m, node, %s)", rc_slot_constant(e, op, operand)));
     return rc_is_read(e, variable);
 }
 
@@ -50,7 +51,7 @@ static bool read_operands(rc_c_emitter *e, const rc_operator *op)
     if (uses_node)
         rc_emit_assignment(e, op->def->out, "rc_out(m, node)");
     for (int i = 0; i < op->operand_count; i++)
-        uses_node |= read_operand(e, op->def->parameters[i].variable, op->operands[i].name);
+        uses_node |= read_operand(e, op->def->parameters[i].variable, op, i);
     return uses_node;
 }
 
@@ -73,16 +74,41 @@ static const char *emit_meaning(rc_c_emitter *e, const rc_operator *op)
     return name;
 }
 
-static void emit_requirement(rc_c_emitter *e, const rc_clause *require)
+static void emit_requirement(rc_c_emitter *e, rc_place place, const rc_expr *condition,
+                             const rc_expr *message)
 {
-    const char *condition =
-        rc_emit_temporary(e, "condition", rc_emit_expression(e, require->value));
-    const char *clause = rc_c_quote(e, require->place);
-    rc_emit_line(e, "if (!rc_holds(m, %s, %s)) {", condition, clause);
-    rc_emit_line(e, "return rc_unmet(m, %s, %s, %s, %s, %d);", condition, clause,
-                 rc_emit_expression(e, require->message),
-                 rc_c_string(e, require->place.source->name), rc_place_line(require->place));
-    rc_emit_line(e, "}");
+    const char *truth =
+        rc_emit_temporary(e, RC_C_TRUTH, "truth", rc_emit_as(e, condition, RC_C_TRUTH));
+    rc_c_branch failure = rc_c_branch_of(e, message, RC_C_TERM);
+    failure.value =
+        rc_format(e->arena, "rc_unmet(m, %s, %s, %s, %s, %d)", truth, rc_c_quote(e, place),
+                  failure.value, rc_c_string(e, place.source->name), rc_place_line(place));
+    rc_emit_branch(e, rc_format(e->arena, "if (%s != RC_TRUE)", truth), NULL, failure);
+}
+
+static const char *emit_shared_requirement(rc_c_emitter *e, const rc_expr *both)
+{
+    emit_requirement(e, both->place, both->items[0], both->items[1]);
+    return "true";
+}
+
+/* A requirement that the op has from a def, as others may have too. */
+static void emit_used_requirement(rc_c_emitter *e, const rc_clause *require)
+{
+    rc_place place = require->place;
+    rc_expr *items[] = {RC_COPY(e->arena, rc_expr, require->value, 1),
+                        RC_COPY(e->arena, rc_expr, require->message, 1)};
+    /* The place is part of the message, so the name keeps equal ones from other places apart. */
+    rc_expr both = {RC_EXPR_LIST, .place = place, .items = items, .count = 2,
+                    .name = rc_format(e->arena, "%zu:%u", place.source->index, place.begin)};
+    const char *call = rc_c_shared_call(
+        e, &both, (rc_c_function){"require", "bool", place, emit_shared_requirement});
+    rc_emit_unless(e, rc_format(e->arena, "!%s", call), "return false;");
+}
+
+static bool is_within(rc_place inner, rc_place outer)
+{
+    return inner.source == outer.source && inner.begin >= outer.begin && inner.end <= outer.end;
 }
 
 static bool needs_tile(const rc_clause *clause)
@@ -90,8 +116,9 @@ static bool needs_tile(const rc_clause *clause)
     return (clause->value->needs | (clause->message ? clause->message->needs : 0)) & RC_NEEDS_TILE;
 }
 
-static void emit_clauses(rc_c_emitter *e, const rc_clauses *clauses, bool with_tile)
+static void emit_clauses(rc_c_emitter *e, const rc_op_def *def, bool with_tile)
 {
+    const rc_clauses *clauses = &def->clauses;
     bool is_first = true;
     for (size_t i = 0; i < clauses->count; i++) {
         const rc_clause *clause = &clauses->items[i];
@@ -100,7 +127,12 @@ static void emit_clauses(rc_c_emitter *e, const rc_clauses *clauses, bool with_t
         if (with_tile && is_first)
             rc_emit_unless(e, "!rc_has_tile(m)", "return true;");
         is_first = false;
-        (clause->kind == RC_CLAUSE_LET ? emit_export : emit_requirement)(e, clause);
+        if (clause->kind == RC_CLAUSE_LET)
+            emit_export(e, clause);
+        else if (is_within(clause->place, def->place))
+            emit_requirement(e, clause->place, clause->value, clause->message);
+        else
+            emit_used_requirement(e, clause);
     }
 }
 
@@ -114,8 +146,8 @@ static const char *emit_check(rc_c_emitter *e, const rc_operator *op)
     rc_note_clause_reads(e, clauses);
     if (!read_operands(e, op))
         rc_emit_line(e, "(void)node;");
-    emit_clauses(e, clauses, false);
-    emit_clauses(e, clauses, true);
+    emit_clauses(e, op->def, false);
+    emit_clauses(e, op->def, true);
     rc_emit_line(e, "return true;");
     end_function(e);
     return name;
@@ -185,8 +217,8 @@ const char *rc_emit_default(rc_c_emitter *e, const rc_default_def *def)
     bool uses_node = false;
     for (size_t i = 0; i < def->node->count; i++) {
         const rc_expr *argument = def->node->items[i], *binding = argument->items[0];
-        uses_node |=
-            binding->kind == RC_EXPR_BINDING && read_operand(e, binding->variable, argument->name);
+        uses_node |= binding->kind == RC_EXPR_BINDING &&
+                     read_operand(e, binding->variable, op, argument->operand);
     }
     return_value(e, uses_node, def->value);
     return name;

@@ -1,22 +1,18 @@
 /* Lines, names and variables in the generated C. */
 #include "codegen/matcher/emit.h"
 
-enum { INDENT = 4, WIDTH = 100 };
-
-/* A variable's C name, and the last functions, by number, that declared it and that read it. */
-struct rc_local {
-    const char *name;
-    size_t declared_function;
-    size_t read_function;
-};
+enum { INDENT = 4 /* columns to a tab */, WIDTH = 100 };
 
 rc_c_emitter *rc_emitter_new(rc_arena *arena, const rc_program *program)
 {
     rc_c_emitter *emitter = RC_NEW(arena, rc_c_emitter);
     emitter->arena = emitter->text.arena = emitter->globals.table.arena = arena;
-    emitter->locals.table.arena = arena;
+    emitter->locals.table.arena = emitter->slots.arena = emitter->defs.arena = arena;
+    emitter->slot_numbers.table.arena = emitter->def_names.table.arena = arena;
+    emitter->outline_names.table.arena = arena;
     emitter->program = program;
-    emitter->variables = RC_NEW_ARRAY(arena, struct rc_local, program->variable_count);
+    emitter->variables = RC_NEW_ARRAY(arena, rc_local, program->variable_count);
+    emitter->variable_count = emitter->variable_capacity = program->variable_count;
     return emitter;
 }
 
@@ -24,15 +20,15 @@ rc_c_emitter *rc_emitter_new(rc_arena *arena, const rc_program *program)
 
 static void add_indented(rc_c_emitter *e, int indent, rc_str piece)
 {
-    static const char spaces[] = "                                                            ";
-    size_t width = (size_t)indent < sizeof spaces ? (size_t)indent : sizeof spaces - 1;
-    rc_text_add(&e->text, (rc_str){spaces, width});
+    static const char tabs[] = "\t\t\t\t\t\t\t\t\t\t\t\t\t\t\t";
+    size_t depth = (size_t)indent / INDENT;
+    rc_text_add(&e->text, (rc_str){tabs, depth < sizeof tabs ? depth : sizeof tabs - 1});
     rc_text_add(&e->text, piece);
     rc_text_add(&e->text, rc_str_of("\n"));
 }
 
-/* The length of the part to put on one line: up to the least nested comma that leaves the line
- * reasonably full, or else up to the nearest one. */
+/* The length of the part to put on one line: up to the least nested comma or bar that leaves the
+ * line reasonably full, or else up to the nearest one. */
 static size_t first_part(rc_str line, size_t room)
 {
     size_t best = line.length;
@@ -45,7 +41,7 @@ static size_t first_part(rc_str line, size_t room)
         if (is_in_string) {
             i += letter == '\\';
             is_in_string = letter != '"';
-        } else if (letter == ',' &&
+        } else if ((letter == ',' || (letter == '|' && line.bytes[i + 1] == ' ')) &&
                    (best == line.length || best < room / 3 || depth <= best_depth)) {
             best = i + 1;
             best_depth = depth;
@@ -91,6 +87,20 @@ void rc_emit_unless(rc_c_emitter *e, const char *failure, const char *statement)
     e->indent--;
 }
 
+rc_text rc_begin_aside(rc_c_emitter *e)
+{
+    rc_text before = e->text;
+    e->text = (rc_text){.arena = e->arena};
+    return before;
+}
+
+const char *rc_end_aside(rc_c_emitter *e, rc_text before)
+{
+    const char *aside = rc_text_string(&e->text);
+    e->text = before;
+    return aside;
+}
+
 /* Adds the printable ASCII that `text` begins with, up to any of `special`. Returns the rest. */
 static const char *add_plain(rc_text *to, const char *text, const char special[static 3])
 {
@@ -129,13 +139,13 @@ void rc_emit_quote(rc_c_emitter *e, rc_place place, const char *variant)
                      place.end - place.begin > LONGEST_QUOTE
                          ? rc_place_excerpt(e->arena, place)
                          : rc_place_quote(e->arena, place, "\n"),
-                     " *     ");
+                     " *\t");
     rc_text_printf(&e->text, " */\n");
 }
 
 void rc_emit_body(rc_c_emitter *e)
 {
-    e->function++;
+    e->function = ++e->function_count;
     rc_emit_line(e, "{");
 }
 
@@ -186,7 +196,8 @@ bool rc_is_reserved_in_c(const char *name)
            (length >= 2 && strcmp(name + length - 2, "_t") == 0);
 }
 
-/* A C identifier: lowercase, so that it is no macro, and without librulec's prefix. */
+/* A C identifier: lowercase, so that it is no macro, and without the prefix of librulec or of
+ * a def. */
 static const char *identifier(rc_arena *arena, const char *wanted)
 {
     enum { LONGEST = 60 };
@@ -196,7 +207,8 @@ static const char *identifier(rc_arena *arena, const char *wanted)
         bool is_kept = (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9');
         letters[i] = is_kept ? (char)letter : '_';
     }
-    bool needs_prefix = letters[0] < 'a' || strncmp(letters, "rc_", 3) == 0;
+    bool needs_prefix =
+        letters[0] < 'a' || strncmp(letters, "rc_", 3) == 0 || strncmp(letters, "def_", 4) == 0;
     return rc_format(arena, "%s%s%s", needs_prefix ? "v" : "", letters,
                      rc_is_reserved_in_c(letters) ? "_" : "");
 }
@@ -212,9 +224,9 @@ static name_use *use_of(rc_c_emitter *e, rc_map *names, const char *name)
     return *slot ? *slot : (*slot = RC_NEW(e->arena, name_use));
 }
 
-static const char *take_name(rc_c_emitter *e, rc_map *names, size_t owner, const char *wanted)
+static const char *take_name(rc_c_emitter *e, rc_map *names, size_t owner, const char *stem)
 {
-    const char *stem = identifier(e->arena, wanted), *name = stem;
+    const char *name = stem;
     name_use *first = use_of(e, names, stem), *use = first;
     if (first->owner != owner)
         first->count = 1;
@@ -228,12 +240,27 @@ static const char *take_name(rc_c_emitter *e, rc_map *names, size_t owner, const
 
 const char *rc_global_name(rc_c_emitter *e, const char *wanted)
 {
-    return take_name(e, &e->globals, SIZE_MAX, wanted);
+    return take_name(e, &e->globals, SIZE_MAX, identifier(e->arena, wanted));
 }
 
 const char *rc_local_name(rc_c_emitter *e, const char *wanted)
 {
-    return take_name(e, &e->locals, e->function, wanted);
+    return take_name(e, &e->locals, e->function, identifier(e->arena, wanted));
+}
+
+const char *rc_def_name(rc_c_emitter *e, const char *wanted)
+{
+    return take_name(e, &e->globals, SIZE_MAX,
+                     rc_format(e->arena, "def_%s", identifier(e->arena, wanted)));
+}
+
+const char *rc_word_at(rc_c_emitter *e, const rc_expr *expr)
+{
+    const char *text = expr->place.source->text.bytes + expr->place.begin;
+    uint32_t length = 0, room = expr->place.end - expr->place.begin;
+    while (length < room && text[length] > ' ' && !strchr("(.[", text[length]))
+        length++;
+    return length ? rc_format(e->arena, "%.*s", (int)length, text) : "made";
 }
 
 /* ---- Variables ---- */
@@ -270,14 +297,15 @@ const char *rc_variable_name(rc_c_emitter *e, const rc_variable *variable)
     return e->variables[variable->index].name;
 }
 
-const char *rc_name_variable(rc_c_emitter *e, const rc_variable *variable)
+const char *rc_name_variable(rc_c_emitter *e, const rc_variable *variable, rc_c_type type)
 {
-    struct rc_local *local = &e->variables[variable->index];
+    rc_local *local = &e->variables[variable->index];
+    local->type = type;
     local->declared_function = e->function;
     return local->name = rc_local_name(e, variable->name);
 }
 
-static bool is_declared(const rc_c_emitter *e, const rc_variable *variable)
+bool rc_is_declared(const rc_c_emitter *e, const rc_variable *variable)
 {
     return e->variables[variable->index].declared_function == e->function;
 }
@@ -286,23 +314,27 @@ void rc_emit_assignment(rc_c_emitter *e, const rc_variable *variable, const char
 {
     if (!rc_is_read(e, variable))
         rc_emit_line(e, "%s%s;", strchr(value, '(') ? "" : "(void)", value);
-    else if (is_declared(e, variable))
+    else if (rc_is_declared(e, variable))
         rc_emit_line(e, "%s = %s;", rc_variable_name(e, variable), value);
     else
-        rc_emit_line(e, "rc_term %s = %s;", rc_name_variable(e, variable), value);
+        rc_emit_line(e, "rc_term %s = %s;", rc_name_variable(e, variable, RC_C_TERM), value);
 }
 
 void rc_emit_declaration(rc_c_emitter *e, const rc_variable *variable)
 {
-    if (rc_is_read(e, variable) && !is_declared(e, variable))
+    if (rc_is_read(e, variable) && !rc_is_declared(e, variable))
         rc_emit_assignment(e, variable, "NULL");
 }
 
-const char *rc_emit_temporary(rc_c_emitter *e, const char *wanted, const char *value)
+const char *rc_emit_local(rc_c_emitter *e, rc_c_type type, const char *wanted, const char *value)
 {
-    if (!strchr(value, '('))
-        return value;
     const char *name = rc_local_name(e, wanted);
-    rc_emit_line(e, "rc_term %s = %s;", name, value);
+    rc_emit_line(e, "%s %s = %s;", rc_c_type_name(type), name, value);
     return name;
+}
+
+const char *rc_emit_temporary(rc_c_emitter *e, rc_c_type type, const char *wanted,
+                              const char *value)
+{
+    return strchr(value, '(') ? rc_emit_local(e, type, wanted, value) : value;
 }

@@ -3,66 +3,28 @@
 
 /* ---- Rules ---- */
 
-static void emit_clause(rc_c_emitter *e, const rc_clause *clause)
-{
-    if (clause->pattern) {
-        rc_emit_match(e, clause);
-        return;
-    }
-    const char *value = rc_emit_expression(e, clause->value);
-    if (clause->kind == RC_CLAUSE_LET)
-        rc_emit_assignment(e, clause->variable, rc_c_binding(e, clause->variable, value));
-    else
-        rc_emit_unless(
-            e, rc_format(e->arena, "!rc_holds(m, %s, %s)", value, rc_c_quote(e, clause->place)),
-            "return false;");
-}
-
 static const char *rule_body(rc_c_emitter *e, const rc_rule_def *rule)
 {
-    rc_text file = e->text;
-    e->text = (rc_text){.arena = e->arena};
+    rc_text before = rc_begin_aside(e);
     rc_emit_body(e);
     rc_note_reads(e, rule->pattern);
     rc_note_clause_reads(e, &rule->clauses);
     rc_note_reads(e, rule->result);
 
-    rc_emit_root_pattern(e, rule);
-    for (size_t i = 0; i < rule->clauses.count; i++)
-        emit_clause(e, &rule->clauses.items[i]);
-    rc_emit_line(e, "return rc_replace(m, %s);", rc_emit_expression(e, rule->result));
+    rc_agenda agenda = rc_agenda_of(e, rule);
+    rc_emit_root_pattern(e, rule, &agenda);
+    rc_emit_remainder(e, &agenda, rule);
     rc_emit_line(e, "}");
-
-    const char *body = e->text.bytes;
-    e->text = file;
-    return body;
+    return rc_end_aside(e, before);
 }
 
-/* Returns the name of each rule's function. Variants that differ only in their root, which the
- * engine has matched before the call, share one. */
-static const char **emit_functions(rc_c_emitter *e)
+static const rc_rule_code *emit_functions(rc_c_emitter *e)
 {
-    const rc_rule_def *const *rules = e->program->rules.items;
     size_t count = e->program->rules.count;
     const char **bodies = RC_NEW_ARRAY(e->arena, const char *, count);
-    const char **names = RC_NEW_ARRAY(e->arena, const char *, count);
-    size_t *numbers = RC_NEW_ARRAY(e->arena, size_t, e->program->passes.count);
     for (size_t i = 0; i < count; i++)
-        bodies[i] = rule_body(e, rules[i]);
-
-    for (size_t first = 0, end; first < count; first = end) {
-        const rc_rule_def *rule = rules[first];
-        const char *name = rc_global_name(
-            e, rc_format(e->arena, "%s_%zu", rule->pass->name, ++numbers[rule->pass->index]));
-        for (end = first; end < count && rc_is_same_place(rules[end]->place, rule->place) &&
-                          strcmp(bodies[end], bodies[first]) == 0;)
-            names[end++] = name;
-        rc_emit_quote(e, rule->place, end == first + 1 ? rule->variant : "");
-        rc_emit_line(e, "static bool %s(rc_match *m, rc_site *root)", name);
-        rc_text_add(&e->text, rc_str_of(bodies[first]));
-        rc_emit_blank(e);
-    }
-    return names;
+        bodies[i] = rule_body(e, e->program->rules.items[i]);
+    return rc_emit_variants(e, bodies);
 }
 
 /* ---- Tables ---- */
@@ -113,9 +75,9 @@ static void emit_declarations(rc_c_emitter *e)
     emit_table(e, "static const rc_default default_table[] =", &defaults);
     for (size_t i = 0; i < e->program->operators.count; i++) {
         const rc_operator *op = e->program->operators.items[i];
-        ADD_ROW(e, &ops, "[%s] = {%s, %s%s}", rc_operator_constant(e, op),
-                rc_c_string(e, op->def ? op->def->op_type : op->name), op->def ? "&" : "",
-                op->def ? rc_emit_op(e, op) : "NULL");
+        ADD_ROW(e, &ops, "[%s] = {%s, %d, %s%s}", rc_operator_constant(e, op),
+                rc_c_string(e, op->def ? op->def->op_type : op->name), op->operand_count,
+                op->def ? "&" : "", op->def ? rc_emit_op(e, op) : "NULL");
     }
     emit_table(e, "static const rc_op_name op_table[] =", &ops);
 }
@@ -159,10 +121,11 @@ static const char *flag_names(rc_c_emitter *e, unsigned flags)
 {
     static const char separator[] = " | ";
     const char *names =
-        rc_format(e->arena, "%s%s%s%s", flags & RC_RULE_INEXACT ? " | RC_RULE_INEXACT" : "",
+        rc_format(e->arena, "%s%s%s%s%s", flags & RC_RULE_INEXACT ? " | RC_RULE_INEXACT" : "",
                   flags & RC_RULE_SHARED ? " | RC_RULE_SHARED" : "",
                   flags & RC_RULE_NOP ? " | RC_RULE_NOP" : "",
-                  flags & RC_RULE_LAYOUT ? " | RC_RULE_LAYOUT" : "");
+                  flags & RC_RULE_LAYOUT ? " | RC_RULE_LAYOUT" : "",
+                  flags & RC_RULE_ROOTS ? " | RC_RULE_ROOTS" : "");
     return flags ? names + strlen(separator) : "0";
 }
 
@@ -211,21 +174,37 @@ static const char *tolerance_field(rc_c_emitter *e, rc_approximation tolerance)
                      tolerance.relative > 0 ? "relative" : "absolute", amount.bytes);
 }
 
-static void emit_rule_table(rc_c_emitter *e, const char *const *functions)
+/* A name for the file's name, which many rows have. */
+static const char *emit_file_name(rc_c_emitter *e, const rc_source *source, rc_map *names)
+{
+    const char **name = (const char **)rc_map_slot(names, rc_str_of(source->name));
+    if (!*name) {
+        *name = rc_global_name(e, "file");
+        rc_emit_line(e, "static const char %s[] = %s;", *name, rc_c_string(e, source->name));
+    }
+    return *name;
+}
+
+static void emit_rule_table(rc_c_emitter *e, const rc_rule_code *codes)
 {
     int *levels = RC_NEW_ARRAY(e->arena, int, e->program->variable_count);
+    rc_map files = {.table.arena = e->arena};
     table_rows rows = {0};
     for (size_t i = 0; i < e->program->rules.count; i++) {
         const rc_rule_def *rule = e->program->rules.items[i];
-        ADD_ROW(e, &rows,
-                "{.apply = %s, .root = %s, .pass = %zu, .flags = %s, .depth = %d, .file = %s, "
-                ".line = %d, .builds = %s, .outline = %s%s}",
-                functions[i], rc_operator_constant(e, rule->root), rule->pass->index,
-                flag_names(e, rule->flags), rule_depth(rule, levels),
-                rc_c_string(e, rule->place.source->name), rc_place_line(rule->place),
-                result_operator(e, rule->result), rc_c_outline(e, rule),
-                tolerance_field(e, rule->tolerance));
+        const char *file = emit_file_name(e, rule->place.source, &files);
+        const char *variant = codes[i].variant;
+        unsigned flags = rule->flags | (rc_chooses_roots(rule) ? RC_RULE_ROOTS : 0);
+        ADD_ROW(e, &rows, "{%s, %s, %zu, %s, %s, %d, %s, %s, %d%s%s%s}", codes[i].function,
+                rc_operator_constant(e, rule->root), rule->pass->index, flag_names(e, flags), file,
+                rc_place_line(rule->place), result_operator(e, rule->result),
+                rc_emit_outline(e, rule), rule_depth(rule, levels), variant ? ", " : "",
+                variant ? variant : "", tolerance_field(e, rule->tolerance));
     }
+    rc_emit_blank(e);
+    if (rows.count)
+        rc_emit_line(e,
+                     "/* apply, root, pass, flags, file, line, builds, outline, depth, variant */");
     emit_table(e, "static const rc_rule rule_table[] =", &rows);
 }
 
@@ -257,18 +236,34 @@ static void emit_entry(rc_c_emitter *e, const char *name)
 void rc_emit_rules(rc_c_emitter *e, const char *name)
 {
     rc_global_name(e, name);
+    rc_emit_line(e, "const rc_rules *%s(void);", name);
+    rc_emit_blank(e);
+    const rc_rule_code *codes = emit_functions(e);
+    emit_declarations(e);
+    emit_passes(e);
+    emit_rule_table(e, codes);
+    emit_entry(e, name);
+}
+
+rc_str rc_c_source(rc_c_emitter *e)
+{
+    rc_text rest = rc_begin_aside(e);
     rc_emit_line(e, "/* Generated by rulec. Edit the rule files instead. */");
     rc_emit_line(e, "#include <math.h>");
     rc_emit_blank(e);
     rc_emit_line(e, "#include <rulec_match.h>");
     rc_emit_blank(e);
-    rc_emit_line(e, "const rc_rules *%s(void);", name);
+    rc_emit_line(e, "#pragma GCC diagnostic ignored \"-Wmissing-field-initializers\"");
     rc_emit_blank(e);
-
     emit_operator_constants(e);
-    const char **functions = emit_functions(e);
-    emit_declarations(e);
-    emit_passes(e);
-    emit_rule_table(e, functions);
-    emit_entry(e, name);
+    if (e->slots.length)
+        rc_text_printf(&e->text, "enum {\n%s};\n\n", e->slots.bytes);
+    for (rc_dtype dtype = 0; dtype <= RC_HF8; dtype++)
+        if (rc_dtype_in(dtype, e->dtypes))
+            rc_emit_line(e, "#define IS_%s (UINT64_C(1) << %d)", rc_dtype_name(dtype), dtype);
+    if (e->dtypes)
+        rc_emit_blank(e);
+    rc_text_add(&e->text, rc_text_str(&e->defs));
+    rc_text_add(&e->text, rc_text_str(&rest));
+    return rc_text_str(&e->text);
 }

@@ -284,5 +284,5 @@ rc_str rc_harness_source(rc_harness *harness)
         rc_emit_line(w.emitter, "%s,", w.names.items[i]);
     rc_emit_line(w.emitter, "NULL");
     rc_emit_line(w.emitter, "};");
-    return rc_text_str(&w.emitter->text);
+    return rc_c_source(w.emitter);
 }

@@ -71,8 +71,9 @@ static void infer(rc_rewriter *rewriter, rc_node *node)
 
 static bool run_node_passes(rc_rewriter *rewriter, rc_node *node)
 {
-    for (size_t i = 0; i < RC_COUNT(node_passes) && rc_may_rewrite(rewriter); i++)
-        if (rc_engine_pass_runs(rewriter, node_passes[i].pass) &&
+#pragma GCC unroll 8
+    for (size_t i = 0; i < RC_COUNT(node_passes); i++)
+        if (rc_engine_pass_runs(rewriter, node_passes[i].pass) && rc_may_rewrite(rewriter) &&
             node_passes[i].take(rewriter, node))
             return true;
     return !node->is_linked;

@@ -67,10 +67,21 @@ typedef struct rc_retry {
 
 typedef RC_VECTOR(rc_retry) rc_retries;
 
-/* A rule in force. Its traits are copied here, so that skipping it touches no other memory. */
+/* The quickest test of a rule. Each input of a node sets bits for what it is, and the node can fit
+ * only a rule with which it shares a bit in each word. */
+typedef struct rc_traits {
+    uint64_t makers; /* operators and numbers, hashed */
+    uint64_t facts;  /* dtypes, ranks, and whether the contents are known */
+} rc_traits;
+
+#define RC_ALL_TRAITS ((rc_traits){UINT64_MAX, UINT64_MAX})
+
+/* A rule in force. What rules it out is copied here, so skipping it touches no other memory. */
 typedef struct rc_candidate {
-    uint64_t traits; /* see rc_rule_traits */
+    rc_traits traits;
     const rc_rule_entry *rule;
+    int depth;
+    rc_stage stage;
 } rc_candidate;
 
 typedef RC_VECTOR(rc_candidate) rc_rule_list;

@@ -60,6 +60,11 @@ static const rc_op *resolve_op(rc_rulebook *book, const rc_rule_set *set, const 
             rc_fail(rc_arena_context(book->arena), RC_ERROR_ARGUMENT,
                     "the rules use the operator %s, which this librulec is too old to know",
                     name->name);
+        if (op->operand_count != name->operand_count)
+            rc_fail(rc_arena_context(book->arena), RC_ERROR_ARGUMENT,
+                    "the rules were compiled for other operands of %s than this librulec knows; "
+                    "compile them again with its rulec",
+                    name->name);
         return op;
     }
     void **slot = rc_map_slot(&book->declared_by_name, signature_of(book->arena, name));

@@ -25,7 +25,7 @@ static void require_well_formed(const char *code)
 {
     int depth = 0;
     for (const char *next = code; *next; next++)
-        require(*next == '\n' || (*next >= ' ' && *next <= '~'));
+        require(*next == '\n' || *next == '\t' || (*next >= ' ' && *next <= '~'));
     for (const char *next = code; *next; next++) {
         if (strncmp(next, "/*", 2) == 0) {
             require((next = strstr(next + 2, "*/")));
@@ -66,7 +66,7 @@ static void compile(void *data)
                 !rc_expr_find(program->rules.items[i]->result, is_invalid, NULL));
     rc_c_emitter *emitter = rc_emitter_new(arena, program);
     rc_emit_rules(emitter, "rules");
-    require_well_formed(rc_text_string(&emitter->text));
+    require_well_formed(rc_c_source(emitter).bytes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -36,7 +36,7 @@ static const char *emit(rc_arena *arena, const rc_program *program)
 {
     rc_c_emitter *emitter = rc_emitter_new(arena, program);
     rc_emit_rules(emitter, "rules");
-    return rc_text_string(&emitter->text);
+    return rc_c_source(emitter).bytes;
 }
 
 static const char *read_fixture(const char *name)
@@ -177,7 +177,7 @@ START_TEST(depth_follows_is_clauses)
 {
     const char *code =
         emit(test_arena, compile("Add(Neg(a), b) if a is Abs(Relu(_)) if b is Abs(_) -> b;"));
-    ck_assert_ptr_nonnull(strstr(code, ".depth = 4"));
+    ck_assert_ptr_nonnull(strstr(code, ", outline, 4}"));
 }
 
 START_TEST(the_clauses_of_a_test_are_sorted_by_use)

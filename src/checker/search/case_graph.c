@@ -32,8 +32,7 @@ static rc_term build_node(rc_test_model *tm, const rc_case_node *node, term_make
         }
         if (length)
             arguments[count++] = (rc_argument){
-                op->operands[operand].name,
-                op->operands[operand].is_variadic ? rc_list(m, terms, length) : terms[0]};
+                operand, op->operands[operand].is_variadic ? rc_list(m, terms, length) : terms[0]};
         terms += length;
     }
     rc_term built =

@@ -83,11 +83,9 @@ bool rc_is_ill_defined(rc_match *m, rc_node *node)
     if (rc_node_is(node, RC_OP_Clip) && node->schema->since < 11)
         return node->attribute_count < 2 && rc_node_input(node, 0)->fact.dtype != RC_F32;
     if (rc_node_is(node, RC_OP_Attention))
-        return rc_term_truth(m, rc_compare(m, operand_of(m, node, "softcap"), RC_LT,
-                                           rc_int(m, 0))) == RC_TRUE;
+        return rc_compare(m, operand_of(m, node, "softcap"), RC_LT, rc_int(m, 0)) == RC_TRUE;
     if ((rc_node_is(node, RC_OP_Resize) || rc_node_is(node, RC_OP_Upsample)) &&
-        rc_term_truth(m, rc_compare(m, rc_rank(m, operand_of(m, node, "scales")), RC_NE,
-                                    rc_int(m, 1))) == RC_TRUE)
+        rc_compare(m, rc_rank(m, operand_of(m, node, "scales")), RC_NE, rc_int(m, 1)) == RC_TRUE)
         return true;
     if (rc_node_is(node, RC_OP_Concat))
         return joins_unlike_shapes(m, node);

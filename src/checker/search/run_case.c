@@ -144,7 +144,7 @@ rc_verdict rc_run_case(rc_arena *arena, rc_random *random, const rc_run_settings
     if (!verdict.rewritten)
         return verdict;
 
-    case_observer o = {{note_attempt, note_comparison, waives},
+    case_observer o = {{note_attempt, note_comparison, run->waived_guard ? waives : NULL},
                        arena,
                        &verdict,
                        .waived_guard = run->waived_guard};

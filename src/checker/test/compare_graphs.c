@@ -75,7 +75,7 @@ static rc_term operand_of(rc_match *m, rc_node *node, int operand)
     if (spelled.inputs && !node->op->operands[operand].is_variadic &&
         !spelled.inputs->value->initializer)
         return rc_term_of_value(m, spelled.inputs->value);
-    return rc_operand_of(m, rc_site_of(m, node), node->op->operands[operand].name);
+    return rc_operand_at(m, rc_site_of(m, node), operand);
 }
 
 static bool same_operands(graph_comparer *c, rc_node *a, rc_node *b, bool is_swapped)

@@ -76,10 +76,9 @@ static int translate(rc_command *command, request wanted, bool is_program)
         rc_emit_function(emitter, "int main(int argc, char **argv)");
         rc_emit_line(emitter, "return rc_optimizer_main(argc, argv, %s());", wanted.name);
         rc_emit_line(emitter, "}");
-        rc_compile_c(command->arena, rc_text_str(&emitter->text), RC_PRODUCT_PROGRAM,
-                     wanted.output);
+        rc_compile_c(command->arena, rc_c_source(emitter), RC_PRODUCT_PROGRAM, wanted.output);
     } else {
-        rc_file_write(command->arena, wanted.output, rc_text_str(&emitter->text));
+        rc_file_write(command->arena, wanted.output, rc_c_source(emitter));
     }
     if (depfile)
         rc_sink_commit(depfile);

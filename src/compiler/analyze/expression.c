@@ -216,9 +216,14 @@ static rc_expr *with_arguments(rc_analyzer *a, const rc_name_scope *scope, rc_ex
     return body;
 }
 
-static rc_expr *expand_and_analyze(rc_analyzer *a, rc_phrase phrase, unsigned mode)
+/* `earliest` gets the serial of the oldest scope that the phrase is written in, once a def's
+ * parameters have been replaced by its arguments. */
+static rc_expr *expand_and_analyze(rc_analyzer *a, rc_phrase phrase, unsigned mode,
+                                   size_t *earliest)
 {
     for (;;) {
+        if (phrase.scope->serial < *earliest)
+            *earliest = phrase.scope->serial;
         rc_name *parameter = mode == RC_MAY_BUILD ? rc_repeated_parameter(a, phrase) : NULL;
         if (parameter && parameter->scope->is_open)
             return analyze_parameter(a, parameter, mode);
@@ -229,7 +234,12 @@ static rc_expr *expand_and_analyze(rc_analyzer *a, rc_phrase phrase, unsigned mo
             break;
     }
     phrase.scope->is_open = true;
-    return with_arguments(a, phrase.scope, rc_analyze_expression(a, phrase, mode));
+    rc_expr *body = rc_analyze_expression(a, phrase, mode);
+    if (phrase.scope->def && body->scope > phrase.scope->serial) {
+        body->def = phrase.scope->def->def;
+        body->def_scope = phrase.scope->serial + 1;
+    }
+    return with_arguments(a, phrase.scope, body);
 }
 
 rc_expr *rc_analyze_expression(rc_analyzer *a, rc_phrase phrase, unsigned mode)
@@ -237,7 +247,10 @@ rc_expr *rc_analyze_expression(rc_analyzer *a, rc_phrase phrase, unsigned mode)
     rc_place place = phrase.syntax->place;
     if (!rc_descend(a, place))
         return rc_expr_invalid(a, place);
-    rc_expr *expr = expand_and_analyze(a, phrase, mode);
+    size_t earliest = SIZE_MAX;
+    rc_expr *expr = expand_and_analyze(a, phrase, mode, &earliest);
+    if (!expr->scope || earliest < expr->scope)
+        expr->scope = earliest + 1;
     expr->place = place;
     rc_ascend(a);
     return expr;

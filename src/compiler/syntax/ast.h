@@ -108,6 +108,10 @@ struct rc_expr {
     unsigned needs;
     bool is_pattern;
     bool is_elementwise; /* a comparison inside all() or any() */
+    /* The def whose body this is, if a call was expanded to it. Scopes count from 1, in order of
+     * creation, so a part of the body with an earlier `scope` than `def_scope` is an argument. */
+    const struct rc_statement *def;
+    size_t def_scope, scope; /* the latter is where it was written, or 0 */
     const char *name;
     union {
         int64_t integer;

@@ -77,6 +77,21 @@ static int64_t opset_of(const rc_rewriter *rewriter, const rc_node *node)
     return is_newer ? rewriter->build_opset : rewriter->opset;
 }
 
+/* Forgets what the last set of choices matched and built. */
+static void rewind_attempt(rc_attempt *attempt, rc_site *root, rc_node *node)
+{
+    rc_matcher *matcher = attempt->rewriter->matcher;
+    rc_arena_clear(attempt->match.arena);
+    *root = (rc_site){.op = node->op, .schema = node->schema, .node = node};
+    attempt->sites = attempt->root = root;
+    attempt->targets = (rc_values){matcher->first_targets, 0, RC_FEW};
+    attempt->steps = 0;
+    attempt->bindings = (rc_bindings){0};
+    attempt->refusal = NULL;
+    attempt->assumption.length = 0;
+    attempt->wants_list = attempt->has_looked_down = attempt->is_drafting = false;
+}
+
 bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node,
                  rc_inquiry *inquiry)
 {
@@ -84,24 +99,32 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
     matcher->odometer.choices.count = matcher->odometer.made = 0;
     matcher->run = NULL;
     matcher->should_retry = false;
+    rc_attempt *attempt = &matcher->attempt;
+    start(attempt, rewriter, attempt->match.arena, rule->set, node->graph);
+    rc_observer *observer = attempt->match.observer = rewriter->settings.observer;
+    attempt->rule = rule;
+    attempt->odometer = &matcher->odometer;
+    attempt->opset = opset_of(rewriter, node);
+    attempt->inquiry = inquiry;
+
     size_t attempts = MAX_ATTEMPTS + (size_t)ATTEMPTS_PER_INPUT * node->input_count;
+    bool has_fired;
     do {
-        rc_attempt *attempt = restart(rewriter, rule->set, node->graph);
-        rc_site root = {.op = node->op, .schema = node->schema, .node = node};
-        rc_observer *observer = attempt->match.observer = rewriter->settings.observer;
-        attempt->rule = rule;
-        attempt->odometer = &matcher->odometer;
-        attempt->opset = opset_of(rewriter, node);
-        attempt->inquiry = inquiry;
-        attempt->sites = attempt->root = &root;
-        bool has_fired = rule->rule->apply(&attempt->match, &root);
+        rc_site root;
+        rewind_attempt(attempt, &root, node);
+        has_fired = (rule->rule->flags & RC_RULE_ROOTS || rc_take_root(attempt)) &&
+                    rule->rule->apply(&attempt->match, &root);
         attempt->sites = attempt->root = NULL;
         if (observer && !inquiry)
             observer->attempted(observer, rule->rule, attempt->steps, has_fired);
-        if (has_fired)
-            return true;
-    } while (--attempts && rc_advance(&matcher->odometer));
-    return false;
+    } while (!has_fired && --attempts && matcher->odometer.choices.count &&
+             rc_advance(&matcher->odometer));
+    return has_fired;
+}
+
+int rc_varying(rc_match *m, size_t index)
+{
+    return m->attempt->rule->rule->variant[index];
 }
 
 rc_term rc_bind(rc_match *m, const char *name, rc_term term)
@@ -109,6 +132,19 @@ rc_term rc_bind(rc_match *m, const char *name, rc_term term)
     if (m->attempt->inquiry)
         RC_PUSH(m->arena, &m->attempt->bindings, (rc_binding){name, term});
     return term;
+}
+
+rc_truth rc_bind_truth(rc_match *m, const char *name, rc_truth truth)
+{
+    rc_bind(m, name, rc_term_of_truth(m, truth));
+    return truth;
+}
+
+rc_dim rc_bind_dim(rc_match *m, const char *name, rc_dim dim)
+{
+    if (m->attempt->inquiry)
+        rc_bind(m, name, rc_term_of_dim(m, dim));
+    return dim;
 }
 
 static void note_reason(rc_match *m, const char *format, const char *subject)
@@ -134,6 +170,13 @@ bool rc_decline(rc_match *m, const char *clause)
     return false;
 }
 
+bool rc_decline_others(rc_match *m, const rc_site *site)
+{
+    if (m->attempt->inquiry)
+        note_reason(m, "`%s's other operands have their defaults` does not match", site->op->name);
+    return false;
+}
+
 bool rc_decline_result(rc_match *m)
 {
     rc_attempt *attempt = m->attempt;
@@ -144,10 +187,10 @@ bool rc_decline_result(rc_match *m)
     return false;
 }
 
-bool rc_holds(rc_match *m, rc_term guard, const char *clause)
+bool rc_holds(rc_match *m, rc_truth guard, const char *clause)
 {
     bool is_waived = m->observer && m->observer->waives && m->observer->waives(m->observer);
-    rc_truth truth = is_waived ? RC_TRUE : rc_term_truth(m, guard);
+    rc_truth truth = is_waived ? RC_TRUE : guard;
     if (truth == RC_TRUE)
         m->attempt->steps++;
     else if (m->attempt->inquiry)

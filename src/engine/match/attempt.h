@@ -4,6 +4,9 @@
 
 #include "engine/match/match.h"
 
+/* The room that a vector starts with, in place, so that most attempts allocate none. */
+enum { RC_FEW = 8 };
+
 /* A site is one matched node of a pattern, or the operands of a node that is about to be built. */
 struct rc_site {
     const rc_op *op;
@@ -65,6 +68,7 @@ typedef struct rc_attempt {
 
     bool wants_list : 1;      /* the rule has several roots, so its result is a list */
     bool has_looked_down : 1; /* it matched a node that is not upstream of the root */
+    bool is_drafting : 1;     /* its clauses hold, and what it builds now is for the result */
     bool is_in_meaning : 1;
     bool is_verbatim : 1; /* operands are written out even at their defaults, as a test has them */
     bool allows_illegal : 1;
@@ -79,6 +83,7 @@ static inline bool rc_writes_defaults(const rc_attempt *attempt)
 typedef struct rc_matcher {
     rc_attempt attempt;
     rc_odometer odometer;
+    rc_value *first_targets[RC_FEW];
     bool should_retry;
     /* With `prefers_order`, a rule with several roots does not fire if another root with the same
      * operator comes earlier in the graph. It sets `earliest_root` to that node instead. */
@@ -113,9 +118,25 @@ bool rc_decline_result(rc_match *m);
 
 /* Moves on to the next set of choices. False if there is none. */
 bool rc_advance(rc_odometer *odometer);
+/* What rc_choose will answer next, if that is settled already; else SIZE_MAX. */
+size_t rc_next_choice(const rc_attempt *attempt);
+/* As rc_root on the first output, for an attempt that has just begun. */
+bool rc_take_root(rc_attempt *attempt);
 bool rc_is_target(const rc_attempt *attempt, const rc_value *value);
 
 /* ---- operand.c and defaults.c ---- */
+
+/* The usual case: one input, in the place that the node's own version has for it. Else NULL. */
+static inline rc_value *rc_usual_input(const rc_site *site, int operand)
+{
+    const rc_operand *named = &site->op->operands[operand];
+    const rc_form *form =
+        &site->schema->operands[operand < 2 ? operand ^ site->is_swapped : operand];
+    if (!site->node || form->spelling != RC_AS_INPUT || named->is_variadic ||
+        named->empty_means_absent)
+        return NULL;
+    return rc_node_input(site->node, form->index);
+}
 
 /* What the site has for an operand, or NULL if it leaves that to the default. */
 rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand);
@@ -194,6 +215,8 @@ typedef struct rc_replacement {
     rc_survey survey;
 } rc_replacement;
 
+/* False, with a refusal, if a result with this draft in it would surely pass the growth limit. */
+bool rc_may_afford(rc_match *m, const rc_node *draft);
 void rc_carry_out(const rc_replacement *r);
 
 /* ---- meaning.c and require.c ---- */
@@ -222,11 +245,9 @@ const char *rc_why_undeclared(rc_rewriter *rewriter, rc_node *node);
 
 /* ---- prefilter.c ---- */
 
-/* Whether the node has the operators and numbers that the rule's pattern needs. */
+/* Whether the node has the operators, the numbers and the facts that the rule needs. */
 bool rc_fits_outline(rc_arena *scratch, const rc_rule_entry *rule, const rc_node *node);
-/* A quicker test still: a node that fits has one of the rule's traits, unless the rule has none.
- * Each operator or number among a node's inputs sets one bit. */
-uint64_t rc_node_traits(rc_arena *scratch, const rc_node *node);
-uint64_t rc_rule_traits(const rc_rule_entry *rule);
+rc_traits rc_node_traits(rc_arena *scratch, const rc_node *node);
+rc_traits rc_rule_traits(const rc_rule_entry *rule);
 
 #endif

@@ -34,11 +34,8 @@ rc_value *rc_value_of_term(rc_match *m, rc_term term, rc_dtype dtype)
     return value;
 }
 
-static bool give(rc_match *m, rc_site *site, const char *name, rc_term term)
+static bool give(rc_match *m, rc_site *site, int operand, rc_term term)
 {
-    int operand = rc_op_operand(site->op, name);
-    if (operand < 0)
-        return rc_refuse(m, "%s has no operand %s", site->op->name, name);
     if (site->mentioned >> operand & 1)
         return true;
     site->mentioned |= (uint64_t)1 << operand;
@@ -50,7 +47,7 @@ static bool give(rc_match *m, rc_site *site, const char *name, rc_term term)
     }
     site->given[operand] = term->kind == RC_TERM_NONE ? NULL : term;
     return term->kind != RC_TERM_UNKNOWN ||
-           rc_refuse(m, "%s of %s is unknown", name, site->op->name);
+           rc_refuse(m, "%s of %s is unknown", site->op->operands[operand].name, site->op->name);
 }
 
 /* Passes the matched node's default attributes on explicitly, because a declared operator may have
@@ -67,7 +64,7 @@ static bool give_defaults(rc_match *m, rc_site *site, const rc_site *source)
             site->schema->operands[operand].spelling != RC_AS_ATTRIBUTE)
             continue;
         rc_term term = rc_normalize_operand(m, source, i, rc_default_operand(m, source, i));
-        if ((needs_them || term->kind != RC_TERM_UNKNOWN) && !give(m, site, named->name, term))
+        if ((needs_them || term->kind != RC_TERM_UNKNOWN) && !give(m, site, operand, term))
             return false;
     }
     return true;
@@ -78,10 +75,11 @@ static bool give_bundle(rc_match *m, rc_site *site, const struct rc_bundle *bund
     const rc_site *source = bundle->site;
     for (size_t i = 0; i < bundle->count; i++) {
         rc_argument argument = bundle->arguments[i];
-        bool is_needless =
-            site->op != source->op && rc_op_operand(site->op, argument.name) < 0 &&
-            rc_is_default(m, source, rc_op_operand(source->op, argument.name), argument.term);
-        if (!is_needless && !give(m, site, argument.name, argument.term))
+        const char *name = source->op->operands[argument.slot].name;
+        int operand = site->op == source->op ? argument.slot : rc_op_operand(site->op, name);
+        if (operand < 0 && !rc_is_default(m, source, argument.slot, argument.term))
+            return rc_refuse(m, "%s has no operand %s", site->op->name, name);
+        if (operand >= 0 && !give(m, site, operand, argument.term))
             return false;
     }
     return give_defaults(m, site, source);
@@ -91,8 +89,9 @@ static bool give_all(rc_match *m, rc_site *site, const rc_argument *arguments, s
 {
     for (size_t i = 0; i < count; i++) {
         rc_term term = arguments[i].term;
-        if (arguments[i].name ? !give(m, site, arguments[i].name, term)
-                              : term->kind != RC_TERM_BUNDLE || !give_bundle(m, site, term->bundle))
+        if (arguments[i].slot != RC_OTHERS
+                ? !give(m, site, arguments[i].slot, term)
+                : term->kind != RC_TERM_BUNDLE || !give_bundle(m, site, term->bundle))
             return false;
     }
     return true;
@@ -113,8 +112,7 @@ static bool size_split(rc_match *m, rc_site *site, size_t *output_count)
     bool is_as_matched = m->attempt->opset == m->attempt->build_opset && m->attempt->is_verbatim;
     if (!site->given[sizes] && !has_parts && number > 1) {
         rc_term even = rc_default_operand(m, site, sizes);
-        rc_term is_even = rc_fn_all(m, rc_compare_each(m, even, RC_EQ, rc_item(m, even, 0)));
-        if (!is_as_matched || rc_term_truth(m, is_even) != RC_TRUE)
+        if (!is_as_matched || rc_compare_all(m, even, RC_EQ, rc_item(m, even, 0)) != RC_TRUE)
             site->given[sizes] = even;
     }
     site->given[parts] = !site->given[sizes] && has_parts ? count : NULL;
@@ -202,7 +200,8 @@ static rc_term build_site(rc_match *m, rc_site *site, int output)
     node->domain = rc_str_of(op->domain ? op->domain : "");
     if (m->attempt->root)
         node->name = m->attempt->root->node->name;
-    if (!draft_outputs(m, site, node, output) || !rc_spell_operands(m, site, node))
+    if (!draft_outputs(m, site, node, output) || !rc_spell_operands(m, site, node) ||
+        !rc_may_afford(m, node))
         return rc_unknown(m);
 
     if (!rc_as_declared(op))

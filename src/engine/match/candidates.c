@@ -33,7 +33,8 @@ static void add_layout_rule(rc_rewriter *rewriter, const rc_rule_entry *entry)
 {
     if (!rewriter->layout_rules)
         rewriter->layout_rules = new_lists(rewriter);
-    RC_PUSH(rewriter->arena, &rewriter->layout_rules[entry->root->id], (rc_candidate){0, entry});
+    RC_PUSH(rewriter->arena, &rewriter->layout_rules[entry->root->id],
+            (rc_candidate){.rule = entry});
 }
 
 static bool is_foreign(const rc_op *op)
@@ -71,8 +72,9 @@ static bool add_candidates(rc_rewriter *rewriter, rc_stage stage)
             if (!rewriter->settings.observer)
                 continue;
         }
-        uint64_t traits = rewriter->settings.observer ? 0 : rc_rule_traits(entry);
-        RC_PUSH(rewriter->arena, &rewriter->rules[entry->root->id], (rc_candidate){traits, entry});
+        rc_traits traits = rewriter->settings.observer ? RC_ALL_TRAITS : rc_rule_traits(entry);
+        RC_PUSH(rewriter->arena, &rewriter->rules[entry->root->id],
+                (rc_candidate){traits, entry, entry->rule->depth, stage});
         if (entry->rule->depth > rewriter->deepest_rule)
             rewriter->deepest_rule = entry->rule->depth;
     }
@@ -128,17 +130,25 @@ bool rc_run_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
     return false;
 }
 
-static bool may_match(const rc_rewriter *rewriter, const rc_rule_entry *rule, const rc_node *node)
+/* The search for counterexamples learns from attempts that fail. It also checks that an outline
+ * rules out no node at which the rule fires, unless a guard was waived. */
+static bool observe_misfit(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node)
 {
-    if (rc_fits_outline(rewriter->scratch, rule, node))
-        return true;
     rc_observer *observer = rewriter->settings.observer;
-    if (!observer)
-        return false;
-    /* The search for counterexamples learns from attempts that fail. */
-    if (!rewriter->settings.only)
+    if (!rewriter->settings.only) {
         observer->attempted(observer, rule->rule, 0, false);
-    return rewriter->settings.only;
+        return false;
+    }
+    bool has_fired = rc_run_rule(rewriter, rule, node);
+    RC_ASSERT(rewriter->model, !has_fired || observer->waives);
+    return has_fired;
+}
+
+static bool is_due(const rc_rewriter *rewriter, const rc_candidate *candidate,
+                   const rc_node_state *state)
+{
+    return candidate->depth > state->distance ||
+           (state->is_unswept && candidate->stage == rewriter->stage);
 }
 
 bool rc_run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state *state)
@@ -146,18 +156,23 @@ bool rc_run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state *sta
     const rc_rule_list *rules = &rewriter->rules[node->op->id];
     if (!rules->count || !rc_may_rewrite(rewriter))
         return false;
-    uint64_t traits = rc_node_traits(rewriter->scratch, node);
     /* A node that no rewrite has affected needs only this stage's own rules, which come last. */
-    size_t first = state->distance < RC_UNTOUCHED ? 0 : rules->count;
-    while (first && rules->items[first - 1].rule->stage == rewriter->stage)
-        first--;
-    for (size_t i = first; i < rules->count; i++) {
-        if (!(rules->items[i].traits & traits) && rules->items[i].traits)
+    const rc_candidate *end = rules->items + rules->count;
+    const rc_candidate *next = state->distance < RC_UNTOUCHED ? rules->items : end;
+    while (next > rules->items && next[-1].stage == rewriter->stage)
+        next--;
+    while (next < end && !is_due(rewriter, next, state))
+        next++;
+    if (next == end)
+        return false;
+    rc_traits traits = rc_node_traits(rewriter->scratch, node);
+    for (; next < end; next++) {
+        if (!(next->traits.makers & traits.makers) || !(next->traits.facts & traits.facts) ||
+            !is_due(rewriter, next, state))
             continue;
-        const rc_rule_entry *rule = rules->items[i].rule;
-        bool is_due = rule->rule->depth > state->distance ||
-                      (state->is_unswept && rule->stage == rewriter->stage);
-        if (is_due && may_match(rewriter, rule, node) && rc_run_rule(rewriter, rule, node))
+        if (rc_fits_outline(rewriter->scratch, next->rule, node)
+                ? rc_run_rule(rewriter, next->rule, node)
+                : rewriter->settings.observer && observe_misfit(rewriter, next->rule, node))
             return true;
     }
     return false;

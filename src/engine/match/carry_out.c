@@ -1,6 +1,18 @@
 /* Putting a result that replace.c has accepted into the graph. */
 #include "engine/match/attempt.h"
 
+/* "parent/child", terminated. */
+static rc_str name_below(rc_arena *arena, rc_str parent, rc_str child)
+{
+    size_t length = parent.length + 1 + child.length;
+    char *name = rc_alloc_raw(arena, length + 1, 1);
+    memcpy(name, parent.bytes, parent.length);
+    name[parent.length] = '/';
+    memcpy(name + parent.length + 1, child.bytes, child.length);
+    name[length] = '\0';
+    return (rc_str){name, length};
+}
+
 /* The node that replaces the root keeps the root's name, and the others get names derived from it.
  * While lowering, every new node keeps that name, to show where it came from. */
 static void name_nodes(const rc_replacement *r, const rc_node *root, const rc_nodes *made)
@@ -15,10 +27,7 @@ static void name_nodes(const rc_replacement *r, const rc_node *root, const rc_no
                 node->wire = root->wire; /* for its doc string and its metadata */
             node->is_edited = true;
         } else if (root->name.length) {
-            rc_text name = {.arena = r->m->arena};
-            rc_text_add(&name, root->name);
-            rc_text_printf(&name, "/%s", node->op->name);
-            node->name = rc_str_copy(arena, rc_text_str(&name));
+            node->name = name_below(arena, root->name, rc_str_of(node->op->name));
         }
     }
 }
@@ -96,7 +105,8 @@ void rc_carry_out(const rc_replacement *r)
         if (draft && draft->value.producer && !draft->made)
             draft->made = r->targets[i];
     }
-    rc_nodes made = {0};
+    rc_node *room[RC_FEW];
+    rc_nodes made = {room, 0, RC_FEW};
     for (size_t i = 0; i < r->count; i++)
         if (r->results[i] && r->results[i]->producer)
             r->results[i] = rc_commit_value(m, r->results[i], root, &made);

@@ -14,6 +14,14 @@ size_t rc_choose(rc_match *m, size_t count)
     return odometer->choices.items[odometer->made++].taken;
 }
 
+size_t rc_next_choice(const rc_attempt *attempt)
+{
+    const rc_odometer *odometer = attempt->odometer;
+    return odometer && odometer->made < odometer->choices.count
+               ? odometer->choices.items[odometer->made].taken
+               : SIZE_MAX;
+}
+
 bool rc_advance(rc_odometer *odometer)
 {
     odometer->made = 0;

@@ -82,7 +82,9 @@ void rc_attempt_set_opset(rc_match *m, int64_t opset);
 /* rc_build, for any operator. Outside a rule, operands are written out even at their defaults. */
 rc_term rc_build_op(rc_match *m, const rc_op *op, int output, const rc_argument *arguments,
                     size_t count);
-/* A site for reading any node's operands, with rc_operand_of. */
+/* A site for reading any node's operands. */
 rc_site *rc_site_of(rc_match *m, rc_node *node);
+/* rc_operand_at, by name. Unknown if the operator has no such operand. */
+rc_term rc_operand_of(rc_match *m, rc_site *site, const char *name);
 
 #endif

@@ -1,14 +1,15 @@
 /* Reading a node's operands, whether they are inputs or attributes. */
 #include "engine/match/attempt.h"
+#include "engine/term/array.h"
 
 enum { LONG_RUN = 16 };
 
 static rc_term list_of_inputs(rc_match *m, rc_spelled spelled)
 {
-    rc_term *items = rc_alloc_raw(m->arena, spelled.input_count, sizeof(rc_term));
+    rc_term *items, list = rc_new_list(m, RC_NO_DTYPE, spelled.input_count, &items);
     for (size_t i = 0; i < spelled.input_count; i++)
         items[i] = rc_term_of_value(m, spelled.inputs[i].value);
-    return rc_term_of_items(m, items, spelled.input_count);
+    return list;
 }
 
 static rc_term run_of(rc_match *m, const rc_site *site, rc_spelled spelled)
@@ -25,7 +26,7 @@ static rc_term run_of(rc_match *m, const rc_site *site, rc_spelled spelled)
 
 static bool is_empty(rc_match *m, rc_term term)
 {
-    return rc_term_truth(m, rc_compare(m, rc_size(m, term), RC_EQ, rc_int(m, 0))) == RC_TRUE;
+    return rc_compare_dims(m, rc_size_of(m, term), RC_EQ, rc_dim_of(0)) == RC_TRUE;
 }
 
 static bool has_later_outputs(const rc_node *node)
@@ -45,10 +46,23 @@ rc_term rc_implied_operand(rc_match *m, const rc_site *site, int operand)
     return named->implied ? rc_string(m, named->implied) : NULL;
 }
 
+/* Most nodes leave most operands out, and have no attribute to search for. */
+static inline bool is_plainly_absent(const rc_site *site, int operand)
+{
+    return !site->node->attribute_count &&
+           site->schema->operands[operand].spelling == RC_AS_ATTRIBUTE &&
+           site->op->schemas[site->op->schema_count - 1].operands[operand].spelling != RC_AS_INPUT;
+}
+
 rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand)
 {
     if (!site->node)
         return site->given[operand];
+    rc_value *input = rc_usual_input(site, operand);
+    if (input)
+        return rc_term_of_value(m, input);
+    if (is_plainly_absent(site, operand))
+        return NULL;
     rc_spelled spelled =
         rc_node_operand(site->node, operand < 2 ? operand ^ site->is_swapped : operand);
     if (site->op->operands[operand].is_variadic)
@@ -95,17 +109,19 @@ static rc_term normalize_axis(rc_match *m, const rc_site *site, const rc_operand
 static rc_term normalize_axes(rc_match *m, const rc_site *site, const rc_operand *operand,
                               rc_term term)
 {
-    const int64_t *numbers;
     int64_t number;
-    size_t count = 1;
-    if (rc_term_int(m, term, &number)) /* ONNX Runtime takes a scalar for a list of one */
-        numbers = &number;
-    else if (!rc_term_ints(m, term, &numbers, &count))
+    rc_term given = rc_term_contents(m, term);
+    /* ONNX Runtime takes a scalar for a list of one. */
+    given = rc_term_int(m, given, &number) ? rc_list(m, &given, 1) : rc_term_items(m, given);
+    if (given->kind != RC_TERM_LIST)
         return term;
-    rc_term *axes = RC_NEW_ARRAY(m->arena, rc_term, count);
-    for (size_t i = 0; i < count; i++)
-        axes[i] = normalize_axis(m, site, operand, rc_int(m, numbers[i]), count);
-    rc_term list = rc_term_of_items(m, axes, count);
+    size_t count = given->list.count;
+    rc_term *axes, list = rc_new_list(m, RC_NO_DTYPE, count, &axes);
+    for (size_t i = 0; i < count; i++) {
+        if (!rc_term_int(m, given->list.items[i], &number))
+            return term;
+        axes[i] = normalize_axis(m, site, operand, given->list.items[i], count);
+    }
     if (operand->empty_is_ambiguous && !count)
         return rc_unknown(m);
     return operand->is_unordered && count > 1 ? rc_fn_sort(m, list) : list;
@@ -188,7 +204,8 @@ rc_term rc_normalize_operand(rc_match *m, const rc_site *site, int operand, rc_t
     }
 }
 
-static rc_term read_operand(rc_match *m, const rc_site *site, int operand)
+/* Not inlined, so that the usual case of take_operand has no registers to save. */
+__attribute__((noinline)) static rc_term read_operand(rc_match *m, const rc_site *site, int operand)
 {
     rc_term given = rc_given_operand(m, site, operand);
     return rc_normalize_operand(m, site, operand,
@@ -201,18 +218,40 @@ rc_term rc_read_operand(rc_match *m, const rc_site *site, const char *name)
     return operand < 0 ? rc_none(m) : read_operand(m, site, operand);
 }
 
-static int mention(rc_site *site, const char *name)
+static inline void mention(rc_site *site, int slot)
 {
-    int operand = rc_op_operand(site->op, name);
-    if (operand >= 0)
-        site->mentioned |= (uint64_t)1 << operand;
-    return operand;
+    site->mentioned |= (uint64_t)1 << slot;
+}
+
+void rc_mention(rc_site *site, int slot)
+{
+    mention(site, slot);
+}
+
+static inline rc_term take_operand(rc_match *m, rc_site *site, int slot)
+{
+    mention(site, slot);
+    rc_value *input =
+        site->op->operands[slot].type == RC_OPERAND_TENSOR ? rc_usual_input(site, slot) : NULL;
+    return input ? rc_term_of_value(m, input) : read_operand(m, site, slot);
+}
+
+rc_term rc_operand_at(rc_match *m, rc_site *site, int slot)
+{
+    return take_operand(m, site, slot);
+}
+
+rc_term rc_bind_operand(rc_match *m, const char *name, rc_site *site, int slot)
+{
+    if (m->attempt->inquiry)
+        return rc_bind(m, name, rc_operand_at(m, site, slot));
+    return take_operand(m, site, slot);
 }
 
 rc_term rc_operand_of(rc_match *m, rc_site *site, const char *name)
 {
-    int operand = mention(site, name);
-    return operand < 0 ? rc_unknown(m) : read_operand(m, site, operand);
+    int operand = rc_op_operand(site->op, name);
+    return operand < 0 ? rc_unknown(m) : rc_operand_at(m, site, operand);
 }
 
 /* `none` matches an absent input even if that reads as a default, as a Conv's bias does. */
@@ -222,12 +261,15 @@ static bool is_absent_input(rc_match *m, const rc_site *site, int operand, rc_te
            !rc_given_operand(m, site, operand);
 }
 
-bool rc_operand_is(rc_match *m, rc_site *site, const char *name, rc_term wanted)
+bool rc_operand_is(rc_match *m, rc_site *site, int slot, rc_term wanted)
 {
-    int operand = mention(site, name);
-    bool matches = operand >= 0 && (is_absent_input(m, site, operand, wanted) ||
-                                    rc_input_is(m, site->node, read_operand(m, site, operand),
-                                                rc_normalize_operand(m, site, operand, wanted)));
+    mention(site, slot);
+    bool is_same_value = wanted->kind == RC_TERM_VALUE &&
+                         site->op->operands[slot].type == RC_OPERAND_TENSOR &&
+                         rc_usual_input(site, slot) == wanted->value;
+    bool matches = is_same_value || is_absent_input(m, site, slot, wanted) ||
+                   rc_input_is(m, site->node, read_operand(m, site, slot),
+                               rc_normalize_operand(m, site, slot, wanted));
     m->attempt->steps += matches;
     return matches;
 }
@@ -271,10 +313,9 @@ rc_term rc_others(rc_match *m, rc_site *site)
             site->schema->operands[i].attribute->count)
             term = rc_default_operand(m, site, i);
         if (term)
-            arguments[count++] =
-                (rc_argument){site->op->operands[i].name, rc_normalize_operand(m, site, i, term)};
+            arguments[count++] = (rc_argument){i, rc_normalize_operand(m, site, i, term)};
     }
     return RC_TERM(m, RC_TERM_BUNDLE,
                    .bundle = RC_COPY(m->arena, struct rc_bundle,
-                                     (&(struct rc_bundle){arguments, count, site}), 1));
+                                     (&(struct rc_bundle){arguments, count, site->op, site}), 1));
 }

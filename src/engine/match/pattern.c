@@ -45,7 +45,7 @@ bool rc_is_target(const rc_attempt *attempt, const rc_value *value)
     return false;
 }
 
-rc_term rc_root(rc_match *m, rc_site *site, int output)
+static rc_term add_root(rc_match *m, rc_site *site, int output)
 {
     rc_attempt *attempt = m->attempt;
     const rc_node *node = site->node;
@@ -69,11 +69,30 @@ rc_term rc_root(rc_match *m, rc_site *site, int output)
     return rc_term_of_value(m, value);
 }
 
+rc_term rc_root(rc_match *m, rc_site *site, int output)
+{
+    rc_term root = add_root(m, site, output);
+    if (!root)
+        rc_decline(m, "no other output is in use");
+    return root;
+}
+
+bool rc_take_root(rc_attempt *attempt)
+{
+    rc_site *root = attempt->root;
+    rc_value *value = root->node->output_count == 1 ? output_of(root->node, 0) : NULL;
+    if (!value)
+        return rc_root(&attempt->match, root, 0);
+    root->is_root = true;
+    attempt->targets.items[attempt->targets.count++] = value;
+    return true;
+}
+
 rc_term rc_listed_root(rc_match *m, rc_site *site, int output)
 {
     m->attempt->wants_list = true;
     site->goes_whole = output == 0;
-    return rc_root(m, site, output);
+    return add_root(m, site, output);
 }
 
 rc_term rc_roots(rc_match *m)
@@ -120,18 +139,47 @@ static rc_node *producer_of_all(rc_term list)
     return node;
 }
 
-rc_site *rc_producer(rc_match *m, rc_term term, int op, int output)
+static rc_node *producer_of(rc_term term, int output)
 {
+    if (output == RC_ALL_OUTPUTS)
+        return producer_of_all(term);
     const rc_value *value = graph_value(term);
-    rc_node *node = output == RC_ALL_OUTPUTS ? producer_of_all(term)
-                    : value                  ? value->producer
-                                             : NULL;
+    return value ? value->producer : NULL;
+}
+
+static inline rc_site *add_producer(rc_match *m, rc_node *node, const rc_value *value, int op,
+                                    int output)
+{
     if (!node || node->op != m->attempt->set->ops[op] || node->stays_on_host)
         return NULL;
     if (output != RC_ALL_OUTPUTS &&
         (output_of(node, output) != value || (output == 0 && !is_only_output_in_use(m, value))))
         return NULL;
     return add_site(m, node);
+}
+
+rc_site *rc_producer(rc_match *m, rc_term term, int op, int output)
+{
+    return add_producer(m, producer_of(term, output), graph_value(term), op, output);
+}
+
+rc_site *rc_producer_at(rc_match *m, rc_site *site, int slot, int op)
+{
+    const rc_value *input =
+        site->op->operands[slot].type == RC_OPERAND_TENSOR ? rc_usual_input(site, slot) : NULL;
+    if (!input)
+        return rc_producer(m, rc_operand_at(m, site, slot), op, 0);
+    site->mentioned |= (uint64_t)1 << slot;
+    return add_producer(m, input->producer, input, op, 0);
+}
+
+rc_site *rc_producer_among(rc_match *m, rc_term term, const int *ops, size_t count, int output)
+{
+    const rc_node *node = producer_of(term, output);
+    for (size_t i = 0; node && i < count; i++)
+        if (node->op == m->attempt->set->ops[ops[i]])
+            return rc_producer(m, term, ops[i], output);
+    return NULL;
 }
 
 static bool is_matched(const rc_attempt *attempt, const rc_node *node)
@@ -169,14 +217,16 @@ rc_site *rc_choose_user(rc_match *m, rc_term term, int op, bool may_be_matched)
 
     rc_node *candidates[MAX_CANDIDATES];
     size_t count = 0;
+    /* If the choice is settled, those after it do not matter. With only one, there is none. */
+    size_t settled = rc_next_choice(attempt);
+    size_t enough = settled < MAX_CANDIDATES - 1 ? settled + 2 : MAX_CANDIDATES;
     for (const rc_site *site = attempt->sites; may_be_matched && site && count < MAX_CANDIDATES;
          site = site->next)
         if (site->op == attempt->set->ops[op] && site->node->graph == attempt->graph &&
             reads(site->node, value))
             candidates[count++] = site->node;
     const rc_use *use = first_use_to_search(attempt, value);
-    for (size_t i = 0; i < value->use_count && i < MAX_USES_SEARCHED && count < MAX_CANDIDATES;
-         i++) {
+    for (size_t i = 0; i < value->use_count && i < MAX_USES_SEARCHED && count < enough; i++) {
         rc_node *node = use->node;
         if (node->op == attempt->set->ops[op] && node->graph == attempt->graph &&
             !node->stays_on_host && !is_matched(attempt, node))

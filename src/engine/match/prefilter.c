@@ -1,13 +1,12 @@
 /* Rejecting a rule without running it. A rule's outline lists the operators and numbers in its
- * pattern. Most attempts would fail on one of those, and the outline shows that at a twentieth of
- * the cost. In case of doubt, the rule is run. */
+ * pattern, and the dtypes, ranks and contents that its guards demand. Most attempts would fail on
+ * one of those, and the outline shows that at a fraction of the cost. In case of doubt, the rule is
+ * run. */
 #include <math.h>
 
 #include "engine/match/attempt.h"
 
 enum { MAX_INPUTS_SEARCHED = 8 };
-
-#define ALL_TRAITS UINT64_MAX
 
 /* Visits the direct children of an outline. */
 #define EACH_PART(part, outline)                                                     \
@@ -17,7 +16,7 @@ enum { MAX_INPUTS_SEARCHED = 8 };
 typedef enum reading { NO_NUMBER, ANY_NUMBER, THAT_NUMBER } reading;
 
 /* Numbers that match are equal as floats, unless a narrower dtype has rounded one of them. */
-static reading read_number(rc_arena *scratch, const rc_fact *fact, float *number)
+static inline reading read_number(rc_arena *scratch, const rc_fact *fact, float *number)
 {
     if (fact->tensor ? fact->tensor->count != 1 : fact->rank != 0 || !fact->elements)
         return NO_NUMBER;
@@ -32,20 +31,43 @@ static reading read_number(rc_arena *scratch, const rc_fact *fact, float *number
     return THAT_NUMBER;
 }
 
+static uint32_t bit_of_rank(int rank)
+{
+    return rank < 0 ? 0 : (uint32_t)1 << (rank < RC_LARGE_RANK ? rank : RC_LARGE_RANK);
+}
+
+static inline bool meets_demands(const rc_outline *outline, const rc_fact *fact)
+{
+    return (!outline->has_contents || fact->tensor || fact->elements) &&
+           (!outline->dtypes || rc_dtype_in(fact->dtype, outline->dtypes)) &&
+           (!outline->ranks || bit_of_rank(fact->rank) & outline->ranks);
+}
+
 static bool node_fits(rc_arena *scratch, const rc_rule_set *set, const rc_outline *outline,
                       const rc_node *node);
+static bool fits_leaf_or_choice(rc_arena *scratch, const rc_rule_set *set,
+                                const rc_outline *outline, const rc_value *value);
 
-static bool value_fits(rc_arena *scratch, const rc_rule_set *set, const rc_outline *outline,
-                       const rc_value *value)
+static inline bool value_fits(rc_arena *scratch, const rc_rule_set *set, const rc_outline *outline,
+                              const rc_value *value)
+{
+    if (outline->op < 0)
+        return meets_demands(outline, &value->fact) &&
+               (outline->op == RC_ANY || fits_leaf_or_choice(scratch, set, outline, value));
+    return value->producer && value->producer->op == set->ops[outline->op] &&
+           meets_demands(outline, &value->fact) &&
+           (outline->size == 1 || node_fits(scratch, set, outline, value->producer));
+}
+
+/* For a number, or for alternatives. */
+static bool fits_leaf_or_choice(rc_arena *scratch, const rc_rule_set *set,
+                                const rc_outline *outline, const rc_value *value)
 {
     if (outline->op == RC_NUMBER) {
         float number;
         reading found = read_number(scratch, &value->fact, &number);
         return found == ANY_NUMBER || (found == THAT_NUMBER && number == (float)outline->number);
     }
-    if (outline->op != RC_ONE_OF)
-        return value->producer && value->producer->op == set->ops[outline->op] &&
-               node_fits(scratch, set, outline, value->producer);
     EACH_PART (part, outline)
         if (value_fits(scratch, set, part, value))
             return true;
@@ -77,6 +99,14 @@ bool rc_fits_outline(rc_arena *scratch, const rc_rule_entry *rule, const rc_node
     return false;
 }
 
+/* ---- Traits ---- */
+
+/* In rc_traits.facts, the ranks have the low half. Rare dtypes share a bit. */
+enum { FIRST_DTYPE_BIT = 32, RARE_DTYPE = 29, CONTENTS_BIT = 62 };
+
+/* Every node has it, in each word, so that it fits a rule that asks for nothing. */
+#define COMMON_TRAIT ((uint64_t)1 << 63)
+
 static uint64_t trait_of_op(const rc_op *op)
 {
     return (uint64_t)1 << op->id % 64;
@@ -89,39 +119,77 @@ static uint64_t trait_of_number(float number)
     return (uint64_t)1 << (rc_hash_word(0, bits) >> 58);
 }
 
-uint64_t rc_node_traits(rc_arena *scratch, const rc_node *node)
+static uint64_t trait_of_dtype(rc_dtype dtype)
+{
+    return (uint64_t)1 << (FIRST_DTYPE_BIT + ((unsigned)dtype < RARE_DTYPE ? dtype : RARE_DTYPE));
+}
+
+rc_traits rc_node_traits(rc_arena *scratch, const rc_node *node)
 {
     if (node->input_count > MAX_INPUTS_SEARCHED)
-        return ALL_TRAITS;
-    uint64_t traits = 0;
+        return RC_ALL_TRAITS;
+    rc_traits traits = {COMMON_TRAIT, COMMON_TRAIT};
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *value = node->inputs[i].value;
+        if (!value)
+            continue;
+        const rc_fact *fact = &value->fact;
+        traits.facts |= bit_of_rank(fact->rank) | trait_of_dtype(fact->dtype);
+        if (value->producer && value->producer->op)
+            traits.makers |= trait_of_op(value->producer->op);
+        if (!fact->tensor && !fact->elements)
+            continue;
+        traits.facts |= (uint64_t)1 << CONTENTS_BIT;
         float number;
-        reading found = value ? read_number(scratch, &value->fact, &number) : NO_NUMBER;
+        reading found = read_number(scratch, fact, &number);
         if (found != NO_NUMBER)
-            traits |= found == ANY_NUMBER ? ALL_TRAITS : trait_of_number(number);
-        if (value && value->producer && value->producer->op)
-            traits |= trait_of_op(value->producer->op);
+            traits.makers |= found == ANY_NUMBER ? UINT64_MAX : trait_of_number(number);
     }
     return traits;
 }
 
-static uint64_t traits_of_part(const rc_rule_set *set, const rc_outline *outline)
+static uint64_t makers_of(const rc_rule_set *set, const rc_outline *outline)
 {
+    if (outline->op == RC_ANY)
+        return UINT64_MAX;
     if (outline->op == RC_NUMBER)
         return trait_of_number((float)outline->number);
     if (outline->op != RC_ONE_OF)
         return trait_of_op(set->ops[outline->op]);
-    uint64_t traits = 0;
+    uint64_t makers = 0;
     EACH_PART (part, outline)
-        traits |= traits_of_part(set, part);
-    return traits;
+        makers |= makers_of(set, part);
+    return makers;
 }
 
-uint64_t rc_rule_traits(const rc_rule_entry *rule)
+/* One bit in common is enough for a word, so it can stand for only one demand. */
+static uint64_t facts_of(const rc_outline *outline)
+{
+    if (outline->ranks)
+        return outline->ranks;
+    uint64_t facts = 0;
+    for (uint64_t dtypes = outline->dtypes; dtypes; dtypes &= dtypes - 1)
+        facts |= trait_of_dtype((rc_dtype)__builtin_ctzll(dtypes));
+    return facts ? facts : outline->has_contents ? (uint64_t)1 << CONTENTS_BIT : UINT64_MAX;
+}
+
+rc_traits rc_rule_traits(const rc_rule_entry *rule)
 {
     const rc_outline *outline = rule->rule->outline;
-    if (!outline || outline->op == RC_ONE_OF)
-        return 0;
-    return traits_of_part(rule->set, outline + 1);
+    rc_traits traits = RC_ALL_TRAITS;
+    if (!outline)
+        return traits;
+    if (outline->op == RC_ONE_OF) {
+        traits.makers = 0;
+        EACH_PART (root, outline)
+            traits.makers |= root->size > 1 ? makers_of(rule->set, root + 1) : UINT64_MAX;
+        return traits;
+    }
+    EACH_PART (part, outline) {
+        if (traits.makers == UINT64_MAX)
+            traits.makers = makers_of(rule->set, part);
+        if (traits.facts == UINT64_MAX)
+            traits.facts = facts_of(part);
+    }
+    return traits;
 }

@@ -2,6 +2,8 @@
 #include "engine/match/attempt.h"
 #include "model/ops/equal.h"
 
+#define TOO_MUCH_GROWTH "its constants would pass the growth limit"
+
 static bool check_type(const rc_replacement *r, const rc_fact *before, const rc_fact *after)
 {
     rc_match *m = r->m;
@@ -59,8 +61,6 @@ static bool find_results(rc_replacement *r, rc_term result)
 {
     rc_match *m = r->m;
     size_t length = 1;
-    if (result->kind == RC_TERM_UNKNOWN)
-        return false;
     if (r->attempt->wants_list && (!rc_length(m, result, &length) || length != r->count))
         return rc_refuse(m, "the result is not a list of %zu values", r->count);
     for (size_t i = 0; i < r->count; i++) {
@@ -171,20 +171,20 @@ static bool has_outside_user(const rc_attempt *attempt, const rc_node *node)
     return false;
 }
 
-static bool is_wholly_replaced(const rc_replacement *r, const rc_node *node)
+static bool is_wholly_replaced(const rc_attempt *attempt, const rc_node *node)
 {
     for (size_t i = 0; i < node->output_count; i++)
-        if (rc_value_is_used(node->outputs[i]) && !rc_is_target(r->attempt, node->outputs[i]))
+        if (rc_value_is_used(node->outputs[i]) && !rc_is_target(attempt, node->outputs[i]))
             return false;
     return true;
 }
 
-static bool covers_roots(const rc_replacement *r)
+static bool covers_roots(rc_attempt *attempt)
 {
-    for (const rc_site *site = r->attempt->sites; site; site = site->next) {
-        if (site->goes_whole && !is_wholly_replaced(r, site->node)) {
-            r->attempt->rewriter->matcher->should_retry = true;
-            return rc_refuse(r->m, "another output of the %s is in use", site->op->name);
+    for (const rc_site *site = attempt->sites; site; site = site->next) {
+        if (site->goes_whole && !is_wholly_replaced(attempt, site->node)) {
+            attempt->rewriter->matcher->should_retry = true;
+            return rc_refuse(&attempt->match, "another output of the %s is in use", site->op->name);
         }
     }
     return true;
@@ -197,7 +197,7 @@ static bool can_move_subgraphs(const rc_replacement *r)
     for (size_t i = 0; i < r->survey.nodes.count; i++) {
         RC_EACH_SUBGRAPH (graph, r->survey.nodes.items[i]) {
             bool can_move = r->roots.count == 1 && graph->owner == r->roots.items[0] &&
-                            is_wholly_replaced(r, graph->owner);
+                            is_wholly_replaced(r->attempt, graph->owner);
             for (size_t k = 0; k < moved.count; k++)
                 can_move &= moved.items[k] != graph;
             if (!can_move)
@@ -222,28 +222,77 @@ static bool undoes_nothing(const rc_replacement *r)
     return true;
 }
 
-static bool is_profitable(const rc_replacement *r)
+static bool is_some_root(const rc_attempt *attempt, const rc_node *node)
 {
-    rc_attempt *attempt = r->attempt;
-    for (size_t i = 0; i < r->survey.leaves.count; i++)
-        mark_survivor(attempt, r->survey.leaves.items[i]);
-    bool needs_profit = r->survey.nodes.count && !(attempt->rule->rule->flags & RC_RULE_SHARED);
+    for (const rc_site *site = attempt->sites; site; site = site->next)
+        if (site->node == node && site->is_root)
+            return true;
+    return false;
+}
+
+/* Marks the matched nodes that have other users. With `needs_profit`, there may be none, apart from
+ * those that are marked already. */
+static bool others_disappear(rc_attempt *attempt, bool needs_profit)
+{
     for (rc_site *site = attempt->sites; site; site = site->next) {
         if (site->is_root || site->survives || rc_node_is(site->node, RC_OP_Constant) ||
-            is_root(r, site->node))
+            is_some_root(attempt, site->node))
             continue;
         /* The outer node's work would be repeated inside a subgraph, such as a loop's body. */
         if (needs_profit && site->node->graph != attempt->graph)
-            return rc_refuse(r->m, "the %s is in an outer graph", site->op->name);
+            return rc_refuse(&attempt->match, "the %s is in an outer graph", site->op->name);
         if (!has_outside_user(attempt, site->node))
             continue;
         site->survives = true;
         if (needs_profit) {
             attempt->rewriter->matcher->should_retry = true;
-            return rc_refuse(r->m, "the %s has another user, so it would stay", site->op->name);
+            return rc_refuse(&attempt->match, "the %s has another user, so it would stay",
+                             site->op->name);
         }
     }
     return true;
+}
+
+static bool is_profitable(const rc_replacement *r)
+{
+    rc_attempt *attempt = r->attempt;
+    for (size_t i = 0; i < r->survey.leaves.count; i++)
+        mark_survivor(attempt, r->survey.leaves.items[i]);
+    return others_disappear(attempt, r->survey.nodes.count &&
+                                         !(attempt->rule->rule->flags & RC_RULE_SHARED));
+}
+
+/* Marks what the graph values in the term would keep. False if it has a draft, which hides some. */
+static bool mark_survivors(const rc_attempt *attempt, rc_term term)
+{
+    bool is_clear = term->kind != RC_TERM_VALUE || !rc_as_draft(term->value);
+    if (term->kind == RC_TERM_VALUE && is_clear)
+        mark_survivor(attempt, term->value);
+    for (size_t i = 0; term->kind == RC_TERM_LIST && i < term->list.count; i++)
+        is_clear &= mark_survivors(attempt, term->list.items[i]);
+    for (size_t i = 0; term->kind == RC_TERM_BUNDLE && i < term->bundle->count; i++)
+        is_clear &= mark_survivors(attempt, term->bundle->arguments[i].term);
+    return is_clear;
+}
+
+bool rc_may_pay(rc_match *m, const rc_term *terms, size_t count)
+{
+    rc_attempt *attempt = m->attempt;
+    /* Whoever is looking for faults in the rule should hear of those in its result first. */
+    if (attempt->inquiry || attempt->rewriter->settings.strict)
+        return true;
+    const rc_site *shared = attempt->sites;
+    while (shared && (shared->is_root || !has_outside_user(attempt, shared->node)))
+        shared = shared->next;
+    if (!shared)
+        return true;
+    bool is_clear = true;
+    for (size_t i = 0; i < count; i++)
+        is_clear &= mark_survivors(attempt, terms[i]);
+    bool may_pay = !is_clear || others_disappear(attempt, true);
+    for (rc_site *site = attempt->sites; site; site = site->next)
+        site->survives = false;
+    return may_pay || rc_decline_result(m);
 }
 
 static bool runtime_runs_match(const rc_attempt *attempt)
@@ -278,6 +327,26 @@ static bool is_leaf(const rc_replacement *r, const rc_value *value)
     return false;
 }
 
+bool rc_may_afford(rc_match *m, const rc_node *draft)
+{
+    const rc_attempt *attempt = m->attempt;
+    if (!attempt->is_drafting || rc_stages[attempt->rule->stage].is_binding)
+        return true;
+    int64_t largest = 0, credit = 0;
+    for (size_t i = 0; i < draft->input_count; i++) {
+        rc_value *input = draft->inputs[i].value;
+        int64_t cost =
+            rc_as_draft(input) && !input->producer ? rc_constant_cost(input->fact.tensor) : 0;
+        largest = cost > largest ? cost : largest;
+    }
+    if (rc_can_grow(attempt->rewriter, largest, 0))
+        return true;
+    for (const rc_site *site = attempt->sites; site; site = site->next)
+        for (size_t i = 0; i < site->node->input_count; i++)
+            credit += rc_input_credit(&site->node->inputs[i]);
+    return rc_can_grow(attempt->rewriter, largest, credit) || rc_refuse(m, TOO_MUCH_GROWTH);
+}
+
 static bool fits_growth_limit(const rc_replacement *r)
 {
     /* What a toolchain needs is not optional, and a shared weight grows until all users agree. */
@@ -296,40 +365,51 @@ static bool fits_growth_limit(const rc_replacement *r)
             if (!is_leaf(r, node->inputs[i].value))
                 credit += rc_input_credit(&node->inputs[i]);
     }
-    return rc_can_grow(r->attempt->rewriter, cost, credit) ||
-           rc_refuse(r->m, "its constants would pass the growth limit");
+    return rc_can_grow(r->attempt->rewriter, cost, credit) || rc_refuse(r->m, TOO_MUCH_GROWTH);
 }
 
-static bool yields_to_earlier_root(const rc_replacement *r)
+static bool yields_to_earlier_root(const rc_attempt *attempt)
 {
-    rc_matcher *matcher = r->attempt->rewriter->matcher;
-    const rc_node *first = r->attempt->root->node, *earliest = first;
-    for (size_t i = 0; matcher->prefers_order && i < r->roots.count; i++)
-        if (r->roots.items[i]->op == first->op && r->roots.items[i]->order < earliest->order)
-            earliest = matcher->earliest_root = r->roots.items[i];
+    rc_matcher *matcher = attempt->rewriter->matcher;
+    const rc_node *first = attempt->root->node, *earliest = first;
+    for (const rc_site *site = attempt->sites; matcher->prefers_order && site; site = site->next)
+        if (site->is_root && site->op == first->op && site->node->order < earliest->order)
+            earliest = matcher->earliest_root = site->node;
     return earliest != first;
+}
+
+bool rc_may_replace(rc_match *m)
+{
+    m->attempt->is_drafting = true;
+    return covers_roots(m->attempt) || rc_decline_result(m);
 }
 
 bool rc_replace(rc_match *m, rc_term result)
 {
     rc_attempt *attempt = m->attempt;
-    rc_replacement r = {.m = m,
-                        .attempt = attempt,
-                        .targets = attempt->targets.items,
-                        .results = RC_NEW_ARRAY(m->arena, rc_value *, attempt->targets.count),
-                        .count = attempt->targets.count};
+    if (result->kind == RC_TERM_UNKNOWN)
+        return rc_decline_result(m);
+    attempt->refusal = NULL; /* the refused node is not part of the result */
+    rc_node *roots[RC_FEW], *nodes[RC_FEW];
+    rc_value *leaves[RC_FEW];
+    rc_draft_value *constants[RC_FEW];
+    rc_replacement r = {
+        .m = m,
+        .attempt = attempt,
+        .targets = attempt->targets.items,
+        .results = RC_NEW_ARRAY(m->arena, rc_value *, attempt->targets.count),
+        .count = attempt->targets.count,
+        .roots = {roots, 0, RC_FEW},
+        .survey = {{nodes, 0, RC_FEW}, {constants, 0, RC_FEW}, {leaves, 0, RC_FEW}}};
     for (const rc_site *site = attempt->sites; site; site = site->next)
         if (site->is_root && !is_root(&r, site->node))
             RC_PUSH(m->arena, &r.roots, site->node);
-    if (result->kind != RC_TERM_UNKNOWN)
-        attempt->refusal = NULL; /* the refused node is not part of the result */
 
-    if (!find_results(&r, result) || !covers_roots(&r) || !keeps_sizes_and_indices(&r) ||
-        !is_acyclic(&r) || !changes_something(&r) || !is_profitable(&r) ||
-        !can_move_subgraphs(&r) || !undoes_nothing(&r) || !suits_the_runtime(&r) ||
-        !fits_growth_limit(&r))
+    if (!find_results(&r, result) || !keeps_sizes_and_indices(&r) || !is_acyclic(&r) ||
+        !changes_something(&r) || !is_profitable(&r) || !can_move_subgraphs(&r) ||
+        !undoes_nothing(&r) || !suits_the_runtime(&r) || !fits_growth_limit(&r))
         return rc_decline_result(m);
-    if (yields_to_earlier_root(&r))
+    if (attempt->wants_list && yields_to_earlier_root(attempt))
         return true;
     if (!rc_settle_constants(m, &r.survey))
         return rc_decline_result(m);

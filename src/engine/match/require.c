@@ -65,11 +65,11 @@ static void add_missing_fact(rc_match *m, const rc_node *node, rc_text *text)
     }
 }
 
-bool rc_unmet(rc_match *m, rc_term condition, const char *clause, rc_term message, const char *file,
-              int line)
+bool rc_unmet(rc_match *m, rc_truth condition, const char *clause, rc_term message,
+              const char *file, int line)
 {
     rc_text text = {.arena = m->arena};
-    bool is_limit = rc_term_truth(m, condition) == RC_FALSE && message->kind == RC_TERM_STRING;
+    bool is_limit = condition == RC_FALSE && message->kind == RC_TERM_STRING;
     if (is_limit) {
         rc_text_add(&text, message->string);
     } else {

@@ -28,7 +28,7 @@ static bool keeps_default(const speller *speller, const rc_form *form)
 
 static bool has_negative(rc_match *m, rc_term term)
 {
-    return rc_term_truth(m, rc_fn_any(m, rc_compare_each(m, term, RC_LT, rc_int(m, 0)))) == RC_TRUE;
+    return rc_any(m, rc_compare_each(m, term, RC_LT, rc_int(m, 0))) == RC_TRUE;
 }
 
 /* What to write for an operand that a rule leaves out, in a version that requires it. */
@@ -120,18 +120,20 @@ static bool admit_value(speller *speller, int operand, const rc_value *value)
 static rc_dtype constant_dtype(const speller *speller, int operand, rc_term term)
 {
     const rc_form *form = &speller->site->schema->operands[operand];
-    rc_dtype natural = rc_term_natural_dtype(speller->m, term);
     rc_dtype decided = speller->dtypes[form->type_variable];
+    rc_dtype_set allowed = speller->site->schema->dtypes[form->type_variable];
+    if (!form->is_mixed && speller->is_decided[form->type_variable])
+        return decided;
+    if (!form->is_mixed && allowed == (rc_dtype_set)1 << RC_I64)
+        return RC_I64;
+    rc_dtype natural = rc_term_natural_dtype(speller->m, term);
     /* A declared operator's inputs may differ in dtype. A bare number takes the first one's. */
     if (form->is_mixed)
         return term->dtype || !decided || decided == RC_BOOL || term->kind == RC_TERM_BOOL ||
                        (rc_dtype_is_float(natural) && !rc_dtype_is_float(decided))
                    ? natural
                    : decided;
-    if (speller->is_decided[form->type_variable])
-        return decided;
 
-    rc_dtype_set allowed = speller->site->schema->dtypes[form->type_variable];
     const rc_dtype preferred[] = {natural, RC_F32, RC_I64};
     for (size_t i = 0; i < RC_COUNT(preferred); i++)
         if (preferred[i] && rc_dtype_in(preferred[i], allowed))
@@ -151,8 +153,8 @@ static rc_value *cast_like_first_input(const speller *speller, rc_term term)
         return NULL;
     if (opset < cast->schemas->since)
         m->attempt->build_opset = cast->schemas->since;
-    rc_argument arguments[] = {{"input", rc_fn_cast(m, term, rc_element_type(m, RC_F32))},
-                               {"target_type", speller->site->given[0]}};
+    rc_argument arguments[] = {{0, rc_fn_cast(m, term, rc_element_type(m, RC_F32))},
+                               {1, speller->site->given[0]}};
     rc_term result = rc_build_op(m, cast, 0, arguments, RC_COUNT(arguments));
     m->attempt->build_opset = opset;
     return result->kind == RC_TERM_VALUE ? result->value : NULL;
@@ -183,6 +185,11 @@ static bool spell_numbers(rc_match *m, rc_attribute *attribute, rc_term term)
     bool is_float = rc_item_type_of(attribute) == RC_ATTRIBUTE_FLOAT;
     if (term->kind == RC_TERM_DTYPE)
         term = rc_int(m, term->element_type);
+    if (attribute->type == RC_ATTRIBUTE_INT && term->kind == RC_TERM_INT) {
+        attribute->count = 1;
+        attribute->ints = &term->integer.constant;
+        return rc_dim_is_constant(term->integer);
+    }
     const rc_tensor *tensor = rc_term_to_tensor(m, term, is_float ? RC_F32 : RC_I64);
     if (!tensor || tensor->rank != (attribute->type > RC_ATTRIBUTE_GRAPH) ||
         tensor->count > UINT32_MAX)
@@ -296,7 +303,8 @@ static bool admits_output_dtype(const speller *speller, int operand, rc_term ter
 bool rc_spell_operands(rc_match *m, const rc_site *site, rc_node *node)
 {
     speller speller = {.m = m, .site = site, .node = node};
-    input_terms inputs = {0};
+    input_term room[RC_FEW];
+    input_terms inputs = {room, 0, RC_FEW};
     node->attributes = rc_alloc_raw(m->arena, site->op->operand_count, sizeof(rc_attribute));
     for (int i = 0; i < site->op->operand_count; i++) {
         rc_term term;

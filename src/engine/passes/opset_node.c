@@ -69,8 +69,9 @@ static bool respell(rc_match *m, rc_site *root)
 {
     const rc_node *node = root->node;
     rc_root(m, root, RC_ALL_OUTPUTS);
-    rc_argument arguments[] = {{NULL, rc_others(m, root)},
-                               {"num_outputs", rc_int(m, node->output_count)}};
+    rc_argument arguments[] = {
+        {RC_OTHERS, rc_others(m, root)},
+        {rc_op_operand(root->op, "num_outputs"), rc_int(m, node->output_count)}};
     rc_term outputs =
         rc_build_op(m, root->op, RC_ALL_OUTPUTS, arguments, root->op->id == RC_OP_Split ? 2 : 1);
     /* Which outputs a node has can be part of its meaning. */
@@ -110,8 +111,8 @@ static const char *convert_by(rc_rewriter *rewriter, rc_node *node,
 static const char *convert_by_function(rc_rewriter *rewriter, rc_node *node,
                                        bool apply(rc_match *, rc_site *), const rc_rule_set *set)
 {
-    const rc_rule_entry *entry =
-        &(rc_rule_entry){.rule = &(rc_rule){.apply = apply, .file = "built in"}, .set = set};
+    const rc_rule_entry *entry = &(rc_rule_entry){
+        .rule = &(rc_rule){.apply = apply, .flags = RC_RULE_ROOTS, .file = "built in"}, .set = set};
     return convert_by(rewriter, node, &entry, 1);
 }
 

@@ -61,18 +61,34 @@ static const rc_pointwise maximum = {compute, 2, &rc_map_max, .dims = rc_dim_max
 static const rc_pointwise minimum = {compute, 2, &rc_map_min, .dims = rc_dim_min};
 static const rc_pointwise negation = {compute, 1, &rc_map_neg, .dims = negate_dim};
 
+static inline rc_term apply_to_pair(rc_match *m, const rc_pointwise *operation, rc_term a,
+                                    rc_term b)
+{
+    if (a->kind == RC_TERM_INT && b->kind == RC_TERM_INT)
+        return rc_term_of_dim(m, operation->dims(m->symbols, a->integer, b->integer));
+    return rc_apply(m, operation, (rc_term[]){a, b});
+}
+
 #define BINARY_FUNCTION(name, operation)                     \
-    rc_term name(rc_match *m, rc_term a, rc_term b)          \
+    rc_term rc_##name(rc_match *m, rc_term a, rc_term b)     \
     {                                                        \
-        return rc_apply(m, &(operation), (rc_term[]){a, b}); \
+        return apply_to_pair(m, &(operation), a, b);         \
+    }                                                        \
+    rc_dim rc_##name##_dims(rc_match *m, rc_dim a, rc_dim b) \
+    {                                                        \
+        return (operation).dims(m->symbols, a, b);           \
     }
 
-BINARY_FUNCTION(rc_add, sum)
-BINARY_FUNCTION(rc_sub, difference)
-BINARY_FUNCTION(rc_mul, product)
-BINARY_FUNCTION(rc_div, quotient)
-BINARY_FUNCTION(rc_mod, modulus)
-BINARY_FUNCTION(rc_fn_floordiv, floor_quotient)
+BINARY_FUNCTION(add, sum)
+BINARY_FUNCTION(sub, difference)
+BINARY_FUNCTION(mul, product)
+BINARY_FUNCTION(div, quotient)
+BINARY_FUNCTION(mod, modulus)
+
+rc_term rc_fn_floordiv(rc_match *m, rc_term a, rc_term b)
+{
+    return apply_to_pair(m, &floor_quotient, a, b);
+}
 
 rc_term rc_neg(rc_match *m, rc_term a)
 {
@@ -108,12 +124,26 @@ rc_term rc_fn_align(rc_match *m, rc_term a, rc_term step)
     return rc_mul(m, rc_fn_floordiv(m, last, step), step);
 }
 
+/* Adds in the same order as reduce_reals would. False if the total is not finite, and then it is
+ * left for that to find out why. */
+static bool add_block(const double *block, int64_t count, bool is_first, double *total)
+{
+    double next = is_first ? block[0] : *total + block[0];
+    for (int64_t i = 1; i < count; i++)
+        next += block[i];
+    if (isfinite(next))
+        *total = next;
+    return isfinite(next);
+}
+
 static rc_term reduce_reals(rc_match *m, const rc_pointwise *operation, const rc_tensor *tensor)
 {
     double block[RC_STREAM_BLOCK], total = 0;
     for (int64_t first = 0; first < tensor->count; first += RC_STREAM_BLOCK) {
         int64_t count = MIN(tensor->count - first, RC_STREAM_BLOCK);
         rc_tensor_read_reals(m->arena, tensor, first, count, block);
+        if (operation == &sum && add_block(block, count, first == 0, &total))
+            continue;
         for (int64_t i = 0; i < count; i++) {
             double next = first + i ? real_result(operation, total, block[i]) : block[i];
             if (is_overflow(next, total, block[i]))
@@ -176,7 +206,7 @@ static rc_term extreme(rc_match *m, const rc_pointwise *operation, rc_term a, rc
 {
     if (b->kind == RC_TERM_NONE)
         return rc_reduce(m, operation, a, rc_unknown(m));
-    return rc_apply(m, operation, (rc_term[]){a, b});
+    return apply_to_pair(m, operation, a, b);
 }
 
 rc_term rc_fn_max(rc_match *m, rc_term a, rc_term b)

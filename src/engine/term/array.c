@@ -1,13 +1,6 @@
 /* Reading the contents of terms, and moving between nested lists and the flat view. */
 #include "engine/term/array.h"
 
-rc_dim rc_scalar_dim(rc_term scalar)
-{
-    if (scalar->kind == RC_TERM_BOOL)
-        return rc_dim_of(scalar->truth);
-    return scalar->kind == RC_TERM_INT ? scalar->integer : RC_DIM_UNKNOWN;
-}
-
 bool rc_scalar_real(rc_term scalar, double *number)
 {
     rc_dim dim = rc_scalar_dim(scalar);
@@ -179,10 +172,15 @@ rc_term rc_array_term(rc_match *m, const rc_array *array)
     return array->rank ? nest(m, array, 0, 0, array->count) : array->items[0];
 }
 
-rc_term rc_term_contents(rc_match *m, rc_term term)
+rc_term rc_read_contents(rc_match *m, rc_term term)
 {
-    if (term->kind != RC_TERM_VALUE && term->kind != RC_TERM_TENSOR)
-        return term;
+    const rc_fact *fact = term->kind == RC_TERM_VALUE ? &term->value->fact : NULL;
+    if (fact && fact->elements && fact->rank == 0)
+        return rc_typed_int(m, fact->dtype, fact->elements[0]);
+    if (fact && fact->elements && fact->rank == 1)
+        return rc_typed_dims(m, fact->dtype, fact->elements, (size_t)fact->dims[0].constant);
+    if (fact && !fact->elements && !fact->tensor)
+        return rc_unknown(m);
     const rc_tensor *tensor = term->kind == RC_TERM_VALUE ? term->value->fact.tensor : term->tensor;
     if (tensor && (tensor->rank > 1 || !has_items(tensor)))
         return term->kind == RC_TERM_TENSOR ? term : rc_term_of_tensor(m, tensor);
@@ -200,13 +198,6 @@ rc_truth rc_term_truth(rc_match *m, rc_term term)
     return rc_truth_not(rc_dim_equal(m->symbols, rc_scalar_dim(term), rc_dim_of(0)));
 }
 
-bool rc_term_int(rc_match *m, rc_term term, int64_t *number)
-{
-    rc_dim dim = rc_scalar_dim(rc_term_contents(m, term));
-    *number = dim.constant;
-    return rc_dim_is_constant(dim);
-}
-
 bool rc_term_real(rc_match *m, rc_term term, double *number)
 {
     return rc_scalar_real(rc_term_contents(m, term), number);
@@ -217,7 +208,7 @@ bool rc_term_ints(rc_match *m, rc_term term, const int64_t **numbers, size_t *co
     rc_term list = rc_term_items(m, term);
     if (list->kind != RC_TERM_LIST)
         return false;
-    int64_t *found = RC_NEW_ARRAY(m->arena, int64_t, list->list.count + 1);
+    int64_t *found = rc_alloc_raw(m->arena, list->list.count, sizeof *found);
     for (size_t i = 0; i < list->list.count; i++)
         if (!rc_term_int(m, list->list.items[i], &found[i]))
             return false;

@@ -1,4 +1,4 @@
-/* Numbers, nested lists and tensors under one flat view. Private to term/.
+/* Numbers, nested lists and tensors under one flat view. Private to the engine.
  *
  * To add a function to the language, list it in rulec_functions.def and define rc_fn_NAME: with an
  * rc_pointwise if it goes element by element, on an rc_array otherwise, or from other functions. */
@@ -30,15 +30,47 @@ static inline bool rc_term_is_scalar(rc_term term)
            term->kind != RC_TERM_VALUE;
 }
 
+/* A list whose items the caller fills in, through `*items`. */
+static inline rc_term rc_new_list(rc_match *m, rc_dtype dtype, size_t count, rc_term **items)
+{
+    struct rc_term_data *list = rc_term_alloc(m, RC_TERM_LIST, dtype);
+    list->list.items = *items = rc_alloc_raw(m->arena, count, sizeof(rc_term));
+    list->list.count = count;
+    return list;
+}
+
+static inline bool rc_is_int_list(rc_term term)
+{
+    for (size_t i = 0; term->kind == RC_TERM_LIST && i < term->list.count; i++)
+        if (term->list.items[i]->kind != RC_TERM_INT)
+            return false;
+    return term->kind == RC_TERM_LIST;
+}
+
+/* The fact of a graph value whose rank is known. NULL for any other term. */
+static inline const rc_fact *rc_ranked_fact(rc_term term)
+{
+    bool is_ranked = term->kind == RC_TERM_VALUE && term->value->fact.rank != RC_NO_RANK;
+    return is_ranked ? &term->value->fact : NULL;
+}
+
+/* Whether the term is a constant int below `length`, counting from the end if it is negative. */
+static inline bool rc_is_position(rc_term index, size_t length, size_t *position)
+{
+    if (index->kind != RC_TERM_INT || !rc_dim_is_constant(index->integer))
+        return false;
+    *position = (size_t)index->integer.constant + (index->integer.constant < 0 ? length : 0);
+    return *position < length;
+}
+
 /* An int or a real that was read from a tensor of that dtype. */
 rc_term rc_typed_int(rc_match *m, rc_dtype dtype, rc_dim number);
 rc_term rc_typed_real(rc_match *m, rc_dtype dtype, double number);
 rc_term rc_typed_list(rc_match *m, rc_dtype dtype, const rc_term *items, size_t count);
+rc_term rc_typed_dims(rc_match *m, rc_dtype dtype, const rc_dim *dims, size_t count);
 /* Unknown if the tensor is NULL. */
 rc_term rc_typed_tensor(rc_match *m, rc_dtype dtype, const rc_tensor *tensor);
 
-/* A scalar as an integer; unknown unless it is an int or a bool. */
-rc_dim rc_scalar_dim(rc_term scalar);
 /* False unless the scalar is a constant number. */
 bool rc_scalar_real(rc_term scalar, double *number);
 
@@ -50,8 +82,14 @@ rc_term rc_array_term(rc_match *m, const rc_array *array);
 const rc_tensor *rc_array_tensor(rc_match *m, const rc_array *array);
 /* Joins arrays as tensors, in the dtype that they share or else in i64 or f64. */
 rc_term rc_concat_tensors(rc_match *m, const rc_array *parts, size_t count, int axis);
-/* The items along the first axis, as a list, or else unknown. A list comes back as it is. */
-rc_term rc_term_items(rc_match *m, rc_term term);
+/* rc_term_items, for a term that is not a list. */
+rc_term rc_read_rows(rc_match *m, rc_term term);
+
+/* The items along the first axis, as a list, or else unknown. */
+static inline rc_term rc_term_items(rc_match *m, rc_term term)
+{
+    return term->kind == RC_TERM_LIST ? term : rc_read_rows(m, term);
+}
 
 /* An index or an axis, where a negative one counts from the end. False unless it is in range. */
 bool rc_read_index(rc_match *m, rc_term term, int64_t length, int64_t *index);
@@ -78,22 +116,5 @@ rc_term rc_reduce_along(rc_match *m, const rc_pointwise *operation, rc_term a, r
 /* Whether `test` is true of some element of the tensor, read as f64. `parameter` is its alpha. */
 bool rc_tensor_flags(rc_match *m, const rc_tensor *tensor, const rc_elementwise *test,
                      double parameter);
-
-static inline rc_truth rc_truth_not(rc_truth a)
-{
-    return a == RC_MAYBE ? RC_MAYBE : (rc_truth)(a == RC_FALSE);
-}
-
-static inline rc_truth rc_truth_and(rc_truth a, rc_truth b)
-{
-    if (a == RC_FALSE || b == RC_FALSE)
-        return RC_FALSE;
-    return a == RC_TRUE ? b : RC_MAYBE;
-}
-
-static inline rc_truth rc_truth_or(rc_truth a, rc_truth b)
-{
-    return rc_truth_not(rc_truth_and(rc_truth_not(a), rc_truth_not(b)));
-}
 
 #endif

@@ -85,7 +85,7 @@ rc_term rc_reduce_along(rc_match *m, const rc_pointwise *operation, rc_term a, r
                                  rc_term_of_ints(m, layout, 2)),
             row;
     rc_collector *results = rc_collect(m, rows);
-    while (rc_collect_next(m, results, &row))
-        rc_collect_add(m, results, rc_reduce(m, operation, row, empty));
+    while (rc_collect_next(results, &row))
+        rc_collect_add(results, rc_reduce(m, operation, row, empty));
     return rc_fn_reshape(m, rc_collected(m, results), rc_term_of_ints(m, kept, kept_count));
 }

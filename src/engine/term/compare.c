@@ -31,16 +31,26 @@ static bool comparable(rc_term number, rc_term other, long double *value)
     return number->kind == RC_TERM_REAL || rc_dim_is_constant(dim);
 }
 
-/* The relation is one of ==, < and <=, here and below. */
+static inline rc_truth compare_dims(rc_match *m, rc_dim a, rc_relation relation, rc_dim b)
+{
+    /* For each relation, a bit for whether it holds if a is less, equal and greater. */
+    static const uint8_t holds[] = {
+        [RC_EQ] = 2, [RC_NE] = 5, [RC_LT] = 1, [RC_LE] = 3, [RC_GT] = 4, [RC_GE] = 6};
+    if (rc_dim_is_constant(a) && rc_dim_is_constant(b))
+        return truth_of(
+            holds[relation] >> ((a.constant >= b.constant) + (a.constant > b.constant)) & 1);
+    rc_truth truth = relation <= RC_NE                        ? rc_dim_equal(m->symbols, a, b)
+                     : relation == RC_LT || relation == RC_GE ? rc_dim_less(m->symbols, a, b)
+                                                              : rc_dim_less(m->symbols, b, a);
+    return relation == RC_NE || relation == RC_LE || relation == RC_GE ? rc_truth_not(truth)
+                                                                       : truth;
+}
+
+/* The relation is one of ==, < and <=, here and in compare_scalars. */
 static rc_truth compare_numbers(rc_match *m, rc_term a, rc_relation relation, rc_term b)
 {
-    if (a->kind != RC_TERM_REAL && b->kind != RC_TERM_REAL) {
-        rc_dim x = rc_scalar_dim(a), y = rc_scalar_dim(b);
-        if (relation == RC_EQ)
-            return rc_dim_equal(m->symbols, x, y);
-        return relation == RC_LT ? rc_dim_less(m->symbols, x, y)
-                                 : rc_truth_not(rc_dim_less(m->symbols, y, x));
-    }
+    if (a->kind != RC_TERM_REAL && b->kind != RC_TERM_REAL)
+        return compare_dims(m, rc_scalar_dim(a), relation, rc_scalar_dim(b));
     long double x, y;
     if (!comparable(a, b, &x) || !comparable(b, a, &y))
         return RC_MAYBE;
@@ -115,12 +125,47 @@ rc_term rc_compare_each(rc_match *m, rc_term a, rc_relation relation, rc_term b)
     return rc_apply(m, &comparisons[relation], (rc_term[]){meeting(m, a, b), meeting(m, b, a)});
 }
 
+/* Most tensors that are not all zeros or all ones show it at once. */
+static bool first_element_differs(rc_match *m, rc_term a, rc_term b)
+{
+    const rc_tensor *tensor = a->kind == RC_TERM_VALUE ? a->value->fact.tensor : NULL;
+    if (!tensor || !tensor->count || !rc_dtype_is_float(tensor->dtype) ||
+        !rc_dtype_is_arithmetic(tensor->dtype) || !is_number(b))
+        return false;
+    double first;
+    rc_tensor_read_reals(m->arena, tensor, 0, 1, &first);
+    return compare_numbers(m, rc_typed_real(m, tensor->dtype, first), RC_EQ, b) == RC_FALSE;
+}
+
+rc_truth rc_compare_all(rc_match *m, rc_term a, rc_relation relation, rc_term b)
+{
+    if (m->observer)
+        return rc_all(m, rc_compare_each(m, a, relation, b));
+    if (relation == RC_EQ && first_element_differs(m, a, b))
+        return RC_FALSE;
+    a = rc_term_contents(m, a);
+    if (b->kind != RC_TERM_INT || !rc_is_int_list(a))
+        return rc_all(m, rc_compare_each(m, a, relation, b));
+    rc_truth truth = RC_TRUE;
+    for (size_t i = 0; i < a->list.count && truth != RC_FALSE; i++)
+        truth =
+            rc_truth_and(truth, compare_dims(m, a->list.items[i]->integer, relation, b->integer));
+    return truth;
+}
+
 static bool are_same_value(rc_term a, rc_term b)
 {
     return a->kind == RC_TERM_VALUE && b->kind == RC_TERM_VALUE && a->value == b->value;
 }
 
-static rc_truth equal_wholes(rc_match *m, rc_term a, rc_term b);
+static rc_truth equal_others(rc_match *m, rc_term a, rc_term b);
+
+static inline rc_truth equal_wholes(rc_match *m, rc_term a, rc_term b)
+{
+    if (a->kind == RC_TERM_INT && b->kind == RC_TERM_INT)
+        return compare_dims(m, a->integer, RC_EQ, b->integer);
+    return equal_others(m, a, b);
+}
 
 static rc_truth equal_lists(rc_match *m, rc_term a, rc_term b)
 {
@@ -130,10 +175,8 @@ static rc_truth equal_lists(rc_match *m, rc_term a, rc_term b)
     return truth;
 }
 
-static rc_truth equal_wholes(rc_match *m, rc_term a, rc_term b)
+static rc_truth equal_others(rc_match *m, rc_term a, rc_term b)
 {
-    if (a->kind == RC_TERM_INT && b->kind == RC_TERM_INT)
-        return rc_dim_equal(m->symbols, a->integer, b->integer);
     if (rc_term_is_scalar(a) && rc_term_is_scalar(b))
         return compare_scalars(m, a, RC_EQ, b);
     if (a->kind == RC_TERM_UNKNOWN || b->kind == RC_TERM_UNKNOWN)
@@ -144,41 +187,78 @@ static rc_truth equal_wholes(rc_match *m, rc_term a, rc_term b)
         return RC_TRUE;
     if (a->kind == RC_TERM_NONE || b->kind == RC_TERM_NONE)
         return RC_FALSE;
+    const rc_fact *fact = rc_ranked_fact(a);
+    if (fact && fact->elements && fact->rank == 1 && rc_is_int_list(b) && !m->observer)
+        return equal_lists(m, rc_term_contents(m, a), b);
     rc_truth same_shape = equal_wholes(m, rc_shape(m, a), rc_shape(m, b));
     if (same_shape != RC_TRUE)
         return same_shape;
-    return rc_term_truth(m, rc_fn_all(m, rc_compare_each(m, a, RC_EQ, b)));
+    return rc_all(m, rc_compare_each(m, a, RC_EQ, b));
 }
 
-rc_term rc_compare(rc_match *m, rc_term a, rc_relation relation, rc_term b)
+rc_truth rc_compare(rc_match *m, rc_term a, rc_relation relation, rc_term b)
 {
+    if (a->kind == RC_TERM_INT && b->kind == RC_TERM_INT && !m->observer)
+        return compare_dims(m, a->integer, relation, b->integer);
     if (relation == RC_EQ || relation == RC_NE) {
         observe(m, a, b);
         rc_truth truth = equal_wholes(m, a, b);
-        return rc_term_of_truth(m, relation == RC_EQ ? truth : rc_truth_not(truth));
+        return relation == RC_EQ ? truth : rc_truth_not(truth);
     }
     /* Only numbers have an order. */
     a = rc_term_contents(m, a);
     b = rc_term_contents(m, b);
-    return is_number(a) && is_number(b) ? rc_compare_each(m, a, relation, b) : rc_unknown(m);
+    return is_number(a) && is_number(b) ? rc_term_truth(m, rc_compare_each(m, a, relation, b))
+                                        : RC_MAYBE;
 }
 
-rc_term rc_in(rc_match *m, rc_term item, rc_term list)
+/* An observer wants to see terms, here and in the next two. */
+rc_truth rc_compare_dims(rc_match *m, rc_dim a, rc_relation relation, rc_dim b)
+{
+    if (m->observer)
+        return rc_compare(m, rc_term_of_dim(m, a), relation, rc_term_of_dim(m, b));
+    return compare_dims(m, a, relation, b);
+}
+
+rc_truth rc_has_dtype(rc_match *m, rc_term a, uint64_t dtypes)
+{
+    if (a->kind == RC_TERM_VALUE && a->value->fact.dtype && !m->observer)
+        return truth_of(rc_dtype_in(a->value->fact.dtype, dtypes));
+    rc_term own = rc_dtype_of(m, a);
+    rc_truth truth = RC_FALSE;
+    for (; dtypes && truth != RC_TRUE; dtypes &= dtypes - 1)
+        truth = rc_compare(m, own, RC_EQ, rc_element_type(m, __builtin_ctzll(dtypes)));
+    return truth;
+}
+
+rc_truth rc_same_shape(rc_match *m, rc_term a, rc_term b)
+{
+    const rc_fact *x = rc_ranked_fact(a), *y = rc_ranked_fact(b);
+    if (!x || !y || m->observer)
+        return rc_compare(m, rc_shape(m, a), RC_EQ, rc_shape(m, b));
+    rc_truth truth = truth_of(x->rank == y->rank);
+    /* The last dims are the likeliest to be numbers, which are quick to tell apart. */
+    for (int axis = x->rank; axis-- > 0 && truth != RC_FALSE;)
+        truth = rc_truth_and(truth, compare_dims(m, x->dims[axis], RC_EQ, y->dims[axis]));
+    return truth;
+}
+
+rc_truth rc_in(rc_match *m, rc_term item, rc_term list)
 {
     if (item->kind == RC_TERM_STRING && list->kind == RC_TERM_STRING) {
         rc_str part = item->string, whole = list->string;
-        return rc_bool(m, !part.length || (whole.length && memmem(whole.bytes, whole.length,
-                                                                  part.bytes, part.length)));
+        return truth_of(!part.length || (whole.length && memmem(whole.bytes, whole.length,
+                                                                part.bytes, part.length)));
     }
     list = rc_term_items(m, list);
     if (list->kind != RC_TERM_LIST)
-        return rc_unknown(m);
+        return RC_MAYBE;
     rc_truth truth = RC_FALSE;
     for (size_t i = 0; i < list->list.count && truth != RC_TRUE; i++) {
         observe(m, item, list->list.items[i]);
         truth = rc_truth_or(truth, equal_wholes(m, item, list->list.items[i]));
     }
-    return rc_term_of_truth(m, truth);
+    return truth;
 }
 
 /* A number without a dtype is rounded to the other number's float dtype, unless it overflows. */
@@ -217,6 +297,8 @@ static bool tensor_matches(rc_match *m, rc_term tensor, rc_term other)
 
 bool rc_matches(rc_match *m, rc_term found, rc_term wanted)
 {
+    if (found->kind == RC_TERM_INT && wanted->kind == RC_TERM_INT)
+        return compare_dims(m, found->integer, RC_EQ, wanted->integer) == RC_TRUE;
     if (are_same_value(found, wanted))
         return true;
     if (found->kind == RC_TERM_VALUE && wanted->kind == RC_TERM_VALUE &&

@@ -21,17 +21,44 @@ rc_term rc_shape(rc_match *m, rc_term a)
     }
 }
 
+rc_term rc_shape_at(rc_match *m, rc_term a, rc_term index)
+{
+    const rc_fact *fact = rc_ranked_fact(a);
+    size_t axis;
+    if (fact && rc_is_position(index, (size_t)fact->rank, &axis))
+        return rc_term_of_dim(m, fact->dims[axis]);
+    return rc_index(m, rc_shape(m, a), index);
+}
+
+rc_dim rc_dim_at(rc_match *m, rc_term a, rc_dim axis)
+{
+    const rc_fact *fact = rc_ranked_fact(a);
+    if (fact && rc_dim_is_constant(axis) && axis.constant >= -fact->rank &&
+        axis.constant < fact->rank)
+        return fact->dims[axis.constant + (axis.constant < 0 ? fact->rank : 0)];
+    return rc_scalar_dim(rc_index(m, rc_shape(m, a), rc_term_of_dim(m, axis)));
+}
+
+rc_dim rc_rank_of(rc_match *m, rc_term a)
+{
+    const rc_fact *fact = rc_ranked_fact(a);
+    return fact ? rc_dim_of(fact->rank) : rc_len_of(m, rc_shape(m, a));
+}
+
+rc_dim rc_size_of(rc_match *m, rc_term a)
+{
+    int64_t count = a->kind == RC_TERM_VALUE ? rc_fact_count(&a->value->fact) : -1;
+    return count >= 0 ? rc_dim_of(count) : rc_scalar_dim(rc_fn_prod(m, rc_shape(m, a)));
+}
+
 rc_term rc_rank(rc_match *m, rc_term a)
 {
-    if (a->kind == RC_TERM_VALUE && a->value->fact.rank != RC_NO_RANK)
-        return rc_int(m, a->value->fact.rank);
-    return rc_fn_len(m, rc_shape(m, a));
+    return rc_term_of_dim(m, rc_rank_of(m, a));
 }
 
 rc_term rc_size(rc_match *m, rc_term a)
 {
-    int64_t count = a->kind == RC_TERM_VALUE ? rc_fact_count(&a->value->fact) : -1;
-    return count >= 0 ? rc_int(m, count) : rc_fn_prod(m, rc_shape(m, a));
+    return rc_term_of_dim(m, rc_size_of(m, a));
 }
 
 rc_term rc_dtype_of(rc_match *m, rc_term a)
@@ -74,11 +101,11 @@ rc_term rc_fn_broadcast(rc_match *m, rc_term a, rc_term b)
     if (a->kind != RC_TERM_LIST || b->kind != RC_TERM_LIST)
         return rc_unknown(m);
     size_t rank = a->list.count > b->list.count ? a->list.count : b->list.count;
-    rc_term *dims = RC_NEW_ARRAY(m->arena, rc_term, rank);
+    rc_term *dims, shape = rc_new_list(m, RC_NO_DTYPE, rank, &dims);
     for (size_t back = 1; back <= rank; back++) {
         rc_dim dim =
             rc_dim_broadcast(m->symbols, trailing_dim(m, a, back), trailing_dim(m, b, back));
         dims[rank - back] = rc_term_of_dim(m, dim);
     }
-    return rc_term_of_items(m, dims, rank);
+    return shape;
 }

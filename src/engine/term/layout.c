@@ -176,6 +176,22 @@ static rc_term concat_items(rc_match *m, const rc_array *parts, size_t count, in
                     rc_tensor_concat(m->arena, places, count, axis));
 }
 
+/* Constants of one float dtype that are too many for a list are joined without being read. */
+static bool are_weights(rc_term list, rc_array *parts)
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < list->list.count; i++) {
+        rc_term item = list->list.items[i];
+        const rc_tensor *tensor = item->kind == RC_TERM_VALUE ? item->value->fact.tensor : NULL;
+        if (!tensor || (tensor->dtype != RC_F32 && tensor->dtype != RC_F16))
+            return false;
+        parts[i] =
+            (rc_array){tensor->dtype, tensor->rank, tensor->dims, tensor->count, NULL, tensor};
+        total += tensor->count < RC_MAX_LIST ? tensor->count : RC_MAX_LIST;
+    }
+    return total > RC_MAX_ELEMENTS && common_dtype(parts, list->list.count);
+}
+
 rc_term rc_fn_concat(rc_match *m, rc_term list, rc_term along)
 {
     int64_t axis;
@@ -184,8 +200,8 @@ rc_term rc_fn_concat(rc_match *m, rc_term list, rc_term along)
         return rc_unknown(m);
     size_t count = list->list.count;
     rc_array *parts = RC_NEW_ARRAY(m->arena, rc_array, count);
-    bool have_items = true;
-    for (size_t i = 0; i < count; i++) {
+    bool needs_reading = !are_weights(list, parts), have_items = needs_reading;
+    for (size_t i = 0; needs_reading && i < count; i++) {
         if (!rc_array_of(m, list->list.items[i], &parts[i]))
             return rc_unknown(m);
         have_items &= parts[i].items != NULL;

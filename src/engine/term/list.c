@@ -40,11 +40,17 @@ static rc_term as_rows(rc_match *m, rc_term term, size_t *length)
 
 bool rc_length(rc_match *m, rc_term list, size_t *length)
 {
+    if (list->kind == RC_TERM_LIST) {
+        *length = list->list.count;
+        return true;
+    }
     return as_rows(m, list, length)->kind != RC_TERM_UNKNOWN;
 }
 
 rc_term rc_item(rc_match *m, rc_term list, size_t index)
 {
+    if (list->kind == RC_TERM_LIST && index < list->list.count)
+        return list->list.items[index];
     size_t length;
     list = as_rows(m, list, &length);
     if (index >= length)
@@ -63,7 +69,7 @@ rc_term rc_run(rc_match *m, rc_term list, size_t first, size_t count)
     return rc_typed_list(m, list->dtype, list->list.items + first, count);
 }
 
-rc_term rc_term_items(rc_match *m, rc_term term)
+rc_term rc_read_rows(rc_match *m, rc_term term)
 {
     size_t length;
     rc_term rows = as_rows(m, term, &length);
@@ -83,15 +89,19 @@ rc_term rc_term_items(rc_match *m, rc_term term)
 
 rc_term rc_join(rc_match *m, const rc_term *lists, size_t count)
 {
-    RC_VECTOR(rc_term) items = {0};
+    rc_term *parts = rc_alloc_raw(m->arena, count, sizeof(rc_term));
+    size_t length = 0;
     for (size_t i = 0; i < count; i++) {
-        rc_term list = rc_term_items(m, lists[i]);
-        if (list->kind != RC_TERM_LIST || count == 1)
-            return list;
-        for (size_t j = 0; j < list->list.count; j++)
-            RC_PUSH(m->arena, &items, list->list.items[j]);
+        parts[i] = rc_term_items(m, lists[i]);
+        if (parts[i]->kind != RC_TERM_LIST || count == 1)
+            return parts[i];
+        length += parts[i]->list.count;
     }
-    return rc_term_of_items(m, items.items, items.count);
+    rc_term *next, joined = rc_new_list(m, RC_NO_DTYPE, length, &next);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < parts[i]->list.count; j++)
+            *next++ = parts[i]->list.items[j];
+    return joined;
 }
 
 bool rc_read_index(rc_match *m, rc_term term, int64_t length, int64_t *index)
@@ -102,13 +112,11 @@ bool rc_read_index(rc_match *m, rc_term term, int64_t length, int64_t *index)
     return *index >= 0 && *index < length;
 }
 
-rc_term rc_index(rc_match *m, rc_term a, rc_term index)
+/* Not inlined, so that the usual case of rc_index has no registers to save. */
+__attribute__((noinline)) static rc_term index_rows(rc_match *m, rc_term a, rc_term index)
 {
     size_t length;
     int64_t position;
-    if (a->kind == RC_TERM_LIST && index->kind == RC_TERM_INT &&
-        rc_dim_is_constant(index->integer) && (uint64_t)index->integer.constant < a->list.count)
-        return a->list.items[index->integer.constant];
     a = as_rows(m, a, &length);
     index = rc_term_contents(m, index);
     if (rc_term_is_scalar(index))
@@ -123,10 +131,22 @@ rc_term rc_index(rc_match *m, rc_term a, rc_term index)
     index = rc_term_items(m, index);
     if (index->kind != RC_TERM_LIST)
         return index;
-    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, index->list.count);
+    rc_term *items, list = rc_new_list(m, a->dtype, index->list.count, &items);
     for (size_t i = 0; i < index->list.count; i++)
         items[i] = rc_index(m, a, index->list.items[i]);
-    return rc_typed_list(m, a->dtype, items, index->list.count);
+    return list;
+}
+
+rc_term rc_index(rc_match *m, rc_term a, rc_term index)
+{
+    size_t position;
+    if (a->kind == RC_TERM_LIST && rc_is_position(index, a->list.count, &position))
+        return a->list.items[position];
+    const rc_fact *fact = rc_ranked_fact(a);
+    if (fact && fact->elements && fact->rank == 1 &&
+        rc_is_position(index, (size_t)fact->dims[0].constant, &position))
+        return rc_typed_int(m, fact->dtype, fact->elements[position]);
+    return index_rows(m, a, index);
 }
 
 bool rc_read_bound(rc_match *m, rc_term bound, int64_t length, int64_t step, int64_t *position)
@@ -152,15 +172,20 @@ rc_term rc_slice(rc_match *m, rc_term a, rc_term start, rc_term end)
     return rc_run(m, a, (size_t)first, last > first ? (size_t)(last - first) : 0);
 }
 
-rc_term rc_fn_len(rc_match *m, rc_term a)
+rc_dim rc_len_of(rc_match *m, rc_term a)
 {
     size_t length;
     if (a->kind != RC_TERM_VALUE)
-        return rc_length(m, a, &length) ? rc_int(m, (int64_t)length) : rc_unknown(m);
+        return rc_length(m, a, &length) ? rc_dim_of((int64_t)length) : RC_DIM_UNKNOWN;
     const rc_fact *fact = &a->value->fact;
     if (fact->sequence)
-        return rc_int(m, (int64_t)fact->sequence->count);
-    return fact->rank > 0 ? rc_term_of_dim(m, fact->dims[0]) : rc_unknown(m);
+        return rc_dim_of((int64_t)fact->sequence->count);
+    return fact->rank > 0 ? fact->dims[0] : RC_DIM_UNKNOWN;
+}
+
+rc_term rc_fn_len(rc_match *m, rc_term a)
+{
+    return rc_term_of_dim(m, rc_len_of(m, a));
 }
 
 rc_term rc_fn_range(rc_match *m, rc_term first, rc_term second, rc_term third)
@@ -178,10 +203,10 @@ rc_term rc_fn_range(rc_match *m, rc_term first, rc_term second, rc_term third)
     uint64_t count = (step > 0 ? start < stop : start > stop) ? (distance - 1) / stride + 1 : 0;
     if (count > RC_MAX_LIST)
         return rc_unknown(m);
-    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, count);
+    rc_term *items, list = rc_new_list(m, RC_NO_DTYPE, count, &items);
     for (uint64_t i = 0; i < count; i++)
         items[i] = rc_int(m, (int64_t)((uint64_t)start + i * (uint64_t)step));
-    return rc_term_of_items(m, items, count);
+    return list;
 }
 
 rc_term rc_fn_swap(rc_match *m, rc_term a, rc_term i, rc_term j)
@@ -213,72 +238,112 @@ static int compare_keys(const void *left, const void *right)
     return a->index < b->index ? -1 : 1;
 }
 
-rc_term rc_fn_argsort(rc_match *m, rc_term a)
+/* Most lists are a few axes or sizes, for which qsort takes several times as long. */
+static void sort_keys(sort_key *keys, size_t count)
 {
-    a = rc_term_items(m, a);
-    if (a->kind != RC_TERM_LIST || !a->list.count)
-        return a;
-    size_t count = a->list.count;
-    sort_key *keys = RC_NEW_ARRAY(m->arena, sort_key, count);
-    for (size_t i = 0; i < count; i++) {
-        rc_term item = rc_term_contents(m, a->list.items[i]);
+    enum { FEW = 8 };
+    if (count > FEW) {
+        qsort(keys, count, sizeof *keys, compare_keys);
+        return;
+    }
+    for (size_t i = 1, j; i < count; i++) {
+        sort_key key = keys[i];
+        for (j = i; j > 0 && compare_keys(&key, &keys[j - 1]) < 0; j--)
+            keys[j] = keys[j - 1];
+        keys[j] = key;
+    }
+}
+
+/* NULL unless the items of the list are all numbers that have an order. */
+static const sort_key *sorted_keys(rc_match *m, rc_term list)
+{
+    if (list->kind != RC_TERM_LIST)
+        return NULL;
+    sort_key *keys = rc_alloc_raw(m->arena, list->list.count, sizeof *keys);
+    for (size_t i = 0; i < list->list.count; i++) {
+        rc_term item = rc_term_contents(m, list->list.items[i]);
         if (!rc_scalar_real(item, &keys[i].real) || isnan(keys[i].real))
-            return rc_unknown(m);
+            return NULL;
         keys[i].integer = rc_scalar_dim(item).constant;
         keys[i].index = (int64_t)i;
     }
-    qsort(keys, count, sizeof *keys, compare_keys);
-    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, count);
-    for (size_t i = 0; i < count; i++)
+    sort_keys(keys, list->list.count);
+    return keys;
+}
+
+rc_term rc_fn_argsort(rc_match *m, rc_term a)
+{
+    a = rc_term_items(m, a);
+    const sort_key *keys = sorted_keys(m, a);
+    if (!keys || !a->list.count)
+        return keys ? a : rc_unknown(m);
+    rc_term *items, list = rc_new_list(m, RC_NO_DTYPE, a->list.count, &items);
+    for (size_t i = 0; i < a->list.count; i++)
         items[i] = rc_int(m, keys[i].index);
-    return rc_term_of_items(m, items, count);
+    return list;
 }
 
 rc_term rc_fn_sort(rc_match *m, rc_term a)
 {
     a = rc_term_items(m, a);
-    return rc_index(m, a, rc_fn_argsort(m, a));
+    const sort_key *keys = sorted_keys(m, a);
+    if (!keys)
+        return rc_unknown(m);
+    rc_term *items, list = rc_new_list(m, a->dtype, a->list.count, &items);
+    for (size_t i = 0; i < a->list.count; i++)
+        items[i] = a->list.items[keys[i].index];
+    return list;
 }
 
 struct rc_collector {
-    rc_term source;
-    size_t next;
+    const rc_term *next, *end; /* the items of the source that are left */
     bool is_unknown;
-    RC_VECTOR(rc_term) items;
+    size_t count;
+    rc_term items[]; /* with room for as many as the source has */
 };
 
 rc_collector *rc_collect(rc_match *m, rc_term source)
 {
-    rc_collector *collector = RC_NEW(m->arena, rc_collector);
-    collector->source = rc_term_items(m, source);
-    collector->is_unknown = collector->source->kind != RC_TERM_LIST;
+    source = rc_term_items(m, source);
+    size_t room = source->kind == RC_TERM_LIST ? source->list.count : 0;
+    rc_collector *collector = rc_alloc_raw(m->arena, 1, sizeof *collector + room * sizeof(rc_term));
+    collector->is_unknown = source->kind != RC_TERM_LIST;
+    collector->next = room ? source->list.items : NULL;
+    collector->end = room ? source->list.items + room : NULL;
+    collector->count = 0;
     return collector;
 }
 
-bool rc_collect_next(rc_match *m, rc_collector *collector, rc_term *item)
+bool rc_collect_next(rc_collector *collector, rc_term *item)
 {
-    (void)m;
-    if (collector->is_unknown || collector->next == collector->source->list.count)
+    if (collector->next == collector->end)
         return false;
-    *item = collector->source->list.items[collector->next++];
+    *item = *collector->next++;
     return true;
 }
 
-bool rc_collect_if(rc_match *m, rc_collector *collector, rc_term condition)
+bool rc_collect_if(rc_collector *collector, rc_truth condition)
 {
-    rc_truth truth = rc_term_truth(m, condition);
-    collector->is_unknown |= truth == RC_MAYBE;
-    return truth == RC_TRUE;
+    if (condition == RC_MAYBE) {
+        collector->is_unknown = true;
+        collector->next = collector->end;
+    }
+    return condition == RC_TRUE;
 }
 
-void rc_collect_add(rc_match *m, rc_collector *collector, rc_term item)
+void rc_collect_add(rc_collector *collector, rc_term item)
 {
-    RC_PUSH(m->arena, &collector->items, item);
+    collector->items[collector->count++] = item;
 }
 
 rc_term rc_collected(rc_match *m, rc_collector *collector)
 {
     if (collector->is_unknown)
         return rc_unknown(m);
-    return rc_term_of_items(m, collector->items.items, collector->items.count);
+    return rc_term_of_items(m, collector->items, collector->count);
+}
+
+rc_truth rc_collect_start(const rc_collector *collector, rc_truth truth)
+{
+    return collector->is_unknown ? RC_MAYBE : truth;
 }

@@ -84,14 +84,14 @@ static rc_truth every_item_is(rc_match *m, rc_term a, bool wanted)
     return truth;
 }
 
-rc_term rc_fn_all(rc_match *m, rc_term a)
+rc_truth rc_all(rc_match *m, rc_term a)
 {
-    return rc_term_of_truth(m, every_item_is(m, a, true));
+    return every_item_is(m, a, true);
 }
 
-rc_term rc_fn_any(rc_match *m, rc_term a)
+rc_truth rc_any(rc_match *m, rc_term a)
 {
-    return rc_term_of_truth(m, rc_truth_not(every_item_is(m, a, false)));
+    return rc_truth_not(every_item_is(m, a, false));
 }
 
 static bool is_known(rc_match *m, rc_term a)
@@ -113,7 +113,22 @@ static bool is_known(rc_match *m, rc_term a)
     }
 }
 
+rc_truth rc_known(rc_match *m, rc_term a)
+{
+    return is_known(m, a) ? RC_TRUE : RC_FALSE;
+}
+
+rc_term rc_fn_all(rc_match *m, rc_term a)
+{
+    return rc_term_of_truth(m, rc_all(m, a));
+}
+
+rc_term rc_fn_any(rc_match *m, rc_term a)
+{
+    return rc_term_of_truth(m, rc_any(m, a));
+}
+
 rc_term rc_fn_known(rc_match *m, rc_term a)
 {
-    return rc_bool(m, is_known(m, a));
+    return rc_term_of_truth(m, rc_known(m, a));
 }

@@ -1,6 +1,7 @@
 /* Terms as text, for messages. */
 #include "model/graph/print.h"
 #include "engine/term/term.h"
+#include "model/ops/signature.h"
 
 enum { MAX_PRINTED_ITEMS = 12 };
 
@@ -42,7 +43,8 @@ static void print_bundle(rc_match *m, rc_term bundle, rc_text *text)
     rc_text_printf(text, "(");
     for (size_t i = 0; i < bundle->bundle->count; i++) {
         const rc_argument *argument = &bundle->bundle->arguments[i];
-        rc_text_printf(text, "%s%s = ", i ? ", " : "", argument->name ? argument->name : "...");
+        rc_text_printf(text, "%s%s = ", i ? ", " : "",
+                       bundle->bundle->op->operands[argument->slot].name);
         rc_term_print(m, argument->term, text);
     }
     rc_text_printf(text, ")");

@@ -44,35 +44,42 @@ rc_term rc_none(rc_match *m)
     return &none;
 }
 
+static inline rc_term plain_int(rc_match *m, rc_dtype dtype, rc_dim number)
+{
+    uint64_t index = (uint64_t)number.constant - (uint64_t)SMALLEST_INT;
+    if (rc_dim_is_constant(number) && index < SMALL_INT_COUNT && (!dtype || dtype == RC_I64))
+        return &small_ints[dtype == RC_I64][index];
+    if (rc_dim_is_unknown(number))
+        return &truths[RC_MAYBE];
+    struct rc_term_data *term = rc_term_alloc(m, RC_TERM_INT, dtype);
+    term->integer = number;
+    return term;
+}
+
 rc_term rc_typed_int(rc_match *m, rc_dtype dtype, rc_dim number)
 {
-    if (rc_dim_is_unknown(number))
-        return rc_unknown(m);
     if (dtype == RC_BOOL)
         return rc_term_of_truth(m, rc_truth_not(rc_dim_equal(m->symbols, number, rc_dim_of(0))));
-    if (rc_dim_is_constant(number)) {
-        int64_t n = number.constant;
-        if (dtype == RC_U64 && n < 0) /* the number is too large for an i64 */
-            return rc_unknown(m);
-        if ((!dtype || dtype == RC_I64) && n >= SMALLEST_INT && n < SMALLEST_INT + SMALL_INT_COUNT)
-            return &small_ints[dtype == RC_I64][n - SMALLEST_INT];
-    }
-    return RC_TERM(m, RC_TERM_INT, .dtype = dtype, .integer = number);
+    if (dtype == RC_U64 && rc_dim_is_constant(number) && number.constant < 0)
+        return rc_unknown(m); /* the number is too large for an i64 */
+    return plain_int(m, dtype, number);
 }
 
 rc_term rc_term_of_dim(rc_match *m, rc_dim dim)
 {
-    return rc_typed_int(m, RC_NO_DTYPE, dim);
+    return plain_int(m, RC_NO_DTYPE, dim);
 }
 
 rc_term rc_int(rc_match *m, int64_t number)
 {
-    return rc_term_of_dim(m, rc_dim_of(number));
+    return plain_int(m, RC_NO_DTYPE, rc_dim_of(number));
 }
 
 rc_term rc_typed_real(rc_match *m, rc_dtype dtype, double number)
 {
-    return RC_TERM(m, RC_TERM_REAL, .dtype = dtype, .real = number);
+    struct rc_term_data *term = rc_term_alloc(m, RC_TERM_REAL, dtype);
+    term->real = number;
+    return term;
 }
 
 rc_term rc_real(rc_match *m, double number)
@@ -101,7 +108,10 @@ rc_term rc_typed_list(rc_match *m, rc_dtype dtype, const rc_term *items, size_t 
 {
     /* In an rc_array, NULL items mean a large tensor, so an empty list needs a real pointer. */
     static const rc_term no_items[1];
-    return RC_TERM(m, RC_TERM_LIST, .dtype = dtype, .list = {count ? items : no_items, count});
+    struct rc_term_data *list = rc_term_alloc(m, RC_TERM_LIST, dtype);
+    list->list.items = count ? items : no_items;
+    list->list.count = count;
+    return list;
 }
 
 rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count)
@@ -111,23 +121,35 @@ rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count)
 
 rc_term rc_list(rc_match *m, const rc_term *items, size_t count)
 {
-    return rc_term_of_items(m, count ? RC_COPY(m->arena, rc_term, items, count) : NULL, count);
+    rc_term *copies, list = rc_new_list(m, RC_NO_DTYPE, count, &copies);
+    for (size_t i = 0; i < count; i++)
+        copies[i] = items[i];
+    return list;
 }
 
 rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count)
 {
-    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, count);
+    rc_term *items, list = rc_new_list(m, RC_NO_DTYPE, count, &items);
     for (size_t i = 0; i < count; i++)
-        items[i] = rc_int(m, numbers[i]);
-    return rc_term_of_items(m, items, count);
+        items[i] = plain_int(m, RC_NO_DTYPE, rc_dim_of(numbers[i]));
+    return list;
+}
+
+rc_term rc_typed_dims(rc_match *m, rc_dtype dtype, const rc_dim *dims, size_t count)
+{
+    rc_term *items, list = rc_new_list(m, dtype, count, &items);
+    for (size_t i = 0; i < count; i++)
+        items[i] =
+            dtype == RC_I64 ? plain_int(m, RC_I64, dims[i]) : rc_typed_int(m, dtype, dims[i]);
+    return list;
 }
 
 rc_term rc_term_of_dims(rc_match *m, const rc_dim *dims, size_t count)
 {
-    rc_term *items = rc_alloc_raw(m->arena, count, sizeof(rc_term));
+    rc_term *items, list = rc_new_list(m, RC_NO_DTYPE, count, &items);
     for (size_t i = 0; i < count; i++)
-        items[i] = rc_term_of_dim(m, dims[i]);
-    return rc_term_of_items(m, items, count);
+        items[i] = plain_int(m, RC_NO_DTYPE, dims[i]);
+    return list;
 }
 
 rc_term rc_typed_tensor(rc_match *m, rc_dtype dtype, const rc_tensor *tensor)
@@ -142,20 +164,13 @@ rc_term rc_term_of_tensor(rc_match *m, const rc_tensor *tensor)
     return rc_typed_tensor(m, tensor ? tensor->dtype : RC_NO_DTYPE, tensor);
 }
 
-rc_term rc_term_of_value(rc_match *m, rc_value *value)
-{
-    if (!value)
-        return rc_none(m);
-    return RC_TERM(m, RC_TERM_VALUE, .value = value);
-}
-
 static rc_term attribute_item(rc_match *m, const rc_attribute *attribute, size_t index)
 {
     switch (rc_item_type_of(attribute)) {
     case RC_ATTRIBUTE_FLOAT:
         return rc_typed_real(m, RC_F32, attribute->floats[index]);
     case RC_ATTRIBUTE_INT:
-        return rc_typed_int(m, RC_I64, rc_dim_of(attribute->ints[index]));
+        return plain_int(m, RC_I64, rc_dim_of(attribute->ints[index]));
     case RC_ATTRIBUTE_STRING:
         return rc_term_of_string(m, attribute->strings[index]);
     case RC_ATTRIBUTE_TENSOR:
@@ -175,11 +190,12 @@ rc_term rc_term_of_attribute(rc_match *m, const rc_attribute *attribute)
     if (type < RC_ATTRIBUTE_FLOATS)
         return attribute->count ? attribute_item(m, attribute, 0) : rc_unknown(m);
 
-    rc_term *items = RC_NEW_ARRAY(m->arena, rc_term, attribute->count);
-    for (size_t i = 0; i < attribute->count; i++)
-        items[i] = attribute_item(m, attribute, i);
     rc_dtype dtype = type == RC_ATTRIBUTE_FLOATS ? RC_F32
                      : type == RC_ATTRIBUTE_INTS ? RC_I64
                                                  : RC_NO_DTYPE;
-    return rc_typed_list(m, dtype, items, attribute->count);
+    rc_term *items, list = rc_new_list(m, dtype, attribute->count, &items);
+    for (size_t i = 0; i < attribute->count; i++)
+        items[i] = dtype == RC_I64 ? plain_int(m, RC_I64, rc_dim_of(attribute->ints[i]))
+                                   : attribute_item(m, attribute, i);
+    return list;
 }

@@ -59,6 +59,7 @@ struct rc_term_data {
         const struct rc_bundle {
             const rc_argument *arguments;
             size_t count;
+            const rc_op *op;     /* whose slots the arguments have */
             const rc_site *site; /* the matched node that has these operands */
         } * bundle;
         rc_graph *graph;
@@ -94,24 +95,66 @@ static inline rc_term rc_term_new(rc_match *m, struct rc_term_data data)
 /* A new term from its kind and its other fields: RC_TERM(m, RC_TERM_REAL, .real = 0.5). */
 #define RC_TERM(m, ...) rc_term_new(m, (struct rc_term_data){.kind = __VA_ARGS__})
 
-rc_term rc_term_of_value(rc_match *m, rc_value *value); /* none if it is NULL */
-rc_term rc_term_of_dim(rc_match *m, rc_dim dim);
+/* The same for the commonest terms. The caller sets the field of that kind. */
+static inline struct rc_term_data *rc_term_begin(void *memory, rc_term_kind kind, rc_dtype dtype)
+{
+    struct rc_term_data *term = memory;
+    term->kind = kind;
+    term->dtype = dtype;
+    term->is_literal = term->is_code = false;
+    return term;
+}
+
+static inline struct rc_term_data *rc_term_alloc(rc_match *m, rc_term_kind kind, rc_dtype dtype)
+{
+    return rc_term_begin(rc_alloc_raw(m->arena, 1, sizeof(struct rc_term_data)), kind, dtype);
+}
+
+/* None if the value is NULL. */
+static inline rc_term rc_term_of_value(rc_match *m, rc_value *value)
+{
+    if (!value)
+        return rc_none(m);
+    struct rc_term_data *term = rc_term_alloc(m, RC_TERM_VALUE, RC_NO_DTYPE);
+    term->value = value;
+    return term;
+}
+
 rc_term rc_term_of_dims(rc_match *m, const rc_dim *dims, size_t count);
 rc_term rc_term_of_string(rc_match *m, rc_str string); /* borrows it */
-rc_term rc_term_of_truth(rc_match *m, rc_truth truth);
-rc_term rc_term_of_ints(rc_match *m, const int64_t *numbers, size_t count);
 rc_term rc_term_of_tensor(rc_match *m, const rc_tensor *tensor);
 /* A list that borrows its items. */
 rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count);
 /* Unknown for a reference to a function's attribute, and for a type that rulec does not read. */
 rc_term rc_term_of_attribute(rc_match *m, const rc_attribute *attribute);
 
+/* rc_term_contents, for a graph value or a tensor. */
+rc_term rc_read_contents(rc_match *m, rc_term term);
+
 /* What a graph value or a tensor holds: a number at rank 0, a list at rank 1 if it is short, else a
  * tensor. Symbolic elements give numbers and nested lists. Other terms come back as they are. */
-rc_term rc_term_contents(rc_match *m, rc_term term);
-rc_truth rc_term_truth(rc_match *m, rc_term term);
+static inline rc_term rc_term_contents(rc_match *m, rc_term term)
+{
+    bool is_stored = term->kind == RC_TERM_VALUE || term->kind == RC_TERM_TENSOR;
+    return is_stored ? rc_read_contents(m, term) : term;
+}
+
+/* A scalar as an integer; unknown unless it is an int or a bool. */
+static inline rc_dim rc_scalar_dim(rc_term scalar)
+{
+    if (scalar->kind == RC_TERM_INT)
+        return scalar->integer;
+    return scalar->kind == RC_TERM_BOOL ? rc_dim_of(scalar->truth) : RC_DIM_UNKNOWN;
+}
+
 /* These are false unless the contents are of that kind, and constant. A bool counts as an int. */
-bool rc_term_int(rc_match *m, rc_term term, int64_t *number);
+static inline bool rc_term_int(rc_match *m, rc_term term, int64_t *number)
+{
+    rc_dim dim = rc_scalar_dim(rc_term_contents(m, term));
+    *number = dim.constant;
+    return rc_dim_is_constant(dim);
+}
+
 bool rc_term_real(rc_match *m, rc_term term, double *number);
 bool rc_term_ints(rc_match *m, rc_term term, const int64_t **numbers, size_t *count);
 

@@ -12,18 +12,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
-
-typedef enum rc_truth { RC_FALSE, RC_TRUE, RC_MAYBE } rc_truth;
-
-enum { RC_NO_TERMS, RC_UNKNOWN_TERMS };
-
-typedef struct rc_dim {
-    int64_t constant;
-    uint32_t terms; /* RC_NO_TERMS, RC_UNKNOWN_TERMS, or the id of an interned sum */
-} rc_dim;
-
-/* An unknown dim equals no dim, not even itself. */
-#define RC_DIM_UNKNOWN ((rc_dim){0, RC_UNKNOWN_TERMS})
+#include "rulec_dim.h"
 
 typedef struct rc_symbols rc_symbols;
 

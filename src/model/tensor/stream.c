@@ -105,10 +105,10 @@ static bool stream_next_into(rc_stream *stream, unsigned char *range)
 }
 
 /* The kernel maps more pages than were touched, so the whole tensor is released. That happens only
- * at its end, so that a caller who reads it in pieces does not pay for each. */
+ * at its ends, so that a caller who reads it in pieces does not pay for each. */
 static void stream_close(rc_stream *stream)
 {
-    if (stream->first + stream->total == stream->tensor->count)
+    if (stream->first == 0 || stream->first + stream->total == stream->tensor->count)
         release(stream->tensor, 0, stream->tensor->count);
     rc_workspace_close(&stream->workspace);
 }

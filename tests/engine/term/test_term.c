@@ -62,14 +62,21 @@ static rc_term iota(rc_dtype dtype)
     return constant(dtype, rc_fn_range(m, INT(LARGE), NONE, NONE));
 }
 
+static rc_term compare(rc_term a, rc_relation relation, rc_term b)
+{
+    return rc_term_of_truth(m, rc_compare(m, a, relation, b));
+}
+
 static rc_term equal(rc_term a, rc_term b)
 {
-    return rc_compare(m, a, RC_EQ, b);
+    return compare(a, RC_EQ, b);
 }
 
 static rc_term all(rc_term a, rc_relation relation, rc_term b)
 {
-    return rc_fn_all(m, rc_compare_each(m, a, relation, b));
+    rc_truth truth = rc_compare_all(m, a, relation, b);
+    ck_assert(truth == rc_all(m, rc_compare_each(m, a, relation, b)));
+    return rc_term_of_truth(m, truth);
 }
 
 START_TEST(logic_is_kleenes)
@@ -92,8 +99,7 @@ START_TEST(symbols_are_not_known)
     begin();
     rc_term n = symbol("N");
     ASSERT_PRINTS(LIST(equal(n, n), equal(n, symbol("M")), equal(n, INT(1))), "[true, ?, ?]");
-    ASSERT_PRINTS(LIST(rc_compare(m, n, RC_GE, INT(0)), rc_compare(m, n, RC_GT, INT(0))),
-                  "[true, ?]");
+    ASSERT_PRINTS(LIST(compare(n, RC_GE, INT(0)), compare(n, RC_GT, INT(0))), "[true, ?]");
     ASSERT_PRINTS(rc_div(m, rc_mul(m, n, INT(6)), INT(3)), "2*N");
     ASSERT_PRINTS(rc_fn_known(m, LIST(INT(1), n)), "false");
     ASSERT_PRINTS(rc_fn_known(m, input(RC_F32, INTS(2))), "false");
@@ -142,9 +148,9 @@ START_TEST(comparisons_take_whole_values)
     ASSERT_PRINTS(LIST(equal(NONE, NONE), equal(UNKNOWN, NONE)), "[true, ?]");
     ASSERT_PRINTS(equal(rc_string(m, "a"), rc_string(m, "b")), "false");
     ASSERT_PRINTS(equal(constant(RC_I32, INTS(1, 2)), INTS(1, 2)), "true");
-    ASSERT_PRINTS(rc_compare(m, INTS(1), RC_LT, INTS(2)), "?");
-    ASSERT_PRINTS(rc_in(m, INTS(1, 2), LIST(INTS(0, 2), INTS(1, 2))), "true");
-    ASSERT_PRINTS(rc_in(m, INT(1), LIST(INT(0), symbol("N"))), "?");
+    ASSERT_PRINTS(compare(INTS(1), RC_LT, INTS(2)), "?");
+    ck_assert(rc_in(m, INTS(1, 2), LIST(INTS(0, 2), INTS(1, 2))) == RC_TRUE);
+    ck_assert(rc_in(m, INT(1), LIST(INT(0), symbol("N"))) == RC_MAYBE);
     ASSERT_PRINTS(all(x, RC_EQ, INT(0)), "?");
 }
 
@@ -209,9 +215,9 @@ START_TEST(a_comprehension_needs_its_conditions)
     rc_term sources[] = {INTS(1, 2, 3), LIST(INT(2), symbol("N")), UNKNOWN};
     const char *results[] = {"[2, 3]", "?", "?"};
     rc_collector *collector = rc_collect(m, sources[_i]);
-    for (rc_term item; rc_collect_next(m, collector, &item);)
-        if (rc_collect_if(m, collector, rc_compare(m, item, RC_GT, INT(1))))
-            rc_collect_add(m, collector, item);
+    for (rc_term item; rc_collect_next(collector, &item);)
+        if (rc_collect_if(collector, rc_compare(m, item, RC_GT, INT(1))))
+            rc_collect_add(collector, item);
     ASSERT_PRINTS(rc_collected(m, collector), results[_i]);
 }
 
