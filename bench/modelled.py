@@ -5,15 +5,20 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import onnx
+import safetensors.torch
 import torch
+import transformers
+from huggingface_hub import hf_hub_download
 
 import hub
 import judge
@@ -40,16 +45,35 @@ class Logits(torch.nn.Module):
         return logits
 
 
-def export_resnet18(path: Path, _length: int) -> None:
-    import timm
+# From the names of timm's weights to those of the same network in transformers.
+RESNET_NAMES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (r"^conv1", "resnet.embedder.embedder.convolution"),
+    (r"^bn1", "resnet.embedder.embedder.normalization"),
+    (r"^layer(\d)", lambda found: f"resnet.encoder.stages.{int(found[1]) - 1}.layers"),
+    (r"conv(\d)", lambda found: f"layer.{int(found[1]) - 1}.convolution"),
+    (r"bn(\d)", lambda found: f"layer.{int(found[1]) - 1}.normalization"),
+    (r"downsample\.0", "shortcut.convolution"),
+    (r"downsample\.1", "shortcut.normalization"),
+    (r"^fc", "classifier.1"),
+]
 
-    model = timm.create_model("hf_hub:timm/resnet18.a1_in1k", pretrained=True).eval()
-    torch.onnx.export(model, (torch.zeros(1, 3, 224, 224),), path, verbose=False)
+
+def export_resnet18(path: Path, _length: int) -> None:
+    """Not with timm itself, whose torchvision does not load beside every build of torch."""
+    weights = safetensors.torch.load_file(
+        hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors")
+    )
+    for old, new in RESNET_NAMES:
+        weights = {re.sub(old, new, name): weight for name, weight in weights.items()}
+    config = transformers.ResNetConfig(
+        layer_type="basic", depths=[2] * 4, hidden_sizes=[64, 128, 256, 512], num_labels=1000
+    )
+    model = transformers.ResNetForImageClassification(config)
+    model.load_state_dict(weights)
+    torch.onnx.export(model.eval(), (torch.zeros(1, 3, 224, 224),), path, verbose=False)
 
 
 def export_distilgpt2(path: Path, length: int) -> None:
-    import transformers
-
     model = Logits(transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2"))
     ids, mask = torch.ones(2, 1, length, dtype=torch.int64).unbind()
     torch.onnx.export(model.eval(), (ids.clone(), mask.clone()), path, verbose=False)

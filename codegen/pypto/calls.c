@@ -166,11 +166,6 @@ static void add_piece(caller *c, rc_term term)
 static rc_term form_of(const caller *c, rc_rewriter *rewriter, rc_node *node)
 {
     rc_match *m = c->m;
-    if (rc_node_is(node, RC_OP_Identity)) {
-        rc_term shape = rc_shape(m, rc_term_of_value(m, node->outputs[0]));
-        return rc_interpolate(
-            m, (rc_term[]){rc_string(m, "pypto.reshape($0, "), shape, rc_string(m, ")")}, 3);
-    }
     rc_check_primitive(rewriter, node, NULL, 0);
     rc_term form = rc_exported(rewriter, "pypto"), call = rc_exported(rewriter, "call");
     if (form->kind == RC_TERM_STRING)
@@ -182,12 +177,12 @@ static rc_term form_of(const caller *c, rc_rewriter *rewriter, rc_node *node)
     return rc_interpolate(m, (rc_term[]){rc_string(m, "pypto."), call, rc_string(m, "($*)")}, 3);
 }
 
-rc_python rc_pypto_call(rc_arena *arena, const rc_plan *plan, rc_node *node,
+rc_python rc_pypto_call(rc_arena *arena, const rc_kernel *kernel, rc_node *node,
                         const rc_python *operands)
 {
-    rc_match m = {.arena = arena, .symbols = plan->model->symbols};
+    rc_match m = {.arena = arena, .symbols = kernel->model->symbols};
     caller c = {&m, node, operands, .text.arena = arena};
-    rc_term form = form_of(&c, plan->rewriter, node);
+    rc_term form = form_of(&c, kernel->rewriter, node);
     c.power = power_of(form->string);
     add_piece(&c, form);
     return (rc_python){rc_text_string(&c.text), c.power};

@@ -27,8 +27,11 @@ rc_scope rc_scope_new(rc_arena *arena);
 /* A new identifier made from the end of `name`, or from `fallback` if that has no letters. */
 const char *rc_scope_name(rc_scope *scope, rc_str name, const char *fallback);
 void rc_name_kernels_and_weights(rc_pypto_emitter *emitter);
-/* The part of their names that all the nodes share, up to a separator. */
-rc_str rc_common_prefix(const rc_nodes *nodes);
+/* The last words of the name that fit, in lowercase and joined by underscores. */
+const char *rc_identifier_words(rc_arena *arena, rc_str name);
+/* "/layer.0/dense" of "/layer.0/dense/MatMul": the module of a node that PyTorch exported. It is
+ * empty for other names. */
+rc_str rc_module_of(rc_str name);
 
 typedef RC_VECTOR(rc_str) rc_names;
 
@@ -38,6 +41,19 @@ rc_names rc_source_names(rc_arena *arena, const rc_nodes *nodes);
 const rc_launch *rc_launch_of(const rc_plan *plan, const rc_kernel *kernel);
 /* A name as it may stand in a comment: on one line, in ASCII. */
 void rc_add_comment_text(rc_text *text, rc_str name);
+
+/* ---- variables.c ---- */
+
+/* The Python variables of one kernel. */
+typedef struct rc_variables rc_variables;
+
+rc_variables *rc_variables_new(rc_arena *arena, const rc_plan *plan, const rc_kernel *kernel);
+const char *rc_name_parameter(rc_variables *variables, const rc_ir_parameter *parameter);
+const char *rc_name_index(rc_variables *variables, const rc_ir_statement *loop);
+/* Tells of each statement in turn, so that a variable whose value is dead can be used again. */
+void rc_count_off_reads(rc_variables *variables, const rc_ir_statement *statement);
+const char *rc_name_result(rc_variables *variables, const rc_ir_block *block,
+                           const rc_ir_statement *statement);
 
 /* ---- types.c ---- */
 
@@ -70,7 +86,7 @@ typedef struct rc_python {
 } rc_python;
 
 /* `operands` has an item for each input, which is ignored for a literal. */
-rc_python rc_pypto_call(rc_arena *arena, const rc_plan *plan, rc_node *node,
+rc_python rc_pypto_call(rc_arena *arena, const rc_kernel *kernel, rc_node *node,
                         const rc_python *operands);
 
 void rc_emit_kernels(const rc_pypto_emitter *emitter, rc_text *text);

@@ -9,6 +9,7 @@ libengine_la_SOURCES += \
 	codegen/pypto/pypto.h \
 	codegen/pypto/report.c \
 	codegen/pypto/types.c \
+	codegen/pypto/variables.c \
 	codegen/pypto/weights.c
 
 # Files that go into every output folder, as a C string for each line.

@@ -92,9 +92,9 @@ static void add_inputs(rc_json *manifest, const rc_pypto_emitter *emitter)
     const rc_padding *padding = plan->padding;
     const rc_values *values = &plan->model->graph->inputs;
     bool *is_overwritten = RC_NEW_ARRAY(emitter->arena, bool, plan->model->value_count);
-    for (size_t id = 0; id < plan->model->value_count; id++)
-        if (plan->overwritten[id])
-            is_overwritten[plan->overwritten[id]->id] = true;
+    RC_EACH_NODE (node, plan->model->graph)
+        if (rc_node_output(node, 0) && rc_overwritten(plan, node->outputs[0]))
+            is_overwritten[rc_overwritten(plan, node->outputs[0])->id] = true;
 
     rc_json inputs = rc_json_array(manifest, "inputs", RC_JSON_LINES);
     for (size_t i = 0; i < padding->own_input_count; i++) {
@@ -132,7 +132,7 @@ static void add_outputs(rc_json *manifest, const rc_plan *plan)
     rc_json outputs = rc_json_array(manifest, "outputs", RC_JSON_LINES);
     for (size_t i = 0; i < results->input_count; i++) {
         const rc_value *output = results->inputs[i].value;
-        const rc_value *cache = plan->overwritten[rc_base_of(plan, output)->id];
+        const rc_value *cache = rc_overwritten(plan, rc_base_of(plan, output));
         rc_json port = open_port(&outputs, plan->padding, output, &plan->padding->outputs.items[i]);
         if (cache && cache->fact.rank == output->fact.rank &&
             !rc_facts_conflict(plan->model->symbols, &cache->fact, &output->fact))
@@ -200,6 +200,20 @@ static void add_step(rc_json *steps, const rc_target *target, const rc_step *ste
     rc_json_close(&entry);
 }
 
+/* The outputs that may be written only in part: caches, and all those of a kernel with sizes. */
+static void add_updates(rc_json *entry, const rc_kernel *kernel)
+{
+    rc_json updated = rc_json_array(entry, "updates", RC_JSON_INLINE);
+    bool has_sizes = false;
+    for (size_t i = 0; i < kernel->parameters.count; i++) {
+        const rc_ir_parameter *parameter = &kernel->parameters.items[i];
+        has_sizes |= parameter->kind == RC_SIZE;
+        if (parameter->kind == RC_UPDATE || (parameter->kind == RC_OUTPUT && has_sizes))
+            rc_json_int(&updated, NULL, (int64_t)parameter->argument);
+    }
+    rc_json_close(&updated);
+}
+
 static void add_kernel(rc_json *kernels, const rc_pypto_emitter *emitter, const rc_kernel *kernel)
 {
     const rc_target *target = &emitter->plan->target;
@@ -210,11 +224,9 @@ static void add_kernel(rc_json *kernels, const rc_pypto_emitter *emitter, const 
     rc_json_string(&entry, "name", rc_str_of(emitter->kernel_names[kernel->index]));
     add_source_nodes(&entry, rc_launch_of(emitter->plan, kernel));
     add_bytes(&entry, target, peaks);
-    rc_json updated = rc_json_array(&entry, "updates", RC_JSON_INLINE);
-    for (size_t i = 0; i < kernel->outputs.count; i++)
-        if (emitter->plan->overwritten[kernel->outputs.items[i]->id])
-            rc_json_int(&updated, NULL, (int64_t)i);
-    rc_json_close(&updated);
+    add_updates(&entry, kernel);
+    rc_text_printf(rc_json_item(&entry, "multiply_adds"), "%.0f", kernel->cost.multiply_adds);
+    rc_text_printf(rc_json_item(&entry, "moved_bytes"), "%.0f", kernel->cost.bytes);
     rc_json steps = rc_json_array(&entry, "steps", RC_JSON_LINES);
     for (size_t i = 0; i < kernel->steps.count; i++)
         if (kernel->steps.items[i].unit != RC_UNIT_VIEW)

@@ -28,12 +28,13 @@ typedef struct writer {
     const char **names; /* by value id: of the model's inputs and the host's results */
 } writer;
 
-static void add_tensor(const writer *w, const rc_value *value)
+/* `shaped` gives the shape, and may be the value itself. */
+static void add_tensor(const writer *w, const rc_value *value, const rc_value *shaped)
 {
     const rc_plan *plan = w->emitter->plan;
     const rc_value *base = rc_base_of(plan, value);
-    if (plan->overwritten[base->id])
-        base = plan->overwritten[base->id];
+    if (rc_overwritten(plan, base))
+        base = rc_overwritten(plan, base);
     bool is_buffer = base->producer && !w->names[base->id];
     if (is_buffer)
         rc_text_printf(w->text, "buffer%zu", plan->buffer_of[base->id]);
@@ -41,23 +42,38 @@ static void add_tensor(const writer *w, const rc_value *value)
         rc_text_printf(w->text, "%s", w->names[base->id]);
     else
         rc_text_printf(w->text, "weights[\"%s\"]", w->emitter->weight_names[base->id]);
-    if (is_buffer || (base != value && rc_fact_count(&value->fact) >= 0)) {
+    if (is_buffer ||
+        (!rc_same_type(&base->fact, &shaped->fact) && rc_fact_count(&shaped->fact) >= 0)) {
         rc_text_printf(w->text, ".view(");
-        rc_add_shape(w->text, &value->fact, "");
+        rc_add_shape(w->text, &shaped->fact, "");
         rc_text_printf(w->text, ")");
     }
 }
 
-static void add_tensors(const writer *w, const rc_values *values)
+static void add_tensors(const writer *w, const rc_values *values, const rc_values *shaped)
 {
     bool is_long = values->count > 1;
     rc_text_printf(w->text, "        [");
     for (size_t i = 0; i < values->count; i++) {
         rc_text_printf(w->text, "%s", is_long ? "\n            " : "");
-        add_tensor(w, values->items[i]);
+        add_tensor(w, values->items[i], shaped->items[i]);
         rc_text_printf(w->text, "%s", is_long ? "," : "");
     }
     rc_text_printf(w->text, "%s],\n", is_long ? "\n        " : "");
+}
+
+static void add_arguments(const writer *w, const rc_launch *launch, bool are_outputs)
+{
+    rc_values arguments = {0}, parameters = {0};
+    for (size_t i = 0; i < launch->kernel->parameters.count; i++) {
+        const rc_ir_parameter *parameter = &launch->kernel->parameters.items[i];
+        if (rc_is_written(parameter) != are_outputs)
+            continue;
+        const rc_values *all = are_outputs ? &launch->outputs : &launch->inputs;
+        RC_PUSH(w->scope.arena, &arguments, all->items[parameter->argument]);
+        RC_PUSH(w->scope.arena, &parameters, (rc_value *)parameter->value);
+    }
+    add_tensors(w, &arguments, &parameters);
 }
 
 static void add_host_call(writer *w, const rc_launch *launch, size_t index)
@@ -69,7 +85,7 @@ static void add_host_call(writer *w, const rc_launch *launch, size_t index)
         rc_text_printf(w->text, "%s%s", i ? ", " : "", w->names[result->id]);
     }
     rc_text_printf(w->text, "] = device.on_host(\n        \"host_%zu.onnx\",\n", index);
-    add_tensors(w, &launch->inputs);
+    add_tensors(w, &launch->inputs, &launch->inputs);
 }
 
 static void add_launch(writer *w, const rc_launch *launch, size_t index)
@@ -80,8 +96,8 @@ static void add_launch(writer *w, const rc_launch *launch, size_t index)
     if (launch->kernel) {
         rc_text_printf(w->text, "    device.launch(\n        kernels.%s,\n",
                        w->emitter->kernel_names[launch->kernel->index]);
-        add_tensors(w, &launch->inputs);
-        add_tensors(w, &launch->outputs);
+        add_arguments(w, launch, false);
+        add_arguments(w, launch, true);
     } else {
         add_host_call(w, launch, index);
     }
@@ -106,7 +122,7 @@ static void add_checks(const writer *w)
         if (!checks->items[i].flag)
             continue;
         rc_text_printf(w->text, "    runtime.check_flag(%zu, ", i);
-        add_tensor(w, checks->items[i].flag);
+        add_tensor(w, checks->items[i].flag, checks->items[i].flag);
         rc_text_printf(w->text, ")\n");
     }
 }
@@ -120,7 +136,7 @@ static void add_results(const writer *w)
     for (size_t i = 0; i < results->input_count; i++) {
         const rc_value *result = results->inputs[i].value;
         rc_text_printf(w->text, "        ");
-        add_tensor(w, result);
+        add_tensor(w, result, result);
         rc_text_printf(w->text, "%s,\n", rc_base_of(plan, result)->producer ? "" : ".clone()");
     }
     rc_text_printf(w->text, "    ]\n");

@@ -7,7 +7,7 @@ enum { LONGEST_NAME = 32 };
 static const char reserved[] =
     "and as assert async await break class continue def del elif else except finally for from "
     "global if import in is lambda nonlocal not or pass raise return try while with yield "
-    "device float int kernels pypto runtime torch weights";
+    "device float int kernels pypto range runtime torch weights";
 
 static bool is_digit(char c)
 {
@@ -35,7 +35,6 @@ rc_scope rc_scope_new(rc_arena *arena)
     return scope;
 }
 
-/* The last words of the name that fit, in lowercase and joined by underscores. */
 static void add_words(rc_text *text, rc_str name)
 {
     size_t start = name.length > LONGEST_NAME ? name.length - LONGEST_NAME : 0;
@@ -50,11 +49,24 @@ static void add_words(rc_text *text, rc_str name)
     }
 }
 
+const char *rc_identifier_words(rc_arena *arena, rc_str name)
+{
+    rc_text words = {.arena = arena};
+    add_words(&words, name);
+    return words.length ? rc_text_string(&words) : "";
+}
+
+rc_str rc_module_of(rc_str name)
+{
+    while (name.length && name.bytes[--name.length] != '/')
+        continue;
+    return name;
+}
+
 const char *rc_scope_name(rc_scope *scope, rc_str name, const char *fallback)
 {
-    rc_text words = {.arena = scope->arena};
-    add_words(&words, name);
-    const char *stem = words.length ? rc_text_string(&words) : fallback, *identifier = stem;
+    const char *words = rc_identifier_words(scope->arena, name);
+    const char *stem = *words ? words : fallback, *identifier = stem;
     size_t *repeats = rc_map_get(&scope->taken, rc_str_of(stem));
     while (repeats && rc_map_get(&scope->taken, rc_str_of(identifier)))
         identifier = rc_format(scope->arena, "%s_%zu", stem, ++*repeats + 1);
@@ -62,7 +74,8 @@ const char *rc_scope_name(rc_scope *scope, rc_str name, const char *fallback)
     return identifier;
 }
 
-rc_str rc_common_prefix(const rc_nodes *nodes)
+/* The part of their names that all the nodes share, up to a separator. */
+static rc_str common_prefix(const rc_nodes *nodes)
 {
     rc_str prefix = nodes->items[0]->name;
     for (size_t i = 1; i < nodes->count; i++) {
@@ -110,7 +123,7 @@ void rc_add_comment_text(rc_text *text, rc_str name)
 static rc_str subject_of(const rc_plan *plan, const rc_kernel *kernel)
 {
     const rc_nodes *nodes = &rc_launch_of(plan, kernel)->nodes;
-    rc_str prefix = rc_common_prefix(nodes), subject = nodes->items[nodes->count - 1]->name;
+    rc_str prefix = common_prefix(nodes), subject = nodes->items[nodes->count - 1]->name;
     for (size_t i = 0; i < kernel->steps.count; i++)
         if (kernel->steps.items[i].unit == RC_UNIT_CUBE)
             subject = kernel->steps.items[i].node->name;

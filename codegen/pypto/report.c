@@ -52,7 +52,7 @@ static void add_ports(const rc_plan *plan, rc_text *text)
 {
     const rc_graph *graph = plan->model->graph;
     rc_text_printf(text, "<h2>Inputs and outputs</h2>\n<table>\n");
-    for (size_t i = 0; i < graph->inputs.count; i++)
+    for (size_t i = 0; i < plan->padding->own_input_count; i++)
         add_port(text, "input", graph->inputs.items[i], plan->input_bounds[i]);
     for (size_t i = 0; i < graph->results->input_count; i++)
         add_port(text, "output", graph->results->inputs[i].value, 0);
@@ -77,16 +77,37 @@ static void add_host_nodes(const rc_plan *plan, rc_text *text)
     rc_text_printf(text, "</table>\n");
 }
 
+static void add_count_cell(rc_text *text, double count)
+{
+    const char *prefix = " kMGTPE";
+    for (; count >= 1e4 && prefix[1]; prefix++)
+        count /= 1e3;
+    rc_text_printf(text, "<td class=number>%.0f&thinsp;%c", count, *prefix);
+}
+
+static const char cost_headings[] = "<th>Multiply-adds<th>Bytes moved<th>Cycles";
+
+static void add_cost_cells(rc_text *text, rc_cost cost)
+{
+    add_count_cell(text, cost.multiply_adds);
+    add_count_cell(text, cost.bytes);
+    add_count_cell(text, cost.cycles);
+}
+
 static void add_kernel_list(const rc_pypto_emitter *emitter, rc_text *text)
 {
     const rc_plan *plan = emitter->plan;
-    rc_text_printf(text, "<h2>Kernels</h2>\n<table>\n<tr><th>Kernel<th>Launches"
-                         "<th>It begins here because<th>Fullest buffers</tr>\n");
+    rc_text_printf(text,
+                   "<h2>Kernels</h2>\n<p>The costs are rulec's estimates for one launch, at the "
+                   "largest sizes.</p>\n<table>\n<tr><th>Kernel<th>Launches%s"
+                   "<th>It begins here because<th>Fullest buffers</tr>\n",
+                   cost_headings);
     for (size_t i = 0; i < plan->kernels.count; i++) {
         const rc_kernel *kernel = plan->kernels.items[i];
-        rc_text_printf(text, "<tr><td><a href=\"#k%zu\"><code>%s</code></a><td>%zu<td>%s<td>", i,
-                       emitter->kernel_names[i], kernel->launch_count,
-                       rc_launch_of(plan, kernel)->why);
+        rc_text_printf(text, "<tr><td><a href=\"#k%zu\"><code>%s</code></a><td>%zu", i,
+                       emitter->kernel_names[i], kernel->launch_count);
+        add_cost_cells(text, kernel->cost);
+        rc_text_printf(text, "<td>%s<td>", rc_launch_of(plan, kernel)->why);
         for (size_t j = 0; j < plan->target.memories.count; j++)
             add_memory(text, &plan->target.memories.items[j], rc_peak_bytes(kernel, j));
         rc_text_printf(text, "</tr>\n");
@@ -108,12 +129,35 @@ static void add_step(const rc_target *target, const rc_step *step, bool is_new_n
     rc_text_printf(text, "</tr>\n");
 }
 
-static void add_steps(const rc_pypto_emitter *emitter, const rc_kernel *kernel, rc_text *text)
+static void add_timeline(const rc_kernel *kernel, rc_text *text)
 {
-    rc_text_printf(text, "<details%s><summary><code>%s</code></summary>\n<table id=k%zu>\n",
+    rc_text_printf(text, "<table id=k%zu>\n<tr><th>Stage<th>From<th>To%s<th>Timeline</tr>\n",
+                   kernel->index, cost_headings);
+    for (size_t i = 0; i < kernel->stages.count; i++) {
+        const rc_kernel_stage *stage = &kernel->stages.items[i];
+        const char *unit = stage->unit == RC_UNIT_CUBE ? "cube" : "vector";
+        const rc_str first = stage->nodes.items[0]->name;
+        const rc_str last = stage->nodes.items[stage->nodes.count - 1]->name;
+        rc_text_printf(text, "<tr><td>%s", unit);
+        add_name_cell(text, first);
+        add_name_cell(text, rc_str_equal(first, last) ? (rc_str){0} : last);
+        add_cost_cells(text, stage->cost);
+        rc_text_printf(
+            text, "<td class=timeline><i class=%s style=\"left:%.0f%%;width:%.0f%%\"></i></tr>\n",
+            unit, 100 * stage->start / kernel->cost.cycles,
+            100 * stage->cost.cycles / kernel->cost.cycles);
+    }
+    rc_text_printf(text, "</table>\n");
+}
+
+static void add_details(const rc_pypto_emitter *emitter, const rc_kernel *kernel, rc_text *text)
+{
+    rc_text_printf(text, "<details%s><summary><code>%s</code></summary>\n",
                    emitter->plan->kernels.count <= 4 ? " open" : "",
-                   emitter->kernel_names[kernel->index], kernel->index);
-    rc_text_printf(text, "<tr><th>Node<th>Primitive<th>Cuts<th>Tile<th>Tiles<th>Buffers</tr>\n");
+                   emitter->kernel_names[kernel->index]);
+    add_timeline(kernel, text);
+    rc_text_printf(text,
+                   "<table>\n<tr><th>Node<th>Primitive<th>Cuts<th>Tile<th>Tiles<th>Buffers</tr>\n");
     rc_str last = {0};
     for (size_t i = 0; i < kernel->steps.count; i++) {
         const rc_step *step = &kernel->steps.items[i];
@@ -156,8 +200,8 @@ void rc_emit_report(const rc_pypto_emitter *emitter, rc_text *text)
     add_ports(plan, text);
     add_host_nodes(plan, text);
     add_kernel_list(emitter, text);
-    rc_text_printf(text, "<h2>Tiles</h2>\n");
+    rc_text_printf(text, "<h2>Stages and tiles</h2>\n");
     for (size_t i = 0; i < plan->kernels.count; i++)
-        add_steps(emitter, plan->kernels.items[i], text);
+        add_details(emitter, plan->kernels.items[i], text);
     rc_text_printf(text, "</html>\n");
 }

@@ -34,7 +34,7 @@ class InputError(ValueError):
 
 
 class Device:
-    """Holds the weights, and launches kernels. rulec-sim changes nothing but `launch`."""
+    """Holds the weights, and launches kernels. rulec-sim changes only `empty` and `launch`."""
 
     def __init__(self, name: str) -> None:
         self.name = name

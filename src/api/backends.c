@@ -51,7 +51,7 @@ static const void *prepare_pypto(const rc_job *job)
     settings.rewrite.stop_after = UINT64_MAX; /* a partly lowered model cannot be emitted */
     const rc_plan *plan =
         rc_plan_kernels(rc_lower(job->model->arena, job->model, job->book, &settings));
-    job->model->history->padding = plan->padding;
+    job->model->history->plan = plan;
     if (options->rewrite.print_after >> RC_AFTER_PLAN & 1)
         rc_plan_dump(plan);
     return plan;

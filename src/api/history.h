@@ -17,9 +17,9 @@ typedef struct rc_history {
     const char *path; /* NULL if the model was read from `bytes` */
     rc_str bytes;
     const char *data_folder;
-    const char *output_path; /* the path that it was last saved to as ONNX, or lowered to */
-    const struct rc_padding *padding; /* once the model is lowered to kernels */
-    bool is_optimized;                /* if so, the model no longer matches its source */
+    const char *output_path;    /* the path that it was last saved to as ONNX, or lowered to */
+    const struct rc_plan *plan; /* once the model is lowered to kernels */
+    bool is_optimized;          /* if so, the model no longer matches its source */
     RC_VECTOR(rc_file_id) renderings; /* the reports, drawings and depfiles saved of it */
 
     rc_statistics statistics;

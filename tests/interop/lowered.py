@@ -71,19 +71,19 @@ class Graph:
 class Lowered:
     """The output of rulec-opt --target, in a new folder under `scratch`."""
 
-    def __init__(self, scratch, model, *options, chip="atlas_a2", status=0):
+    def __init__(self, scratch, model, *options, chip="atlas_a2", status=0, program=OPT):
         self.chip, self.folder = chip, Path(scratch, f"lowered{next(_numbers)}")
         self.source = model
         if isinstance(model, onnx.ModelProto):
             self.source = self.folder.with_suffix(".onnx")
             onnx.save(model, self.source)
-        result = OPT(self.source, "--target", chip, "-o", self.folder, *options, status=status)
+        result = program(self.source, "--target", chip, "-o", self.folder, *options, status=status)
         self.messages = result.stderr
         assert self.folder.exists() == (status == 0)
         if status == 0:
             self.manifest = json.loads((self.folder / "manifest.json").read_text())
             self.kernels = (self.folder / "kernels.py").read_text()
-        self.manual = manual.Manual(chip)
+        self.manual = manual.Manual(chip if chip in CHIPS else CHIPS[0])
         self.time = None
 
     def load(self):

@@ -97,6 +97,7 @@ def one_node(op, dtype, *shapes, **attributes):
         one_node("Pow", TensorProto.FLOAT, [4099, 4099], [4099]),
         one_node("Cast", TensorProto.INT64, [4099, 4099], to=TensorProto.BOOL),
         one_node("MatMul", TensorProto.FLOAT, [4099, 11008], [11008, 4099]),
+        one_node("MatMul", TensorProto.FLOAT, [2, 70000], [70000, 4]),
         one_node("MatMul", TensorProto.BFLOAT16, [7, 32, 2049, 128], [7, 1, 128, 2049]),
     ],
     ids=lambda model: model.graph.node[0].op_type,
@@ -131,7 +132,6 @@ def test_only_the_950_transposes_8_bit_floats(tmp_path, dtype, name):
         (one_node("Add", TensorProto.FLOAT, [65536, 1], [32768]), "more than INT32_MAX"),
         (one_node("ReduceSum", TensorProto.DOUBLE, [2, 3]), "has no sum for f64"),
         (one_node("MatMul", TensorProto.INT32, [2, 3], [3, 4]), "has no matmul for i32"),
-        (one_node("MatMul", TensorProto.FLOAT, [2, 70000], [70000, 4]), "at most 65535"),
         (one_node("Conv", TensorProto.DOUBLE, [1, 2, 5, 5], [3, 2, 3, 3]), "f64"),
     ],
 )

@@ -129,13 +129,13 @@ def test_a_large_image_needs_no_table_of_windows(tmp_path):
 
 
 @pytest.mark.parametrize("mask_shape", [None, (4200, 20)])
-def test_long_attention_runs_in_blocks(tmp_path, mask_shape):
+def test_long_causal_attention_stores_no_mask(tmp_path, mask_shape):
     g = Graph(opset=23)
     mask = [g.random(*mask_shape)] if mask_shape else []
     q, k, v = g.random(1, 2, 4200, 8), g.random(1, 1, 20, 8), g.random(1, 1, 20, 8)
     model = g.model(g.Attention(q, k, v, *mask, is_causal=1))
     lowered = Lowered(tmp_path, model).assert_right(g.feed)
-    assert "[1, 2, 4096, 8]" in lowered.kernels and weight_bytes(lowered) < 30_000
+    assert weight_bytes(lowered) < 30_000
 
 
 def test_a_split_into_many_parts(tmp_path):

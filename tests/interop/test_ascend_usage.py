@@ -263,7 +263,7 @@ def test_the_simulator_runs_the_kernels_as_they_are_written(exponential):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("e_out[:] = e", "pypto.assemble(e[:2], [0, 0], e_out)", "never wrote 16 of the 32"),
+        ("out[:] = powers", "pypto.assemble(powers[:2], [0, 0], out)", "never wrote 16 of the 32"),
         ("pypto.exp(x0)", "pypto.sign(x0)", "verifier"),
         ("(4, 8)", "(8)", "PyPTO cannot run k0_e"),
     ],

@@ -50,6 +50,21 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def _print_work(manifest: dict[str, Any], launches: supervisor.Launches) -> None:
+    """The cost model is coarse, so rulec's own counts stand beside it, if the folder has them."""
+    kernels = {kernel["name"]: kernel for kernel in manifest["kernels"]}
+    if all("moved_bytes" in kernels.get(name, {}) for name, _ in launches):
+        products, moved = (
+            sum(kernels[name][key] for name, _ in launches) / 1e6
+            for key in ("multiply_adds", "moved_bytes")
+        )
+        sizes = ", at the largest sizes" if manifest.get("sizes") else ""
+        print(
+            f"launches: {len(launches)}; {products:,.1f} million multiply-adds "
+            f"and {moved:,.1f} MB moved{sizes}"
+        )
+
+
 def _simulate(folder: Path, inputs: Path, outputs: Path, is_quick: bool) -> None:
     manifest = _read_manifest(folder)
     if not inputs.is_file():
@@ -70,6 +85,7 @@ def _simulate(folder: Path, inputs: Path, outputs: Path, is_quick: bool) -> None
     for kernel in dict.fromkeys(name for name, _ in launches):
         times = [time for name, time in launches if name == kernel]
         print(f"{sum(times):10.1f} us {len(times):4} x {kernel}")
+    _print_work(manifest, launches)
     print(f"modelled time: {sum(time for _, time in launches):.1f} us")
 
 

@@ -9,7 +9,7 @@ import functools
 import math
 import operator
 import types
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -91,7 +91,8 @@ class Tensor:
         require(0 < data.numel() <= 2**31 - 1, f"a tensor has {data.numel()} elements")
         self.manual, self.data, self.is_parameter = manual, data, is_parameter
         self.shape, self.dtype = list(data.shape), data.dtype
-        self.is_written = self.is_view = False
+        self.is_written = self.is_view = self.is_workspace = False
+        self.is_stored = is_parameter  # in the device's memory before the launch
 
     def __getitem__(self, index: int) -> int:
         require(self.is_parameter and self.dtype == I32, "a number is read only from an i32 input")
@@ -129,9 +130,10 @@ class Manual:
         self.chip = CHIPS[chip]
         self.frontend = types.SimpleNamespace(jit=self._jit)
         self.swaps = 0
+        self._device = torch.device("cpu")
         self._vector_tile: list[int] = []
         self._cube_tile: list[list[int]] = []
-        vars(self).update(Element=Element, Tensor=lambda shape, dtype: (shape, dtype))
+        vars(self).update(Element=Element, Tensor=lambda shape, dtype: (shape, dtype), min=min)
         for name, dtype in DTYPES.items():
             setattr(self, f"DT_{name}", dtype)
         for name in ["abs", "exp", "log", "sqrt", "rsqrt", "reciprocal", "relu"]:
@@ -154,6 +156,7 @@ class Manual:
             require(all(a.is_contiguous() for a in arguments), "an argument is not contiguous")
             require(all(1 <= a.dim() <= 5 for a in arguments), "arguments have ranks 1 to 5")
             self._vector_tile, self._cube_tile = [], []
+            self._device = arguments[0].device
             tensors = [Tensor(self, argument, is_parameter=True) for argument in arguments]
             kernel(*tensors)
             require(tensors[-1].is_written, "its last output is never written")
@@ -307,13 +310,34 @@ class Manual:
         )
         return data
 
-    def view(self, x: Tensor, shape: list[int], offsets: list[int]) -> Tensor:
-        window = self._vector(self._window(x, shape, offsets), {x.dtype}, x)
-        window.is_view = True
+    def view(
+        self, x: Tensor, shape: list[int], offsets: list[int], valid_shape: list[int] | None = None
+    ) -> Tensor:
+        """The result holds only the valid part, so it cannot be mixed with a whole tensor."""
+        valid = valid_shape or shape
+        require(all(map(operator.le, valid, shape)), f"{valid} is more than the view's {shape}")
+        window = Tensor(self, self._window(x, valid, offsets))
+        window.is_view, window.is_stored = True, x.is_parameter
         return window
 
+    def loop(self, count: int) -> Iterator[int]:
+        """The iterations are independent, which running them backward puts to the test."""
+        tiles = self._vector_tile, self._cube_tile
+        for index in reversed(range(count)):
+            yield index
+            self._vector_tile, self._cube_tile = tiles
+
+    def tensor(self, shape: list[int], dtype: torch.dtype) -> Tensor:
+        filler = math.nan if dtype in FLOATS else 1
+        workspace = Tensor(self, torch.full(shape, filler, dtype=dtype, device=self._device))
+        workspace.is_workspace = True
+        return workspace
+
     def assemble(self, x: Tensor, offsets: list[int], out: Tensor) -> None:
-        require(out.is_parameter and not x.is_parameter, "a result is assembled into a parameter")
+        require(
+            (out.is_parameter or out.is_workspace) and not (x.is_parameter or x.is_view),
+            "a result is assembled into a parameter or into workspace",
+        )
         require(x.dtype == out.dtype, f"the operands are {x.dtype} and {out.dtype}")
         self._window(out, x.shape, offsets).copy_(x.data)
         out.is_written = True
@@ -330,7 +354,7 @@ class Manual:
 
     def index_select(self, x: Tensor, axis: int, index: Tensor) -> Tensor:
         require(index.dtype in {I32, I64} and len(index.shape) == 1, "an index is a list of ints")
-        require(x.is_parameter and index.is_parameter, "the wheel misreads computed operands")
+        require(x.is_parameter and index.is_stored, "the wheel misreads computed operands")
         require(
             index.data.is_meta or 0 <= index.data.min() <= index.data.max() < x.shape[axis],
             "an index lies outside its table",
@@ -361,7 +385,13 @@ class Manual:
         return Tensor(self, x.data.transpose(i, j))
 
     def matmul(
-        self, a: Tensor, b: Tensor, dtype: torch.dtype, a_trans: bool = False, b_trans: bool = False
+        self,
+        a: Tensor,
+        b: Tensor,
+        dtype: torch.dtype,
+        a_trans: bool = False,
+        b_trans: bool = False,
+        extend_params: dict[str, Tensor] | None = None,
     ) -> Tensor:
         require(
             (a.dtype == b.dtype in FLOATS and dtype in {a.dtype, F32})
@@ -392,4 +422,12 @@ class Manual:
         wide = torch.float64 if dtype == I32 else F32
         left, right = a.data.to(wide), b.data.to(wide)
         product = (left.mT if a_trans else left) @ (right.mT if b_trans else right)
+        if extend_params:
+            bias = extend_params["bias_tensor"]
+            require(
+                len(a.shape) == 2 and bias.shape == [1, product.shape[1]],
+                f"a bias of {bias.shape} does not suit a product of {list(product.shape)}",
+            )
+            require(bias.dtype == F32 or bias.dtype == a.dtype == F16, f"a bias of {bias.dtype}")
+            product += bias.data
         return Tensor(self, product.to(dtype))

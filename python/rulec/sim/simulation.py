@@ -93,6 +93,8 @@ def run(job: Job, log: Path, announce: Callable[[str], None]) -> Launches:
 
     device = runtime.Device("cpu")
     device.launch = launch
+    # A loop leaves padding unwritten, and what happened to be there could upset PyPTO's verifier.
+    device.empty = lambda count, dtype: torch.zeros(count, dtype=dtype)
     inputs = _read_inputs(job.inputs, runtime.MANIFEST["inputs"])
     try:
         results = runtime.run(package.model.forward, inputs, device)

@@ -2,7 +2,7 @@
 
 #include "api/history.h"
 #include "api/render/render.h"
-#include "backend/pad/pad.h"
+#include "backend/plan/plan.h"
 #include "model/tensor/derive.h"
 
 enum {
@@ -112,10 +112,11 @@ void rc_run_model(rc_model_run *run, const rc_model *model)
     const rc_graph *graph = model->graph;
     run->has_run = RC_NEW_ARRAY(run->arena, bool, model->node_count);
     run->ranked_inputs.table.arena = run->arena;
-    const rc_padding *padding = model->history ? model->history->padding : NULL;
-    bool is_padded = padding && padding->sizes.count &&
-                     padding->graph == graph; /* a rerun's copy shares the history */
-    run->leniency.allows_nan = is_padded;
+    const rc_plan *plan = model->history ? model->history->plan : NULL;
+    plan = plan && plan->model == model ? plan : NULL; /* a rerun's copy shares the history */
+    const rc_padding *padding = plan ? plan->padding : NULL;
+    bool is_padded = padding && padding->sizes.count;
+    run->leniency.allows_nan = plan != NULL;
     const rc_tensor **inputs = rc_inputs_from(run->arena, graph, &run->feed);
     rc_evaluation evaluation = {.inputs =
                                     is_padded ? rc_pad_inputs(run->arena, padding, inputs) : inputs,
@@ -124,8 +125,9 @@ void rc_run_model(rc_model_run *run, const rc_model *model)
                                 .leniency = &run->leniency,
                                 .watch = watch,
                                 .watcher = run};
-    run->outcome = rc_evaluate(run->arena, graph, &evaluation);
-    run->leniency.has_stood_in &= !is_padded; /* padding may be cast; the outputs still count */
+    run->outcome = plan ? rc_plan_evaluate(run->arena, plan, &evaluation)
+                        : rc_evaluate(run->arena, graph, &evaluation);
+    run->leniency.has_stood_in &= !plan; /* padding may be cast; the outputs still count */
     if (is_padded && run->outcome == RC_EVALUATED)
         rc_crop_outputs(run->arena, padding, inputs, evaluation.outputs);
     run->outputs = evaluation.outputs;

@@ -96,12 +96,23 @@ static void resolve_overrides(rc_lowering *lowering)
     }
 }
 
-static void choose_precision(rc_rulebook *book, bool fp16_matmuls)
+void rc_enable_pass(rc_rulebook *book, const char *name, bool is_enabled)
 {
-    rc_pass_entry *pass;
-    for (size_t i = 0; (pass = rc_rulebook_pass(book, i)); i++)
-        if (strcmp(pass->name, half_precision_pass) == 0)
-            pass->is_enabled = fp16_matmuls;
+    rc_pass_entry *pass = rc_map_get(&book->passes_by_name, rc_str_of(name));
+    if (pass)
+        pass->is_enabled = is_enabled;
+}
+
+/* Only planning shows whether a loop avoids such a tensor, and then it is too late for the host. */
+static void keep_huge_tensors_on_host(const rc_lowering *lowering)
+{
+    RC_EACH_NODE (node, lowering->model->graph)
+        for (size_t i = 0; i < node->input_count + node->output_count; i++) {
+            rc_value *value = i < node->input_count ? node->inputs[i].value
+                                                    : node->outputs[i - node->input_count];
+            node->stays_on_host |= value && rc_is_large(&lowering->target, value) &&
+                                   rc_check_whole(lowering->rewriter, value);
+        }
 }
 
 const rc_value *rc_viewed_input(rc_lowering *lowering, const rc_value *value)
@@ -157,7 +168,7 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
     const rc_value **pasts = rc_find_pasts(arena, model->graph);
     rc_keep_control_flow_on_host(arena, model->graph);
     rc_expand_declared(rc_rewriter_new(arena, model, book, &rewrite));
-    const rc_padding *padding = rc_pad_model(arena, model);
+    rc_padding *padding = rc_pad_model(arena, model);
 
     rc_lowering *lowering = RC_NEW(arena, rc_lowering);
     *lowering = (rc_lowering){.arena = arena,
@@ -171,8 +182,12 @@ rc_lowering *rc_lower(rc_arena *arena, rc_model *model, rc_rulebook *book,
                               .overridden = RC_NEW_ARRAY(arena, rc_str, settings->override_count)};
     lowering->target = rc_target_of(arena, lowering->rewriter, model->graph);
     resolve_overrides(lowering);
-    choose_precision(book, settings->fp16_matmuls);
+    rc_enable_pass(book, half_precision_pass, settings->fp16_matmuls);
     rc_bound_integers(lowering);
+    for (size_t i = 0; i < padding->filled.count; i++)
+        padding->filled.items[i].value->producer->stays_on_host = true;
+    if (settings->host_fallback)
+        keep_huge_tensors_on_host(lowering);
     rc_keep_control_flow_on_host(arena, model->graph);
 
     rc_rewrite_to_primitives(lowering->rewriter);

@@ -1,6 +1,8 @@
 /* Reads the fields of a chip and the `let`s of a primitive, for the planner. */
 #include "backend/plan/planner.h"
 
+enum { LARGE_TENSOR = 1 << 26, SMALLEST_LARGE_TENSOR = 64 }; /* for the field of that name */
+
 /* A `let` that the planner reads is a plain number or list, so an empty match can convert it. */
 static rc_match reader(rc_arena *arena)
 {
@@ -37,6 +39,12 @@ rc_target rc_target_of(rc_arena *arena, rc_rewriter *rewriter, rc_graph *graph)
         .dispatch_cycles = chip_number(m, "dispatch_cycles"),
         .start_cycles = chip_number(m, "start_cycles"),
     };
+    if (!rc_term_int(m, rc_field(m, chip, "large_tensor"), &target.large_tensor))
+        target.large_tensor = LARGE_TENSOR;
+    if (target.large_tensor < SMALLEST_LARGE_TENSOR)
+        rc_fail(rc_arena_context(arena), RC_ERROR_INPUT,
+                "the field 'large_tensor' of chip %s must be at least %d", target.name,
+                SMALLEST_LARGE_TENSOR);
     rc_term units = rc_field(m, chip, "units");
     size_t count = 0;
     if (!rc_length(m, units, &count) || !count)
@@ -95,6 +103,14 @@ static bool are_positive(rc_extents extents)
     return extents.rank > 0;
 }
 
+static rc_loop_role role_of(rc_rewriter *rewriter)
+{
+    rc_term border = rc_exported(rewriter, "loop_border");
+    return is_string(border, "begin") ? RC_BEGINS_LOOP
+           : is_string(border, "end") ? RC_ENDS_LOOP
+                                      : RC_COMPUTES;
+}
+
 static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const rc_node *node)
 {
     rc_term unit = rc_exported(rewriter, "unit");
@@ -111,6 +127,11 @@ static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const r
         .reorders = rc_exported_int(arena, rewriter, "reorders", 0) != 0,
         .overwrites = rc_exported_int(arena, rewriter, "overwrites", 0) != 0,
         .is_lazy = rc_exported_int(arena, rewriter, "lazy", 0) != 0,
+        .splits = rc_exported_extents(arena, rewriter, "splits"),
+        .sources = rc_exported_extents(arena, rewriter, "sources"),
+        .view_at = rc_exported_extents(arena, rewriter, "view_at"),
+        .forgets_valid = rc_exported_int(arena, rewriter, "forgets_valid", 0) != 0,
+        .role = role_of(rewriter),
     };
     if (!are_positive(primitive.cuts) || !are_positive(grain) || grain.rank != primitive.cuts.rank)
         rc_fail(rc_arena_context(arena), RC_ERROR_INPUT,
@@ -150,4 +171,41 @@ const char *rc_refusal_text(rc_arena *arena, const rc_refusal *refusal)
     if (!refusal->file)
         return rc_format(arena, "%s", refusal->message);
     return rc_format(arena, "%s (%s:%d)", refusal->message, refusal->file, refusal->line);
+}
+
+/* Users' rules come first in the book, and may have primitives of the same names. */
+rc_node *rc_new_primitive(const rc_rewriter *rewriter, const char *name, rc_value *x)
+{
+    const rc_op *op = NULL;
+    for (size_t i = rewriter->book->declared.count; i-- > 0 && !op;) {
+        const rc_op *declared = &rewriter->book->declared.items[i]->op;
+        op = !declared->domain && strcmp(declared->name, name) == 0 ? declared : NULL;
+    }
+    if (!op)
+        rc_fail(rewriter->model->context, RC_ERROR_ARGUMENT,
+                "kernels need the primitive %s, which is among the stock rules", name);
+    rc_node *node = rc_node_new(x->graph, 1, 1);
+    node->op = op;
+    node->schema = op->schemas;
+    node->type = rc_str_of(op->name);
+    rc_node_set_input(node, 0, x);
+    return node;
+}
+
+rc_node *rc_new_view(const rc_rewriter *rewriter, rc_value *x, const rc_fact *shape)
+{
+    rc_arena *arena = x->graph->model->arena;
+    rc_node *node = rc_new_primitive(rewriter, "View", x);
+    node->attribute_count = 1;
+    node->attributes = RC_NEW(arena, rc_attribute);
+    *node->attributes = (rc_attribute){rc_str_of("dims"), RC_ATTRIBUTE_INTS, (uint32_t)shape->rank,
+                                       .ints = rc_fact_shape(arena, shape)};
+    return node;
+}
+
+const rc_refusal *rc_check_whole(rc_rewriter *rewriter, rc_value *value)
+{
+    rc_node *node = rc_new_primitive(rewriter, "Whole", value);
+    rc_node_set_output(node, 0, rc_value_new(value->graph, (rc_str){0}));
+    return rc_check_primitive(rewriter, node, NULL, 0);
 }

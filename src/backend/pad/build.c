@@ -83,25 +83,37 @@ rc_value *rc_pad_iota(rc_padder *p, rc_dtype dtype, int64_t length, int axis, in
                                  rc_tensor_from_ints(model_arena(p), dtype, rank, dims, numbers));
 }
 
-rc_value *rc_pad_sizes(rc_padder *p, rc_dtype dtype, const rc_dim *dims, size_t count)
+static rc_str key_of(rc_arena *arena, uint32_t number, const rc_dim *dims, size_t count)
 {
-    rc_text key = {.arena = p->size_inputs.table.arena};
-    rc_text_printf(&key, "%d", dtype);
+    rc_text key = {.arena = arena};
+    rc_text_printf(&key, "%u", number);
     for (size_t i = 0; i < count; i++)
         rc_text_printf(&key, " %u+%jd", dims[i].terms, (intmax_t)dims[i].constant);
-    void **slot = rc_map_slot(&p->size_inputs, rc_text_str(&key));
+    return rc_text_str(&key);
+}
+
+rc_value *rc_size_input(rc_padding *padding, rc_dtype dtype, const rc_dim *dims, size_t count)
+{
+    rc_graph *graph = padding->graph;
+    rc_arena *arena = padding->size_inputs.table.arena;
+    void **slot = rc_map_slot(&padding->size_inputs, key_of(arena, dtype, dims, count));
     if (*slot)
         return *slot;
 
-    rc_value *input = *slot = rc_value_new(p->graph, (rc_str){0});
+    rc_value *input = *slot = rc_value_new(graph, (rc_str){0});
     rc_dim length = rc_dim_of((int64_t)count);
-    rc_fact fact = {dtype, 1, .dims = RC_COPY(model_arena(p), rc_dim, &length, 1)};
+    rc_fact fact = {dtype, 1, .dims = RC_COPY(graph->model->arena, rc_dim, &length, 1)};
     input->is_input = true;
     input->fact = fact;
-    fact.elements = RC_COPY(p->arena, rc_dim, dims, count);
-    RC_PUSH(model_arena(p), &p->graph->inputs, input);
-    RC_PUSH(p->arena, &p->padding->inputs, fact);
+    fact.elements = RC_COPY(arena, rc_dim, dims, count);
+    RC_PUSH(graph->model->arena, &graph->inputs, input);
+    RC_PUSH(arena, &padding->inputs, fact);
     return input;
+}
+
+rc_value *rc_pad_sizes(rc_padder *p, rc_dtype dtype, const rc_dim *dims, size_t count)
+{
+    return rc_size_input(p->padding, dtype, dims, count);
 }
 
 rc_value *rc_pad_size(rc_padder *p, rc_dim dim)
@@ -167,13 +179,33 @@ rc_value *rc_true_positions(rc_padder *p, const rc_padded *x, rc_axes axes)
     return all;
 }
 
+/* x, as an rc_filled. Only floats are computed at enough cost for that to matter. */
+static rc_value *marked_as_filled(rc_padder *p, const rc_padded *x, rc_axes axes)
+{
+    if (!rc_dtype_is_float(x->value->fact.dtype) || !x->value->producer)
+        return x->value;
+    rc_dim *dims = RC_NEW_ARRAY(p->arena, rc_dim, (size_t)x->rank);
+    for (int axis = 0; axis < x->rank; axis++)
+        dims[axis] =
+            rc_free_axes(x, axes & RC_AXIS(axis)) ? x->dims[axis] : x->value->fact.dims[axis];
+    void **slot = rc_map_slot(&p->markers,
+                              key_of(p->markers.table.arena, x->value->id, dims, (size_t)x->rank));
+    if (!*slot) {
+        *slot = RC_NODE(p, Identity, x->value);
+        RC_PUSH(p->arena, &p->padding->filled, (rc_filled){*slot, dims});
+    }
+    return *slot;
+}
+
 /* A multiplication by 0 would not do, since padding may hold a NaN. */
 void rc_fill_padding(rc_padder *p, rc_padded *x, rc_axes axes, double number)
 {
     if (!rc_free_axes(x, axes) || (number == 0 && x->is_zeroed))
         return;
     rc_value *is_true = rc_true_positions(p, x, axes);
-    x->value = RC_NODE(p, Where, is_true, x->value, rc_pad_number(p, x->value->fact.dtype, number));
+    rc_value *filler = rc_pad_number(p, x->value->fact.dtype, number);
+    rc_value *marked = marked_as_filled(p, x, axes);
+    x->value = RC_NODE(p, Where, is_true, marked, filler);
     x->is_zeroed = number == 0 && !rc_free_axes(x, ~axes);
 }
 

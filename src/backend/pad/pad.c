@@ -372,13 +372,14 @@ static void pad_graph(sweep *s)
     }
 }
 
-const rc_padding *rc_pad_model(rc_arena *arena, rc_model *model)
+rc_padding *rc_pad_model(rc_arena *arena, rc_model *model)
 {
     rc_graph *graph = model->graph;
     rc_padding *padding = RC_NEW(arena, rc_padding);
     rc_arena *scratch = rc_arena_new(arena);
     sweep s = {.padder = {arena, rc_arena_new(scratch), graph, model->symbols, padding,
-                          .size_inputs.table.arena = scratch}};
+                          .markers.table.arena = scratch}};
+    padding->size_inputs.table.arena = arena;
     padding->graph = graph;
     padding->own_input_count = graph->inputs.count;
     for (size_t i = 0; i < graph->inputs.count; i++) {

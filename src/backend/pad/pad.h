@@ -34,13 +34,22 @@ typedef struct rc_size_condition {
     bool may_be_one; /* the node broadcasts */
 } rc_size_condition;
 
+/* The result of an Identity, whose only users put a number in place of the padding. It tells the
+ * planner that the padding need not be computed, so no rule may remove it. */
+typedef struct rc_filled {
+    const rc_value *value;
+    const rc_dim *dims; /* the true sizes of the axes that are filled, and the others' capacities */
+} rc_filled;
+
 typedef struct rc_padding {
-    const rc_graph *graph;
+    rc_graph *graph;
     RC_VECTOR(rc_bounded_size) sizes;
     RC_VECTOR(rc_size_condition) conditions;
     size_t own_input_count; /* the size inputs follow the model's own */
     /* The true facts of the graph's inputs and outputs. A size input's has its elements. */
     RC_VECTOR(rc_fact) inputs, outputs;
+    rc_map size_inputs; /* by their dtypes and elements */
+    RC_VECTOR(rc_filled) filled;
 } rc_padding;
 
 /* Whether the dim is a number, or is computed only from sizes that have bounds. */
@@ -50,7 +59,9 @@ bool rc_is_padded(const rc_symbols *symbols, const rc_fact *fact);
 
 /* Pads a sorted, inferred model in place. One without free sizes stays as it is. Fails, naming the
  * node and the size, if a node needs a size to be fixed. */
-const rc_padding *rc_pad_model(rc_arena *arena, rc_model *model);
+rc_padding *rc_pad_model(rc_arena *arena, rc_model *model);
+/* The size input that lists those sizes. A new one has no name yet. */
+rc_value *rc_size_input(rc_padding *padding, rc_dtype dtype, const rc_dim *dims, size_t count);
 
 /* ---- feed.c: what a lowered folder's runtime does, for evaluating a padded graph ---- */
 

@@ -22,7 +22,7 @@ typedef struct rc_padder {
     rc_graph *graph;
     rc_symbols *symbols;
     rc_padding *padding;
-    rc_map size_inputs; /* by their dtypes and elements */
+    rc_map markers; /* the values of padding->filled, by their operands and dims */
 
     rc_node *node;
     rc_padded *operands; /* parallel to the node's inputs */

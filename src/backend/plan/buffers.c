@@ -34,8 +34,8 @@ static indices *free_list_for(placement *p, const rc_value *value)
 static void acquire(placement *p, const rc_value *value)
 {
     rc_plan *plan = p->planner->plan;
-    if (plan->overwritten[value->id]) {
-        note_read(p, plan->overwritten[value->id], SIZE_MAX);
+    if (rc_overwritten(plan, value)) {
+        note_read(p, rc_overwritten(plan, value), SIZE_MAX);
         return;
     }
     indices *free_buffers = free_list_for(p, value);
@@ -51,7 +51,7 @@ static void release_if_done(placement *p, const rc_value *value, size_t launch)
     const rc_plan *plan = p->planner->plan;
     const rc_value *base = rc_base_of(plan, value);
     if (p->last_read[base->id] != launch || !base->producer || !rc_is_primitive(base->producer) ||
-        plan->overwritten[base->id])
+        rc_overwritten(plan, base))
         return;
     p->last_read[base->id] = NOT_READ;
     indices *free_buffers = free_list_for(p, base);

@@ -35,8 +35,10 @@ static bool can_share(const rc_step *step)
 static void merge_if_compatible(const grouping *g, size_t producer, size_t user)
 {
     const rc_step *from = &g->kernel->steps.items[producer], *to = &g->kernel->steps.items[user];
+    const rc_primitive *primitives = g->planner->primitives;
     if (!can_share(from) || !can_share(to) || from->cuts.rank != to->cuts.rank ||
-        g->planner->primitives[from->node->id].reorders)
+        primitives[from->node->id].reorders ||
+        primitives[from->node->id].loop != primitives[to->node->id].loop)
         return;
     size_t a = leader_of(g, producer), b = leader_of(g, user);
     int64_t *kept = g->domains[a];

@@ -1,5 +1,5 @@
 /* Works out what each launch reads and writes, and gives launches that do the same one kernel. */
-#include "backend/plan/planner.h"
+#include "backend/loop/loop.h"
 
 typedef struct builder {
     rc_planner *planner;
@@ -10,10 +10,10 @@ typedef struct builder {
     rc_map kernels;  /* by description */
 } builder;
 
-/* A launch's kernel, while its nodes are being added. */
+/* A launch, while its nodes are being added. */
 typedef struct draft {
     size_t launch, value_count;
-    rc_kernel kernel;
+    rc_values inputs, outputs;
     rc_text description; /* equal for two launches only if one kernel can serve both */
 } draft;
 
@@ -58,21 +58,30 @@ static void read_literal(draft *d, const rc_value *value)
     rc_text_add(&d->description, (rc_str){(const char *)&number, sizeof number});
 }
 
-/* A view of a value from this launch becomes a step. The caller reshapes any other, as an input. */
+/* The caller reshapes a value from another launch, so each view of one is an input. */
 static void read_value(builder *b, draft *d, rc_value *value)
 {
     rc_arena *arena = b->planner->arena;
     const rc_value *base = rc_base_of(b->planner->plan, value);
     if (b->seen_in[value->id] != d->launch) {
         see(b, d, value);
-        if (b->made_in[base->id] == d->launch) {
-            RC_PUSH(arena, &d->kernel.steps, (rc_step){.node = value->producer});
+        if (b->made_in[base->id] == d->launch)
             describe_number(d, SIZE_MAX - b->number[base->id]);
-        } else {
-            RC_PUSH(arena, &d->kernel.inputs, value);
-        }
+        else
+            RC_PUSH(arena, &d->inputs, value);
     }
     describe_number(d, b->number[value->id]);
+}
+
+static void describe_demand(draft *d, const rc_demand *demand)
+{
+    describe_number(d, demand->count);
+    for (size_t i = 0; i < demand->count; i++) {
+        rc_limit limit = demand->limits[i];
+        const int64_t numbers[] = {limit.cut.stride, limit.cut.count, limit.size.constant,
+                                   limit.size.terms};
+        rc_text_add(&d->description, (rc_str){(const char *)numbers, sizeof numbers});
+    }
 }
 
 static void make_values(builder *b, draft *d, const rc_node *node)
@@ -82,13 +91,16 @@ static void make_values(builder *b, draft *d, const rc_node *node)
         if (!result)
             continue;
         see(b, d, result);
+        b->made_in[result->id] = d->launch; /* a recomputed value is made in several */
+        if (b->planner->demands)
+            describe_demand(d, &b->planner->demands[result->id]);
         describe_number(d, b->is_shared[result->id]);
         if (b->is_shared[result->id])
-            RC_PUSH(b->planner->arena, &d->kernel.outputs, result);
+            RC_PUSH(b->planner->arena, &d->outputs, result);
     }
 }
 
-static void add_step(builder *b, draft *d, rc_node *node)
+static void add_step(builder *b, draft *d, const rc_node *node)
 {
     const rc_primitive *primitive = &b->planner->primitives[node->id];
     describe_number(d, primitive->first_alike->id);
@@ -99,11 +111,6 @@ static void add_step(builder *b, draft *d, rc_node *node)
             read_literal(d, node->inputs[i].value);
         else
             read_value(b, d, node->inputs[i].value);
-    RC_PUSH(b->planner->arena, &d->kernel.steps,
-            (rc_step){.node = node,
-                      .unit = primitive->unit,
-                      .cuts = primitive->cuts,
-                      .is_overridden = primitive->override != NULL});
     make_values(b, d, node);
 }
 
@@ -122,7 +129,7 @@ static rc_kernel *kernel_for(builder *b, const draft *d)
     rc_arena *arena = b->planner->arena;
     rc_kernel *kernel = rc_map_get(&b->kernels, rc_text_str(&d->description));
     if (!kernel) {
-        kernel = RC_COPY(arena, rc_kernel, &d->kernel, 1);
+        kernel = RC_NEW(arena, rc_kernel);
         kernel->index = b->planner->plan->kernels.count;
         kernel->first_launch = d->launch - 1;
         RC_PUSH(arena, &b->planner->plan->kernels, kernel);
@@ -155,8 +162,8 @@ void rc_make_kernels(rc_planner *planner)
                 add_host_node(&b, &d, launch->nodes.items[j]);
             else
                 add_step(&b, &d, launch->nodes.items[j]);
-        launch->inputs = d.kernel.inputs;
-        launch->outputs = d.kernel.outputs;
+        launch->inputs = d.inputs;
+        launch->outputs = d.outputs;
         launch->kernel = is_host ? NULL : kernel_for(&b, &d);
     }
     rc_arena_free(scratch);

@@ -2,13 +2,6 @@
 #include "backend/plan/planner.h"
 #include "model/ops/equal.h"
 
-static void make_own_base(rc_plan *plan, rc_value *const *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (values[i])
-            plan->bases[values[i]->id] = values[i];
-}
-
 static rc_value *input_to_overwrite(const rc_planner *planner, const rc_node *node)
 {
     rc_value *value = rc_node_input(node, 0), *base = rc_base_of(planner->plan, value);
@@ -25,18 +18,17 @@ static void read_primitives(rc_planner *planner)
 {
     rc_plan *plan = planner->plan;
     rc_graph *graph = plan->model->graph;
-    make_own_base(plan, graph->inputs.items, graph->inputs.count);
-    make_own_base(plan, graph->initializers.items, graph->initializers.count);
     rc_table seen = {.arena = planner->arena};
     RC_EACH_NODE (node, graph) {
         rc_primitive primitive = rc_primitive_of(planner->arena, planner->lowering->rewriter, node);
         if (primitive.unit != RC_UNIT_HOST)
             primitive.first_alike = rc_first_alike(&seen, node);
         planner->primitives[node->id] = primitive;
-        if (primitive.unit == RC_UNIT_VIEW)
-            plan->bases[node->outputs[0]->id] = rc_base_of(plan, rc_node_input(node, 0));
-        else
-            make_own_base(plan, node->outputs, node->output_count);
+        for (size_t i = 0; i < node->output_count; i++)
+            if (node->outputs[i])
+                plan->bases[node->outputs[i]->id] = primitive.unit == RC_UNIT_VIEW
+                                                        ? rc_base_of(plan, rc_node_input(node, 0))
+                                                        : node->outputs[i];
         if (primitive.overwrites)
             plan->overwritten[node->outputs[0]->id] = input_to_overwrite(planner, node);
     }
@@ -56,17 +48,16 @@ static void report_host_nodes(const rc_planner *planner)
 /* How well a --tile suits one of its node's primitives; 0 if that takes no tile. */
 static int suitability(const rc_primitive *primitive, const rc_tile_override *override)
 {
-    if (!primitive->cuts.rank)
+    if (!primitive->cuts.rank || primitive->role != RC_COMPUTES)
         return 0;
     return 1 + (primitive->cuts.rank == override->rank) + 2 * (primitive->unit == RC_UNIT_CUBE);
 }
 
 /* A node may have become several primitives. The tile is for its matmuls, or else for those of the
  * tile's rank. */
-static void assign_override(const rc_planner *planner, const rc_tile_override *override,
-                            rc_str name)
+void rc_assign_override(const rc_planner *planner, const rc_tile_override *override, rc_str name)
 {
-    const rc_graph *graph = planner->plan->model->graph;
+    const rc_graph *graph = planner->graph;
     int best = 0;
     RC_EACH_NODE (node, graph) {
         int fit = suitability(&planner->primitives[node->id], override);
@@ -83,31 +74,53 @@ static void assign_override(const rc_planner *planner, const rc_tile_override *o
     }
 }
 
+static void build_kernels(const rc_planner *planner)
+{
+    rc_plan *plan = planner->plan;
+    rc_sizes *sizes = RC_NEW_ARRAY(planner->arena, rc_sizes, plan->kernels.count);
+    for (size_t i = 0; i < plan->kernels.count; i++) {
+        rc_progress(plan->model->context, "building kernels", i, plan->kernels.count);
+        sizes[i] = rc_build_kernel(planner, plan->kernels.items[i]);
+    }
+    for (size_t i = 0; i < plan->launches.count; i++) {
+        rc_launch *launch = &plan->launches.items[i];
+        const rc_sizes *own = launch->kernel ? &sizes[launch->kernel->index] : &(rc_sizes){0};
+        for (size_t j = 0; j < own->count; j++)
+            RC_PUSH(planner->arena, &launch->inputs,
+                    rc_size_input(planner->lowering->padding, RC_I32, &own->items[j], 1));
+    }
+    if (plan->padding->sizes.count)
+        rc_model_name_values(plan->model);
+}
+
 rc_plan *rc_plan_kernels(rc_lowering *lowering)
 {
     rc_arena *arena = lowering->arena;
     rc_model *model = lowering->model;
     rc_plan *plan = RC_NEW(arena, rc_plan);
     *plan = (rc_plan){.model = model,
-                      .rewriter = lowering->rewriter,
                       .padding = lowering->padding,
                       .pasts = lowering->pasts,
                       .overwritten = RC_NEW_ARRAY(arena, rc_value *, model->value_count),
                       .target = lowering->target,
                       .input_bounds = lowering->input_bounds,
                       .bases = RC_NEW_ARRAY(arena, rc_value *, model->value_count)};
-    rc_planner planner = {arena, lowering, plan,
-                          RC_NEW_ARRAY(arena, rc_primitive, model->node_count)};
+    rc_planner planner = {arena,
+                          lowering,
+                          plan,
+                          model->graph,
+                          lowering->rewriter,
+                          .primitives = RC_NEW_ARRAY(arena, rc_primitive, model->node_count)};
     read_primitives(&planner);
     report_host_nodes(&planner);
     for (size_t i = 0; i < lowering->settings.override_count; i++)
-        assign_override(&planner, &lowering->settings.overrides[i], lowering->overridden[i]);
+        rc_assign_override(&planner, &lowering->settings.overrides[i], lowering->overridden[i]);
+    rc_find_demands(&planner);
+    rc_find_recomputed(&planner);
     rc_schedule(&planner);
+    rc_place_recomputed(&planner);
     rc_make_kernels(&planner);
-    for (size_t i = 0; i < plan->kernels.count; i++) {
-        rc_progress(model->context, "choosing tiles", i, plan->kernels.count);
-        rc_choose_tiles(&planner, plan->kernels.items[i]);
-    }
+    build_kernels(&planner);
     rc_place_values(&planner);
     rc_detach_flags(lowering);
     plan->checks = lowering->checks;

@@ -1,25 +1,17 @@
 /* A plan: how a lowered graph runs on a chip. Emitters read it, and it names no output language.
  *
  * A plan is a list of launches, in an order in which each reads only the model's inputs, weights
- * and the results of earlier launches. A launch runs a kernel, or nodes on the host. A kernel is a
- * list of steps, each one primitive with its tile, and launches that do the same work share a
- * kernel. A view gives its base's elements another shape, and has no memory of its own. Each output
- * of a kernel lives in a buffer, which no input of the same launch shares, or else it overwrites an
- * input of the model that nothing else reads. */
+ * and the results of earlier launches. A launch runs a kernel (backend/ir/ir.h), or nodes on the
+ * host, and launches that do the same work share a kernel. A view gives its base's elements another
+ * shape, and has no memory of its own. Each output of a kernel lives in a buffer, which no input of
+ * the same launch shares, or else it overwrites an input of the model that nothing else reads. */
 #ifndef RC_BACKEND_PLAN_PLAN_H
 #define RC_BACKEND_PLAN_PLAN_H
 
+#include "backend/ir/ir.h"
 #include "backend/lower/lower.h"
 #include "backend/lower/unlowered.h"
 #include "backend/pad/pad.h"
-
-/* How a primitive is tiled: as a matmul on the unit named "cube", and as a vector on any other. */
-typedef enum rc_unit { RC_UNIT_VIEW, RC_UNIT_VECTOR, RC_UNIT_CUBE, RC_UNIT_HOST } rc_unit;
-
-typedef struct rc_extents {
-    const int64_t *lengths;
-    size_t rank;
-} rc_extents;
 
 /* One of a core's own memories. */
 typedef struct rc_memory {
@@ -39,31 +31,9 @@ typedef struct rc_target {
     RC_VECTOR(rc_cores) units;
     int64_t dispatch_cycles; /* to hand a tile to a core, which is done one at a time */
     int64_t start_cycles;    /* for a core to start on a tile */
+    int64_t large_tensor;    /* one with more elements is made in blocks, if it can be */
     RC_VECTOR(rc_memory) memories;
 } rc_target;
-
-/* One primitive in a kernel. Its node bears the name of the model's node that it came from. */
-typedef struct rc_step {
-    rc_node *node;
-    rc_unit unit;
-    rc_extents cuts;   /* the lengths of the axes that the tile divides */
-    rc_extents tile;   /* empty for a view */
-    rc_extents staged; /* for the cube: the larger tile that is brought in at a time */
-    /* For the cube and for views: the tile of any copy that PyPTO makes on their behalf. */
-    rc_extents vector_tile;
-    rc_extents copy_tile; /* unless it is empty, the result is then copied, in these tiles */
-    int64_t tile_count;   /* the tasks that are spread over the cores */
-    const int64_t *bytes; /* that a tile takes in each of the target's memories */
-    bool is_overridden;
-} rc_step;
-
-/* The values and nodes are those of its first launch. */
-typedef struct rc_kernel {
-    size_t index;
-    rc_values inputs, outputs;
-    RC_VECTOR(rc_step) steps;
-    size_t first_launch, launch_count;
-} rc_kernel;
 
 /* A call of a kernel, or of ONNX Runtime. An input may be a view: see rc_base_of. */
 typedef struct rc_launch {
@@ -91,7 +61,6 @@ typedef RC_VECTOR(rc_check) rc_checks;
 
 struct rc_plan {
     rc_model *model;
-    rc_rewriter *rewriter; /* for reading the `let`s of a primitive, such as its spelling */
     const rc_padding *padding;
     rc_target target;
     RC_VECTOR(rc_kernel *) kernels;
@@ -100,9 +69,9 @@ struct rc_plan {
     rc_host_nodes host_nodes;
     rc_checks checks;
     rc_values weights;
-    const int64_t *input_bounds; /* by graph input: the magnitude it must keep within, or 0 */
-    rc_value **bases;            /* by value id */
-    rc_value **overwritten;      /* by value id: the input whose memory it takes, or NULL */
+    const int64_t *input_bounds; /* by model's input: the magnitude it must keep within, or 0 */
+    rc_value **bases;            /* see rc_base_of */
+    rc_value **overwritten;      /* see rc_overwritten */
     const rc_value **pasts; /* by graph output: the input that it is in the next run, or NULL */
     size_t *buffer_of;      /* by the id of a kernel's output */
 };
@@ -110,14 +79,17 @@ struct rc_plan {
 /* The value that owns this one's memory: the value itself, unless it is a view. */
 static inline rc_value *rc_base_of(const rc_plan *plan, const rc_value *value)
 {
-    return plan->bases[value->id];
+    return value->producer ? plan->bases[value->id] : (rc_value *)value;
 }
 
-/* A constant that is written into a kernel, and not passed to it. */
-static inline bool rc_is_literal(const rc_value *value)
+/* The model's input whose memory the value takes, or NULL. */
+static inline rc_value *rc_overwritten(const rc_plan *plan, const rc_value *value)
 {
-    return value->fact.rank == 0 && value->fact.tensor;
+    return value->producer ? plan->overwritten[value->id] : NULL;
 }
+
+/* Runs the launches, in place of rc_evaluate on the model's graph. */
+rc_outcome rc_plan_evaluate(rc_arena *arena, const rc_plan *plan, rc_evaluation *evaluation);
 
 /* Logs the kernels and the launches, for --print-after plan. */
 void rc_plan_dump(const rc_plan *plan);

@@ -17,25 +17,11 @@ static void print_call(rc_text *text, const char *name, const rc_values *in, con
     print_values(text, out);
 }
 
-static void print_step(rc_text *text, const rc_step *step)
-{
-    rc_text_printf(text, "\n  ");
-    rc_node_print(step->node, text);
-    for (size_t i = 0; i < step->tile.rank; i++)
-        rc_text_printf(text, "%s%jd", i ? "x" : " tile ", (intmax_t)step->tile.lengths[i]);
-}
-
 void rc_plan_dump(const rc_plan *plan)
 {
     rc_text text = {.arena = rc_arena_new(plan->model->context->call)};
-    for (size_t i = 0; i < plan->kernels.count; i++) {
-        const rc_kernel *kernel = plan->kernels.items[i];
-        print_call(&text, rc_format(text.arena, "kernel%zu", i), &kernel->inputs, &kernel->outputs);
-        rc_text_printf(&text, " {");
-        for (size_t j = 0; j < kernel->steps.count; j++)
-            print_step(&text, &kernel->steps.items[j]);
-        rc_text_printf(&text, "\n}\n");
-    }
+    for (size_t i = 0; i < plan->kernels.count; i++)
+        rc_kernel_print(plan->kernels.items[i], &text);
     for (size_t i = 0; i < plan->launches.count; i++) {
         const rc_launch *launch = &plan->launches.items[i];
         print_call(&text,

@@ -54,11 +54,7 @@ static rc_unit unit_of(const rc_planner *planner, const rc_node *node)
 
 static bool must_be_stored(const rc_planner *planner, const rc_node *node, size_t input)
 {
-    const rc_primitive *primitive = &planner->primitives[node->id];
-    for (size_t i = 0; i < primitive->stored.rank; i++)
-        if (primitive->stored.lengths[i] == (int64_t)input)
-            return true;
-    return false;
+    return rc_lists(planner->primitives[node->id].stored, (int64_t)input);
 }
 
 static bool is_view_of_stored(const rc_planner *planner, const rc_value *value)
@@ -75,7 +71,7 @@ static bool waits_for(const rc_planner *planner, const rc_node *node, size_t inp
 {
     const rc_value *base = rc_base_of(planner->plan, read);
     /* The host cannot run a view, so a view between two host nodes ends a launch. */
-    return must_be_stored(planner, node, input) || planner->plan->overwritten[base->id] ||
+    return must_be_stored(planner, node, input) || rc_overwritten(planner->plan, base) ||
            is_view_of_stored(planner, read) ||
            (base != read && unit_of(planner, node) == RC_UNIT_HOST);
 }
@@ -104,6 +100,12 @@ static int compare_placed(const void *left, const void *right)
     return (a->node->order > b->node->order) - (a->node->order < b->node->order);
 }
 
+static bool makes_large(const rc_planner *planner, const rc_node *node)
+{
+    return planner->primitives[node->id].splits.rank &&
+           rc_is_large(&planner->plan->target, node->outputs[0]);
+}
+
 /* Whether the node is computed from constants alone, of which one is a quantized weight. */
 static bool widens_weight(const rc_planner *planner, const bool *widens, const rc_node *node)
 {
@@ -117,8 +119,9 @@ static bool widens_weight(const rc_planner *planner, const bool *widens, const r
     return has_weight;
 }
 
-/* A weight is widened just before its first reader, or all would be held widened from the start. */
-static void delay_weights(const rc_planner *planner, rc_arena *scratch, placed *order, size_t count)
+/* A weight is widened just before its first reader, or all would be held widened from the start. A
+ * large tensor waits for its reader too, so that one loop can hold both. */
+static void delay_nodes(const rc_planner *planner, rc_arena *scratch, placed *order, size_t count)
 {
     size_t node_count = planner->plan->model->node_count;
     bool *widens = RC_NEW_ARRAY(scratch, bool, node_count);
@@ -132,7 +135,7 @@ static void delay_weights(const rc_planner *planner, rc_arena *scratch, placed *
         rc_values reads = rc_node_reads(scratch, reader->node);
         for (size_t i = 0; i < reads.count; i++) {
             rc_node *source = rc_base_of(planner->plan, reads.items[i])->producer;
-            if (!source || !widens[source->id])
+            if (!source || !(widens[source->id] || makes_large(planner, source)))
                 continue;
             size_t phase = reader->phase - waits_for(planner, reader->node, i, reads.items[i]);
             placed before = {source, phase - phase % 2, reader->turn};
@@ -182,6 +185,28 @@ static const char *cut_reason(const rc_planner *planner, const rc_nodes *before,
     return NULL;
 }
 
+/* By position: whether a launch that began there would have to store a large tensor. */
+static bool *find_large_spans(const rc_planner *planner, rc_arena *scratch, rc_node *const *nodes,
+                              size_t count)
+{
+    bool *is_inside = RC_NEW_ARRAY(scratch, bool, count);
+    rc_map positions = {.table.arena = scratch};
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < nodes[i]->input_count && positions.table.count; j++) {
+            const rc_value *base = rc_base_of(planner->plan, nodes[i]->inputs[j].value);
+            rc_node *const *source =
+                rc_map_get(&positions, (rc_str){(const char *)&base->id, sizeof base->id});
+            for (size_t k = i; source && &nodes[k] > source; k--)
+                is_inside[k] = true;
+        }
+        if (makes_large(planner, nodes[i])) {
+            const uint32_t *id = &nodes[i]->outputs[0]->id;
+            *rc_map_slot(&positions, (rc_str){(const char *)id, sizeof *id}) = (void *)&nodes[i];
+        }
+    }
+    return is_inside;
+}
+
 static void add_phase(rc_planner *planner, rc_arena *scratch, rc_node *const *nodes, size_t count)
 {
     rc_plan *plan = planner->plan;
@@ -189,13 +214,14 @@ static void add_phase(rc_planner *planner, rc_arena *scratch, rc_node *const *no
     if (unit_of(planner, nodes[0]) != RC_UNIT_HOST && !planner->lowering->settings.no_fuse)
         rc_find_layers(planner, nodes, count, is_boundary);
 
+    const bool *is_inside = find_large_spans(planner, scratch, nodes, count);
     rc_launch *launch = NULL;
     uint64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
         const char *why = launch
                               ? cut_reason(planner, &launch->nodes, bytes, nodes[i], is_boundary[i])
                               : phase_reason(planner, nodes[i]);
-        if (why || !launch) {
+        if (!launch || (why && (!is_inside[i] || launch->nodes.count >= 2 * MAX_STEPS))) {
             RC_PUSH(planner->arena, &plan->launches, (rc_launch){.why = why});
             launch = &plan->launches.items[plan->launches.count - 1];
             bytes = 0;
@@ -216,8 +242,12 @@ void rc_schedule(rc_planner *planner)
             phases[node->id] = earliest_phase(planner, scratch, phases, node);
             order[count++] = (placed){node, phases[node->id], node->order};
         }
-    delay_weights(planner, scratch, order, count);
-    qsort(order, count, sizeof *order, compare_placed);
+    delay_nodes(planner, scratch, order, count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!planner->primitives[order[i].node->id].is_recomputed)
+            order[kept++] = order[i];
+    qsort(order, count = kept, sizeof *order, compare_placed);
 
     rc_node **nodes = RC_NEW_ARRAY(scratch, rc_node *, count);
     for (size_t first = 0, end = 0; first < count; first = end) {

@@ -1,10 +1,11 @@
 /* Chooses tiles. The primitives' declarations say which are legal and what one costs a core.
  *
- * Small tiles pay for dispatching many tasks, and large ones leave cores free_buffers. The search
+ * Small tiles pay for dispatching many tasks, and large ones leave cores idle. The search
  * grows a tile from the smallest, each time along the axis that saves most work, and then tries the
  * neighbors of the fastest one that it passed. */
 #include <math.h>
 
+#include "backend/loop/loop.h"
 #include "backend/plan/groups.h"
 
 enum {
@@ -41,7 +42,7 @@ static int64_t count_tiles(rc_extents cuts, const int64_t *tile)
 
 static void estimate(const tile_search *s, candidate *c)
 {
-    rc_rewriter *rewriter = s->planner->lowering->rewriter;
+    rc_rewriter *rewriter = s->planner->rewriter;
     const rc_target *target = &s->planner->plan->target;
     const rc_group *group = s->group;
     int64_t tasks = count_tiles(group->domain, c->tile), cycles = target->start_cycles;
@@ -60,6 +61,7 @@ static void estimate(const tile_search *s, candidate *c)
         tasks = rc_exported_int(s->scratch, rewriter, "tasks", tasks);
     }
     const rc_primitive *first = &s->planner->primitives[group->steps.items[0]->node->id];
+    tasks *= rc_unrolled_copies(first->loop);
     int64_t waves = ceil_div(tasks, rc_cores_for(s->scratch, target, first));
     c->work = (double)tasks * (double)cycles;
     c->time = (double)tasks * (double)target->dispatch_cycles + (double)waves * (double)cycles;
@@ -169,7 +171,7 @@ static rc_extents best_tile(const rc_planner *planner, rc_arena *scratch, const 
 static void apply_tile(const rc_planner *planner, rc_step *step, rc_extents tile)
 {
     rc_arena *arena = planner->arena;
-    rc_rewriter *rewriter = planner->lowering->rewriter;
+    rc_rewriter *rewriter = planner->rewriter;
     const rc_target *target = &planner->plan->target;
     const rc_refusal *refusal = rc_check_primitive(rewriter, step->node, tile.lengths, tile.rank);
     if (refusal)
@@ -192,8 +194,10 @@ static void apply_tile(const rc_planner *planner, rc_step *step, rc_extents tile
 /* If PyPTO has to copy a view's operand, it uses the tile that the operand was made in. */
 static void tile_view(const rc_planner *planner, rc_step *view)
 {
-    const rc_value *base = rc_base_of(planner->plan, view->node->outputs[0]);
-    const rc_step *producer = rc_producer_in_kernel(planner, base)->step;
+    const rc_primitive *source = rc_producer_in_kernel(planner, rc_node_input(view->node, 0));
+    if (!source)
+        return;
+    const rc_step *producer = source->step;
     view->vector_tile = producer->unit == RC_UNIT_VECTOR ? producer->tile : producer->vector_tile;
 }
 

@@ -36,10 +36,10 @@ rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact)
     return copy;
 }
 
-static const rc_tensor *widened(const rc_evaluator *evaluator, rc_arena *arena,
+static const rc_tensor *widened(const rc_evaluation *evaluation, rc_arena *arena,
                                 const rc_tensor *tensor)
 {
-    bool is_narrow = evaluator->evaluation->in_f64 && tensor->dtype != RC_F64 &&
+    bool is_narrow = evaluation->in_f64 && tensor->dtype != RC_F64 &&
                      rc_dtype_is_float(tensor->dtype) && rc_dtype_is_arithmetic(tensor->dtype);
     return is_narrow ? rc_tensor_cast(arena, tensor, RC_F64) : tensor;
 }
@@ -52,7 +52,7 @@ static const rc_fact *fact_of(const rc_evaluator *evaluator, rc_arena *arena, co
     if (evaluator->slots[value->id])
         return &evaluator->slots[value->id]->fact;
     return value->initializer
-               ? rc_constant_fact(arena, widened(evaluator, arena, value->initializer))
+               ? rc_constant_fact(arena, widened(evaluator->evaluation, arena, value->initializer))
                : NULL;
 }
 
@@ -244,7 +244,7 @@ static rc_outcome run_node(rc_evaluator *evaluator, rc_arena *frame, rc_arena *s
     for (size_t i = 0; i < node->output_count; i++) {
         rc_fact *output = &call.outputs[i];
         if (node->outputs[i] && output->tensor)
-            output->tensor = widened(evaluator, scratch, output->tensor);
+            output->tensor = widened(evaluator->evaluation, scratch, output->tensor);
         if (node->outputs[i])
             store_output(evaluator, frame, node->outputs[i], *output);
     }
@@ -303,7 +303,7 @@ rc_outcome rc_evaluate(rc_arena *arena, const rc_graph *graph, rc_evaluation *ev
     const rc_fact **inputs = RC_NEW_ARRAY(arena, const rc_fact *, graph->inputs.count);
     for (size_t i = 0; i < graph->inputs.count; i++)
         if (evaluation->inputs && evaluation->inputs[i])
-            inputs[i] = rc_constant_fact(arena, widened(&evaluator, arena, evaluation->inputs[i]));
+            inputs[i] = rc_constant_fact(arena, widened(evaluation, arena, evaluation->inputs[i]));
 
     evaluation->stopped_at = NULL;
     evaluation->outputs = RC_NEW_ARRAY(arena, rc_fact, graph->results->input_count);
@@ -311,6 +311,38 @@ rc_outcome rc_evaluate(rc_arena *arena, const rc_graph *graph, rc_evaluation *ev
     if (outcome != RC_EVALUATED && !evaluation->stopped_at)
         evaluation->stopped_at = graph->results;
     return outcome;
+}
+
+const rc_fact *rc_widened(rc_arena *arena, const rc_evaluation *evaluation, const rc_fact *fact)
+{
+    return fact->tensor ? rc_constant_fact(arena, widened(evaluation, arena, fact->tensor)) : fact;
+}
+
+rc_outcome rc_evaluate_part(rc_arena *arena, const rc_nodes *nodes, const rc_values *inputs,
+                            const rc_fact *const *facts, const rc_values *outputs,
+                            rc_evaluation *evaluation)
+{
+    rc_evaluator evaluator = {
+        .evaluation = evaluation,
+        .slots = RC_NEW_ARRAY(arena, rc_slot *, nodes->items[0]->graph->model->value_count),
+        .seed = evaluation->seed,
+    };
+    for (size_t i = 0; i < inputs->count; i++)
+        evaluator.slots[inputs->items[i]->id] = RC_COPY(
+            arena, rc_slot, &(rc_slot){.fact = *rc_widened(arena, evaluation, facts[i])}, 1);
+    rc_arena *scratch = rc_arena_new(arena);
+    for (size_t i = 0; i < nodes->count; i++, rc_arena_clear(scratch)) {
+        rc_outcome outcome = run_node(&evaluator, arena, scratch, nodes->items[i]);
+        if (outcome != RC_EVALUATED) {
+            if (!evaluation->stopped_at)
+                evaluation->stopped_at = nodes->items[i];
+            return outcome;
+        }
+    }
+    evaluation->outputs = RC_NEW_ARRAY(arena, rc_fact, outputs->count);
+    for (size_t i = 0; i < outputs->count; i++)
+        evaluation->outputs[i] = evaluator.slots[outputs->items[i]->id]->fact;
+    return RC_EVALUATED;
 }
 
 static bool is_available(const rc_value *value, const bool *is_computed)

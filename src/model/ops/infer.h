@@ -72,7 +72,7 @@ rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact);
  * `stand_in`. */
 typedef struct rc_leniency {
     double stand_in;
-    bool allows_nan;   /* in a maximum or a ranking, as the padding of a lowered model needs */
+    bool allows_nan;   /* in a maximum or a ranking, as the padding in kernels needs */
     bool has_stood_in; /* set once the stand-in has been used */
 } rc_leniency;
 
@@ -101,5 +101,12 @@ typedef struct rc_evaluation {
 /* Runs a sorted graph, with control flow, local functions and declared operators' meanings.
  * Intermediate values are freed as it goes. */
 rc_outcome rc_evaluate(rc_arena *arena, const rc_graph *graph, rc_evaluation *evaluation);
+/* The same for some of its nodes, in the order given. `facts` is parallel to `inputs`, and takes
+ * the place of the evaluation's own. */
+rc_outcome rc_evaluate_part(rc_arena *arena, const rc_nodes *nodes, const rc_values *inputs,
+                            const rc_fact *const *facts, const rc_values *outputs,
+                            rc_evaluation *evaluation);
+/* The fact as the evaluation holds it, which is in f64 if it has `in_f64`. */
+const rc_fact *rc_widened(rc_arena *arena, const rc_evaluation *evaluation, const rc_fact *fact);
 
 #endif

@@ -1,0 +1,199 @@
+"""Loops in kernels: to a true size, over attention's heads, and over a large tensor's blocks."""
+
+import os
+import re
+
+import numpy as np
+import onnx
+import pytest
+
+import harness
+import judge
+from lowered import Lowered
+from sim import manual
+
+EVERY_WHEEL_RUN = os.environ.get("RULEC_SIMULATE") == "all"
+SMALL_CHIP = """
+use "ascend/chips.rule";
+chip small(name = "Small", family = "ascend", emit = "pypto", block = 32, large_tensor = 8192,
+           units = core_units, vector_cores = 48, cube_cores = 24, memories = core_memories,
+           UB = 196608, L1 = 524288, L0A = 65536, L0B = 65536, L0C = 131072,
+           dispatch_cycles = 250, start_cycles = 3000, swap_types = a2_swappable,
+           take_types = a2_joinable, sum_types = a2_numbers, casts = every_chip_casts);
+"""
+
+
+def parse(inputs, body, outputs="y", **weights):
+    model = onnx.parser.parse_model(
+        f'<ir_version: 10, opset_import: ["" : 23]> g ({inputs}) => ({outputs}) {{ {body} }}'
+    )
+    rng = np.random.default_rng(0)
+    for name, shape in weights.items():
+        array = rng.standard_normal(shape) / shape[0] ** 0.5
+        model.graph.initializer.append(onnx.numpy_helper.from_array(array.astype("f"), name))
+    return onnx.shape_inference.infer_shapes(model)
+
+
+def feed_for(model, **sizes):
+    rng, feed = np.random.default_rng(0), {}
+    for port in model.graph.input:
+        shape = [d.dim_value or sizes[d.dim_param] for d in port.type.tensor_type.shape.dim]
+        dtype = judge.dtype_of(port)
+        data = rng.standard_normal(shape)
+        feed[port.name] = data > -1 if dtype.kind == "b" else data.astype(dtype)
+    return feed
+
+
+def loops_in(lowered):
+    return re.findall(r"for \w+ in (.*):", lowered.kernels)
+
+
+def ints(name, *numbers):
+    return f"{name} = Constant<value_ints = {list(numbers)}>()"
+
+
+def encoder_layer(batch="B", length="N"):
+    heads = "".join(
+        f" {x}0 = MatMul(x, w{x}) {x}1 = Add({x}0, b{x}) {x}2 = Reshape({x}1, split)"
+        f" {x} = Transpose<perm = {perm}>({x}2)"
+        for x, perm in [("q", [0, 2, 1, 3]), ("k", [0, 2, 3, 1]), ("v", [0, 2, 1, 3])]
+    )
+    return parse(
+        f"float[{batch},{length},128] x, float[{batch},1,1,{length}] mask",
+        f"{ints('split', 0, 0, 2, 64)} {ints('joined', 0, 0, 128)} {heads}"
+        " s = MatMul(q, k) m = Add(s, mask) p = Softmax(m) c = MatMul(p, v)"
+        " t = Transpose<perm = [0, 2, 1, 3]>(c) j = Reshape(t, joined) o = MatMul(j, wo)"
+        " r = Add(o, x) y = LayerNormalization(r, bq)",
+        **{f"w{x}": (128, 128) for x in "qkvo"},
+        **{f"b{x}": (128,) for x in "qkv"},
+    )
+
+
+def test_heads_are_windows_and_need_no_transpose(tmp_path):
+    model = encoder_layer(2, 24)
+    lowered = Lowered(tmp_path, model, "--verify", "--self-check")
+    assert loops_in(lowered) == ["range(2)", "range(2)"]
+    assert "transpose" not in lowered.kernels and "bias_tensor" in lowered.kernels
+    for name in ["queries", "keys", "values", "scores", "context"]:
+        assert f"  {name} = " in lowered.kernels
+    lowered.assert_right(feed_for(model))
+
+
+def multiply_adds(lowered, feed):
+    class Counting(manual.Manual):
+        count = 0
+
+        def matmul(self, a, b, *more, **named):
+            product = super().matmul(a, b, *more, **named)
+            self.count += product.data.numel() * a.shape[-1]
+            return product
+
+    lowered.manual = Counting(lowered.chip)
+    lowered.assert_right(feed)
+    return lowered.manual.count
+
+
+def test_the_work_follows_the_true_sizes(tmp_path):
+    model = encoder_layer()
+    lowered = Lowered(tmp_path, model, "--dim=B=1..3", "--dim=N=1..300", "--verify")
+    most = multiply_adds(lowered, feed_for(model, B=3, N=300))
+    for batch, length in [(1, 1), (2, 128), (1, 129), (3, 257)]:
+        work = multiply_adds(lowered, feed_for(model, B=batch, N=length))
+        assert work * 3 * 300 == most * batch * length
+
+
+def test_nested_loops_run_in_the_wheel(tmp_path):
+    model = encoder_layer()
+    lowered = Lowered(tmp_path, model, "--dim=B=1..2", "--dim=N=1..256")
+    lowered.assert_right(feed_for(model, B=1, N=130), wheel=True)
+
+
+ROWS = "float[N,128] x"
+BY_ROWS = {
+    "select": (f"{ROWS}, bool[N,128] c", "e = Exp(x) y = Where(c, e, x)"),
+    "compare": (f"{ROWS}, float[N,1] c", "l = Less(x, c) y = Cast<to = 1>(l)"),
+    "outer": ("float[1,128] x, float[N,1] c", "y = Sub(x, c)"),
+    "cast": (ROWS, "n = Neg(x) y = Cast<to = 10>(n)"),
+    "halves": (
+        ROWS,
+        "a, b = Split<axis = 1, num_outputs = 2>(x) n = Neg(b) j = Concat<axis = 1>(n, a)"
+        " y = Mul(j, x)",
+    ),
+    "window": (ROWS, f"e = Exp(x) {ints('a', 1)} {ints('b', 99)} y = Slice(e, a, b, a)"),
+    "spread": (
+        ROWS,
+        f"{ints('k', 1)} m = ReduceMax(x, k) "
+        f"s = Shape(x) e = Exp(x) z = Expand(m, s) y = Concat<axis = 1>(e, z)",
+    ),
+    "softmax": (ROWS, "m = MatMul(x, w) y = Softmax(m)"),
+    "power": (ROWS, "a = Abs(x) f = Floor(a) y = Pow(a, f)"),
+    "read_whole": (ROWS, f"e = Tanh(x) {ints('k', 0)} s = ReduceSum(e, k) y = Add(e, s)"),
+    "transposed": (ROWS, "e = Exp(x) t = Transpose(e) y = MatMul(e, t)"),
+}
+
+
+@pytest.mark.parametrize("name", BY_ROWS)
+def test_a_loop_over_rows_has_a_ragged_end(tmp_path, name):
+    model = parse(*BY_ROWS[name], w=(128, 128))
+    lowered = Lowered(tmp_path, model, "--dim=N=1..300", "--verify", "--self-check")
+    assert "pypto.loop((size[0] + 127) // 128)" in loops_in(lowered)
+    for length in [1, 128, 300]:
+        lowered.assert_right(feed_for(model, N=length))
+    lowered.assert_right(feed_for(model, N=133), wheel=EVERY_WHEEL_RUN)
+
+
+def test_rows_that_a_later_step_needs_are_not_skipped(tmp_path):
+    model = parse(ROWS, f"e = Exp(x) {ints('p', 0, 0, 40, 0)} d = Pad(e, p) y = Exp(d)")
+    lowered = Lowered(tmp_path, model, "--dim=N=1..300", "--verify")
+    for length in [1, 100, 300]:
+        lowered.assert_right(feed_for(model, N=length))
+
+
+LARGE = {
+    "causal": ("float[1,2,160,16] q", "y = Attention<is_causal = 1>(q, q, q)"),
+    "prime": ("float[1,1,331,16] q", "y = Attention<is_causal = 1>(q, q, q)"),
+    "two_layers": (
+        "float[1,2,288,8] q",
+        "a = Attention<is_causal = 1>(q, q, q) y = Attention<is_causal = 1>(a, a, a)",
+    ),
+    "grouped": ("float[1,4,96,8] q, float[1,2,96,8] k", "y = Attention(q, k, k)"),
+    "conv": ("float[1,8,24,20] x", "y = Conv<pads = [1, 1, 1, 1]>(x, w)"),
+}
+
+
+@pytest.fixture(scope="module")
+def small_chip(rulec, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chip")
+    (folder / "small.rule").write_text(SMALL_CHIP)
+    rulec("build", folder / "small.rule", "-o", folder / "small-opt")
+    return harness.Program(folder / "small-opt")
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_a_large_tensor_never_exists_whole(tmp_path, small_chip, name):
+    model = parse(*LARGE[name], w=(8, 8, 3, 3))
+    lowered = Lowered(tmp_path, model, "--verify", chip="small", program=small_chip)
+    assert any("pypto.loop" in loop for loop in loops_in(lowered))
+    lowered.assert_right(feed_for(model), wheel=EVERY_WHEEL_RUN)
+
+
+def test_attention_costs_the_same_to_lower_at_any_length(tmp_path):
+    lines = []
+    for length in [16384, 32768, 327680]:
+        model = parse(f"float16[1,8,{length},64] q", "y = Attention<is_causal = 1>(q, q, q)")
+        lowered = Lowered(tmp_path, model)
+        assert (lowered.folder / "weights.safetensors").stat().st_size < 9 * length
+        lines.append(lowered.kernels.count("\n"))
+    assert lines[0] == lines[1] and lines[2] < 10 * lines[1]
+
+
+def test_the_report_counts_the_work_and_draws_the_stages(tmp_path):
+    model = encoder_layer()
+    lowered = Lowered(tmp_path, model, "--dim=B=1..2", "--dim=N=1..256")
+    (kernel,) = lowered.manifest["kernels"]
+    assert kernel["multiply_adds"] == multiply_adds(lowered, feed_for(model, B=2, N=256))
+    assert kernel["moved_bytes"] > 2 * 4 * 2 * 256 * 128
+    lowered = Lowered(tmp_path, encoder_layer(2, 24))
+    units = re.findall(r"<i class=(\w+)", (lowered.folder / "report.html").read_text())
+    # The mask is prepared beside the first matmul.
+    assert units == ["vector", "cube", "cube", "vector", "cube", "cube", "vector"]
