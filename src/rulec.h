@@ -169,6 +169,8 @@ typedef struct rc_statistics {
     size_t pass_count;
     const char *program; /* a line about the kernels, or NULL unless it was lowered */
     double load_seconds, optimize_seconds, lower_seconds, verify_seconds, save_seconds;
+    /* By rules that `rulec prove` has proved, by other rules, and by passes that are not rules. */
+    uint64_t proved_rewrites, unproved_rewrites, built_in_rewrites;
 } rc_statistics;
 
 RC_API const rc_statistics *rc_model_statistics(const rc_model *model);

@@ -56,7 +56,8 @@ enum {
     RC_RULE_LAYOUT = 8, /* it calls best_layout() */
     /* It says which values it replaces. Otherwise that is the root's first output, and the rule is
      * called only if no other is in use. */
-    RC_RULE_ROOTS = 16
+    RC_RULE_ROOTS = 16,
+    RC_RULE_PROVED = 32 /* by the table of verdicts that it was compiled with */
 };
 
 enum { RC_ONE_OF = -1, RC_NUMBER = -2, RC_ANY = -3 };
@@ -271,6 +272,18 @@ RC_API rc_term rc_current_opset(rc_match *m);
 RC_API rc_term rc_current_chip(rc_match *m);
 RC_API rc_term rc_out(rc_match *m, rc_site *site);
 RC_API rc_term rc_chip_named(rc_match *m, const char *name);
+
+/* ---- Formulas: a `meaning`, drafted as a graph ---- */
+
+/* A function or an operation, such as "at" or "+". */
+RC_API rc_term rc_formula(rc_match *m, const char *name, const rc_term *arguments, size_t count);
+/* `outer` has the sizes of the comprehensions around the call. */
+RC_API rc_term rc_formula_index(rc_match *m, rc_term shape, rc_term outer);
+/* The array of that element, or if `fold` is not NULL, its sum or the like. */
+RC_API rc_term rc_formula_array(rc_match *m, const char *fold, rc_term element, rc_term shape,
+                                rc_term outer);
+/* The outputs, which can be evaluated only if the list of conditions holds. */
+RC_API rc_term rc_formula_result(rc_match *m, rc_site *node, rc_term result, rc_term conditions);
 
 /* ---- Conditions ---- */
 

@@ -65,10 +65,16 @@ static void return_value(rc_c_emitter *e, bool uses_node, const rc_expr *value)
 
 static const char *emit_meaning(rc_c_emitter *e, const rc_operator *op)
 {
-    if (!op->def->meaning)
+    const rc_meaning_def *formula = rc_formula_for(e->program, op);
+    if (!op->def->meaning && !formula)
         return "NULL";
     const char *name = name_for(e, op->name, "meaning");
     rc_emit_function(e, "static rc_term %s(rc_match *m, rc_site *node)", name);
+    if (!op->def->meaning) {
+        rc_emit_formula(e, formula);
+        end_function(e);
+        return name;
+    }
     rc_note_reads(e, op->def->meaning);
     return_value(e, read_operands(e, op), op->def->meaning);
     return name;

@@ -23,7 +23,8 @@ static int size_within(const rc_expr *body, const rc_expr *part, int size)
 
 bool rc_has_function(rc_c_emitter *e, const rc_expr *expr)
 {
-    return expr->def && size_within(expr, expr, 0) >= SMALLEST_FUNCTION && !rc_is_surely(e, expr);
+    return expr->def && !e->outer_sizes && size_within(expr, expr, 0) >= SMALLEST_FUNCTION &&
+           !rc_is_surely(e, expr);
 }
 
 typedef struct def_call {

@@ -34,6 +34,7 @@ typedef struct rc_c_emitter {
     rc_local *variables; /* by rc_variable.index; those of defs' parameters come last */
     size_t variable_count, variable_capacity;
     bool is_in_comprehension; /* so a mismatch goes on to the next try */
+    const char *outer_sizes;  /* in a `meaning`: a C list of those of the indices() around */
     size_t function, function_count, fingerprint_count;
 
     /* What the functions turn out to need. It comes before them in the file. */
@@ -217,6 +218,14 @@ typedef struct rc_rule_code {
 
 /* Emits the functions of the program's rules, given the body of each. */
 const rc_rule_code *rc_emit_variants(rc_c_emitter *emitter, const char *const *bodies);
+
+/* The `meaning` of a declared operator, if it has one that gives a number for each element. */
+const rc_meaning_def *rc_formula_for(const rc_program *program, const rc_operator *op);
+/* The statements of a function that drafts it for `node`. */
+void rc_emit_formula(rc_c_emitter *emitter, const rc_meaning_def *meaning);
+/* As rc_emit_expression, for a part of it. NULL if that is written as it would be in a rule. */
+const char *rc_emit_in_formula(rc_c_emitter *emitter, const rc_expr *expr);
+
 /* Each returns the C name of what it defines: an rc_declaration, or a function. */
 const char *rc_emit_op(rc_c_emitter *emitter, const rc_operator *op);
 const char *rc_emit_chip(rc_c_emitter *emitter, const rc_chip_def *chip);

@@ -280,6 +280,9 @@ static const char *emit_dim(rc_c_emitter *e, const rc_expr *expr)
 static const char *emit_term(rc_c_emitter *e, const rc_expr *expr)
 {
     rc_arena *arena = e->arena;
+    const char *drafted = e->outer_sizes ? rc_emit_in_formula(e, expr) : NULL;
+    if (drafted)
+        return drafted;
     switch (expr->kind) {
     case RC_EXPR_NONE:
         return "rc_none(m)";

@@ -7,6 +7,7 @@ libcompiler_la_SOURCES += \
 	codegen/matcher/emit.h \
 	codegen/matcher/emitter.c \
 	codegen/matcher/expression.c \
+	codegen/matcher/formula.c \
 	codegen/matcher/outline.c \
 	codegen/matcher/pattern.c \
 	codegen/matcher/rules.c \

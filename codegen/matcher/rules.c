@@ -121,11 +121,12 @@ static const char *flag_names(rc_c_emitter *e, unsigned flags)
 {
     static const char separator[] = " | ";
     const char *names =
-        rc_format(e->arena, "%s%s%s%s%s", flags & RC_RULE_INEXACT ? " | RC_RULE_INEXACT" : "",
+        rc_format(e->arena, "%s%s%s%s%s%s", flags & RC_RULE_INEXACT ? " | RC_RULE_INEXACT" : "",
                   flags & RC_RULE_SHARED ? " | RC_RULE_SHARED" : "",
                   flags & RC_RULE_NOP ? " | RC_RULE_NOP" : "",
                   flags & RC_RULE_LAYOUT ? " | RC_RULE_LAYOUT" : "",
-                  flags & RC_RULE_ROOTS ? " | RC_RULE_ROOTS" : "");
+                  flags & RC_RULE_ROOTS ? " | RC_RULE_ROOTS" : "",
+                  flags & RC_RULE_PROVED ? " | RC_RULE_PROVED" : "");
     return flags ? names + strlen(separator) : "0";
 }
 

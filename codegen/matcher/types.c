@@ -59,6 +59,8 @@ static rc_c_type type_of_call(rc_c_emitter *e, const rc_expr *call)
 
 rc_c_type rc_c_type_of(rc_c_emitter *e, const rc_expr *expr)
 {
+    if (e->outer_sizes) /* any part of a formula may be a value of the graph */
+        return RC_C_TERM;
     switch (expr->kind) {
     case RC_EXPR_BOOL:
         return RC_C_TRUTH;

@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     enable: Iterable[str]
     skip: Iterable[str]
     exact: bool
+    only_proved: bool
     precision: Literal["fp16", "fp32"]
     any_runtime: bool
     growth_limit: int
@@ -75,6 +76,7 @@ class Report(TypedDict, total=False):
     program: str
     operators: dict[str, Change]
     passes: dict[str, int]
+    rewrites: dict[str, int]
     partitions: list[Partition]
     seconds: dict[str, float]
 

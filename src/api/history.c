@@ -121,6 +121,10 @@ static rc_pass_count *pass_count(rc_model *model, const char *name)
 
 void rc_history_add_rewrites(rc_model *model, const rc_rulebook *book)
 {
+    rc_statistics *statistics = &model->history->statistics;
+    statistics->proved_rewrites += book->proved_rewrites;
+    statistics->unproved_rewrites += book->unproved_rewrites;
+    statistics->built_in_rewrites += book->engine_rewrites;
     const rc_pass_entry *pass;
     for (size_t i = 0; (pass = rc_rulebook_pass(book, i)); i++)
         if (pass->rewrites)

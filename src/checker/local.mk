@@ -17,7 +17,12 @@ libchecker_la_SOURCES = \
 	src/checker/prove/fold.c \
 	src/checker/prove/function.c \
 	src/checker/prove/goal.c \
+	src/checker/prove/guard.c \
+	src/checker/prove/meaning.c \
+	src/checker/prove/meaning.h \
 	src/checker/prove/node.c \
+	src/checker/prove/numbers.c \
+	src/checker/prove/numbers.h \
 	src/checker/prove/pattern.c \
 	src/checker/prove/prove.c \
 	src/checker/prove/prove.h \
@@ -32,6 +37,7 @@ libchecker_la_SOURCES = \
 	src/checker/prove/solver.h \
 	src/checker/prove/symbolic.h \
 	src/checker/prove/type.c \
+	src/checker/prove/witness.c \
 	src/checker/random.c \
 	src/checker/random.h \
 	src/checker/search/case.c \
@@ -39,6 +45,7 @@ libchecker_la_SOURCES = \
 	src/checker/search/case_graph.c \
 	src/checker/search/check.c \
 	src/checker/search/check.h \
+	src/checker/search/check_meaning.c \
 	src/checker/search/example.c \
 	src/checker/search/example.h \
 	src/checker/search/generate.c \

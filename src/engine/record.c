@@ -36,6 +36,12 @@ static void record(rc_rewriter *rewriter, rc_pass_entry *pass, const rc_rule_ent
 {
     rewriter->model->is_rewritten = true;
     pass->rewrites++;
+    if (!rule)
+        rewriter->book->engine_rewrites++;
+    else if (rule->rule->flags & RC_RULE_PROVED)
+        rewriter->book->proved_rewrites++;
+    else
+        rewriter->book->unproved_rewrites++;
     rewriter->rewrites++;
     rewriter->last = (rc_rewrite_record){.pass = pass,
                                          .rule = rule,

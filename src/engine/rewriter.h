@@ -13,6 +13,7 @@ typedef struct rc_rewriter rc_rewriter;
 
 typedef struct rc_rewrite_settings {
     bool exact;       /* no ~> rules, except to lower */
+    bool only_proved; /* no rules without RC_RULE_PROVED, in any stage */
     bool any_runtime; /* new nodes need no kernel in ONNX Runtime */
     bool may_assume;  /* assume() holds where it is unknown */
     bool self_check;  /* verify the graph after each rewrite */
@@ -37,6 +38,11 @@ typedef struct rc_rewrite_settings {
     bool (*has_tile)(rc_rewriter *rewriter, rc_node *node, void *user);
     void *has_tile_user;
 } rc_rewrite_settings;
+
+static inline bool rc_lacks_proof(const rc_rewrite_settings *settings, const rc_rule_entry *rule)
+{
+    return settings->only_proved && rule->pass && !(rule->rule->flags & RC_RULE_PROVED);
+}
 
 enum { RC_AFTER_LOAD = RC_STAGE_COUNT, RC_AFTER_PLAN };
 

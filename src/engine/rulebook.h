@@ -66,6 +66,7 @@ struct rc_rulebook {
     RC_VECTOR(const rc_declared_op *) declared;
     rc_map declared_by_name;
     RC_VECTOR(const rc_chip *) chips;
+    uint64_t proved_rewrites, unproved_rewrites, engine_rewrites;
     const rc_default **defaults[RC_OP_COUNT]; /* by operator, then by operand; NULL for none */
 };
 

@@ -1,12 +1,14 @@
 RULE_TESTS = \
 	tests/checker/commands.sh \
+	tests/checker/meanings.sh \
 	tests/checker/prove.sh \
 	tests/checker/search.sh \
 	tests/checker/stock_proofs.sh \
 	tests/checker/stock_search.sh \
 	tests/checker/stock_tests.sh
 TESTS += $(RULE_TESTS)
-EXTRA_DIST += tests/checker/provable.rule tests/checker/subtle.rule tests/checker/unprovable.rule
+EXTRA_DIST += tests/checker/formulas.rule tests/checker/provable.rule tests/checker/subtle.rule \
+	tests/checker/unprovable.rule
 EXTRA_DIST += $(RULE_TESTS) tests/checker/onnxruntime.rule tests/checker/right.rule \
 	tests/checker/toolchain.rule tests/checker/wrong.rule
 

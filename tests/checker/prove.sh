@@ -55,6 +55,31 @@ expect 0 'of 2 rules, 2 proved' rulec prove --expect verdicts.tsv own.rule
 sed 's/= Mul(Relu(x), scale)/= Relu(Mul(x, scale))/' own.rule >changed.rule
 expect 1 'of 2 rules, 1 proved, 1 not proved' rulec prove --no-replay --expect verdicts.tsv changed.rule
 
+check 'with a table of known verdicts, only the other rules are proved'
+sed '/\ttwice\t/d; s/to rank 3/as saved/' verdicts.tsv >partial.tsv
+run 0 rulec prove --no-replay --rank 2 --known partial.tsv own.rule
+says 'own.rule:6: proved bit for bit, as saved'
+says 'own.rule:7: proved bit for bit, to rank 2'
+echo 'no table' >broken.tsv
+expect 2 'broken.tsv:1 is not a line that' rulec prove --known broken.tsv own.rule
+
+check 'a formula lets the evaluator refute a rule on its operator'
+expect 1 'own.rule:8: error: this rule changes what a graph computes' rulec prove -p once own.rule
+
+check 'a guard that the proof does not need is idle, unless it says why it is there'
+cat >guards.rule <<'EOF'
+pass idle { nop Pad(x, pads = p, ...) if all(p == 0) and x.rank < 3; }
+pass explained {
+  nop Pad(x, pads = p, ...)
+    if all(p == 0)
+    if x.rank < 3;    # runtime: as an example
+}
+EOF
+expect 1 'guards.rule:1: error: this rule is proved without `x.rank < 3`' \
+    rulec prove --rank 3 --guards guards.rule
+says 'of 3 guards, the proofs need 2, 1 are idle'
+run 0 rulec prove --rank 3 --guards -p explained guards.rule
+
 check 'the queries can be kept, and z3 reads them'
 run 0 rulec prove --rank 2 --smt queries -p twice own.rule
 z3 queries/twice_7_1.smt2 | grep -qx 'sat\|unsat'

@@ -62,4 +62,5 @@ for name in $(sed -n 's/^RC_FUNCTION[0-9](\([a-z_0-9]*\),.*/\1/p' "$top_srcdir/s
 done
 
 check "docs/passes.md is up to date; 'make update-passes' writes it"
-on_stock_rules rulec doc --built-in | diff "$top_srcdir/docs/passes.md" -
+on_stock_rules rulec doc --built-in --verdicts "$top_srcdir/rules/verdicts.tsv" |
+    diff "$top_srcdir/docs/passes.md" -

@@ -1,12 +1,15 @@
-"""Every proof trusts rules/meanings.rule, so each meaning is compared with ONNX Runtime.
+"""Every proof trusts rules/meanings.rule, so each meaning is compared with ONNX Runtime, and with
+the conformance cases.
 
-A case is a node on constants. Its rule replaces what ONNX Runtime computes by that node, and so
-is proved only if the meaning both admits the node and agrees on every element.
+A case for ONNX Runtime is a node on constants. Its rule replaces what that computes by the node,
+and so is proved only if the meaning both admits the node and agrees on every element.
 """
 
 import random
+import re
 
 import numpy as np
+import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 
@@ -137,3 +140,27 @@ def test_a_case_fails_if_one_element_is_off(tmp_path):
     expected = evaluate(*case)
     expected[3, 4] += 1
     assert prove(tmp_path, [rule(*case, expected)])[0][2] == "not proved"
+
+
+def on_constants(case):
+    """The case's one node, with its inputs and results as initializers. None if it has more."""
+    model = onnx.load(case / "model.onnx")
+    graph = model.graph
+    ports = [*graph.input, *graph.output]
+    if len(graph.node) != 1 or not all(port.type.HasField("tensor_type") for port in ports):
+        return None
+    for kind, ports, prefix in [("input", graph.input, ""), ("output", graph.output, "expected ")]:
+        for number, port in enumerate(ports):
+            graph.initializer.append(onnx.load_tensor(case / f"test_data_set_0/{kind}_{number}.pb"))
+            graph.initializer[-1].name = prefix + port.name
+    del graph.input[:]
+    return model
+
+
+def test_the_meanings_pass_the_conformance_cases(rulec, conformance, tmp_path):
+    for case in sorted((conformance / "node").iterdir()):
+        if "_expanded" not in case.name and (model := on_constants(case)):
+            onnx.save(model, tmp_path / f"{case.name}.onnx")
+    meanings = harness.ROOT / "rules/meanings.rule"
+    said = rulec("check", "--effort", "1", "--cases", tmp_path / "*.onnx", meanings).stderr
+    assert int(re.search(r"(\d+) agreed, 0 differed", said)[1]) >= 600

@@ -69,6 +69,12 @@ void rc_render_report(const rc_model *model, rc_text *text)
         rc_json_int(&passes, statistics->passes[i]->name, (int64_t)statistics->passes[i]->rewrites);
     rc_json_close(&passes);
 
+    rc_json rewrites = rc_json_object(&report, "rewrites", RC_JSON_INLINE);
+    rc_json_int(&rewrites, "proved", (int64_t)statistics->proved_rewrites);
+    rc_json_int(&rewrites, "unproved", (int64_t)statistics->unproved_rewrites);
+    rc_json_int(&rewrites, "built_in", (int64_t)statistics->built_in_rewrites);
+    rc_json_close(&rewrites);
+
     if (model->history->partitions.count)
         add_partitions(&report, &model->history->partitions);
 

@@ -213,6 +213,25 @@ bool sym_has_unknown(const sym *value)
     return value->kind == SYM_UNKNOWN;
 }
 
+/* An element of no one dtype is rounded when a constant takes it, unless it has that dtype. */
+smt sym_round_opaque(sym_case *c, smt element, sym_type *type)
+{
+    if (element->kind == SMT_ITE) {
+        smt first = sym_round_opaque(c, element->args[1], type);
+        return smt_ite(c->s, element->args[0], first, sym_round_opaque(c, element->args[2], type));
+    }
+    smt number = sym_type_number(c, type);
+    for (size_t i = 0; element->kind == SMT_READ && i < c->inputs.count; i++)
+        if (c->inputs.items[i]->detail == element->integer &&
+            sym_type_number(c, c->inputs.items[i]->type) == number)
+            return element;
+    if ((smt_is_named(element, "store") && element->args[1] == number) ||
+        (smt_is_named(element, "cast") && element->args[2] == number))
+        return element;
+    c->is_abstract = true;
+    return smt_call(c->s, SMT_OPAQUE, "store", (smt[]){element, number}, 2);
+}
+
 static smt stored_element(sym_case *c, sym *array, sym *const *index)
 {
     smt element = sym_at(c, array->items[0], index);
@@ -225,6 +244,8 @@ static smt stored_element(sym_case *c, sym *array, sym *const *index)
             element->real != (double)(int)element->real && element->real < 1e9 &&
             element->real > -1e9 && sym_sort(c, array->type) == SMT_INT)
             sym_end(c, SYM_DECLINES, NULL);
+        if (element->sort == SMT_OPAQUE && sym_sort(c, array->type) == SMT_OPAQUE)
+            return sym_round_opaque(c, element, array->type);
     }
     return sym_store_as(c, element, array->type);
 }
@@ -314,11 +335,15 @@ static sym *map_scalars(sym_case *c, sym_frame *frame, int function, sym **opera
     smt args[4];
     for (size_t i = 0; i < count; i++)
         args[i] = sym_term(c, operands[i]);
+    if ((function == RC_OPERATION_MOD || function == SYM_FLOORDIV) && frame->is_rule &&
+        !c->element_depth && args[1]->sort == SMT_INT && args[0]->sort == SMT_INT &&
+        sym_decide(c, smt_equals(c->s, args[1], 0)))
+        return sym_unknown(c);
     if (function != RC_OPERATION_DIV || args[0]->sort != SMT_INT || args[1]->sort != SMT_INT ||
         frame->is_formula)
         return sym_scalar(c, sym_compute(c, frame, function, args, count));
     smt_store *s = c->s;
-    smt quotient = sym_cancel(c, args[0], args[1]), is_zero = smt_equals(s, args[1], 0);
+    smt quotient = smt_cancel(s, args[0], args[1]), is_zero = smt_equals(s, args[1], 0);
     if (sym_decide(c, is_zero))
         return sym_unknown(c);
     if (quotient)
@@ -412,8 +437,13 @@ static smt all_elements(sym_case *c, sym *array)
     smt_store *s = c->s;
     if (c->element_depth)
         sym_give_up(c, "all() and any() inside an element's formula are not modelled");
-    smt flag = smt_variable(s, SMT_BOOL, RC_NO_DTYPE);
     sym **witness = RC_NEW_ARRAY(c->arena, sym *, array->rank);
+    if (smt_is(smt_simplify(s, smt_product(s, array->dims, array->rank)), 1)) {
+        for (size_t i = 0; i < array->rank; i++)
+            witness[i] = sym_int(c, 0);
+        return sym_truth(c, sym_at(c, array, witness));
+    }
+    smt flag = smt_variable(s, SMT_BOOL, RC_NO_DTYPE);
     for (size_t i = 0; i < array->rank; i++) {
         witness[i] = sym_scalar(c, smt_size(s));
     }

@@ -62,6 +62,19 @@ static void perhaps_leave_out(sym_case *c, sym_site *site, int operand, sym_site
     site->computing &= ~((uint64_t)1 << operand);
 }
 
+/* The engine builds no node with an operand that its version lacks, unless that is the default. */
+static void assume_spelled(sym_case *c, sym_site *site, int operand)
+{
+    const rc_schema *version = sym_exact_version(site);
+    sym_operand(c, site, operand);
+    if (!version || version->operands[operand].spelling != RC_NOT_IN_VERSION ||
+        site->is_absent[operand] || site->op->operands[operand].implied)
+        return;
+    smt same = is_default(c, site, operand, sym_default(c, site, operand));
+    if (same)
+        sym_assume(c, same);
+}
+
 /* Building a node assumes that the engine can, which holds only if the result goes on to use it. */
 bool sym_is_built(const sym *value)
 {
@@ -115,6 +128,6 @@ sym *sym_build(sym_case *c, sym_frame *frame, const rc_expr *node)
             perhaps_leave_out(c, site, i, source);
     for (int i = 0; i < count; i++)
         if (site->seen[i])
-            sym_operand(c, site, i);
+            assume_spelled(c, site, i);
     return sym_run(c, site, node->output);
 }

@@ -41,16 +41,41 @@ bool sym_advance(sym_search *search, size_t made)
     return made;
 }
 
+/* A size that another divides is a product, and as one it can be taken apart. */
+static void assume_multiples(sym_case *c, smt fact)
+{
+    for (size_t i = 0; fact->kind == SMT_AND && i < 2; i++)
+        assume_multiples(c, fact->args[i]);
+    if (fact->kind != SMT_SAME || !smt_is(fact->args[1], 0) || !smt_is_named(fact->args[0], "mod"))
+        return;
+    smt size = smt_simplify(c->s, fact->args[0]->args[0]), divisor = fact->args[0]->args[1];
+    if (size->is_size && !size->has_bound && !divisor->has_bound &&
+        sym_entails(c, smt_lt(c->s, smt_int(c->s, 0), divisor))) {
+        if (!divisor->is_size)
+            smt_assume(c->s, smt_same(c->s, divisor, smt_size(c->s)));
+        smt_assume(c->s, smt_same(c->s, size, smt_mul(c->s, divisor, smt_size(c->s))));
+    }
+}
+
 void sym_assume(sym_case *c, smt fact)
 {
+    fact = smt_simplify(c->s, fact);
     smt_assume(c->s, fact);
+    assume_multiples(c, fact);
     if (c->s->is_contradictory && !c->scope_depth)
         sym_end(c, SYM_DECLINES, NULL);
 }
 
-bool sym_entails(sym_case *c, smt claim)
+bool sym_follows(sym_case *c, smt claim)
 {
     return smt_check(c->search->solver, c->s, smt_not(c->s, claim), SMT_NEARBY) == SMT_UNSAT;
+}
+
+bool sym_entails(sym_case *c, smt claim)
+{
+    return c->tries_harder
+               ? sym_follows(c, claim)
+               : smt_check(c->search->solver, c->s, smt_not(c->s, claim), SMT_LINEAR) == SMT_UNSAT;
 }
 
 bool sym_decide(sym_case *c, smt condition)
@@ -58,13 +83,15 @@ bool sym_decide(sym_case *c, smt condition)
     condition = smt_simplify(c->s, condition);
     if (condition->kind == SMT_CONSTANT)
         return condition->integer;
+    if (c->search->judge)
+        return c->search->judge(c, condition);
     if (condition->has_bound)
         sym_give_up(c, "a choice that varies along a sum is not modelled");
     bool answer = sym_choose(c, 2) == 0;
     smt fact = answer ? condition : smt_not(c->s, condition);
     /* A scope assumes that an index is in range, and the range may be empty. */
     bool is_new = c->choice_count > c->search->old_choices && !c->scope_depth;
-    if (is_new && smt_check(c->search->solver, c->s, fact, SMT_NEARBY) == SMT_UNSAT)
+    if (is_new && smt_check(c->search->solver, c->s, fact, SMT_LINEAR) == SMT_UNSAT)
         sym_end(c, SYM_DECLINES, NULL);
     sym_assume(c, fact);
     return answer;

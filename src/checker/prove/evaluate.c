@@ -10,13 +10,23 @@ sym_frame *sym_frame_in(sym_case *c, sym_frame *parent)
     return frame;
 }
 
+/* As late as can be, since it may be a node that the chosen branch does not use. */
+sym_frame *sym_frame_of_let(sym_case *c, sym_frame *frame, const rc_expr *let)
+{
+    rc_clause clause = {RC_CLAUSE_LET, .value = let->items[0], .variable = let->variable};
+    rc_clauses lets = {RC_COPY(c->arena, rc_clause, &clause, 1), 1, 1};
+    frame = sym_frame_in(c, frame);
+    frame->clauses = RC_COPY(c->arena, rc_clauses, &lets, 1);
+    return frame;
+}
+
 void sym_bind(sym_case *c, sym_frame *frame, const rc_variable *variable, sym *value)
 {
     frame->bindings =
         RC_COPY(c->arena, sym_binding, (&(sym_binding){variable, value, frame->bindings}), 1);
 }
 
-static int operand_named_by(const sym_frame *frame, const rc_variable *variable)
+int sym_operand_named_by(const sym_frame *frame, const rc_variable *variable)
 {
     const rc_operator *op = frame->site->op;
     for (size_t i = 0; frame->node && i < frame->node->count; i++)
@@ -43,28 +53,50 @@ sym *sym_lookup(sym_case *c, sym_frame *frame, const rc_variable *variable)
     }
     if (frame->parent)
         return sym_lookup(c, frame->parent, variable);
-    int operand = frame->site ? operand_named_by(frame, variable) : -1;
+    int operand = frame->site ? sym_operand_named_by(frame, variable) : -1;
     return operand < 0 ? NULL : sym_operand(c, frame->site, operand);
 }
 
 /* ---- Lists ---- */
 
+static bool is_long(sym_case *c, const sym *run)
+{
+    return run->kind == SYM_ARRAY && run->rank &&
+           smt_simplify(c->s, run->dims[0])->kind != SMT_CONSTANT &&
+           !sym_entails(c, smt_le(c->s, run->dims[0], smt_int(c->s, (int64_t)c->search->max_rank)));
+}
+
 static sym *evaluate_list(sym_case *c, sym_frame *frame, const rc_expr *expr)
 {
-    sym_list items = {0};
+    sym_list items = {0}, parts = {0};
     for (size_t i = 0; i < expr->count; i++) {
-        if (expr->items[i]->kind != RC_EXPR_SPLICE) {
-            sym *item = sym_evaluate(c, frame, expr->items[i]);
+        bool is_spliced = expr->items[i]->kind == RC_EXPR_SPLICE;
+        sym *item = sym_evaluate(c, frame, is_spliced ? expr->items[i]->items[0] : expr->items[i]);
+        if (!is_spliced) {
             RC_PUSH(c->arena, &items, item);
-            continue;
+        } else if (is_long(c, item)) { /* then the whole is an array */
+            if (items.count)
+                RC_PUSH(c->arena, &parts, sym_list_of(c, items.items, items.count));
+            RC_PUSH(c->arena, &parts, item);
+            items = (sym_list){0};
+        } else {
+            sym *run = sym_as_list(c, item);
+            if (run->kind != SYM_LIST || expr->count == 1)
+                return run;
+            for (size_t j = 0; j < run->count; j++)
+                RC_PUSH(c->arena, &items, run->items[j]);
         }
-        sym *run = sym_as_list(c, sym_evaluate(c, frame, expr->items[i]->items[0]));
-        if (run->kind != SYM_LIST || expr->count == 1)
-            return run;
-        for (size_t j = 0; j < run->count; j++)
-            RC_PUSH(c->arena, &items, run->items[j]);
     }
-    return sym_list_of(c, items.items, items.count);
+    sym *list = sym_list_of(c, items.items, items.count);
+    if (!parts.count)
+        return list;
+    if (items.count)
+        RC_PUSH(c->arena, &parts, list);
+    /* Unlike concat(), a list may be ragged. */
+    for (size_t i = 0; i < parts.count; i++)
+        if (sym_as_array(c, parts.items[i])->rank != 1)
+            sym_give_up(c, "a list of rows whose length depends on sizes is not modelled");
+    return sym_concat(c, frame, sym_list_of(c, parts.items, parts.count), sym_int(c, 0));
 }
 
 static smt formula_element(sym_case *c, sym *array, sym *const *index)
@@ -93,7 +125,13 @@ static sym *evaluate_comprehension(sym_case *c, sym_frame *frame, const rc_expr 
         sym_bind(c, inner, expr->variable, source->items[i]);
         bool is_kept = true;
         for (size_t j = 2; j < expr->count && is_kept; j++) {
-            sym *condition = sym_evaluate(c, inner, expr->items[j]);
+            const rc_expr *filter = expr->items[j];
+            if (filter->kind == RC_EXPR_IS) {
+                is_kept = sym_match_item(c, inner, sym_evaluate(c, inner, filter->items[0]),
+                                         filter->items[1]);
+                continue;
+            }
+            sym *condition = sym_evaluate(c, inner, filter);
             if (condition->kind == SYM_UNKNOWN)
                 return condition;
             is_kept = sym_decide(c, sym_truth(c, sym_term(c, condition)));
@@ -234,6 +272,12 @@ static bool is_single(const sym *value)
     return value->kind != SYM_LIST && !value->rank;
 }
 
+static bool reads_sizes(const rc_expr *expr, void *unused)
+{
+    (void)unused;
+    return expr->kind == RC_EXPR_FIELD && rc_str_is_among(rc_str_of(expr->name), "shape size");
+}
+
 /* Kleene's `and` and `or`. */
 static sym *connect(sym_case *c, sym_frame *frame, const rc_expr *expr)
 {
@@ -241,6 +285,13 @@ static sym *connect(sym_case *c, sym_frame *frame, const rc_expr *expr)
     sym *sides[2];
     for (size_t i = 0; i < 2; i++) {
         sides[i] = sym_contents(c, frame, expr->items[i]);
+        /* A comparison lets a guard pass only if it is known, as surely() may later ask. */
+        const rc_expr *side = expr->items[i];
+        if (decisive && frame->is_rule && sides[i]->kind == SYM_SCALAR &&
+            side->kind == RC_EXPR_OPERATION && side->operation <= RC_OPERATION_IN &&
+            sides[i]->term->sort == SMT_BOOL && rc_expr_find(side, reads_sizes, NULL) &&
+            sym_is_condition(c, side))
+            sides[i] = sym_scalar(c, smt_and(c->s, sides[i]->term, sym_is_known(c, frame, side)));
         if (i == 0 && sides[0]->kind == SYM_SCALAR && smt_is(sym_term(c, sides[0]), decisive))
             return sides[0];
     }
@@ -375,11 +426,7 @@ sym *sym_evaluate(sym_case *c, sym_frame *frame, const rc_expr *expr)
     case RC_EXPR_FIELD:
         return evaluate_field(c, frame, expr);
     case RC_EXPR_LET: {
-        /* As late as can be, since it may be a node that the chosen branch does not use. */
-        rc_clause let = {RC_CLAUSE_LET, .value = expr->items[0], .variable = expr->variable};
-        rc_clauses lets = {RC_COPY(c->arena, rc_clause, &let, 1), 1, 1};
-        frame = sym_frame_in(c, frame);
-        frame->clauses = RC_COPY(c->arena, rc_clauses, &lets, 1);
+        frame = sym_frame_of_let(c, frame, expr);
         if (frame->is_formula)
             sym_lookup(c, frame, expr->variable);
         return sym_evaluate(c, frame, expr->items[1]);

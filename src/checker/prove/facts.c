@@ -100,6 +100,12 @@ static void replace(smt_store *s, smt term, smt replacement)
     RC_PUSH(s->arena, &s->replaced, term);
 }
 
+void smt_define(smt_store *s, smt variable, smt value)
+{
+    variable->replacement = value;
+    s->simplifying = 0;
+}
+
 /* Uses `a = b` to be rid of `a`, whose range then becomes a fact about `b`. */
 static bool eliminate(smt_store *s, smt a, smt b)
 {
@@ -115,6 +121,13 @@ static bool eliminate(smt_store *s, smt a, smt b)
     return true;
 }
 
+/* A size is kept, since more is known of it. */
+static bool eliminate_either(smt_store *s, smt a, smt b)
+{
+    bool swaps = a->is_size && !b->is_size;
+    return eliminate(s, swaps ? b : a, swaps ? a : b) || eliminate(s, swaps ? a : b, swaps ? b : a);
+}
+
 void smt_assume(smt_store *s, smt fact)
 {
     fact = smt_simplify(s, fact);
@@ -123,8 +136,7 @@ void smt_assume(smt_store *s, smt fact)
     } else if (fact->kind == SMT_AND) {
         smt_assume(s, fact->args[0]);
         smt_assume(s, fact->args[1]);
-    } else if (fact->kind != SMT_SAME || !(eliminate(s, fact->args[0], fact->args[1]) ||
-                                           eliminate(s, fact->args[1], fact->args[0]))) {
+    } else if (fact->kind != SMT_SAME || !eliminate_either(s, fact->args[0], fact->args[1])) {
         bool is_negated = fact->kind == SMT_NOT;
         smt atom = is_negated ? fact->args[0] : fact;
         replace(s, atom, smt_bool(s, !is_negated));

@@ -27,16 +27,29 @@ static sym *all_or_any(call *f)
                NULL);
 }
 
-/* Any fact may be hidden from a rule, so each call may give either answer. */
+/* Any fact may be hidden from a rule, so either answer may come. */
 static sym *known(call *f)
 {
     smt_store *s = f->c->s;
     if (sym_is_built(f->args[0]))
         sym_give_up(f->c, "whether a new node can be built is not modelled");
     bool is_unknown = sym_has_unknown(f->args[0]);
-    if (is_unknown || f->frame->is_default || !f->expr->items[0]->needs)
+    if (is_unknown || f->args[0]->is_default || f->frame->is_default || !f->expr->items[0]->needs)
         return sym_scalar(f->c, smt_bool(s, !is_unknown));
-    return sym_scalar(f->c, smt_variable(s, SMT_BOOL, RC_NO_DTYPE));
+    return sym_scalar(f->c, sym_is_known(f->c, f->frame, f->expr->items[0]));
+}
+
+/* The engine may ask for any layout. */
+static sym *best_layout(call *f)
+{
+    sym_case *c = f->c;
+    size_t rank = sym_as_array(c, f->args[0])->rank;
+    if (sym_hides_rank(f->args[0]))
+        return sym_unknown(c);
+    void **layout = rc_map_slot(&c->answers, rc_str_of(rc_format(c->arena, "layout %zu", rank)));
+    if (!*layout)
+        *layout = sym_list_of_terms(c, sym_choose_distinct(c, rank, rank, false), rank);
+    return *layout;
 }
 
 static sym *assume(call *f)
@@ -160,6 +173,53 @@ static sym *reduce(call *f)
         total = total ? map(f, f->detail, total, item) : item;
     }
     return total;
+}
+
+static smt lane_element(sym_case *c, sym *lane, sym *const *index)
+{
+    sym *source = lane->items[0], **whole = RC_COPY(c->arena, sym *, lane->items + 1, source->rank);
+    for (size_t i = 0; i < source->rank; i++)
+        whole[i] = whole[i] ? whole[i] : *index++;
+    return sym_at(c, source, whole);
+}
+
+/* `detail` has a bit for each axis that is summed. */
+static smt summed_element(sym_case *c, sym *array, sym *const *index)
+{
+    sym *source = array->items[0];
+    sym *lane = sym_array(c, lane_element, NULL, RC_NEW_ARRAY(c->arena, smt, source->rank), 0);
+    lane->items = RC_NEW_ARRAY(c->arena, sym *, source->rank + 1);
+    lane->items[0] = source;
+    for (size_t i = 0; i < source->rank; i++) {
+        if (array->detail >> i & 1)
+            lane->dims[lane->rank++] = source->dims[i];
+        else
+            lane->items[i + 1] = *index++;
+    }
+    return sym_fold(c, array->frame, "sum", RC_OPERATION_ADD, lane);
+}
+
+static sym *sum_along(call *f)
+{
+    sym_case *c = f->c;
+    sym *source = sym_as_array(c, f->args[0]);
+    sym *result =
+        sym_array(c, summed_element, source, RC_NEW_ARRAY(c->arena, smt, source->rank + 1), 0);
+    result->frame = f->frame;
+    size_t count;
+    smt *axes = sym_integers(c, f->args[1], &count);
+    int64_t rank = (int64_t)source->rank;
+    for (size_t i = 0; i < count; i++) {
+        int64_t axis = sym_decide_int(c, axes[i], -rank, rank - 1);
+        axis += axis < 0 ? rank : 0;
+        if (axis < 0 || axis >= rank || axis > 62 || result->detail >> axis & 1)
+            sym_give_up(c, "a sum along an axis that is not there is not modelled");
+        result->detail |= (int64_t)1 << axis;
+    }
+    for (size_t i = 0; i < source->rank; i++)
+        if (!(result->detail >> i & 1))
+            result->dims[result->rank++] = source->dims[i];
+    return result;
 }
 
 static sym *align(call *f)
@@ -293,42 +353,80 @@ static smt joined_element(sym_case *c, sym *array, sym *const *index)
     return element;
 }
 
-static sym *concat(call *f)
+static smt is_empty(sym_case *c, const smt *dims, size_t rank)
 {
-    sym_case *c = f->c;
-    sym *parts = sym_as_list(c, f->args[0]);
-    if (!parts->count)
+    return smt_equals(c->s, smt_product(c->s, dims, rank), 0);
+}
+
+/* Whether a part has the sizes of the whole, apart from that along the axis. */
+static smt lines_up(sym_case *c, const sym *whole, const sym *part)
+{
+    smt fits = smt_bool(c->s, true);
+    for (size_t i = 0; i < whole->rank; i++)
+        if (i != (size_t)whole->detail)
+            fits = smt_and(c->s, fits, smt_same(c->s, whole->dims[i], part->dims[i]));
+    return fits;
+}
+
+/* ONNX Runtime does not look at the other sizes of an empty part. The result has those of the first
+ * part that is not empty, or else of the first. */
+static void skip_empty_parts(sym_case *c, const sym_frame *frame, sym *whole)
+{
+    size_t axis = (size_t)whole->detail, model = 0;
+    while (model < whole->count &&
+           sym_decide(c, is_empty(c, whole->items[model]->dims, whole->rank)))
+        model++;
+    for (size_t i = 0; i < whole->rank && model < whole->count; i++)
+        whole->dims[i] = i == axis ? whole->dims[i] : whole->items[model]->dims[i];
+    for (size_t i = 0; i < whole->count; i++) {
+        smt adds_nothing = smt_or(c->s, smt_equals(c->s, whole->items[i]->dims[axis], 0),
+                                  is_empty(c, whole->dims, whole->rank));
+        sym_require(c, frame, smt_or(c->s, lines_up(c, whole, whole->items[i]), adds_nothing));
+    }
+}
+
+sym *sym_concat(sym_case *c, sym_frame *frame, sym *parts, sym *given_axis)
+{
+    if (!(parts = sym_as_list(c, parts))->count)
         return sym_unknown(c);
-    sym **arrays = RC_NEW_ARRAY(c->arena, sym *, parts->count);
+    sym *whole = sym_array(c, joined_element, NULL, NULL, 0);
+    whole->frame = frame;
+    whole->items = RC_NEW_ARRAY(c->arena, sym *, whole->count = parts->count);
     for (size_t i = 0; i < parts->count; i++)
-        arrays[i] = sym_as_array(c, parts->items[i]);
-    int64_t rank = (int64_t)arrays[0]->rank,
-            axis = sym_decide_int(c, sym_integer(c, f->args[1]), -rank, rank - 1);
-    axis += axis < 0 ? rank : 0;
+        whole->items[i] = sym_as_array(c, parts->items[i]);
+    whole->type = frame->is_formula ? whole->items[0]->type : NULL;
+    int64_t rank = (int64_t)(whole->rank = whole->items[0]->rank);
+    int64_t axis = sym_decide_int(c, sym_integer(c, given_axis), -rank, rank - 1);
+    whole->detail = axis += axis < 0 ? rank : 0;
     if (axis < 0 || axis >= rank)
         return sym_unknown(c);
-    smt *dims = RC_COPY(c->arena, smt, arrays[0]->dims, (size_t)rank), fits = smt_bool(c->s, true);
+    whole->dims = RC_COPY(c->arena, smt, whole->items[0]->dims, whole->rank);
+    smt fits = smt_bool(c->s, true);
     for (size_t i = 1; i < parts->count; i++) {
-        fits = smt_and(c->s, fits, smt_bool(c->s, arrays[i]->rank == (size_t)rank));
-        for (int64_t j = 0; j < rank && !smt_is(fits, false); j++) {
-            if (j == axis)
-                dims[j] = smt_add(c->s, dims[j], arrays[i]->dims[j]);
-            else
-                fits = smt_and(c->s, fits, smt_same(c->s, dims[j], arrays[i]->dims[j]));
+        if (whole->items[i]->rank != whole->rank) {
+            if (frame->is_formula)
+                sym_require(c, frame, smt_bool(c->s, false));
+            return sym_unknown(c);
         }
+        whole->dims[axis] = smt_add(c->s, whole->dims[axis], whole->items[i]->dims[axis]);
+        fits = smt_and(c->s, fits, lines_up(c, whole, whole->items[i]));
     }
-    if (f->frame->is_formula)
-        sym_require(c, f->frame, fits);
-    else if (!sym_decide(c, fits))
+    const rc_op *op = frame->is_formula ? frame->site->op->onnx : NULL;
+    if (frame->is_formula &&
+        !(op && (op->id == RC_OP_Concat || op->id == RC_OP_ConcatFromSequence)))
+        sym_require(c, frame, fits);
+    else if (sym_decide(c, fits))
+        return whole;
+    else if (!frame->is_formula)
         return sym_unknown(c);
-    return sym_new(c, (sym){.kind = SYM_ARRAY,
-                            .items = arrays,
-                            parts->count,
-                            dims,
-                            (size_t)rank,
-                            joined_element,
-                            f->frame,
-                            .detail = axis});
+    else
+        skip_empty_parts(c, frame, whole);
+    return whole;
+}
+
+static sym *concat(call *f)
+{
+    return sym_concat(f->c, f->frame, f->args[0], f->args[1]);
 }
 
 /* ---- Elements ---- */
@@ -346,21 +444,31 @@ static sym *at(call *f)
     return sym_scalar(c, sym_at(c, array, items));
 }
 
+/* `detail` is set if an element that has the dtype already stays as it is. */
 static smt cast_element(sym_case *c, sym *array, sym *const *index)
 {
-    return sym_cast(c, sym_at(c, array->items[0], index), array->items[0]->type, array->type,
-                    array->term);
+    smt element = sym_at(c, array->items[0], index);
+    sym_type *from = array->items[0]->type;
+    if (array->detail && element->sort == SMT_OPAQUE && sym_sort(c, array->type) == SMT_OPAQUE)
+        return sym_round_opaque(c, element, array->type);
+    return sym_cast(c, element, from, array->type, array->term);
+}
+
+sym *sym_convert(sym_case *c, sym *value, sym_type *type)
+{
+    sym *source = sym_as_array(c, value);
+    sym *array = sym_array(c, cast_element, source, source->dims, source->rank);
+    array->type = type;
+    return array;
 }
 
 /* A rule's cast() is unknown where convert() would wrap, so convert() stands for both. */
 static sym *convert(call *f)
 {
     sym_case *c = f->c;
-    sym *source = sym_as_array(c, f->args[0]);
-    sym *array = sym_array(c, cast_element, source, source->dims, source->rank);
     if (f->args[1]->kind != SYM_DTYPE)
         return sym_unknown(c);
-    array->type = f->args[1]->type;
+    sym *array = sym_convert(c, f->args[0], f->args[1]->type);
     if (f->args[2] && f->args[2]->kind == SYM_LIST && f->args[2]->count == 2) {
         smt first = sym_term(c, f->args[2]->items[0]);
         array->term =
@@ -395,6 +503,40 @@ static sym *opaque(call *f)
         count++;
     f->args[0] = sym_scalar(f->c, sym_term(f->c, f->args[0]));
     return sym_map(f->c, f->frame, SYM_OPAQUE, f->args, count);
+}
+
+static void add_arguments(call *f, sym *value, smt_list *arguments)
+{
+    sym_case *c = f->c;
+    RC_PUSH(c->arena, arguments,
+            smt_int(c->s, value->kind == SYM_NONE
+                              ? -1
+                              : (int64_t)(value->kind == SYM_LIST ? value->count : value->rank)));
+    for (size_t i = 0; value->kind == SYM_LIST && i < value->count; i++)
+        add_arguments(f, value->items[i], arguments);
+    for (size_t i = 0; i < value->rank; i++)
+        RC_PUSH(c->arena, arguments, value->dims[i]);
+    if (value->kind == SYM_NONE || value->kind == SYM_LIST)
+        return;
+    smt term = value->kind == SYM_DTYPE ? sym_type_number(c, value->type)
+               : value->rank            ? sym_fold(c, f->frame, "digest", 0, value)
+                                        : sym_term(c, value);
+    RC_PUSH(c->arena, arguments, term);
+}
+
+/* A number of which it is known only what it depends on. */
+static sym *function_of(call *f)
+{
+    sym_case *c = f->c;
+    smt_list arguments = {0};
+    for (size_t i = 0; i < 3; i += 2)
+        add_arguments(f, f->args[i], &arguments);
+    if (f->args[1]->kind != SYM_DTYPE)
+        return sym_unknown(c);
+    smt_sort sort = sym_sort(c, f->args[1]->type);
+    if (sort != SMT_REAL)
+        RC_PUSH(c->arena, &arguments, sym_type_number(c, f->args[1]->type));
+    return sym_scalar(c, smt_call(c->s, sort, "function", arguments.items, arguments.count));
 }
 
 static sym *unmodelled(call *f)
@@ -448,6 +590,10 @@ static const struct {
                  {"any", all_or_any, true, false},
                  {"known", known, 0, true},
                  {"assume", assume, 0, true},
+                 {"best_layout", best_layout, 0, false},
+                 {"sum_along", sum_along, 0, false},
+                 {"whole", pointwise, SYM_WHOLE, false},
+                 {"function_of", function_of, 0, false},
                  {"len", length, 0, false},
                  {"range", range, 0, false},
                  {"ones", filled, 1, false},

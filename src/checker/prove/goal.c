@@ -2,6 +2,7 @@
  * an arbitrary index. No query has a quantifier. */
 #include "checker/prove/symbolic.h"
 
+enum { MAX_CASE_DEPTH = 2 };
 enum { MAX_PERMUTED = 4 }; /* the variables of a sum are tried in every order, up to this many */
 
 void sym_instantiate(sym_case *c, const sym_universal *universal, sym *const *index)
@@ -13,6 +14,17 @@ void sym_instantiate(sym_case *c, const sym_universal *universal, sym *const *in
         premise = sym_entails(c, inside) ? premise : smt_and(s, premise, inside);
     }
     smt_assume(s, smt_implies(s, premise, sym_truth(c, sym_at(c, universal->array, index))));
+}
+
+/* A rule may have flattened the input to look at it. */
+static void instantiate_flat(sym_case *c, const sym_universal *universal, smt read)
+{
+    sym **index = sym_list_of_terms(c, read->args, read->count)->items;
+    for (size_t i = 0; i < c->inputs.count; i++) {
+        const sym *input = c->inputs.items[i];
+        if (input->detail == read->integer && sym_entails(c, sym_in_bounds(c, input, index)))
+            sym_instantiate(c, universal, (sym *[]){sym_flat_index(c, input, read->args)});
+    }
 }
 
 void sym_instantiate_at_reads(sym_case *c, smt term)
@@ -27,6 +39,9 @@ void sym_instantiate_at_reads(sym_case *c, smt term)
             if (universal->array->rank == read->count &&
                 universal->inputs >> read->integer % 64 & 1)
                 sym_instantiate(c, universal, sym_list_of_terms(c, read->args, read->count)->items);
+            else if (universal->array->rank == 1 && read->count > 1 && c->tries_harder &&
+                     universal->inputs >> read->integer % 64 & 1)
+                instantiate_flat(c, universal, read);
         }
     }
 }
@@ -74,7 +89,8 @@ static void prove(sym_case *c, smt claim, const char *otherwise)
 void sym_prove_owed(sym_case *c)
 {
     for (size_t i = 0; i < c->owed.count; i++)
-        prove(c, c->owed.items[i], "the result may not run");
+        if (!c->search->judge || !c->search->judge(c, c->owed.items[i]))
+            prove(c, c->owed.items[i], "the result may not run");
     c->owed.count = 0;
 }
 
@@ -88,17 +104,18 @@ static bool is_among(const sym *value, const char *operators)
 
 static bool may_fault(sym_case *c, const sym *value)
 {
-    if (!is_among(value, "Cast CastLike Div"))
+    if (!is_among(value, "Cast CastLike Div Mod"))
         return false;
     sym_type *from = value->site->values[0]->type;
-    return (is_among(value, "Div") || sym_root(from) != sym_root(value->type)) &&
+    return (is_among(value, "Div Mod") || sym_root(from) != sym_root(value->type)) &&
            sym_decide_in(c, value->type, sym_dtypes_where(rc_dtype_is_integer)) &&
-           (is_among(value, "Div") || sym_decide_in(c, from, sym_dtypes_where(rc_dtype_is_float)));
+           (is_among(value, "Div Mod") ||
+            sym_decide_in(c, from, sym_dtypes_where(rc_dtype_is_float)));
 }
 
 /* A fault gives an unknown element, so one that reaches the result has been compared already. This
  * is about those that do not, because a later node drops them or the result is empty. */
-void sym_prove_no_new_faults(sym_case *c)
+void sym_prove_no_new_faults(sym_case *c, const sym *result)
 {
     smt_store *s = c->s;
     const sym *out = c->out;
@@ -107,9 +124,12 @@ void sym_prove_no_new_faults(sym_case *c)
                           : smt_not(s, smt_equals(s, smt_product(s, out->dims, out->rank), 0));
     for (size_t i = c->built.count; i-- > 0;) {
         sym *value = c->built.items[i];
-        if (may_fault(c, value)) {
+        bool is_root = false;
+        for (size_t j = 0; out->kind == SYM_LIST && j < out->count; j++)
+            is_root |= result->items[j] == value && out->items[j]->kind != SYM_NONE;
+        if (!is_root && may_fault(c, value)) {
             smt is_safe = smt_equals(s, smt_product(s, value->dims, value->rank), 0);
-            sym *divisor = is_among(value, "Div") ? value->site->values[1] : NULL;
+            sym *divisor = is_among(value, "Div Mod") ? value->site->values[1] : NULL;
             if (divisor && !divisor->rank)
                 is_safe = smt_or(s, is_safe, sym_truth(c, sym_term(c, divisor)));
             prove(c, smt_or(s, is_compared, is_safe),
@@ -135,65 +155,86 @@ static bool are_same_read(sym_case *c, smt a, smt b)
     return is_same;
 }
 
-/* The body of a fold on new variables. Its variable `i` becomes variables[order[i]]. */
-static smt renamed_body(sym_case *c, smt fold, const smt *variables, const size_t *order)
+/* Two folds, of which `a` has no fewer variables. Each of those of `b` is to be a run of them. */
+typedef struct pairing {
+    smt a, b;
+    size_t *first, *end; /* of the run, for each variable of `b` */
+    bool may_permute;
+} pairing;
+
+static smt length_of(smt fold, size_t variable)
 {
-    size_t count = fold->count / 2;
-    smt *from = RC_NEW_ARRAY(c->arena, smt, count + 1),
-        *to = RC_NEW_ARRAY(c->arena, smt, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        from[i] = fold->args[1 + 2 * i];
-        to[i] = variables[order ? order[i] : i];
-    }
-    return smt_substitute(c->s, fold->args[0], from, to, count);
+    return fold->args[2 + 2 * variable];
 }
 
-static smt *assume_range(sym_case *c, smt fold)
+static smt renamed_body(sym_case *c, smt fold, const smt *values)
 {
     smt *variables = RC_NEW_ARRAY(c->arena, smt, fold->count);
-    for (size_t i = 0; i < fold->count / 2; i++) {
-        variables[i] = smt_bound_variable(c->s);
-        smt_assume(c->s, smt_lt(c->s, variables[i], fold->args[2 + 2 * i]));
-    }
-    return variables;
+    for (size_t i = 0; i < fold->count / 2; i++)
+        variables[i] = fold->args[1 + 2 * i];
+    return smt_substitute(c->s, fold->args[0], variables, values, fold->count / 2);
 }
 
-static bool have_same_bodies(sym_case *c, smt a, smt b, const size_t *order)
+/* The two bodies, at one place within the range. */
+static void any_terms(sym_case *c, const pairing *p, smt *terms)
+{
+    smt_store *s = c->s;
+    smt *own = RC_NEW_ARRAY(c->arena, smt, p->a->count),
+        *runs = RC_NEW_ARRAY(c->arena, smt, p->b->count);
+    for (size_t i = 0; i < p->a->count / 2; i++) {
+        own[i] = smt_bound_variable(s);
+        smt_assume(s, smt_lt(s, own[i], length_of(p->a, i)));
+    }
+    for (size_t j = 0; j < p->b->count / 2; j++) {
+        runs[j] = smt_int(s, 0);
+        for (size_t i = p->first[j]; i < p->end[j]; i++)
+            runs[j] = smt_add(s, smt_mul(s, runs[j], length_of(p->a, i)), own[i]);
+        smt_assume(s, smt_lt(s, runs[j], length_of(p->b, j)));
+    }
+    terms[0] = renamed_body(c, p->a, own);
+    terms[1] = renamed_body(c, p->b, runs);
+}
+
+static bool have_same_bodies(sym_case *c, const pairing *p)
 {
     smt_mark mark = smt_remember(c->s);
     c->scope_depth++;
-    smt *variables = assume_range(c, a);
-    smt x = renamed_body(c, a, variables, NULL), y = renamed_body(c, b, variables, order);
-    bool is_same;
-    if (smt_is_named(a, "argmax") && x->sort == SMT_REAL && y->sort == SMT_REAL) {
+    smt terms[2], others[2];
+    any_terms(c, p, terms);
+    if (strncmp(p->a->name, "argmax", strlen("argmax")) == 0 && terms[0]->sort < SMT_BITS) {
         /* Only the order of the elements matters. */
-        variables = assume_range(c, a);
-        x = smt_le(c->s, x, renamed_body(c, a, variables, NULL));
-        y = smt_le(c->s, y, renamed_body(c, b, variables, order));
+        any_terms(c, p, others);
+        for (size_t side = 0; side < 2; side++)
+            terms[side] = sym_compute(c, &(sym_frame){0}, RC_OPERATION_LE,
+                                      (smt[]){terms[side], others[side]}, 2);
     }
-    is_same = x->sort == y->sort && are_equal(c, x, y, false);
+    bool is_same = terms[0]->sort == terms[1]->sort && are_equal(c, terms[0], terms[1], false);
     c->scope_depth--;
     smt_forget(c->s, mark);
     return is_same;
 }
 
-/* Pairs the variables of `b`, from `first` on, with those of `a` that have the same length. */
-static bool pair_variables(sym_case *c, smt a, smt b, size_t *order, size_t first)
+/* Finds a run for each variable of `b` from `next` on. `taken` has a bit for each of `a`'s. */
+static bool pair_variables(sym_case *c, pairing *p, size_t next, uint64_t taken)
 {
-    size_t count = a->count / 2;
-    if (first == count)
-        return have_same_bodies(c, a, b, order);
-    bool may_permute =
-        count <= MAX_PERMUTED && rc_str_is_among(rc_str_of(a->name), "sum prod max min");
-    for (size_t i = first; i < (may_permute ? count : first + 1); i++) {
-        size_t partner = order[i];
-        order[i] = order[first];
-        order[first] = partner;
-        if (sym_entails(c, smt_same(c->s, a->args[2 + 2 * partner], b->args[2 + 2 * first])) &&
-            pair_variables(c, a, b, order, first + 1))
-            return true;
-        order[first] = order[i];
-        order[i] = partner;
+    size_t count = p->a->count / 2, left = count - (size_t)__builtin_popcountll(taken);
+    if (next == p->b->count / 2)
+        return !left && have_same_bodies(c, p);
+    size_t longest = left - (p->b->count / 2 - next - 1);
+    for (size_t first = 0; first < count; first++) {
+        smt length = smt_int(c->s, 1);
+        uint64_t run = 0;
+        for (size_t i = first; i < count && i - first < longest && !(taken >> i & 1); i++) {
+            length = smt_mul(c->s, length, length_of(p->a, i));
+            run |= (uint64_t)1 << i;
+            p->first[next] = first;
+            p->end[next] = i + 1;
+            if (sym_entails(c, smt_same(c->s, length, length_of(p->b, next))) &&
+                pair_variables(c, p, next + 1, taken | run))
+                return true;
+        }
+        if (run && !p->may_permute)
+            break;
     }
     return false;
 }
@@ -208,13 +249,15 @@ static uint64_t inputs_of(sym_case *c, smt fold)
 
 static bool are_same_fold(sym_case *c, smt a, smt b)
 {
-    if (!smt_is_named(b, a->name) || a->sort != b->sort || a->count != b->count ||
+    if (a->count < b->count)
+        return are_same_fold(c, b, a);
+    if (!smt_is_named(b, a->name) || a->sort != b->sort || a->count > 64 ||
         !(inputs_of(c, a) & inputs_of(c, b) || !inputs_of(c, a)))
         return false;
-    size_t *order = RC_NEW_ARRAY(c->arena, size_t, a->count);
-    for (size_t i = 0; i < a->count; i++)
-        order[i] = i;
-    return pair_variables(c, a, b, order, 0);
+    pairing p = {
+        a, b, RC_NEW_ARRAY(c->arena, size_t, b->count), RC_NEW_ARRAY(c->arena, size_t, b->count),
+        a->count / 2 <= MAX_PERMUTED && rc_str_is_among(rc_str_of(a->name), "sum prod max min")};
+    return pair_variables(c, &p, 0, 0);
 }
 
 /* Rewrites both sides so that equal reads, or equal folds, are one term. */
@@ -236,22 +279,45 @@ static void merge(sym_case *c, smt *sides, smt_kind kind)
             smt_simplify(c->s, smt_substitute(c->s, sides[side], parts.items, merged, parts.count));
 }
 
-/* Gives the conditions on indices that the facts settle their answer, as padding has. */
-static smt settle_masks(sym_case *c, smt term)
+/* Rewrites the conditions on indices, as padding has, that the facts settle or make the same. */
+static void settle_masks(sym_case *c, smt *sides)
 {
+    smt_store *s = c->s;
     smt_list choices = {0}, conditions = {0}, answers = {0};
-    smt_collect(c->s, term, SMT_ITE, &choices);
+    for (size_t side = 0; side < 2; side++)
+        smt_collect(s, sides[side], SMT_ITE, &choices);
     for (size_t i = 0; i < choices.count; i++) {
-        smt condition = choices.items[i]->args[0];
-        if (choices.items[i]->sort == SMT_INT || condition->symbols != condition->surface)
+        smt condition = choices.items[i]->args[0], answer = condition;
+        if ((choices.items[i]->sort == SMT_INT && !c->tries_harder) ||
+            condition->symbols != condition->surface)
             continue;
-        bool holds = sym_entails(c, condition);
-        if (holds || sym_entails(c, smt_not(c->s, condition))) {
-            RC_PUSH(c->arena, &conditions, condition);
-            RC_PUSH(c->arena, &answers, smt_bool(c->s, holds));
-        }
+        if (sym_entails(c, condition))
+            answer = smt_bool(s, true);
+        else if (sym_entails(c, smt_not(s, condition)))
+            answer = smt_bool(s, false);
+        for (size_t j = 0; j < answers.count && answer == condition; j++)
+            if (answers.items[j]->symbols & condition->symbols && condition->has_bound &&
+                sym_entails(c, smt_same(s, answers.items[j], condition)))
+                answer = answers.items[j];
+        RC_PUSH(c->arena, &conditions, condition);
+        RC_PUSH(c->arena, &answers, answer);
     }
-    return smt_substitute(c->s, term, conditions.items, answers.items, conditions.count);
+    for (size_t side = 0; side < 2; side++)
+        sides[side] =
+            smt_substitute(s, sides[side], conditions.items, answers.items, conditions.count);
+}
+
+/* Drops the wraps of integers that fit. */
+static smt settle_wraps(sym_case *c, smt term)
+{
+    smt_list wraps = {0}, plain = {0};
+    smt_collect(c->s, term, SMT_WRAP, &wraps);
+    for (size_t i = 0; i < wraps.count; i++) {
+        smt wrap = wraps.items[i];
+        bool fits = sym_entails(c, smt_fits(c->s, wrap->args[0], wrap->dtype));
+        RC_PUSH(c->arena, &plain, fits ? wrap->args[0] : wrap);
+    }
+    return smt_substitute(c->s, term, wraps.items, plain.items, wraps.count);
 }
 
 /* A positive factor that two products share does not change their order. */
@@ -295,6 +361,61 @@ static void assume_monotony(sym_case *c, smt claim)
     }
 }
 
+/* The logarithm of a product, in terms of those of its factors, if they are all positive. */
+static smt expand_log(smt_store *s, smt x, smt *is_positive)
+{
+    if (smt_is_named(x, "exp"))
+        return x->args[0];
+    if (smt_is_named(x, "inverse"))
+        return smt_sub(s, smt_real(s, SMT_REAL, 0), expand_log(s, x->args[0], is_positive));
+    if (smt_is_named(x, "*")) {
+        smt first = expand_log(s, x->args[0], is_positive);
+        return smt_add(s, first, expand_log(s, x->args[1], is_positive));
+    }
+    *is_positive = smt_and(s, *is_positive, smt_lt(s, smt_real(s, SMT_REAL, 0), x));
+    return smt_call(s, SMT_REAL, "log", &x, 1);
+}
+
+/* The laws of exp and log, for the sums and products that a claim has. */
+static void assume_exponents(sym_case *c, smt claim)
+{
+    smt_store *s = c->s;
+    smt_list calls = {0}, exps = {0}, logs = {0};
+    smt zero = smt_real(s, SMT_REAL, 0), one = smt_real(s, SMT_REAL, 1);
+    smt_collect(s, claim, SMT_CALL, &calls);
+    for (size_t i = 0; i < calls.count; i++) {
+        smt call = calls.items[i];
+        if (call->sort == SMT_REAL && call->count == 1 && call->args[0]->sort == SMT_REAL &&
+            (smt_is_named(call, "exp") || smt_is_named(call, "log")))
+            RC_PUSH(c->arena, smt_is_named(call, "exp") ? &exps : &logs, call);
+    }
+    for (size_t i = 0; i < logs.count; i++) {
+        smt is_positive = smt_bool(s, true),
+            expanded = expand_log(s, logs.items[i]->args[0], &is_positive);
+        smt_assume(s, smt_implies(s, is_positive, smt_same(s, logs.items[i], expanded)));
+    }
+    for (size_t i = 0; i < exps.count; i++) {
+        smt e = exps.items[i], power = e->args[0];
+        if (smt_is_named(power, "+")) {
+            smt first = smt_call(s, SMT_REAL, "exp", &power->args[0], 1);
+            smt_assume(
+                s, smt_same(s, e,
+                            smt_mul(s, first, smt_call(s, SMT_REAL, "exp", &power->args[1], 1))));
+        }
+        for (size_t j = 0; j < i; j++) {
+            smt cancel = smt_same(s, smt_add(s, power, exps.items[j]->args[0]), zero);
+            smt_assume(s, smt_implies(s, cancel, smt_same(s, smt_mul(s, e, exps.items[j]), one)));
+        }
+        for (size_t j = 0; j < logs.count * logs.count; j++) {
+            smt a = logs.items[j / logs.count], b = logs.items[j % logs.count];
+            smt is_scaled = smt_same(s, a->args[0], smt_mul(s, b->args[0], e));
+            is_scaled = smt_and(s, is_scaled, smt_lt(s, zero, b->args[0]));
+            if (a != b)
+                smt_assume(s, smt_implies(s, is_scaled, smt_same(s, a, smt_add(s, b, power))));
+        }
+    }
+}
+
 static bool has_bits(sym_case *c, smt term)
 {
     smt_list calls = {0};
@@ -303,6 +424,34 @@ static bool has_bits(sym_case *c, smt term)
         if (smt_is_named(calls.items[i], "from bits"))
             return true;
     return false;
+}
+
+/* Floats are slow to solve for, and often alike within each part of a Concat. */
+static bool are_alike_by_cases(sym_case *c, const smt *sides, size_t depth)
+{
+    smt_store *s = c->s;
+    smt parts[] = {smt_simplify(s, sides[0]), smt_simplify(s, sides[1])};
+    if (!s->is_contradictory && parts[0] != parts[1])
+        settle_masks(c, parts);
+    if (!s->is_contradictory && parts[0] != parts[1])
+        merge(c, parts, SMT_READ);
+    if (s->is_contradictory || parts[0] == parts[1])
+        return true;
+    smt_list choices = {0};
+    smt condition = NULL;
+    smt_collect(s, smt_same(s, parts[0], parts[1]), SMT_ITE, &choices);
+    for (size_t i = 0; i < choices.count; i++)
+        if (choices.items[i]->sort != SMT_INT &&
+            choices.items[i]->args[0]->symbols == choices.items[i]->args[0]->surface)
+            condition = choices.items[i]->args[0];
+    bool is_alike = condition && depth < MAX_CASE_DEPTH;
+    for (int truth = 0; truth < 2 && is_alike; truth++) {
+        smt_mark mark = smt_remember(s);
+        smt_assume(s, truth ? condition : smt_not(s, condition));
+        is_alike = are_alike_by_cases(c, parts, depth + 1);
+        smt_forget(s, mark);
+    }
+    return is_alike;
 }
 
 static bool are_equal(sym_case *c, smt a, smt b, bool is_whole_element)
@@ -314,12 +463,14 @@ static bool are_equal(sym_case *c, smt a, smt b, bool is_whole_element)
     for (size_t side = 0; side < 2; side++)
         sym_instantiate_at_reads(c, sides[side]);
     for (size_t side = 0; side < 2; side++)
-        sides[side] = settle_masks(c, smt_simplify(s, sides[side]));
+        sides[side] = smt_simplify(s, c->tries_harder ? settle_wraps(c, sides[side]) : sides[side]);
+    if (sides[0] != sides[1])
+        settle_masks(c, sides);
     if (sides[0] != sides[1])
         merge(c, sides, SMT_READ);
     if (sides[0] != sides[1])
         merge(c, sides, SMT_FOLD);
-    if (sides[0] == sides[1])
+    if (sides[0] == sides[1] || (smt_is_float(a->sort) && are_alike_by_cases(c, sides, 0)))
         return true;
 
     smt claim = smt_same(s, sides[0], sides[1]), undefined = sym_undefined(c, sides[0], false);
@@ -330,11 +481,16 @@ static bool are_equal(sym_case *c, smt a, smt b, bool is_whole_element)
     }
     claim = smt_and(s, claim, smt_same(s, undefined, sym_undefined(c, sides[1], false)));
     assume_monotony(c, claim);
+    if (c->tries_harder)
+        assume_exponents(c, claim);
     if (is_whole_element) {
         c->doubt = claim;
         memcpy(c->sides, sides, sizeof sides);
     }
     smt_answer answer = smt_check(c->search->solver, s, smt_not(s, claim), SMT_SURFACE);
+    if (answer != SMT_UNSAT && c->tries_harder && sides[0]->sort == SMT_REAL &&
+        smt_check(c->search->solver, s, smt_not(s, claim), SMT_ALGEBRA) == SMT_UNSAT)
+        return true;
     bool has_indices = claim->symbols != claim->surface && c->search->max_rank;
     return answer == SMT_UNSAT ||
            (answer == SMT_SAT && has_indices && follows(c, claim, SMT_NEARBY));
@@ -354,6 +510,10 @@ static bool have_same_elements(sym_case *c, sym *original, sym *result)
 void sym_prove_same(sym_case *c, sym *original, sym *result)
 {
     smt_store *s = c->s;
+    if (original->is_sequence || result->is_sequence)
+        sym_give_up(c, "a sequence among several roots is not modelled");
+    if (result->kind == SYM_NONE)
+        sym_end(c, SYM_DECLINES, NULL);
     if (!result->is_value)
         (result = sym_with_type(c, result, original->type))->detail = true;
     c->doubt = smt_bool(s, false);
@@ -368,16 +528,21 @@ void sym_prove_same(sym_case *c, sym *original, sym *result)
     /* The index is a fact for this output alone, which may be empty where another is not. */
     smt_mark mark = smt_remember(s);
     c->scope_depth++;
+    c->search->solver->is_hasty = true;
     bool is_same = have_same_elements(c, original, result);
+    c->search->solver->is_hasty = false;
     if (!is_same) {
-        smt_forget(s, mark);
+        sym_leave_scope(c, mark, 0);
+        if (c->is_abstract && !c->search->splits_dtypes)
+            sym_end(c, SYM_NEEDS_DTYPES, NULL);
         c->tries_harder = true;
+        sym_decide_broadcasts(c, original);
         is_same =
             have_same_elements(c, original, result) || follows(c, smt_bool(s, false), SMT_WHOLE);
     }
     if (!is_same)
         sym_end(c, SYM_DOUBTED, "an element of the result may differ");
-    smt_forget(s, mark);
+    sym_leave_scope(c, mark, 0);
     c->scope_depth--;
     c->tries_harder = false;
 }

@@ -30,6 +30,53 @@ static const rc_meaning_def *find_meaning(const rc_program *program, const rc_op
     return NULL;
 }
 
+const rc_schema *sym_exact_version(const sym_site *site)
+{
+    smt opset = site->frame->opset;
+    return site->op->onnx && site->caller->is_rule && opset->kind == SMT_CONSTANT
+               ? rc_op_schema(site->op->onnx, opset->integer)
+               : NULL;
+}
+
+bool sym_may_ignore_axis(const sym_site *site)
+{
+    return is_op(site, RC_OP_QuantizeLinear) || is_op(site, RC_OP_DequantizeLinear);
+}
+
+/* Whether the same pairs of inputs have one dtype in both versions. */
+static bool tie_alike(const rc_op *op, const rc_schema *a, const rc_schema *b)
+{
+    for (int i = 0; i < op->operand_count; i++) {
+        for (int j = 0; j < i; j++) {
+            const rc_form *forms[] = {&a->operands[i], &a->operands[j], &b->operands[i],
+                                      &b->operands[j]};
+            bool are_tensors = op->operands[i].type == RC_OPERAND_TENSOR &&
+                               op->operands[j].type == RC_OPERAND_TENSOR;
+            for (size_t k = 0; k < RC_COUNT(forms); k++)
+                are_tensors &= forms[k]->spelling == RC_AS_INPUT;
+            if (are_tensors && (forms[0]->type_variable == forms[1]->type_variable) !=
+                                   (forms[2]->type_variable == forms[3]->type_variable))
+                return false;
+        }
+    }
+    return true;
+}
+
+static const rc_schema *choose_version(sym_case *c, const sym_site *site)
+{
+    const rc_op *op = site->op->onnx;
+    const rc_schema *chosen = &op->schemas[op->schema_count - 1];
+    chosen -= chosen->is_deprecated;
+    for (const rc_schema *version = chosen; version > op->schemas; version--) {
+        if (tie_alike(op, chosen, version - 1))
+            continue;
+        if (sym_decide(c, smt_le(c->s, smt_int(c->s, version->since), site->frame->opset)))
+            break;
+        chosen = version - 1;
+    }
+    return chosen;
+}
+
 sym_site *sym_site_new(sym_case *c, sym_frame *caller, const rc_expr *node)
 {
     const rc_operator *op = node->op;
@@ -37,6 +84,7 @@ sym_site *sym_site_new(sym_case *c, sym_frame *caller, const rc_expr *node)
     sym_site *site = RC_NEW(c->arena, sym_site);
     *site = (sym_site){op,
                        find_meaning(c->search->program, op),
+                       NULL,
                        caller,
                        RC_NEW(c->arena, sym_frame),
                        node->is_pattern ? node : NULL,
@@ -46,22 +94,25 @@ sym_site *sym_site_new(sym_case *c, sym_frame *caller, const rc_expr *node)
                        .types = RC_NEW_ARRAY(c->arena, sym_type *, count)};
     if (!site->meaning && !(op->def && op->def->meaning) && !is_op(site, RC_OP_Reshape))
         sym_give_up(c, "%s has no meaning", op->name);
-    for (int i = 0; i < op->operand_count; i++)
-        if (op->operands[i].implied)
-            sym_give_up(c, "the versions of %s are not modelled", op->name);
     if ((site->depth = caller->site ? caller->site->depth + 1 : 0) > RC_MAX_MEANING_DEPTH)
         sym_give_up(c, "meanings are nested more than %d deep", RC_MAX_MEANING_DEPTH);
 
-    bool is_lowered =
-        caller->is_rule && !node->is_pattern && c->search->rule->pass->stage == RC_STAGE_LOWER;
     bool is_graph = op->def && op->def->meaning;
     *site->frame = (sym_frame){
         .site = site,
         .node = site->meaning ? site->meaning->node : NULL,
-        .opset = is_lowered || is_graph ? smt_int(c->s, RC_NEWEST_OPSET) : caller->opset,
+        .opset = is_graph                               ? smt_int(c->s, RC_NEWEST_OPSET)
+                 : caller->is_rule && !node->is_pattern ? c->build_opset
+                                                        : caller->opset,
         .is_formula = !is_graph,
         .is_given = node->is_pattern || caller->is_given,
         .operator= site->meaning && !site->meaning->is_exact ? op->name : caller->operator};
+    int64_t first = RC_OLDEST_OPSET;
+    while (op->onnx && caller->is_rule && first < RC_NEWEST_OPSET &&
+           !rc_op_schema_in_use(op->onnx, first))
+        first++;
+    sym_assume(c, smt_le(c->s, smt_int(c->s, first), site->frame->opset));
+    site->schema = op->onnx ? choose_version(c, site) : NULL;
     return site;
 }
 
@@ -72,16 +123,21 @@ static const rc_form *form_of(const rc_schema *schema, int operand)
     return operand < 0 ? schema->outputs : &schema->operands[operand];
 }
 
-/* What any version admits, for an operand or, given -1, the first output. */
-static rc_dtype_set admitted(const rc_op *op, int operand)
+/* What any version that it may have admits, for an operand or, given -1, the first output. */
+static rc_dtype_set admitted(const sym_site *site, int operand)
 {
+    const rc_op *op = site->op->onnx;
+    const rc_schema *version = sym_exact_version(site);
+    if (version && form_of(version, operand)->spelling != RC_AS_INPUT)
+        version = NULL;
     rc_dtype_set set = 0;
     for (int i = 0; i < op->schema_count; i++) {
         const rc_form *form = form_of(&op->schemas[i], operand);
-        if (!op->schemas[i].is_deprecated && form->spelling == RC_AS_INPUT)
+        if (!op->schemas[i].is_deprecated && form->spelling == RC_AS_INPUT &&
+            (!version || version == &op->schemas[i]))
             set |= op->schemas[i].dtypes[form->type_variable];
     }
-    return set ? set : sym_all_dtypes();
+    return set & sym_all_dtypes() ? set : sym_all_dtypes();
 }
 
 /* The first operand that must have the same dtype, or the count of operands for the output's own.
@@ -91,8 +147,7 @@ static int type_leader(const sym_site *site, int operand)
     const rc_op *op = site->op->onnx;
     if (!op)
         return operand < 0 ? 0 : operand;
-    const rc_schema *schema = &op->schemas[op->schema_count - 1];
-    schema -= schema->is_deprecated;
+    const rc_schema *schema = site->schema;
     const rc_form *form = form_of(schema, operand);
     for (int i = 0; form->spelling == RC_AS_INPUT && i < op->operand_count; i++)
         if (schema->operands[i].spelling == RC_AS_INPUT &&
@@ -105,8 +160,7 @@ sym_type *sym_operand_type(sym_case *c, sym_site *site, int operand)
 {
     sym_type **type = &site->types[type_leader(site, operand)];
     if (!*type)
-        *type =
-            sym_type_new(c, site->op->onnx ? admitted(site->op->onnx, operand) : sym_all_dtypes());
+        *type = sym_type_new(c, site->op->onnx ? admitted(site, operand) : sym_all_dtypes());
     return *type;
 }
 
@@ -117,7 +171,7 @@ static void tie_type(sym_case *c, sym_site *site, int operand, sym_type *type)
     if (!*own) {
         *own = type;
         if (site->caller->is_rule && site->op->onnx)
-            sym_narrow(c, type, admitted(site->op->onnx, operand));
+            sym_narrow(c, type, admitted(site, operand));
     } else if (site->caller->is_rule || site->frame->is_given) {
         sym_unify(c, *own, type);
     } else {
@@ -144,22 +198,23 @@ static sym_type *natural_type(sym_case *c, sym *value)
     return sym_type_of(c, sort == SMT_BOOL ? RC_BOOL : sort == SMT_INT ? RC_I64 : RC_F32);
 }
 
-/* Older versions of these two give a constant the dtype of the first input, so all are tried. */
-static bool keeps_type(const sym_site *site, int operand)
-{
-    return !operand || !(is_op(site, RC_OP_Pow) || is_op(site, RC_OP_BatchNormalization));
-}
-
 static sym *as_tensor(sym_case *c, sym_site *site, int operand, sym *value)
 {
     const rc_operand *named = &site->op->operands[operand];
     bool is_shared = !(site->op->def && named->is_variadic);
-    if (value->is_value) {
+    if (value->is_sequence != (strcmp(named->name, "input_sequence") == 0 && site->op->onnx))
+        sym_give_up(c, "a sequence is modelled only where the rule shows its items");
+    if (value->is_sequence)
+        return value;
+    if (named->sets_output_dtype && !value->is_value) {
+        value = sym_with_type(c, value, natural_type(c, value));
+        tie_type(c, site, operand, value->type);
+    } else if (value->is_value) {
         if (is_shared)
             tie_type(c, site, operand, value->type);
     } else {
         sym_type *type = is_shared ? site->types[type_leader(site, operand)] : NULL;
-        if (!type && !site->pattern && keeps_type(site, operand)) {
+        if (!type && !site->pattern) {
             type = natural_type(c, value);
             /* A bare number takes the dtype of a declared operator's first input, if that suits it.
              */
@@ -168,7 +223,7 @@ static sym *as_tensor(sym_case *c, sym_site *site, int operand, sym *value)
                 !sym_decide_in(c, first, (rc_dtype_set)1 << RC_BOOL) &&
                 (sym_root(type)->set != (rc_dtype_set)1 << RC_F32 || sym_sort(c, first) != SMT_INT))
                 type = first;
-            if (site->op->onnx && !(sym_root(type)->set & admitted(site->op->onnx, operand)))
+            if (site->op->onnx && !(sym_root(type)->set & admitted(site, operand)))
                 type = sym_operand_type(c, site, operand);
             if (is_shared)
                 tie_type(c, site, operand, type);
@@ -201,6 +256,10 @@ static sym *as_axes(sym_case *c, sym_site *site, int operand, sym *value)
     smt *axes = sym_integers(c, value, &count);
     int64_t range = (int64_t)sym_axis_range(c, site, operand, count);
     bool is_valid = named->type == RC_OPERAND_AXES || count == 1;
+    if (sym_may_ignore_axis(site) && count == 1 &&
+        !sym_decide(c, smt_below(c->s, smt_add(c->s, axes[0], smt_int(c->s, range)),
+                                 smt_int(c->s, 2 * range))))
+        return sym_int(c, range);
     for (size_t i = 0; i < count; i++) {
         int64_t axis = sym_decide_int(c, axes[i], -range, range);
         axis += axis < 0 && axis >= -range ? range : 0;
@@ -231,7 +290,8 @@ static sym *normalize(sym_case *c, sym_site *site, int operand, sym *value)
         return as_tensor(c, site, operand, value);
     case RC_OPERAND_AXIS:
     case RC_OPERAND_AXES:
-        return as_axes(c, site, operand, value);
+        return named->names_axis_of_items ? sym_scalar(c, sym_integer(c, value))
+                                          : as_axes(c, site, operand, value);
     case RC_OPERAND_INTS:
         sym_require(c, site->frame, smt_bool(c->s, value->kind == SYM_LIST || value->rank == 1));
         numbers = sym_integers(c, value, &count);
@@ -259,7 +319,7 @@ static sym *normalize(sym_case *c, sym_site *site, int operand, sym *value)
             return value;
         break;
     default:
-        if (value->kind == SYM_STRING && !named->is_equation)
+        if (value->kind == SYM_STRING)
             return value;
     }
     sym_give_up(c, "%s of %s is not modelled", named->name, site->op->name);
@@ -333,6 +393,12 @@ static sym *attribute_value(sym_case *c, const rc_attribute *attribute)
         return sym_new(c, (sym){.kind = SYM_NONE});
     if (attribute->type == RC_ATTRIBUTE_INT)
         return sym_int(c, attribute->ints[0]);
+    if (attribute->type == RC_ATTRIBUTE_INTS) {
+        sym **items = RC_NEW_ARRAY(c->arena, sym *, attribute->count);
+        for (size_t i = 0; i < attribute->count; i++)
+            items[i] = sym_int(c, attribute->ints[i]);
+        return sym_list_of(c, items, attribute->count);
+    }
     if (attribute->type == RC_ATTRIBUTE_FLOAT) {
         /* Over the reals, the default 0.2 is the same number as a rule's 0.2. */
         rc_text digits = {.arena = c->arena};
@@ -357,6 +423,8 @@ sym *sym_default(sym_case *c, sym_site *site, int operand)
     if (formula) {
         sym_frame frame = {
             .site = site, .node = declared ? declared->node : NULL, .is_default = true};
+        const rc_schema *version = sym_exact_version(site);
+        frame.opset = version ? smt_int(c->s, version->since) : NULL;
         sym *value = sym_evaluate(c, RC_COPY(c->arena, sym_frame, &frame, 1), formula);
         /* Nothing is hidden here, so it is unknown only if the node makes no sense. */
         sym_require(c, site->frame, smt_bool(c->s, !sym_has_unknown(value)));
@@ -379,19 +447,20 @@ sym *sym_default(sym_case *c, sym_site *site, int operand)
             break;
         value = older;
     }
+    value->is_default = true;
     return value;
 }
 
 /* ---- Meanings ---- */
 
-static bool is_comprehension(const rc_expr *expr, void *unused)
+static bool is_filter(const rc_expr *expr, void *unused)
 {
     (void)unused;
-    return expr->kind == RC_EXPR_COMPREHENSION;
+    return expr->kind == RC_EXPR_COMPREHENSION && expr->count > 2;
 }
 
 /* The engine neither matches nor builds a node that breaks a requirement. Leaving one out is safe,
- * so those that would only multiply the cases are left out, as are those that are not modelled. */
+ * so those that would only multiply the cases are left out. */
 static void assume_requirements(sym_case *c, sym_site *site, sym *out)
 {
     const rc_op_def *def = site->op->def;
@@ -399,28 +468,13 @@ static void assume_requirements(sym_case *c, sym_site *site, sym *out)
     *frame = (sym_frame){.clauses = &def->clauses, .site = site};
     if (out)
         sym_bind(c, frame, def->out, out);
-    jmp_buf exit, *outer = c->exit;
-    c->exit = &exit;
-    for (volatile size_t i = 0; i < def->clauses.count; i++) {
+    for (size_t i = 0; i < def->clauses.count; i++) {
         const rc_clause *clause = &def->clauses.items[i];
         unsigned needs = clause->value->needs;
-        if (clause->kind != RC_CLAUSE_REQUIRE || needs & (RC_NEEDS_TILE | RC_NEEDS_TARGET) ||
-            !(needs & RC_NEEDS_OUT) != !out || rc_expr_find(clause->value, is_comprehension, NULL))
-            continue;
-        size_t depth = c->element_depth;
-        int ending = setjmp(exit);
-        if (ending == SYM_UNMODELLED) {
-            c->element_depth = depth;
-        } else if (ending) {
-            c->exit = outer;
-            sym_end(c, (sym_ending)ending, c->reason);
-        } else {
-            sym *truth = sym_evaluate(c, frame, clause->value);
-            if (truth->kind == SYM_SCALAR)
-                sym_assume(c, sym_truth(c, truth->term));
-        }
+        if (clause->kind == RC_CLAUSE_REQUIRE && !(needs & (RC_NEEDS_TILE | RC_NEEDS_TARGET)) &&
+            !(needs & RC_NEEDS_OUT) == !out && !rc_expr_find(clause->value, is_filter, NULL))
+            sym_assume_if_modelled(c, frame, clause->value);
     }
-    c->exit = outer;
 }
 
 static sym *evaluate_known(sym_case *c, sym_site *site, const rc_expr *expr)
@@ -449,13 +503,28 @@ static void insist_on_default(sym_case *c, sym_site *site, int operand)
                     site->op->name);
 }
 
-static sym *apply_meaning(sym_case *c, sym_site *site)
+/* Where a version lacks an operand, a rule reads what the version does in its place. */
+static void assume_implied(sym_case *c, sym_site *site, int operand)
+{
+    const rc_op *op = site->op->onnx;
+    const rc_schema *first = op->schemas;
+    while (first->operands[operand].spelling == RC_NOT_IN_VERSION)
+        first++;
+    smt implied = sym_string(c, rc_str_of(op->operands[operand].implied))->term;
+    implied = smt_same(c->s, sym_term(c, sym_operand(c, site, operand)), implied);
+    sym_assume(
+        c, smt_or(c->s, smt_le(c->s, smt_int(c->s, first->since), site->frame->opset), implied));
+}
+
+static void apply_clauses(sym_case *c, sym_site *site)
 {
     const rc_meaning_def *meaning = site->meaning;
     for (int i = 0; i < site->op->operand_count; i++) {
         const rc_expr *argument = sym_argument(meaning->node, i);
         if (!argument)
             insist_on_default(c, site, i);
+        if (site->pattern && site->op->operands[i].implied)
+            assume_implied(c, site, i);
     }
     for (size_t i = 0; i < meaning->clauses.count; i++) {
         const rc_clause *clause = &meaning->clauses.items[i];
@@ -468,7 +537,6 @@ static sym *apply_meaning(sym_case *c, sym_site *site)
     for (int i = 0; i < site->op->operand_count; i++)
         if (sym_name_of(sym_argument(meaning->node, i)))
             sym_operand(c, site, i);
-    return evaluate_known(c, site, meaning->result);
 }
 
 /* If the rule does not look at the shape operand, the sizes themselves can stand for it. */
@@ -485,9 +553,24 @@ static sym *make_output(sym_case *c, sym_site *site, sym *value, size_t number)
 {
     if (value->kind == SYM_NONE)
         return value;
-    sym_type *type = site->op->def && (value->type || !site->meaning)
+    bool is_sequence = site->op->onnx && (strcmp(site->op->outputs->name, "output_sequence") == 0 ||
+                                          is_op(site, RC_OP_SequenceEmpty));
+    c->has_sequences |= is_sequence;
+    if (is_sequence)
+        return sym_new(c, (sym){.kind = SYM_LIST,
+                                .items = value->items,
+                                value->count,
+                                .is_value = true,
+                                .is_sequence = true,
+                                .site = site});
+    if (site->op->def && site->meaning && !value->type)
+        (value = sym_convert(c, value, sym_operand_type(c, site, -1)))->detail = true;
+    bool is_later = number && !site->op->outputs[0].is_variadic;
+    sym_type *type = is_later || (site->op->def && (value->type || !site->meaning))
                          ? natural_type(c, value)
                          : sym_operand_type(c, site, -1);
+    if (value->type) /* a signature may leave it open */
+        sym_unify(c, type, value->type);
     sym *output = sym_with_type(c, value, type);
     output->is_value = true;
     output->site = site;
@@ -499,16 +582,42 @@ static sym *make_output(sym_case *c, sym_site *site, sym *value, size_t number)
     return output;
 }
 
+/* The meaning of one of ONNX's operators with optional outputs is a list, of which only the items
+ * that are needed are computed. */
+static sym *run_with_optional_outputs(sym_case *c, sym_site *site, int output)
+{
+    const rc_expr *result = site->meaning->result;
+    size_t listed = result->kind == RC_EXPR_LIST ? result->count : 1;
+    size_t first = output == RC_ALL_OUTPUTS ? 0 : (size_t)output;
+    size_t end = output != RC_ALL_OUTPUTS ? first + 1
+                 : site->pattern          ? 1 + sym_choose(c, (size_t)site->op->output_count)
+                                          : (size_t)site->op->output_count;
+    if (end > listed)
+        sym_give_up(c, "the output %s of %s is not modelled", site->op->outputs[end - 1].name,
+                    site->op->name);
+    apply_clauses(c, site);
+    sym **outputs = RC_NEW_ARRAY(c->arena, sym *, end);
+    for (size_t i = first; i < end; i++) {
+        bool is_absent = site->pattern && i > first && i + 1 < end && sym_choose(c, 2) == 1;
+        const rc_expr *item = result->kind == RC_EXPR_LIST ? result->items[i] : result;
+        outputs[i] = is_absent ? sym_new(c, (sym){.kind = SYM_NONE})
+                               : make_output(c, site, evaluate_known(c, site, item), i);
+    }
+    return output == RC_ALL_OUTPUTS ? sym_list_of(c, outputs, end) : outputs[first];
+}
+
 sym *sym_run(sym_case *c, sym_site *site, int output)
 {
     const rc_operator *op = site->op;
+    if (op->onnx && op->output_count > 1)
+        return run_with_optional_outputs(c, site, output);
     bool has_requirements = op->def && site->caller->is_rule;
     bool has_several = op->def ? op->output_count > 1 : op->outputs[0].is_variadic;
-    if (output && !has_several && (output > 0 || op->output_count > 1))
-        sym_give_up(c, "only the first output of %s is modelled", op->name);
     if (has_requirements)
         assume_requirements(c, site, NULL);
-    sym *result = site->meaning ? apply_meaning(c, site)
+    if (site->meaning)
+        apply_clauses(c, site);
+    sym *result = site->meaning ? evaluate_known(c, site, site->meaning->result)
                   : op->def     ? evaluate_known(c, site, op->def->meaning)
                                 : apply_reshape(c, site);
     if (has_several && result->kind != SYM_LIST)

@@ -9,7 +9,13 @@ static bool is_use_of(const rc_expr *expr, const char *name, const rc_variable *
            strcmp(expr->name, name) == 0 && rc_expr_is_variable(expr->items[0], variable);
 }
 
-/* E, if the meaning has the condition `name(operand) == E` or `operand.name == E`. */
+static bool is_operation(const rc_expr *expr, rc_operation operation)
+{
+    return expr->kind == RC_EXPR_OPERATION && expr->operation == operation;
+}
+
+/* E, if the meaning has the condition `name(operand) == E` or `operand.name == E`, perhaps after
+ * `operand == none or`. */
 static sym *hint(sym_case *c, sym_site *site, int operand, const char *name)
 {
     const rc_meaning_def *meaning = site->meaning;
@@ -17,8 +23,13 @@ static sym *hint(sym_case *c, sym_site *site, int operand, const char *name)
         meaning ? sym_name_of(sym_argument(meaning->node, operand)) : NULL;
     for (size_t i = 0; variable && i < meaning->clauses.count; i++) {
         const rc_expr *condition = meaning->clauses.items[i].value;
+        const rc_expr *first =
+            is_operation(condition, RC_OPERATION_OR) ? condition->items[0] : NULL;
+        if (first && is_operation(first, RC_OPERATION_EQ) &&
+            rc_expr_is_variable(first->items[0], variable) && first->items[1]->kind == RC_EXPR_NONE)
+            condition = condition->items[1];
         if (meaning->clauses.items[i].kind != RC_CLAUSE_IF ||
-            condition->kind != RC_EXPR_OPERATION || condition->operation != RC_OPERATION_EQ ||
+            !is_operation(condition, RC_OPERATION_EQ) ||
             !is_use_of(condition->items[0], name, variable))
             continue;
         /* The condition may name a `let`, which has not been computed yet. */
@@ -81,6 +92,10 @@ static void hide_rank(sym *value)
     value->hides_rank = value->kind == SYM_ARRAY;
     for (size_t i = 0; value->kind == SYM_LIST && i < value->count; i++)
         hide_rank(value->items[i]);
+    /* A perm tells the rank, so the rule has read the default, which it does not know. */
+    if (is_made_by(value, "Transpose") && value->site->seen[1]->kind == SYM_LIST)
+        *value->site->seen[1] =
+            (sym){.kind = SYM_UNKNOWN, .run_time_value = value->site->values[1]};
     /* And for these, it finds one whenever it has that. */
     if (is_made_by(value, "Cast Concat Exp LogSoftmax Neg Pad Relu Slice Softmax Split Transpose"))
         hide_rank(value->site->values[0]);
@@ -91,7 +106,7 @@ static sym *perhaps_negate(sym_case *c, sym_site *site, int operand, smt *axes, 
 {
     bool is_list = site->op->operands[operand].type == RC_OPERAND_AXES;
     size_t range = sym_axis_range(c, site, operand, count), negated = 0;
-    bool is_observed = sym_is_observed(site, operand);
+    bool is_observed = sym_is_observed(site, operand) && !sym_needs_rank(site->op);
     c->search->has_signed_lists |= is_observed && count > 1 && range > SYM_MAX_SIGNED_RANK;
     if (is_observed && (count == 1 || range <= SYM_MAX_SIGNED_RANK))
         negated = sym_choose(c, (size_t)1 << count);
@@ -123,7 +138,7 @@ static sym *perhaps_negate(sym_case *c, sym_site *site, int operand, smt *axes, 
 
 /* ---- Any value that an operand may have ---- */
 
-static smt *choose_distinct(sym_case *c, size_t count, size_t range, bool is_ascending)
+smt *sym_choose_distinct(sym_case *c, size_t count, size_t range, bool is_ascending)
 {
     smt *items = RC_NEW_ARRAY(c->arena, smt, count + 1);
     uint64_t taken = 0;
@@ -145,14 +160,20 @@ static sym *any_axes(sym_case *c, sym_site *site, int operand, const rc_expr *pa
 {
     const rc_operand *named = &site->op->operands[operand];
     size_t rank = sym_axis_range(c, site, operand, 0);
+    if (sym_may_ignore_axis(site) && sym_choose(c, 2) == 1) {
+        smt axis = smt_variable(c->s, SMT_INT, RC_I64);
+        smt place = smt_add(c->s, axis, smt_int(c->s, (int64_t)rank));
+        sym_assume(c, smt_not(c->s, smt_below(c->s, place, smt_int(c->s, 2 * (int64_t)rank))));
+        return sym_scalar(c, axis);
+    }
     size_t count = named->type == RC_OPERAND_AXIS
                        ? 1
                        : choose_length(c, site, operand, pattern,
                                        named->names_new_axes ? c->search->max_rank - rank : rank);
     bool may_be_rank =
         named->type == RC_OPERAND_AXIS && (site->op->def || site->op->onnx->id == RC_OP_Flatten);
-    smt *axes = choose_distinct(c, count, sym_axis_range(c, site, operand, count) + may_be_rank,
-                                named->is_unordered);
+    smt *axes = sym_choose_distinct(c, count, sym_axis_range(c, site, operand, count) + may_be_rank,
+                                    named->is_unordered);
     return perhaps_negate(c, site, operand, axes, count);
 }
 
@@ -160,7 +181,7 @@ static sym *any_integers(sym_case *c, sym_site *site, int operand, const rc_expr
 {
     sym *sorted = hint(c, site, operand, "sort");
     if (sorted && sorted->kind == SYM_LIST && sorted->count <= c->search->max_rank) {
-        smt *order = choose_distinct(c, sorted->count, sorted->count, false);
+        smt *order = sym_choose_distinct(c, sorted->count, sorted->count, false);
         return sym_index(c, site->frame, sorted, sym_list_of_terms(c, order, sorted->count));
     }
     /* A user's operator may take two for each axis, as Pad does. */
@@ -215,6 +236,20 @@ static sym *any_tensor(sym_case *c, sym_site *site, int operand)
     return input;
 }
 
+/* An empty one reads as none, unless the rule cannot see that it is empty. */
+static sym *any_filled_tensor(sym_case *c, sym_site *site, int operand)
+{
+    if (sym_is_observed(site, operand) && sym_choose(c, 2) == 1) {
+        sym *hidden = sym_unknown(c);
+        hidden->run_time_value = sym_new(c, (sym){.kind = SYM_NONE});
+        return hidden;
+    }
+    sym *tensor = any_tensor(c, site, operand);
+    sym_assume(c,
+               smt_not(c->s, smt_equals(c->s, smt_product(c->s, tensor->dims, tensor->rank), 0)));
+    return tensor;
+}
+
 static sym *any_run(sym_case *c, sym_site *site, int operand, size_t most)
 {
     size_t count = sym_choose(c, most + 1);
@@ -253,16 +288,22 @@ static sym *any_value(sym_case *c, sym_site *site, int operand, const rc_expr *p
     const rc_operand *named = &site->op->operands[operand];
     if (site->op->onnx && site->op->onnx->id == RC_OP_Split && named->type == RC_OPERAND_INT)
         return sym_default(c, site, operand);
-    if (may_be_absent(c, site, operand) && sym_choose(c, 2) == 1) {
+    const rc_schema *version = sym_exact_version(site);
+    bool is_lacking = version && version->operands[operand].spelling == RC_NOT_IN_VERSION;
+    if (is_lacking && named->implied)
+        return sym_string(c, rc_str_of(named->implied));
+    if (is_lacking || (may_be_absent(c, site, operand) && sym_choose(c, 2) == 1)) {
         site->is_absent[operand] = true;
         return sym_default(c, site, operand);
     }
     switch (named->type) {
     case RC_OPERAND_TENSOR:
-        return any_tensor(c, site, operand);
+        return named->empty_means_absent ? any_filled_tensor(c, site, operand)
+                                         : any_tensor(c, site, operand);
     case RC_OPERAND_AXIS:
     case RC_OPERAND_AXES:
-        return any_axes(c, site, operand, pattern);
+        return named->names_axis_of_items ? sym_scalar(c, smt_variable(c->s, SMT_INT, RC_I64))
+                                          : any_axes(c, site, operand, pattern);
     case RC_OPERAND_INTS:
         return any_integers(c, site, operand, pattern);
     case RC_OPERAND_INT:
@@ -324,6 +365,11 @@ static sym *generate_node(sym_case *c, sym_frame *frame, const rc_expr *node, sy
                           int operand)
 {
     sym_site *site = sym_site_new(c, frame, node);
+    /* Numbers that are left at their defaults may settle a condition early. */
+    for (int i = 0; node->op->onnx && !sym_argument(node, -1) && i < node->op->operand_count; i++)
+        if (!sym_argument(node, i) && node->op->operands[i].type == RC_OPERAND_INT &&
+            !sym_declared_default(c, site, i) && node->op->onnx->id != RC_OP_Split)
+            sym_operand(c, site, i);
     if (user && user->op->onnx && node->op->onnx && node->output == 0 &&
         user->op->operands[operand].type == RC_OPERAND_TENSOR)
         sym_unify(c, sym_operand_type(c, site, -1), sym_operand_type(c, user, operand));
@@ -338,6 +384,60 @@ static sym *generate_node(sym_case *c, sym_frame *frame, const rc_expr *node, sy
     return sym_run(c, site, node->output);
 }
 
+static bool is_filter_on(const rc_expr *expr, void *run)
+{
+    return expr->kind == RC_EXPR_COMPREHENSION && expr->count > 2 &&
+           rc_expr_is_variable(expr->items[0], run) && expr->items[2]->kind == RC_EXPR_IS &&
+           rc_expr_is_variable(expr->items[2]->items[0], expr->variable) &&
+           expr->items[2]->items[1]->kind == RC_EXPR_NODE;
+}
+
+/* P, if the rule has `[... for item in run if item is P]`. */
+static const rc_expr *item_pattern(sym_case *c, const rc_variable *run)
+{
+    const rc_clauses *clauses = &c->search->rule->clauses;
+    for (size_t i = 0; i < clauses->count; i++) {
+        const rc_expr *found = rc_expr_find(clauses->items[i].value, is_filter_on, (void *)run);
+        if (found)
+            return found->items[2]->items[1];
+    }
+    return NULL;
+}
+
+/* A run in which each item is made from the pattern, or stands for all that do not match it. */
+static sym *matched_run(sym_case *c, sym_frame *frame, sym_site *site, int operand,
+                        const rc_expr *pattern)
+{
+    size_t count = sym_choose(c, SYM_MAX_RUN + 1);
+    sym **items = RC_NEW_ARRAY(c->arena, sym *, count + 1);
+    c->search->max_run = c->search->max_run ? c->search->max_run : SYM_MAX_RUN;
+    for (size_t i = 0; i < count; i++) {
+        sym_frame *own = sym_frame_in(c, frame);
+        bool matches = sym_choose(c, 2) == 0;
+        items[i] =
+            matches ? sym_generate(c, own, pattern, site, operand) : any_tensor(c, site, operand);
+        RC_PUSH(c->arena, &c->items, (sym_item){pattern, items[i], own->bindings, matches});
+        /* A name that the pattern only uses is the rule's, and the same for every item. */
+        for (const sym_binding *b = own->bindings; b; b = b->next)
+            if (!rc_expr_has(pattern, RC_EXPR_BINDING, b->variable))
+                sym_bind(c, frame, b->variable, b->value);
+    }
+    return sym_list_of(c, items, count);
+}
+
+bool sym_match_item(sym_case *c, sym_frame *frame, sym *value, const rc_expr *pattern)
+{
+    for (size_t i = 0; i < c->items.count; i++) {
+        const sym_item *item = &c->items.items[i];
+        if (item->value != value || item->pattern != pattern)
+            continue;
+        for (const sym_binding *b = item->bindings; b; b = b->next)
+            sym_bind(c, frame, b->variable, b->value);
+        return item->matches;
+    }
+    sym_give_up(c, "`is %s` is not modelled here", rc_place_excerpt(c->arena, pattern->place));
+}
+
 static sym *generate_list(sym_case *c, sym_frame *frame, const rc_expr *pattern, sym_site *site,
                           int operand)
 {
@@ -349,9 +449,15 @@ static sym *generate_list(sym_case *c, sym_frame *frame, const rc_expr *pattern,
         const rc_expr *item = pattern->items[i],
                       *run = item->kind == RC_EXPR_SPLICE ? item->items[0] : NULL;
         sym *value = NULL;
-        if (run && site &&
-            (run->kind == RC_EXPR_WILDCARD ||
-             (run->kind == RC_EXPR_BINDING && !run->count && !sym_lookup(c, frame, run->variable))))
+        const rc_expr *filter = run && site && run->kind == RC_EXPR_BINDING && !run->count &&
+                                        !sym_lookup(c, frame, run->variable)
+                                    ? item_pattern(c, run->variable)
+                                    : NULL;
+        if (filter)
+            sym_match(c, frame, value = matched_run(c, frame, site, operand, filter), run);
+        else if (run && site &&
+                 (run->kind == RC_EXPR_WILDCARD || (run->kind == RC_EXPR_BINDING && !run->count &&
+                                                    !sym_lookup(c, frame, run->variable))))
             sym_match(c, frame, value = any_run(c, site, operand, SYM_MAX_RUN - (run_count > 1)),
                       run);
         else
@@ -403,8 +509,10 @@ sym *sym_generate(sym_case *c, sym_frame *frame, const rc_expr *pattern, sym_sit
         value = inner  ? sym_generate(c, frame, inner, site, operand)
                 : site ? any_value_for(c, frame, pattern, site, operand)
                        : NULL;
-        if (value)
+        if (value) {
             sym_bind(c, frame, pattern->variable, value);
+            sym_guard_early(c, frame, pattern->variable);
+        }
     } else if (is_name) {
         value = NULL;
     } else if (pattern->kind == RC_EXPR_LIST &&
@@ -442,6 +550,7 @@ void sym_generate_operand(sym_case *c, sym_site *site, int operand)
         sym_end(c, SYM_DECLINES, NULL);
     site->seen[operand] = value;
     sym_set_operand(c, site, operand, value);
+    sym_require_early(c, site, operand);
 }
 
 static void match_items(sym_case *c, sym_frame *frame, sym *list, const rc_expr *pattern)

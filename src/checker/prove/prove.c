@@ -1,13 +1,15 @@
 #include "checker/prove/prove.h"
 
 #include "checker/prove/replay.h"
+#include "checker/search/check.h"
 
 enum {
     STEPS_PER_TERM = 2,
     STEPS_PER_CASE = 50,
-    GROWTH = 6,      /* roughly how much more a rank costs than the one below */
-    MAX_REPLAYS = 3, /* for each rank */
-    MAX_SHARES = 4   /* a rule gets a budget for each variant, up to this many */
+    SPARE_STEPS = 20000000, /* at most, for a rank that a proof does not need */
+    GROWTH = 6,             /* roughly how much more a rank costs than the one below */
+    MAX_REPLAYS = 3,        /* for each rank */
+    MAX_SHARES = 4          /* a rule gets a budget for each variant, up to this many */
 };
 
 typedef struct prover {
@@ -25,26 +27,37 @@ typedef struct prover {
 
 static void run_clause(sym_case *c, sym_frame *frame, const rc_clause *clause)
 {
+    if (clause->kind == RC_CLAUSE_IF) {
+        sym_assume_guard(c, frame, clause->value);
+        return;
+    }
     sym *value = sym_contents(c, frame, clause->value);
     if (clause->kind == RC_CLAUSE_FOR) {
         value = sym_as_list(c, value);
         size_t chosen = sym_choose(c, value->count);
         value = value->items[chosen];
     }
-    if (clause->kind != RC_CLAUSE_IF)
-        sym_match(c, frame, value, clause->pattern);
-    else
-        sym_assume(c, value->kind == SYM_UNKNOWN ? smt_bool(c->s, false)
-                                                 : sym_truth(c, sym_term(c, value)));
+    sym_match(c, frame, value, clause->pattern);
+}
+
+static void choose_opsets(sym_case *c, const rc_pass_def *pass)
+{
+    smt_store *s = c->s;
+    bool raises = pass->stage == RC_STAGE_UPGRADE;
+    c->opset = pass->opset ? smt_int(s, pass->opset - raises) : smt_size(s);
+    c->build_opset = pass->opset                     ? smt_int(s, pass->opset - !raises)
+                     : pass->stage == RC_STAGE_LOWER ? smt_int(s, RC_NEWEST_OPSET)
+                                                     : c->opset;
+    sym_assume(c, smt_le(s, smt_int(s, RC_OLDEST_OPSET), c->opset));
+    sym_assume(c, smt_le(s, c->opset, smt_int(s, RC_NEWEST_OPSET)));
 }
 
 static _Noreturn void run_case(sym_case *c)
 {
     const rc_rule_def *rule = c->search->rule;
+    choose_opsets(c, rule->pass);
     sym_frame *frame = RC_NEW(c->arena, sym_frame);
     *frame = (sym_frame){.clauses = &rule->clauses, .opset = c->opset, .is_rule = true};
-    sym_assume(c, smt_le(c->s, smt_int(c->s, RC_OLDEST_OPSET), c->opset));
-    sym_assume(c, smt_le(c->s, c->opset, smt_int(c->s, RC_NEWEST_OPSET)));
     sym *out = sym_generate(c, frame, rule->pattern, NULL, 0);
     if (c->highest_rank < c->search->max_rank) /* the round before had this case */
         sym_end(c, SYM_DECLINES, NULL);
@@ -53,18 +66,24 @@ static _Noreturn void run_case(sym_case *c)
         if (rule->clauses.items[i].kind != RC_CLAUSE_LET && !c->is_matched[i])
             run_clause(c, frame, &rule->clauses.items[i]);
 
+    smt_propagate(c->s);
     sym *result = sym_evaluate(c, frame, rule->result);
     if (result->run_time_value)
         sym_give_up(c, "axes as a result are not modelled");
     if (sym_has_unknown(result))
         sym_end(c, SYM_DECLINES, NULL);
     sym_prove_owed(c);
+    if (out->is_sequence != result->is_sequence || (out->is_sequence && !out->count))
+        sym_give_up(c,
+                    "the dtype of an empty sequence, or a sequence for a tensor, is not modelled");
     if (out->kind == SYM_LIST && (result->kind != SYM_LIST || result->count != out->count))
         sym_give_up(c, "the roots and the results may differ in number");
-    for (size_t i = 0; i < (out->kind == SYM_LIST ? out->count : 1); i++)
-        sym_prove_same(c, out->kind == SYM_LIST ? out->items[i] : out,
-                       out->kind == SYM_LIST ? result->items[i] : result);
-    sym_prove_no_new_faults(c);
+    if (out->kind != SYM_LIST)
+        sym_prove_same(c, out, result);
+    for (size_t i = 0; out->kind == SYM_LIST && i < out->count; i++)
+        if (out->items[i]->kind != SYM_NONE)
+            sym_prove_same(c, out->items[i], result->items[i]);
+    sym_prove_no_new_faults(c, result);
     sym_end(c, SYM_HOLDS, NULL);
 }
 
@@ -76,6 +95,7 @@ static sym_ending ending_of(sym_case *c)
     if (!ending)
         run_case(c);
     c->exit = NULL;
+    c->search->solver->is_hasty = false;
     return (sym_ending)ending;
 }
 
@@ -103,13 +123,16 @@ static void doubt(prover *p, sym_case *c)
 {
     const char *reason = c->reason;
     p->is_doubted = true;
-    if (p->settings->harness && c->out && p->replays++ < MAX_REPLAYS) {
+    if (p->settings->harness && c->out && !c->has_sequences && p->replays++ < MAX_REPLAYS) {
         const char *report = sym_replay(c, p->settings->harness, p->rule);
         p->report = report ? rc_format(p->arena, "%s", report) : NULL;
     }
     note_obstacle(
-        p, rc_format(c->arena, "%s at rank %zu%s", reason, c->search->max_rank,
-                     p->settings->only_proves ? "" : ", but no counterexample was confirmed"));
+        p,
+        c->ignored
+            ? c->ignored
+            : rc_format(c->arena, "%s at rank %zu%s", reason, c->search->max_rank,
+                        p->settings->only_proves ? "" : ", but no counterexample was confirmed"));
 }
 
 static void note_application(prover *p, sym_case *c)
@@ -141,11 +164,13 @@ static bool run_cases(prover *p)
                         !(search->rule->flags & RC_RULE_INEXACT),
                         .is_matched =
                             RC_NEW_ARRAY(p->case_arena, bool, search->rule->clauses.count + 1)};
-        c->opset = smt_size(c->s);
+        c->answers.table.arena = c->arena;
         sym_ending ending = ending_of(c);
         size_t choices = c->choice_count;
         p->steps += STEPS_PER_CASE + STEPS_PER_TERM * c->s->terms.count;
-        if (ending == SYM_NEEDS_DTYPES && !search->splits_dtypes) {
+        bool has_failed = ending == SYM_DOUBTED || ending == SYM_UNMODELLED;
+        if ((ending == SYM_NEEDS_DTYPES || (has_failed && c->is_abstract)) &&
+            !search->splits_dtypes) {
             search->splits_dtypes = true;
             search->choices.count = search->old_choices = 0;
             continue;
@@ -181,30 +206,34 @@ static const char *bounds(const prover *p, size_t rank)
 
 static rc_proof verdict(const prover *p, size_t ranks_done)
 {
-    uint64_t steps = p->steps + p->search.solver->spent;
+    rc_proof proof = {RC_PROOF_NOT_PROVED, .steps = p->steps + p->search.solver->spent};
     size_t needed = p->settings->rank ? p->settings->rank : RC_LEAST_PROVED_RANK;
-    if (p->report)
-        return (rc_proof){RC_PROOF_REFUTED, 0, steps, p->report};
-    if (p->obstacle)
-        return (rc_proof){p->is_doubted && !p->settings->harness && !p->settings->only_proves
-                              ? RC_PROOF_DOUBTED
-                              : RC_PROOF_NOT_PROVED,
-                          0, steps, p->obstacle};
-    if (ranks_done <= needed ||
-        (!p->applies && ranks_done <= RC_MAX_PROVED_RANK && !p->settings->rank))
-        return (rc_proof){RC_PROOF_NOT_PROVED, 0, steps,
-                          rc_format(p->arena, "out of budget at rank %zu", ranks_done)};
-    if (!p->applies && p->may_apply)
-        return (rc_proof){RC_PROOF_NOT_PROVED, 0, steps,
-                          "the solver found no graph that meets its guards"};
-    const char *limits = bounds(p, ranks_done - 1);
-    if (!p->applies)
-        return (rc_proof){RC_PROOF_NEVER_APPLIES, 0, steps,
-                          rc_format(p->arena, "no graph meets its guards, %s", limits)};
-    bool is_exact = !(p->search.rule->flags & RC_RULE_INEXACT);
-    return (rc_proof){
-        RC_PROOF_PROVED, ranks_done - 1, steps,
-        rc_format(p->arena, "%s, %s", is_exact ? "bit for bit" : "over the reals", limits)};
+    if (p->report) {
+        proof.status = RC_PROOF_REFUTED;
+        proof.text = p->report;
+    } else if (p->obstacle) {
+        if (p->is_doubted && !p->settings->harness && !p->settings->only_proves)
+            proof.status = RC_PROOF_DOUBTED;
+        proof.text = p->obstacle;
+    } else if (ranks_done <= needed ||
+               (!p->applies && ranks_done <= RC_MAX_PROVED_RANK && !p->settings->rank)) {
+        proof.is_out_of_budget = true;
+        proof.text = rc_format(p->arena, "out of budget at rank %zu", ranks_done);
+    } else if (!p->applies && p->may_apply) {
+        proof.text = "the solver found no graph that meets its guards";
+    } else if (!p->applies) {
+        proof.status = RC_PROOF_NEVER_APPLIES;
+        proof.text =
+            rc_format(p->arena, "no graph meets its guards, %s", bounds(p, ranks_done - 1));
+    } else {
+        proof.status = RC_PROOF_PROVED;
+        proof.rank = ranks_done - 1;
+        proof.text =
+            rc_format(p->arena, "%s, %s",
+                      p->search.rule->flags & RC_RULE_INEXACT ? "over the reals" : "bit for bit",
+                      bounds(p, proof.rank));
+    }
+    return proof;
 }
 
 /* Past the rank that a proof needs, the next is tried only if it looks affordable. */
@@ -212,9 +241,26 @@ static bool is_worth_trying(const prover *p, size_t rank, uint64_t last_cost)
 {
     if (p->settings->rank)
         return rank <= p->settings->rank;
-    uint64_t share = rank == RC_MAX_PROVED_RANK && p->applies ? p->budget / 16 : p->budget;
+    /* A rule that removes a node is worth a rank more, and one that never applies shows nothing. */
+    bool is_wanted =
+        !p->applies || (rank < RC_MAX_PROVED_RANK && p->search.rule->flags & RC_RULE_NOP);
+    uint64_t spare = p->budget < SPARE_STEPS ? p->budget : SPARE_STEPS;
+    uint64_t share = is_wanted ? p->budget : rank == RC_MAX_PROVED_RANK ? spare / 16 : spare;
     return rank <= RC_LEAST_PROVED_RANK ||
            (rank <= RC_MAX_PROVED_RANK && last_cost * GROWTH <= share);
+}
+
+static const rc_rule_def *without_guard(rc_arena *arena, const rc_rule_def *rule, size_t number)
+{
+    const rc_clause *guard = number ? rc_guard_of(rule, number) : NULL;
+    if (!guard)
+        return rule;
+    rc_rule_def *copy = RC_COPY(arena, rc_rule_def, rule, 1);
+    copy->clauses = (rc_clauses){0};
+    for (size_t i = 0; i < rule->clauses.count; i++)
+        if (&rule->clauses.items[i] != guard)
+            RC_PUSH(arena, &copy->clauses, rule->clauses.items[i]);
+    return copy;
 }
 
 rc_proof rc_prove_rule(rc_arena *arena, const rc_program *program, size_t rule,
@@ -224,9 +270,6 @@ rc_proof rc_prove_rule(rc_arena *arena, const rc_program *program, size_t rule,
     if (def->tolerance.absolute > 0 || def->tolerance.relative > 0)
         return (rc_proof){RC_PROOF_APPROXIMATE,
                           .text = "it says `within`, which rulec check tests"};
-    if (def->pass->stage == RC_STAGE_UPGRADE)
-        return (rc_proof){RC_PROOF_NOT_PROVED,
-                          .text = "the changes from one opset to the next are not modelled"};
 
     size_t end = rc_end_of_variants(program, rule), rank = 0;
     rc_arena *own = rc_arena_new(arena);
@@ -244,7 +287,8 @@ rc_proof rc_prove_rule(rc_arena *arena, const rc_program *program, size_t rule,
         p.search.max_rank = rank;
         p.replays = 0;
         for (p.rule = rule; p.rule < end && is_complete; p.rule++) {
-            p.search.rule = program->rules.items[p.rule];
+            p.search.rule =
+                without_guard(own, program->rules.items[p.rule], settings->dropped_guard);
             is_complete = run_cases(&p);
         }
         if (!is_complete)

@@ -25,6 +25,7 @@ typedef struct rc_proof_settings {
     const char *query_prefix; /* if not NULL, the start of the paths where queries are kept */
     size_t rank;              /* to stop at; if 0, the budget decides, from 4 to 6 */
     uint64_t effort;          /* the budget, in millions of steps */
+    size_t dropped_guard;     /* to do without, counting from 1; or 0 */
     bool only_proves;         /* so it stops at the first obstacle, and refutes nothing */
     rc_harness *harness;      /* to replay counterexamples with; may be NULL */
 } rc_proof_settings;
@@ -34,6 +35,7 @@ typedef struct rc_proof {
     size_t rank; /* that a proof reaches */
     uint64_t steps;
     const char *text; /* the bounds of a proof, the reason for none, or a counterexample's report */
+    bool is_out_of_budget;
 } rc_proof;
 
 /* `rule` is the index of its first variant. */

@@ -11,9 +11,10 @@ typedef struct query {
     smt_context context;
     rc_text declarations, lets, claims;
     rc_text limits; /* of i64, which slow the solver, and matter only beside large numbers */
-    size_t let_count, label_count;
-    smt_list functions; /* a call of each */
-    bool has_floats, needs_limits;
+    size_t let_count;
+    smt_list terms, claimed; /* by label, and those that are asserted */
+    smt_list functions;      /* a call of each */
+    bool has_floats, needs_limits, is_weakened;
 } query;
 
 static const char *const formats[] = {
@@ -50,10 +51,8 @@ static void print_constant(rc_text *text, smt term)
         rc_text_printf(text, term->integer ? "true" : "false");
     else if (term->sort == SMT_BITS)
         rc_text_printf(text, "#x%016" PRIx64, (uint64_t)term->integer);
-    else if (term->sort == SMT_INT && term->integer < 0)
-        rc_text_printf(text, "(- %" PRIu64 ")", -(uint64_t)term->integer);
     else if (term->sort == SMT_INT)
-        rc_text_printf(text, "%" PRId64, term->integer);
+        rc_text_printf(text, "(- %" PRIu64 ")", -(uint64_t)term->integer);
     else if (term->sort == SMT_REAL)
         print_real(text, term->real);
     else
@@ -61,12 +60,30 @@ static void print_constant(rc_text *text, smt term)
                        formats[term->sort], bits);
 }
 
+/* Most of a query is written by these two, since printf would take a third of the prover's time. */
+static void put(rc_text *text, const char *words)
+{
+    rc_text_add(text, rc_str_of(words));
+}
+
+static void put_number(rc_text *text, const char *prefix, uint64_t number)
+{
+    char digits[20], *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    put(text, prefix);
+    rc_text_add(text, (rc_str){first, (size_t)(digits + sizeof digits - first)});
+}
+
 static void print_name(rc_text *text, smt term)
 {
-    if (term->kind == SMT_CONSTANT)
-        print_constant(text, term);
+    if (term->kind != SMT_CONSTANT)
+        put_number(text, "t", term->label);
+    else if (term->sort == SMT_INT && term->integer >= 0)
+        put_number(text, "", (uint64_t)term->integer);
     else
-        rc_text_printf(text, "t%zu", term->label);
+        print_constant(text, term);
 }
 
 static bool is_same_function(smt a, smt b)
@@ -107,26 +124,34 @@ static bool is_division(smt term)
            term->args[1]->kind != SMT_CONSTANT;
 }
 
+static bool is_nonlinear(smt term)
+{
+    return term->kind == SMT_MUL && (term->count > 2 || term->args[0]->kind != SMT_CONSTANT);
+}
+
 static void print_application(query *p, smt term)
 {
     static const char *const names[] = {
         [SMT_NOT] = "not", [SMT_AND] = "and", [SMT_ITE] = "ite", [SMT_SAME] = "=",
         [SMT_LE] = "<=",   [SMT_ADD] = "+",   [SMT_MUL] = "*"};
     rc_text *text = &p->lets;
-    if (term->kind == SMT_READ || term->kind == SMT_CALL || is_division(term))
-        rc_text_printf(text, "(f%zu", declare_function(p, term));
-    else if (term->kind == SMT_CONVERT)
+    if (term->kind == SMT_READ || term->kind == SMT_CALL || is_division(term) ||
+        (p->context == SMT_LINEAR && is_nonlinear(term))) {
+        put_number(text, "(f", declare_function(p, term));
+    } else if (term->kind == SMT_CONVERT) {
         rc_text_printf(text, "((_ to_fp %s) RNE", formats[term->sort]);
-    else
-        rc_text_printf(text, "(%s", term->name ? term->name : names[term->kind]);
-    if (term->kind == SMT_BUILTIN &&
+    } else {
+        put(text, "(");
+        put(text, term->name ? term->name : names[term->kind]);
+    }
+    if (term->kind == SMT_BUILTIN && smt_is_float(term->sort) &&
         rc_str_is_among(rc_str_of(term->name), "fp.add fp.sub fp.mul fp.div fp.sqrt"))
-        rc_text_printf(text, " RNE");
+        put(text, " RNE");
     for (size_t i = 0; i < term->count; i++) {
-        rc_text_printf(text, " ");
+        put(text, " ");
         print_name(text, term->args[i]);
     }
-    rc_text_printf(text, ")");
+    put(text, ")");
 }
 
 static void define(query *p, smt term);
@@ -149,6 +174,8 @@ static void claim_properties(query *p, smt call)
         smt is_zero = smt_same(s, x, zero);
         claim(p, smt_lt(s, zero, call));
         claim(p, smt_same(s, is_zero, smt_same(s, call, one)));
+        smt is_low = smt_le(s, x, zero);
+        claim(p, smt_same(s, is_low, smt_le(s, call, one)));
     }
 }
 
@@ -177,11 +204,48 @@ static void claim_division(query *p, smt term)
     smt divides = smt_same(s, a, smt_add(s, rest, smt_mul(s, b, quotient)));
     smt halves = smt_le(s, smt_mul(s, smt_int(s, 2), quotient), a);
     halves = smt_and(s, smt_le(s, zero, quotient), smt_or(s, is_one, halves));
-    divides = smt_and(s, divides, smt_below(s, rest, size));
+    p->is_weakened = true;
+    divides = smt_and(s, p->context == SMT_LINEAR ? smt_bool(s, true) : divides,
+                      smt_below(s, rest, size));
     claim(p, smt_or(s, smt_equals(s, b, 0), divides));
     claim(p, smt_implies(s, smt_and(s, is_natural, is_positive), halves));
     claim(p, smt_implies(s, is_small, smt_equals(s, quotient, 0)));
     claim(p, smt_implies(s, is_one, smt_same(s, quotient, a)));
+}
+
+/* Whether the query takes the term as a variable, though it has parts. */
+static bool is_left_out(query *p, smt term)
+{
+    bool has_others =
+        p->context == SMT_ALGEBRA && (term->kind == SMT_CALL || term->kind == SMT_READ);
+    for (size_t i = 0; i < term->count; i++) {
+        smt_sort sort = term->args[i]->sort;
+        has_others |= p->context == SMT_LINEAR
+                          ? sort > SMT_INT
+                          : p->context == SMT_ALGEBRA && sort != SMT_REAL && sort != SMT_BOOL;
+    }
+    p->is_weakened |= has_others || is_nonlinear(term) || (term->count && term->kind <= SMT_FOLD);
+    return has_others;
+}
+
+/* What is lost of a real, where algebra takes it as a variable. */
+static void claim_origin(query *p, smt term)
+{
+    smt_store *s = p->s;
+    smt zero = smt_real(s, SMT_REAL, 0);
+    if (smt_is_named(term, "to_real")) {
+        smt is_zero = smt_same(s, term, zero);
+        claim(p, smt_same(s, is_zero, smt_equals(s, term->args[0], 0)));
+        claim(p, term->args[0]->is_size ? smt_le(s, zero, term) : smt_bool(s, true));
+    }
+    for (size_t i = 0; term->kind == SMT_CALL && i < term->label; i++) {
+        smt other = p->terms.items[i], is_alike = smt_bool(s, true);
+        if (!is_same_function(term, other))
+            continue;
+        for (size_t j = 0; j < term->count; j++)
+            is_alike = smt_and(s, is_alike, smt_same(s, term->args[j], other->args[j]));
+        claim(p, smt_implies(s, is_alike, smt_same(s, term, other)));
+    }
 }
 
 static void define(query *p, smt term)
@@ -192,36 +256,47 @@ static void define(query *p, smt term)
     if (term->visit == s->visit || term->kind == SMT_CONSTANT)
         return;
     bool is_symbol = !term->count || term->kind == SMT_FOLD || (smt_is_named(term, "bits")) ||
-                     (term->kind == SMT_READ && p->context == SMT_SURFACE);
+                     (term->kind == SMT_READ && p->context == SMT_SURFACE) || is_left_out(p, term);
     for (size_t i = 0; i < term->count && !is_symbol; i++)
         define(p, term->args[i]);
     if (term->visit == s->visit) /* by a property of an argument */
         return;
     term->visit = s->visit;
-    term->label = p->label_count++;
+    term->label = p->terms.count;
+    RC_PUSH(s->arena, &p->terms, term);
     p->has_floats |= term->kind != SMT_READ && term->kind != SMT_ITE && term->count &&
-                     (smt_is_float(term->sort) || term->sort == SMT_BITS);
+                     term->kind != SMT_FOLD && (smt_is_float(term->sort) || term->sort == SMT_BITS);
     if (is_symbol) {
-        rc_text_printf(&p->declarations, "(declare-const t%zu %s)\n", term->label,
-                       sort_name(p, term->sort));
+        put_number(&p->declarations, "(declare-const t", term->label);
+        put(&p->declarations, " ");
+        put(&p->declarations, sort_name(p, term->sort));
+        put(&p->declarations, ")\n");
     } else {
-        rc_text_printf(&p->lets, "(let ((t%zu ", term->label);
+        put_number(&p->lets, "(let ((t", term->label);
+        put(&p->lets, " ");
         if (term->kind == SMT_WRAP)
             print_wrap(&p->lets, term);
         else
             print_application(p, term);
-        rc_text_printf(&p->lets, "))\n");
+        put(&p->lets, "))\n");
         p->let_count++;
     }
 
+    if (p->context == SMT_ALGEBRA && term->sort == SMT_REAL)
+        claim_origin(p, term);
+    if (term->is_size && (term->kind == SMT_VARIABLE || is_nonlinear(term))) {
+        put_number(&p->claims, " (<= 0 t", term->label);
+        put(&p->claims, ")");
+    }
     if (term->kind == SMT_VARIABLE && term->is_size) {
-        rc_text_printf(&p->claims, " (<= 0 t%zu)", term->label);
-        rc_text_printf(&p->limits, " (<= t%zu %" PRId64 ")", term->label, SMT_MAX_SIZE);
-    } else if (term->dtype == RC_I64 && term->kind != SMT_WRAP)
-        rc_text_printf(&p->limits, " (<= (- 9223372036854775808) t%zu 9223372036854775807)",
-                       term->label);
-    else if (term->kind == SMT_FOLD && term->sort == SMT_REAL && smt_is_named(term, "sum") &&
-             smt_is_named(term->args[0], "exp"))
+        put_number(&p->limits, " (<= t", term->label);
+        put_number(&p->limits, " ", SMT_MAX_SIZE);
+        put(&p->limits, ")");
+    } else if (term->dtype == RC_I64 && term->kind != SMT_WRAP) {
+        put_number(&p->limits, " (<= (- 9223372036854775808) t", term->label);
+        put(&p->limits, " 9223372036854775807)");
+    } else if (term->kind == SMT_FOLD && term->sort == SMT_REAL && smt_is_named(term, "sum") &&
+               smt_is_named(term->args[0], "exp"))
         claim_positive_sum(p, term);
     else if (is_division(term))
         claim_division(p, term);
@@ -235,13 +310,14 @@ static void define(query *p, smt term)
 static void claim(query *p, smt condition)
 {
     define(p, condition);
-    rc_text_printf(&p->claims, " ");
+    RC_PUSH(p->s->arena, &p->claimed, condition);
+    put(&p->claims, " ");
     print_name(&p->claims, condition);
 }
 
 static uint64_t symbols_of(smt term, smt_context context)
 {
-    return context == SMT_SURFACE ? term->surface : term->symbols;
+    return context <= SMT_ALGEBRA ? term->surface : term->symbols;
 }
 
 static query begin(smt_store *s, smt condition, smt_context context)
@@ -276,12 +352,29 @@ static query begin(smt_store *s, smt condition, smt_context context)
 static rc_str finish(query *p)
 {
     rc_text *text = &p->declarations;
-    rc_text_printf(text, "(assert\n%s(and true%s%s)", rc_text_string(&p->lets),
-                   rc_text_string(&p->claims), p->needs_limits ? rc_text_string(&p->limits) : "");
-    for (size_t i = 0; i <= p->let_count; i++)
-        rc_text_add(text, rc_str_of(")"));
-    rc_text_add(text, rc_str_of("\n"));
+    put(text, "(assert\n");
+    put(text, rc_text_string(&p->lets));
+    put(text, "(and true");
+    put(text, rc_text_string(&p->claims));
+    put(text, p->needs_limits ? rc_text_string(&p->limits) : "");
+    for (size_t i = 0; i < p->let_count; i++)
+        put(text, ")");
+    put(text, "))\n");
     return rc_text_str(text);
+}
+
+static smt_answer answer_to(smt_solver *solver, query p)
+{
+    rc_str text = finish(&p);
+    const smt_answer *known = smt_recall(solver, text);
+    if (known && (*known != SMT_UNKNOWN || solver->is_hasty))
+        return *known;
+    if (known) /* it is tried once more, under another name */
+        text = rc_str_of(rc_format(p.s->arena, "; again\n%.*s", (int)text.length, text.bytes));
+    if (p.context != SMT_ALGEBRA &&
+        smt_find_witness(solver, p.s->arena, &p.terms, &p.claimed, p.context == SMT_LINEAR))
+        return smt_keep_answer(solver, text, SMT_SAT);
+    return smt_solve(solver, p.s->arena, text, p.has_floats || p.context == SMT_ALGEBRA, NULL, 0);
 }
 
 smt_answer smt_check(smt_solver *solver, smt_store *s, smt condition, smt_context context)
@@ -291,8 +384,14 @@ smt_answer smt_check(smt_solver *solver, smt_store *s, smt condition, smt_contex
         return SMT_UNSAT;
     if (smt_is(condition, true) && context != SMT_WHOLE)
         return SMT_SAT;
-    query p = begin(s, condition, context);
-    return smt_solve(solver, s->arena, finish(&p), p.has_floats, NULL, 0);
+    if (!solver)
+        return SMT_UNKNOWN;
+    /* What follows without products follows with them, and is much quicker to find. */
+    query p = begin(s, condition, context == SMT_NEARBY ? SMT_LINEAR : context);
+    smt_answer answer = answer_to(solver, p);
+    if (context != SMT_NEARBY || answer == SMT_UNSAT || !p.is_weakened)
+        return answer;
+    return answer_to(solver, begin(s, condition, context));
 }
 
 /* A float comes back as the bits of a double. */

@@ -253,6 +253,8 @@ static rc_case_value *make_value(replay *r, sym *value)
     void **slot = made_for(r, is_output ? (void *)value->site : (void *)value, &is_new);
     if (is_new)
         *slot = is_output ? (void *)make_node(r, value->site) : (void *)make_tensor(r, value);
+    if (is_output && value->output)
+        ((rc_case_node *)*slot)->has_all_outputs = true;
     return is_output ? rc_case_output(r->arena, *slot, value->output) : *slot;
 }
 
@@ -264,6 +266,8 @@ static rc_case *walk(replay *r, phase next)
     r->made.count = 0;
     graph->platform.opset = value_of(r, r->c->opset).integer;
     for (size_t i = 0; i < (out->kind == SYM_LIST ? out->count : 1); i++) {
+        if (out->kind == SYM_LIST && out->items[i]->kind == SYM_NONE)
+            continue;
         rc_case_value *output = make_value(r, out->kind == SYM_LIST ? out->items[i] : out);
         RC_PUSH(r->arena, &graph->outputs, output);
     }
@@ -289,6 +293,7 @@ static rc_range refuting_opsets(replay *r, rc_case *graph, rc_finding finding)
 {
     bool is_cheap =
         finding == RC_CHANGES_TYPE || rc_case_element_count(graph) <= RC_CASE_MAX_ELEMENTS;
+    is_cheap &= !r->c->search->rule->pass->opset;
     rc_range found = {graph->platform.opset, graph->platform.opset};
     rc_run_settings settings = {r->harness, .rule = r->rule};
     for (int step = -1; step <= 1 && is_cheap; step += 2) {
@@ -306,7 +311,9 @@ static const char *try_graph(replay *r, rc_case *graph)
 {
     const rc_rule_def *rule = r->c->search->rule;
     const rc_rules *rules = r->harness->rules;
-    const int64_t opsets[] = {RC_RUNTIME_OPSET, graph->platform.opset, 12};
+    int64_t opsets[] = {RC_RUNTIME_OPSET, graph->platform.opset, 12};
+    if (rule->pass->opset)
+        opsets[0] = opsets[2] = opsets[1];
     int chip_count = rule->pass->stage == RC_STAGE_LOWER ? rules->chip_count : 0;
     rc_case_update_lists(graph);
     for (size_t i = 0; i < RC_COUNT(opsets); i++) {
@@ -471,7 +478,7 @@ const char *sym_replay(sym_case *c, rc_harness *harness, size_t rule)
     size_t tries = c->search->max_rank ? RC_COUNT(ranges) + MAX_LONG_SIZES * r->landmarks.count : 1;
     for (volatile size_t i = 0; i < tries && !report; i++) {
         smt_forget(c->s, mark);
-        c->element_depth = 0;
+        c->element_depth = c->counters.count = 0;
         size_t past = i - RC_COUNT(ranges);
         attempt limits =
             i < RC_COUNT(ranges)

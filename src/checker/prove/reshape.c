@@ -2,29 +2,6 @@
  * the digits of a mixed-radix number, which a Reshape deals out to the axes of its input. */
 #include "checker/prove/symbolic.h"
 
-smt sym_cancel(sym_case *c, smt dividend, smt divisor)
-{
-    size_t count = dividend->kind == SMT_MUL ? dividend->count : 1;
-    smt *left =
-        RC_COPY(c->arena, smt, dividend->kind == SMT_MUL ? dividend->args : &dividend, count);
-    for (size_t i = 0; i < (divisor->kind == SMT_MUL ? divisor->count : 1); i++) {
-        smt factor = divisor->kind == SMT_MUL ? divisor->args[i] : divisor;
-        if (factor->kind == SMT_CONSTANT && factor->integer > 0 && left[0]->kind == SMT_CONSTANT &&
-            left[0]->integer % factor->integer == 0) {
-            left[0] = smt_int(c->s, left[0]->integer / factor->integer);
-            continue;
-        }
-        size_t j = 0;
-        while (j < count && left[j] != factor)
-            j++;
-        if (j == count && !smt_is(factor, 1))
-            return NULL;
-        if (j < count)
-            left[j] = smt_int(c->s, 1);
-    }
-    return smt_product(c->s, left, count);
-}
-
 static sym *number_of(sym_case *c, const sym_digit *digits, size_t count)
 {
     smt value = smt_int(c->s, 0);
@@ -35,6 +12,77 @@ static sym *number_of(sym_case *c, const sym_digit *digits, size_t count)
     return sym_new(c, (sym){.kind = SYM_SCALAR, value, copy});
 }
 
+sym *sym_flat_index(sym_case *c, const sym *array, const smt *index)
+{
+    sym_digit *digits = RC_NEW_ARRAY(c->arena, sym_digit, array->rank + 1);
+    for (size_t i = 0; i < array->rank; i++)
+        digits[i] = (sym_digit){index[i], .radix = array->dims[i]};
+    return number_of(c, digits, array->rank);
+}
+
+/* ---- Counters ---- */
+
+sym_counter *sym_count(sym_case *c, smt variable, smt radix)
+{
+    sym_counter *counter =
+        RC_COPY(c->arena, sym_counter, (&(sym_counter){variable, .radix = radix}), 1);
+    RC_PUSH(c->arena, &c->counters, counter);
+    smt_assume(c->s, smt_lt(c->s, variable, radix));
+    return counter;
+}
+
+static void assume_parts(sym_case *c, const sym_counter *counter)
+{
+    smt_assume(c->s, smt_lt(c->s, counter->value, counter->radix));
+    if (counter->high) {
+        assume_parts(c, counter->high);
+        assume_parts(c, counter->low);
+    }
+}
+
+void sym_leave_scope(sym_case *c, smt_mark mark, size_t counters)
+{
+    smt_forget(c->s, mark);
+    c->counters.count = counters;
+    for (size_t i = 0; i < counters; i++)
+        assume_parts(c, c->counters.items[i]);
+}
+
+static sym_counter *part_valued(sym_case *c, sym_counter *counter, smt value)
+{
+    if (!counter || smt_simplify(c->s, counter->value) == value)
+        return counter;
+    sym_counter *found = part_valued(c, counter->high, value);
+    return found ? found : part_valued(c, counter->low, value);
+}
+
+static sym_counter *counter_valued(sym_case *c, smt value)
+{
+    sym_counter *found = NULL;
+    value = smt_simplify(c->s, value);
+    for (size_t i = 0; i < c->counters.count && !found && value->kind != SMT_CONSTANT; i++)
+        found = part_valued(c, c->counters.items[i], value);
+    return found;
+}
+
+/* The counter that a digit is, if any. */
+static sym_counter *counter_of(sym_case *c, sym_digit digit)
+{
+    sym_counter *counter = counter_valued(c, digit.value);
+    return counter && smt_simplify(c->s, counter->radix) == digit.radix ? counter : NULL;
+}
+
+static void part_counter(sym_case *c, sym_counter *counter, smt high, smt low)
+{
+    smt (*fresh)(smt_store *) = counter->value->has_bound ? smt_bound_variable : smt_size;
+    sym_counter *parts = RC_NEW_ARRAY(c->arena, sym_counter, 2);
+    *(counter->high = &parts[0]) = (sym_counter){fresh(c->s), .radix = high};
+    *(counter->low = &parts[1]) = (sym_counter){fresh(c->s), .radix = low};
+    smt_define(c->s, counter->value,
+               smt_add(c->s, smt_mul(c->s, parts[0].value, low), parts[1].value));
+    assume_parts(c, counter);
+}
+
 sym **sym_any_index(sym_case *c, const sym *array)
 {
     sym **index = RC_NEW_ARRAY(c->arena, sym *, array->rank + 1);
@@ -43,18 +91,13 @@ sym **sym_any_index(sym_case *c, const sym *array)
     smt_propagate(c->s);
     for (size_t i = 0; i < array->rank; i++) {
         smt size = smt_simplify(c->s, array->dims[i]);
-        bool is_product = size->kind == SMT_MUL && size->is_size;
-        sym_digits digits = {0};
-        for (size_t j = 0; j < (is_product ? size->count : 1); j++) {
-            smt radix = is_product ? size->args[j] : size;
-            smt value = smt_is(radix, 1) ? smt_int(c->s, 0) : smt_size(c->s);
-            RC_PUSH(c->arena, &digits, (sym_digit){value, .radix = radix});
-            smt_assume(c->s, smt_lt(c->s, value, radix));
-        }
-        index[i] = number_of(c, digits.items, digits.count);
+        index[i] = smt_is(size, 1) ? sym_int(c, 0)
+                                   : sym_scalar(c, sym_count(c, smt_size(c->s), size)->value);
     }
     return index;
 }
+
+/* ---- Digits ---- */
 
 /* Where all the parts of a number that was divided come together again, it takes their place. */
 static void push_digit(sym_case *c, sym_digits *digits, sym_digit digit)
@@ -62,6 +105,12 @@ static void push_digit(sym_case *c, sym_digits *digits, sym_digit digit)
     digit.radix = smt_simplify(c->s, digit.radix);
     if (smt_is(digit.radix, 1) && !digit.whole)
         return;
+    const sym_counter *counter = digit.whole ? NULL : counter_of(c, digit);
+    if (counter && counter->high) {
+        push_digit(c, digits, (sym_digit){counter->high->value, .radix = counter->high->radix});
+        push_digit(c, digits, (sym_digit){counter->low->value, .radix = counter->low->radix});
+        return;
+    }
     RC_PUSH(c->arena, digits, digit);
     if (!digit.whole || digit.part + 1 != digit.part_count || digits->count < digit.part_count)
         return;
@@ -74,20 +123,79 @@ static void push_digit(sym_case *c, sym_digits *digits, sym_digit digit)
         push_digit(c, digits, digit.whole->items[i]);
 }
 
-/* How many of the digits, from one end, make up that size. 0 if no number of them does. */
-static size_t count_digits(sym_case *c, const sym_digit *digits, size_t count, smt size,
-                           bool from_end)
+/* Parts the counter that straddles the end of a run of digits of that size, if one does. */
+static void make_boundary(sym_case *c, sym_digits *digits, smt size, bool from_end)
 {
+    smt rest = smt_simplify(c->s, size);
+    for (size_t i = 0; i < digits->count && !smt_is(rest, 1); i++) {
+        sym_digit digit = digits->items[from_end ? digits->count - 1 - i : i];
+        smt next = smt_cancel(c->s, rest, digit.radix);
+        if (next) {
+            rest = next;
+            continue;
+        }
+        smt other = smt_cancel(c->s, digit.radix, rest);
+        sym_counter *counter = other && !other->has_bound ? counter_of(c, digit) : NULL;
+        if (!counter || counter->value->replacement ||
+            !sym_entails(c, smt_le(c->s, smt_int(c->s, 0), rest)))
+            return;
+        part_counter(c, counter, from_end ? other : rest, from_end ? rest : other);
+        sym_digits old = *digits;
+        *digits = (sym_digits){0};
+        for (size_t j = 0; j < old.count; j++)
+            push_digit(c, digits, old.items[j]);
+        return;
+    }
+}
+
+/* Takes from one end the digits that make up that size. NULL if no number of them does. */
+static sym *take_digits(sym_case *c, sym_digits *digits, smt size, bool from_end)
+{
+    make_boundary(c, digits, size, from_end);
     for (int asks = 0; asks <= c->tries_harder; asks++) {
         smt product = smt_int(c->s, 1);
-        for (size_t taken = 1; taken <= count; taken++) {
-            product = smt_mul(c->s, product, digits[from_end ? count - taken : taken - 1].radix);
+        for (size_t taken = 1; taken <= digits->count; taken++) {
+            const sym_digit *next = &digits->items[from_end ? digits->count - taken : taken - 1];
+            product = smt_mul(c->s, product, next->radix);
             smt same = smt_simplify(c->s, smt_same(c->s, product, size));
-            if (smt_is(same, true) || (asks && sym_entails(c, same)))
-                return taken;
+            if (!smt_is(same, true) && !(asks && sym_entails(c, same)))
+                continue;
+            sym *number = number_of(c, from_end ? next : digits->items, taken);
+            digits->items += from_end ? 0 : taken;
+            digits->capacity = digits->count -= taken;
+            return number;
         }
     }
-    return 0;
+    return NULL;
+}
+
+/* For a sum of multiples of the divisor, and of a rest that is smaller than it. */
+static smt divide_sum(sym_case *c, smt sum, smt divisor, bool wants_remainder)
+{
+    smt_store *s = c->s;
+    smt quotient = smt_int(s, 0), rest = quotient;
+    for (size_t i = 0; i < (sum->kind == SMT_ADD ? sum->count : 1); i++) {
+        smt term = sum->kind == SMT_ADD ? sum->args[i] : sum, part = smt_cancel(s, term, divisor);
+        quotient = part ? smt_add(s, quotient, part) : quotient;
+        rest = part ? rest : smt_add(s, rest, term);
+    }
+    if ((rest == sum && !smt_is(sum, 0)) || !sym_entails(c, smt_below(s, rest, divisor)))
+        return NULL;
+    return wants_remainder ? rest : quotient;
+}
+
+smt sym_divide_exactly(sym_case *c, smt dividend, smt divisor, bool wants_remainder)
+{
+    smt_store *s = c->s;
+    const sym_counter *counter = counter_valued(c, dividend);
+    if (!counter)
+        return divide_sum(c, smt_simplify(s, dividend), smt_simplify(s, divisor), wants_remainder);
+    sym_digits digits = {0};
+    push_digit(c, &digits, (sym_digit){counter->value, .radix = counter->radix});
+    sym *low = take_digits(c, &digits, divisor, true);
+    return !low              ? NULL
+           : wants_remainder ? low->term
+                             : number_of(c, digits.items, digits.count)->term;
 }
 
 /* Gives an index to each axis that still lacks one, by division. */
@@ -103,8 +211,11 @@ static void divide(sym_case *c, const sym_digit *digits, size_t count, const sym
         if (index[i])
             continue;
         smt size = smt_simplify(c->s, array->dims[i]);
-        smt value = --part ? smt_builtin(c->s, SMT_INT, "mod", rest, size) : rest;
-        rest = smt_builtin(c->s, SMT_INT, "div", rest, size);
+        smt value = rest, quotient = --part ? divide_sum(c, rest, size, false) : rest;
+        if (part)
+            value = quotient ? divide_sum(c, rest, size, true)
+                             : smt_builtin(c->s, SMT_INT, "mod", rest, size);
+        rest = quotient ? quotient : smt_builtin(c->s, SMT_INT, "div", rest, size);
         index[i] = open == 1
                        ? whole
                        : number_of(c, &(sym_digit){value, size, whole->digits, part, open}, 1);
@@ -125,22 +236,14 @@ static smt reshaped_element(sym_case *c, sym *result, sym *const *index)
     for (size_t i = 0; i < source->rank; i++)
         if (smt_is(smt_simplify(c->s, source->dims[i]), 1))
             dealt[i] = number_of(c, NULL, 0);
-    const sym_digit *digits = all.items;
-    size_t count = all.count;
     for (int from_end = 0; from_end < 2; from_end++) {
         for (size_t step = 0; step < source->rank; step++) {
             size_t axis = from_end ? source->rank - 1 - step : step;
-            if (dealt[axis])
-                continue;
-            size_t taken = count_digits(c, digits, count, source->dims[axis], from_end);
-            if (!taken)
+            if (!dealt[axis] && !(dealt[axis] = take_digits(c, &all, source->dims[axis], from_end)))
                 break;
-            count -= taken;
-            dealt[axis] = number_of(c, from_end ? digits + count : digits, taken);
-            digits += from_end ? 0 : taken;
         }
     }
-    divide(c, digits, count, source, dealt);
+    divide(c, all.items, all.count, source, dealt);
     return sym_at(c, source, dealt);
 }
 
@@ -188,14 +291,43 @@ static smt *work_out(sym_case *c, const sym *array, const smt *shape, smt allows
         smt copies = smt_and(s, smt_not(s, allows_zero), smt_equals(s, shape[i], 0));
         dims[i] = i < array->rank ? smt_ite(s, smt_simplify(s, copies), array->dims[i], shape[i])
                                   : shape[i];
-        rest = smt_mul(s, rest, smt_ite(s, smt_equals(s, shape[i], -1), smt_int(s, 1), dims[i]));
+        rest = smt_mul(
+            s, rest,
+            smt_simplify(s, smt_ite(s, smt_equals(s, shape[i], -1), smt_int(s, 1), dims[i])));
     }
     smt count = smt_simplify(s, smt_product(s, array->dims, array->rank));
-    smt open = sym_cancel(c, count, rest = smt_simplify(s, rest));
+    smt open = smt_cancel(s, count, rest = smt_simplify(s, rest));
     open = open ? open : smt_builtin(s, SMT_INT, "div", count, rest);
     for (size_t i = 0; i < rank; i++)
         dims[i] = smt_simplify(s, smt_ite(s, smt_equals(s, shape[i], -1), open, dims[i]));
     return dims;
+}
+
+static smt decide_choices(sym_case *c, smt term)
+{
+    while ((term = smt_simplify(c->s, term))->kind == SMT_ITE)
+        term = term->args[sym_decide(c, term->args[0]) ? 1 : 2];
+    return term;
+}
+
+void sym_decide_broadcasts(sym_case *c, const sym *array)
+{
+    smt_list choices = {0};
+    for (size_t i = 0; i < (array ? array->rank : c->s->facts.count); i++) {
+        smt term =
+            array ? smt_simplify(c->s, array->dims[i]) : smt_restate(c->s, c->s->facts.items[i]);
+        if (array || (term->kind == SMT_SAME &&
+                      (term->args[0]->kind == SMT_MUL || term->args[1]->kind == SMT_MUL)))
+            smt_collect(c->s, term, SMT_ITE, &choices);
+    }
+    for (size_t i = 0; i < choices.count; i++) {
+        smt condition = choices.items[i]->args[0];
+        if (condition->kind == SMT_SAME && smt_is(condition->args[1], 1))
+            sym_decide(c, condition);
+    }
+    for (int round = 0; round < 2; round++)
+        smt_propagate(c->s);
+    sym_assume(c, smt_bool(c->s, true));
 }
 
 sym *sym_reshape_as_spelled(sym_case *c, const sym_frame *frame, sym *array, sym *shape,
@@ -211,8 +343,20 @@ sym *sym_reshape_as_spelled(sym_case *c, const sym_frame *frame, sym *array, sym
         for (size_t i = 0; i < rank; i++)
             dims[i] = smt_size(c->s);
     } else if (!is_plain && c->out && c->out->kind == SYM_ARRAY && c->out->rank == rank &&
-               sym_entails(c, spells(c, array, spelled, allows_zero, c->out->dims, rank))) {
+               sym_follows(c, spells(c, array, spelled, allows_zero, c->out->dims, rank))) {
         return sym_reshape(c, array, c->out->dims, rank);
+    }
+    if (!is_plain && !frame->is_given && !c->element_depth) {
+        /* A case for each way to read the shape has plain products, which can be cancelled. */
+        sym_decide(c, allows_zero);
+        for (size_t i = 0; i < rank; i++) {
+            spelled[i] = decide_choices(c, spelled[i]);
+            if (!sym_decide(c, smt_equals(c->s, spelled[i], -1)))
+                sym_decide(c, smt_equals(c->s, spelled[i], 0));
+            spelled[i] = smt_simplify(c->s, spelled[i]);
+        }
+        sym_decide_broadcasts(c, NULL);
+        dims = work_out(c, array, spelled, allows_zero, rank);
     }
     smt runs = spells(c, array, spelled, allows_zero, dims, rank);
     if (frame->is_formula)

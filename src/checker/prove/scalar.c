@@ -11,13 +11,7 @@ static const char *const function_names[] = {
     [SYM_MAX] = "max",           [SYM_MIN] = "min",          [SYM_ABS] = "abs",
     [SYM_SQRT] = "sqrt",         [SYM_EXP] = "exp",          [SYM_LOG] = "log",
     [SYM_ROUND] = "round",       [SYM_FLOOR] = "floor",      [SYM_CEIL] = "ceil",
-    [SYM_FLOORDIV] = "floordiv"};
-
-static void need_dtypes(sym_case *c)
-{
-    if (!c->search->splits_dtypes)
-        sym_end(c, SYM_NEEDS_DTYPES, NULL);
-}
+    [SYM_FLOORDIV] = "floordiv", [SYM_WHOLE] = "whole"};
 
 /* Its name marks it, since a comparison rounds a literal to the dtype that it meets. */
 smt sym_literal(sym_case *c, double number)
@@ -78,6 +72,26 @@ static smt integer_to_float(sym_case *c, smt integer, rc_dtype from, smt_sort fo
     return smt_builtin(c->s, format, name, sym_bits(c, integer), NULL);
 }
 
+/* The integer that a float was made from, if it is that very number. Otherwise NULL. */
+static smt exact_integer(sym_case *c, smt number)
+{
+    static const int precisions[] = {11, 8, 24, 53};
+    if (number->kind != SMT_BUILTIN || strncmp(number->name, "(_ to_fp", 8) != 0)
+        return NULL;
+    smt bits = number->args[0];
+    while (bits->kind == SMT_BUILTIN)
+        bits = bits->args[0];
+    smt integer = smt_is_named(bits, "bits") ? bits->args[0] : NULL;
+    if (!integer || sym_bits(c, integer) != number->args[0])
+        return NULL;
+    int64_t limit = (int64_t)1 << precisions[number->sort - SMT_F16];
+    smt is_above =
+        smt_le(c->s, smt_int(c->s, strstr(number->name, "unsigned") ? 0 : -limit), integer);
+    return sym_entails(c, smt_and(c->s, is_above, smt_le(c->s, integer, smt_int(c->s, limit))))
+               ? integer
+               : NULL;
+}
+
 /* To a sort of numbers that is no narrower in kind. */
 static smt promote(sym_case *c, smt term, smt_sort sort)
 {
@@ -97,10 +111,11 @@ static smt promote(sym_case *c, smt term, smt_sort sort)
                                 : integer_to_float(c, term, RC_NO_DTYPE, sort);
     if (sort == SMT_REAL || term->sort == SMT_REAL)
         sym_give_up(c, "inf and nan are not real numbers");
-    return smt_convert(s, term, sort);
+    smt integer = exact_integer(c, term);
+    return integer ? integer_to_float(c, integer, RC_I64, sort) : smt_convert(s, term, sort);
 }
 
-static smt type_number(sym_case *c, sym_type *type)
+smt sym_type_number(sym_case *c, sym_type *type)
 {
     type = sym_root(type);
     bool is_single = !(type->set & (type->set - 1));
@@ -131,6 +146,8 @@ static smt float_to_integer(sym_case *c, smt x, rc_dtype dtype)
         return smt_ite(s, fits, whole,
                        smt_wrap(s, smt_call(s, SMT_INT, "overflow", (smt[]){x, which}, 2), dtype));
     }
+    if ((whole = exact_integer(c, x)) && sym_entails(c, smt_fits(s, whole, dtype)))
+        return whole;
     bool is_signed = rc_dtype_is_signed(dtype);
     double limit = ldexp(1, rc_dtype_bits(dtype) - is_signed);
     x = smt_convert(s, x, SMT_F64);
@@ -156,10 +173,10 @@ smt sym_store_as(sym_case *c, smt term, sym_type *type)
     }
     if (sort == SMT_OPAQUE || term->sort == SMT_OPAQUE) {
         if (term->kind != SMT_CONSTANT)
-            need_dtypes(c);
+            c->is_abstract = true;
         if (term->sort != SMT_INT && smt_is(term, 0) && !signbit(term->real))
             term = smt_int(c->s, 0);
-        return smt_call(c->s, sort, "store", (smt[]){term, type_number(c, type)}, 2);
+        return smt_call(c->s, sort, "store", (smt[]){term, sym_type_number(c, type)}, 2);
     }
     if (sort == SMT_BOOL)
         return sym_truth(c, term);
@@ -183,11 +200,14 @@ smt sym_cast(sym_case *c, smt term, sym_type *from, sym_type *to, smt modes)
     if (sort == SMT_OPAQUE || term->sort == SMT_OPAQUE) {
         /* Saturation may change an infinity of these two, even on the way to the same dtype. */
         rc_dtype_set saturating = (rc_dtype_set)1 << RC_F8E5M2 | (rc_dtype_set)1 << RC_F8E8M0;
+        if (!modes && term->sort != SMT_OPAQUE && smt_is(term, 0))
+            return sym_store_as(c, term, to);
         if (from && sym_root(from) == sym_root(to) && !(sym_root(to)->set & saturating))
             return term;
-        need_dtypes(c);
-        smt args[] = {term, from ? type_number(c, from) : smt_int(c->s, 0), type_number(c, to),
-                      modes ? modes : smt_bool(c->s, false)};
+        c->is_abstract = true;
+        smt args[] = {term, from ? sym_type_number(c, from) : smt_int(c->s, 0),
+                      sym_type_number(c, to),
+                      modes && sort == SMT_OPAQUE ? modes : smt_bool(c->s, false)};
         return smt_call(c->s, sort, "cast", args, RC_COUNT(args));
     }
     if (sort == SMT_INT && term->sort != SMT_BOOL) {
@@ -215,19 +235,30 @@ static smt floor_divide(sym_case *c, smt a, smt b)
     return smt_ite(s, is_negative, smt_builtin(s, SMT_INT, "div", minus_a, negate(c, b)), plain);
 }
 
-static smt floor_modulo(sym_case *c, smt a, smt b)
+static smt divide_down(sym_case *c, smt a, smt b, bool wants_remainder)
 {
-    if (b->is_size)
-        return smt_builtin(c->s, SMT_INT, "mod", a, b);
-    return smt_sub(c->s, a, smt_mul(c->s, b, floor_divide(c, a, b)));
+    smt_store *s = c->s;
+    smt exact = sym_divide_exactly(c, a, b, wants_remainder);
+    if (exact)
+        return exact;
+    if (wants_remainder && c->tries_harder &&
+        sym_entails(c, smt_below(s, smt_add(s, a, b), smt_mul(s, smt_int(s, 3), b)))) {
+        smt lowered = smt_ite(s, smt_le(s, b, a), smt_sub(s, a, b), a);
+        return smt_ite(s, smt_le(s, smt_int(s, 0), a), lowered, smt_add(s, a, b));
+    }
+    if (b->is_size || sym_entails(c, smt_le(s, smt_int(s, 0), b)))
+        return smt_builtin(s, SMT_INT, wants_remainder ? "mod" : "div", a, b);
+    return wants_remainder ? smt_sub(s, a, smt_mul(s, b, floor_divide(c, a, b)))
+                           : floor_divide(c, a, b);
 }
 
 static smt divide_integers(sym_case *c, const sym_frame *frame, smt a, smt b)
 {
     smt_store *s = c->s;
     smt down = smt_builtin(s, SMT_INT, "div", a, b);
-    if (smt_is(b, 1))
-        return a;
+    smt exact = smt_cancel(s, a, b);
+    if (exact && sym_entails(c, smt_not(s, smt_equals(s, b, 0))))
+        return exact;
     if (frame->is_formula) { /* toward zero */
         smt is_negative = smt_lt(s, a, smt_int(s, 0));
         return smt_ite(s, is_negative, negate(c, smt_builtin(s, SMT_INT, "div", negate(c, a), b)),
@@ -278,15 +309,14 @@ static smt compute_exactly(sym_case *c, const sym_frame *frame, int function, sm
         b->is_size |= is_integer;
         return b;
     case SYM_FLOORDIV:
-        return is_integer ? floor_divide(c, a, b) : NULL;
     case RC_OPERATION_MOD:
-        return is_integer ? floor_modulo(c, a, b) : NULL;
+        return is_integer ? divide_down(c, a, b, function == RC_OPERATION_MOD) : NULL;
     case SYM_FLOOR:
         return is_integer ? a : promote(c, real_floor(c, a), SMT_REAL);
     case SYM_CEIL:
         return is_integer ? a : promote(c, negate(c, real_floor(c, negate(c, a))), SMT_REAL);
     case SYM_ROUND:
-        return is_integer || smt_is_named(a, "to_real") || smt_is_named(a, "round") ? a : NULL;
+        return is_integer ? a : promote(c, sym_compute(c, frame, SYM_WHOLE, &a, 1), SMT_REAL);
     default:
         return NULL;
     }
@@ -326,8 +356,7 @@ static smt compute_float(sym_case *c, int function, smt a, smt b)
     /* Subtraction is addition of the negation, and saying so spares the solver two adders. */
     if (function == RC_OPERATION_SUB)
         return compute_float(c, RC_OPERATION_ADD, a, compute_float(c, RC_OPERATION_NEG, b, NULL));
-    if (function == RC_OPERATION_NEG && smt_is_named(a, "fp.neg"))
-        return a->args[0];
+
     if (function >= SYM_ROUND && function <= SYM_CEIL && smt_is_named(a, names[function]))
         return a;
     smt_sort sort = function <= RC_OPERATION_GE ? SMT_BOOL : a->sort;
@@ -374,7 +403,7 @@ static smt choose(sym_case *c, const sym_frame *frame, smt condition, smt a, smt
     if (condition->kind == SMT_CONSTANT)
         return condition->integer ? a : b;
     if (a->sort != b->sort && (a->sort == SMT_OPAQUE || b->sort == SMT_OPAQUE)) {
-        need_dtypes(c);
+        c->is_abstract = true;
         return smt_call(c->s, SMT_OPAQUE, "where", (smt[]){condition, a, b}, 3);
     }
     smt_sort sort = a->sort == b->sort ? a->sort : common_sort(c, frame, SYM_WHERE, a, b);
@@ -388,11 +417,52 @@ static smt call(sym_case *c, const sym_frame *frame, const char *name, smt *args
     smt model = args[count - 1];
     for (size_t i = count; i-- > 0;)
         model = is_bare(args[i]) ? model : args[i];
-    if (model->sort == SMT_OPAQUE)
-        need_dtypes(c);
+    for (size_t i = 0; i < count; i++)
+        model = args[i]->sort == SMT_OPAQUE ? args[i] : model;
+    c->is_abstract |= model->sort == SMT_OPAQUE;
     if (frame->operator&& model->sort != SMT_REAL)
         name = rc_format(c->arena, "%s in %s", name, frame->operator);
     return smt_call(c->s, model->sort, name, args, count);
+}
+
+/* In f32, (k * s) / s is off by less than k / 2^22, so long as nothing overflows or underflows.
+ * That takes a solver minutes to find. Gives k where it applies, and otherwise NULL. */
+static smt undo_scaling(sym_case *c, smt quotient)
+{
+    smt_store *s = c->s;
+    if (quotient->sort != SMT_F32 || !smt_is_named(quotient, "fp.div") ||
+        !smt_is_named(quotient->args[0], "fp.mul"))
+        return NULL;
+    smt scale = quotient->args[1], *factors = quotient->args[0]->args;
+    smt k = factors[0] == scale || factors[1] == scale
+                ? exact_integer(c, factors[factors[0] == scale])
+                : NULL;
+    if (!k ||
+        !sym_entails(c, smt_below(s, smt_add(s, k, smt_int(s, 1 << 20)), smt_int(s, 1 << 21))))
+        return NULL;
+    sym_instantiate_at_reads(c, scale);
+    smt is_above = smt_builtin(s, SMT_BOOL, "fp.leq", smt_real(s, SMT_F32, 0x1p-125), scale);
+    smt is_below = smt_builtin(s, SMT_BOOL, "fp.leq", scale, smt_real(s, SMT_F32, 0x1p107));
+    smt is_unusual = smt_not(s, smt_and(s, is_above, is_below));
+    return smt_check(c->search->solver, s, is_unusual, SMT_SURFACE) == SMT_UNSAT ? k : NULL;
+}
+
+/* The nearest integer, and the even one at a tie. Of a float's, little else is known. */
+static smt nearest_integer(sym_case *c, smt number)
+{
+    if (number->sort == SMT_INT || smt_is_named(number, "to_real"))
+        return number->sort == SMT_INT ? number : number->args[0];
+    smt choice = smt_is_named(number, "fp.div") ? number->args[0] : number;
+    if (choice != number && choice->kind == SMT_ITE) {
+        smt sides[2];
+        for (size_t i = 0; i < 2; i++)
+            sides[i] = nearest_integer(
+                c, smt_builtin(c->s, number->sort, "fp.div", choice->args[i + 1], number->args[1]));
+        return smt_ite(c->s, choice->args[0], sides[0], sides[1]);
+    }
+    c->is_abstract |= number->sort == SMT_OPAQUE;
+    smt undone = undo_scaling(c, number);
+    return undone ? undone : smt_call(c->s, SMT_INT, "whole", &number, 1);
 }
 
 static smt compute_logic(sym_case *c, const sym_frame *frame, int function, smt *args)
@@ -413,6 +483,8 @@ static smt compute_logic(sym_case *c, const sym_frame *frame, int function, smt 
         smt first = sym_truth(c, args[0]);
         return (function == RC_OPERATION_AND ? smt_and : smt_or)(s, first, sym_truth(c, args[1]));
     }
+    case SYM_WHOLE:
+        return nearest_integer(c, args[0]);
     case SYM_WHERE:
         return choose(c, frame, args[0], args[1], args[2]);
     default:
@@ -428,7 +500,7 @@ smt sym_compute(sym_case *c, const sym_frame *frame, int function, smt *args, si
     bool is_comparison = function <= RC_OPERATION_GE;
     if (a->sort == SMT_OPAQUE || b->sort == SMT_OPAQUE) {
         /* A rule computes in f64, and an operator in the dtype, so the two must not be confused. */
-        need_dtypes(c);
+        c->is_abstract = true;
         const char *name = rc_format(c->arena, "%s%s", function_names[function],
                                      frame->is_formula ? "" : " in a rule");
         return is_comparison ? smt_call(c->s, SMT_BOOL, name, args, count)
@@ -436,6 +508,9 @@ smt sym_compute(sym_case *c, const sym_frame *frame, int function, smt *args, si
     }
     if (function == RC_OPERATION_EQ && a->sort == SMT_BOOL && b->sort == SMT_BOOL)
         return smt_same(c->s, a, b);
+    smt integer = is_comparison && smt_is(b, 0) ? exact_integer(c, a) : NULL;
+    if (integer)
+        return compute_exactly(c, frame, function, integer, smt_int(c->s, 0));
     /* Every real lies between the infinities. */
     if (!c->is_exact && is_comparison && (a->sort == SMT_F64) != (b->sort == SMT_F64))
         return smt_bool(c->s, function != RC_OPERATION_EQ &&

@@ -138,6 +138,16 @@ static smt fold_builtin(smt_store *s, const char *name, smt a, smt b)
     }
     if (b && smt_is(b, 1) && (is_div || rc_str_is_among(rc_str_of(name), "* fp.mul fp.div")))
         return a;
+    /* A sign goes outside a product of floats. */
+    for (int side = 0; side < 2 && strcmp(name, "fp.mul") == 0; side++) {
+        smt own = side ? b : a, other = side ? a : b;
+        if (smt_is(own, -1) || smt_is_named(own, "fp.neg"))
+            return smt_builtin(
+                s, a->sort, "fp.neg",
+                own->count ? smt_builtin(s, a->sort, name, own->args[0], other) : other, NULL);
+    }
+    if (strcmp(name, "fp.neg") == 0 && smt_is_named(a, name))
+        return a->args[0];
     if (is_mod && smt_is(b, 1))
         return smt_int(s, 0);
     if (smt_is(a, 1) && rc_str_is_among(rc_str_of(name), "* fp.mul"))
@@ -207,6 +217,10 @@ smt smt_ite(smt_store *s, smt condition, smt a, smt b)
         return condition->integer ? a : b;
     if (condition->kind == SMT_NOT)
         return smt_ite(s, condition->args[0], b, a);
+    if (condition->kind == SMT_SAME && condition->args[0] == b && condition->args[1] == a)
+        return b;
+    if (a->kind == SMT_ITE && a->args[2] == b && a->sort != SMT_INT)
+        return smt_ite(s, smt_and(s, condition, a->args[0]), a->args[1], b);
     if (a->sort == SMT_BOOL && a->kind == SMT_CONSTANT && b->kind == SMT_CONSTANT)
         return a->integer ? condition : smt_not(s, condition);
     return make(s, SMT_ITE, a->sort, (smt[]){condition, a, b}, 3);
@@ -221,6 +235,50 @@ static smt product_equals(smt_store *s, smt product, int64_t number)
     return truth;
 }
 
+static smt *factors_of(smt_store *s, smt product, size_t *count)
+{
+    *count = product->kind == SMT_MUL ? product->count : 1;
+    return RC_COPY(s->arena, smt, product->kind == SMT_MUL ? product->args : &product, *count);
+}
+
+smt smt_cancel(smt_store *s, smt dividend, smt divisor)
+{
+    size_t count, divisor_count;
+    smt *left = factors_of(s, dividend, &count), *factors = factors_of(s, divisor, &divisor_count);
+    for (size_t i = 0; i < divisor_count; i++) {
+        smt factor = factors[i];
+        if (factor->kind == SMT_CONSTANT && factor->integer > 0 && left[0]->kind == SMT_CONSTANT &&
+            left[0]->integer % factor->integer == 0) {
+            left[0] = smt_int(s, left[0]->integer / factor->integer);
+            continue;
+        }
+        size_t j = 0;
+        while (j < count && left[j] != factor)
+            j++;
+        if (j == count && !smt_is(factor, 1))
+            return NULL;
+        if (j < count)
+            left[j] = smt_int(s, 1);
+    }
+    return smt_product(s, left, count);
+}
+
+/* Two products with a common factor are equal if it is 0, or the rest are. NULL if there is none.
+ */
+static smt same_products(smt_store *s, smt a, smt b)
+{
+    size_t count;
+    smt *factors = factors_of(s, b, &count);
+    for (size_t i = 0; i < count; i++) {
+        smt rest = smt_is(factors[i], 1) ? NULL : smt_cancel(s, a, factors[i]);
+        if (rest) {
+            smt is_empty = smt_equals(s, factors[i], 0);
+            return smt_or(s, is_empty, smt_same(s, rest, smt_cancel(s, b, factors[i])));
+        }
+    }
+    return NULL;
+}
+
 smt smt_same(smt_store *s, smt a, smt b)
 {
     if (a == b)
@@ -230,15 +288,11 @@ smt smt_same(smt_store *s, smt a, smt b)
     if (b->kind == SMT_CONSTANT && a->sort == SMT_BOOL)
         return b->integer ? a : smt_not(s, a);
     if (b->kind == SMT_CONSTANT && (a->kind == SMT_CONSTANT || (a->is_size && b->integer < 0)))
-        return smt_bool(s, a->sort > SMT_INT && bits_of(a->real) == bits_of(b->real));
-    if (a->kind == SMT_MUL && a->is_size && (smt_is(b, 0) || smt_is(b, 1)))
+        return smt_bool(s, smt_is_float(a->sort) && bits_of(a->real) == bits_of(b->real));
+    if (a->kind == SMT_MUL && (smt_is(b, 0) || (a->is_size && smt_is(b, 1))))
         return product_equals(s, a, b->integer);
-    for (size_t i = 0; a->kind == SMT_MUL && a->is_size && a->count == 2 && i < 2; i++) {
-        smt is_empty = a->args[i] == b ? smt_equals(s, b, 0) : NULL;
-        if (is_empty)
-            return smt_or(s, is_empty, smt_equals(s, a->args[1 - i], 1));
-    }
-    return make(s, SMT_SAME, SMT_BOOL, (smt[]){a, b}, 2);
+    smt cancelled = a->kind == SMT_MUL || b->kind == SMT_MUL ? same_products(s, a, b) : NULL;
+    return cancelled ? cancelled : make(s, SMT_SAME, SMT_BOOL, (smt[]){a, b}, 2);
 }
 
 smt smt_equals(smt_store *s, smt a, int64_t number)
@@ -350,8 +404,31 @@ smt smt_fits(smt_store *s, smt integer, rc_dtype dtype)
     return smt_and(s, is_above, smt_le(s, integer, high));
 }
 
+/* Wrapping commutes with sums and products, so once at the end is enough. */
+static smt without_wraps(smt_store *s, smt term, rc_dtype dtype)
+{
+    if (term->kind == SMT_WRAP && rc_dtype_bits(term->dtype) >= rc_dtype_bits(dtype))
+        return term->args[0];
+    bool is_sum = term->kind == SMT_FOLD && smt_is_named(term, "sum");
+    if (!is_sum && term->kind != SMT_ADD && term->kind != SMT_MUL)
+        return term;
+    smt_list args = {0};
+    for (size_t i = 0; i < term->count; i++)
+        RC_PUSH(s->arena, &args,
+                i && is_sum ? term->args[i] : without_wraps(s, term->args[i], dtype));
+    smt inner = args.items[0];
+    if (!is_sum || inner->kind != SMT_FOLD || !smt_is_named(inner, "sum"))
+        return smt_rebuild(s, term, args.items);
+    args.items[0] = inner->args[0];
+    for (size_t i = 1; i < inner->count; i++)
+        RC_PUSH(s->arena, &args, inner->args[i]);
+    return smt_intern(
+        s, (struct smt_term){SMT_FOLD, SMT_INT, "sum", .args = args.items, .count = args.count});
+}
+
 smt smt_wrap(smt_store *s, smt integer, rc_dtype dtype)
 {
+    integer = without_wraps(s, integer, dtype);
     if (integer->dtype == dtype ||
         (integer->kind == SMT_CONSTANT && rc_dtype_holds(dtype, integer->integer)))
         return integer;

@@ -75,8 +75,11 @@ typedef struct smt_store {
     bool is_contradictory;
 } smt_store;
 
-/* Sizes are at most this, so that adding one to a bound of Slice cannot overflow. */
-#define SMT_MAX_SIZE ((int64_t)1 << 62)
+/* Sizes are at most this, so that the sum of two cannot overflow. */
+#define SMT_MAX_SIZE (INT64_MAX / 2)
+
+/* Aligned as an arena's memory is. */
+__extension__ typedef __int128 smt_wide __attribute__((aligned(8)));
 
 /* ---- smt.c ---- */
 
@@ -109,6 +112,8 @@ smt smt_add(smt_store *s, smt a, smt b);
 smt smt_sub(smt_store *s, smt a, smt b);
 smt smt_mul(smt_store *s, smt a, smt b);
 smt smt_product(smt_store *s, const smt *factors, size_t count);
+/* NULL unless the divisor's factors are among the dividend's. */
+smt smt_cancel(smt_store *s, smt dividend, smt divisor);
 /* 0 <= index < length */
 smt smt_below(smt_store *s, smt index, smt length);
 smt smt_fits(smt_store *s, smt integer, rc_dtype dtype);
@@ -135,6 +140,8 @@ static inline bool smt_is_named(smt term, const char *name)
 /* ---- facts.c ---- */
 
 void smt_assume(smt_store *s, smt fact);
+/* Puts `value` for a variable from now on, whatever is forgotten. */
+void smt_define(smt_store *s, smt variable, smt value);
 /* Draws what follows at once from the earlier facts, given the later ones. */
 void smt_propagate(smt_store *s);
 /* An equal term, given the facts. */

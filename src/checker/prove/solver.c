@@ -193,11 +193,22 @@ static void keep(const smt_solver *solver, rc_arena *scratch, rc_str query)
                 strerror(errno));
 }
 
+const smt_answer *smt_recall(const smt_solver *solver, rc_str query)
+{
+    return rc_map_get(&solver->answers, query);
+}
+
+smt_answer smt_keep_answer(smt_solver *solver, rc_str query, smt_answer answer)
+{
+    static smt_answer answers[] = {SMT_UNSAT, SMT_SAT, SMT_UNKNOWN};
+    *rc_map_slot(&solver->answers, rc_str_copy(solver->arena, query)) = &answers[answer];
+    return answer;
+}
+
 smt_answer smt_solve(smt_solver *solver, rc_arena *scratch, rc_str query, bool is_hard,
                      smt_value *values, size_t value_count)
 {
-    static smt_answer answers[] = {SMT_UNSAT, SMT_SAT, SMT_UNKNOWN};
-    const smt_answer *known = rc_map_get(&solver->answers, query);
+    const smt_answer *known = smt_recall(solver, query);
     if (known && !(*known == SMT_SAT && value_count))
         return *known;
     solver->query_count++;
@@ -211,11 +222,10 @@ smt_answer smt_solve(smt_solver *solver, rc_arena *scratch, rc_str query, bool i
                                             : rc_format(scratch, "%s(push 1)", reset);
     smt_answer answer = is_hard ? SMT_UNKNOWN : ask(solver, scratch, scope, query, QUICK_LIMIT);
     solver->is_scoped = answer != SMT_UNKNOWN;
-    if (answer == SMT_UNKNOWN)
+    if (answer == SMT_UNKNOWN && (is_hard || !solver->is_hasty))
         answer = ask(solver, scratch, solver->process ? reset : "", query,
                      is_hard ? FLOAT_LIMIT : FULL_LIMIT);
     if (answer == SMT_SAT && value_count && !read_values(solver, scratch, values, value_count))
         answer = SMT_UNKNOWN;
-    *rc_map_slot(&solver->answers, rc_str_copy(solver->arena, query)) = &answers[answer];
-    return answer;
+    return smt_keep_answer(solver, query, answer);
 }

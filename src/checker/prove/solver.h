@@ -10,7 +10,9 @@ typedef enum smt_answer { SMT_UNSAT, SMT_SAT, SMT_UNKNOWN } smt_answer;
  * and makes the same query come up in many cases. */
 typedef enum smt_context {
     SMT_SURFACE, /* those connected to the goal, with each element that is read as a variable */
-    SMT_NEARBY,  /* those connected to the goal */
+    SMT_ALGEBRA, /* the same, as polynomials over the reals, which the solver can always decide */
+    SMT_LINEAR,  /* those connected to it, as far as they are linear and about integers */
+    SMT_NEARBY,  /* those connected to it */
     SMT_WHOLE
 } smt_context;
 
@@ -28,6 +30,7 @@ typedef struct smt_solver {
     uint64_t query_budget; /* which no one query may pass; 0 for no such limit */
     uint64_t spent;        /* in units of z3's rlimit, which do not depend on the machine */
     int process, socket;
+    bool is_hasty;  /* it gives up where it would try again with a fresh solver */
     bool is_scoped; /* whether the last query lies in a `push` */
 } smt_solver;
 
@@ -39,6 +42,17 @@ smt_solver *smt_solver_new(rc_arena *arena, const char *program, const char *log
  * is sat, `values` gets those of the constants v0, v1 and so on. */
 smt_answer smt_solve(smt_solver *solver, rc_arena *scratch, rc_str query, bool is_hard,
                      smt_value *values, size_t value_count);
+
+/* The answer that the same query had before, or NULL. */
+const smt_answer *smt_recall(const smt_solver *solver, rc_str query);
+smt_answer smt_keep_answer(smt_solver *solver, rc_str query, smt_answer answer);
+
+/* ---- witness.c ---- */
+
+/* Whether small integers were found that make all the claims true. `terms` has their parts, by
+ * label. If it `is_loose`, what is not integer arithmetic may take any value. */
+bool smt_find_witness(smt_solver *solver, rc_arena *scratch, const smt_list *terms,
+                      const smt_list *claims, bool is_loose);
 
 /* ---- query.c ---- */
 

@@ -48,6 +48,12 @@ typedef struct sym_digits {
     size_t count, capacity;
 } sym_digits;
 
+/* A variable that runs over [0, radix). A Reshape may part it into two, which then replace it. */
+typedef struct sym_counter {
+    smt value, radix;
+    struct sym_counter *high, *low;
+} sym_counter;
+
 typedef enum sym_kind {
     SYM_UNKNOWN,
     SYM_NONE,
@@ -80,6 +86,8 @@ struct sym {
     int64_t detail;
 
     bool is_value;     /* of the graph, so that it keeps its dtype wherever it goes */
+    bool is_sequence;  /* a list that is one value of the graph */
+    bool is_default;   /* a schema's, which a rule always knows */
     bool is_inspected; /* the rule looks at its contents */
     bool hides_rank;   /* from the rule */
     sym_site *site;    /* that makes it */
@@ -111,6 +119,7 @@ struct sym_frame {
 struct sym_site {
     const rc_operator *op;
     const rc_meaning_def *meaning; /* NULL if an `op` declaration has it */
+    const rc_schema *schema;       /* a version whose operands share dtypes as this node's do */
     sym_frame *caller, *frame;
     const rc_expr *pattern; /* NULL if it is built */
     sym **seen, **values;   /* by operand: as the rule sees it, and normalized */
@@ -127,6 +136,14 @@ typedef struct sym_universal {
     sym *array;
     uint64_t inputs; /* a bit for each that it reads, hashed */
 } sym_universal;
+
+/* What `is` finds in an item of a run, which was made from that pattern or as any other value. */
+typedef struct sym_item {
+    const rc_expr *pattern;
+    const sym *value;
+    sym_binding *bindings;
+    bool matches;
+} sym_item;
 
 typedef struct sym_choice {
     size_t taken, count;
@@ -146,6 +163,8 @@ typedef struct sym_search {
     const rc_program *program;
     const rc_rule_def *rule;
     smt_solver *solver;
+    /* If every input is known, there is no solver, and this decides in place of making cases. */
+    bool (*judge)(sym_case *c, smt condition);
     size_t max_rank;
     bool splits_dtypes;
     RC_VECTOR(sym_choice) choices;
@@ -161,25 +180,30 @@ struct sym_case {
     sym_search *search;
     smt_store *s;
     bool is_exact;
-    smt opset;
+    smt opset, build_opset;
     size_t choice_count, highest_rank, type_count;
     size_t scope_depth;   /* of facts that will be forgotten, such as the range of a sum */
     size_t element_depth; /* of calls of sym_at */
-    bool tries_harder;
-    bool is_ahead; /* an operand is being made for a name that the engine binds elsewhere */
+    bool tries_harder, has_sequences;
+    bool is_abstract; /* it computed with elements of no one dtype, and so knew little of them */
+    bool is_ahead;    /* an operand is being made for a name that the engine binds elsewhere */
 
     bool *is_matched; /* by clause: an `is` that was made along with the pattern */
     sym_list inputs;
     sym_list built; /* the first output of each new node, after those that it reads */
     RC_VECTOR(sym_universal) universals;
+    RC_VECTOR(sym_counter *) counters; /* whose ranges are among the facts */
+    RC_VECTOR(sym_item) items;
     RC_VECTOR(const char *) strings;
-    smt_list owed; /* for the result to run */
+    rc_map answers; /* of known() and best_layout(), by what was asked */
+    smt_list owed;  /* for the result to run */
     sym *out, *chip;
     smt doubt; /* the goal that was not proved */
     smt sides[2];
 
     jmp_buf *exit;
     const char *reason;
+    const char *ignored; /* why a guard was left out, if one was */
 };
 
 /* ---- case.c ---- */
@@ -190,6 +214,8 @@ size_t sym_choose(sym_case *c, size_t count);
 /* Moves on to the next sequence of choices. False after the last. */
 bool sym_advance(sym_search *search, size_t made);
 void sym_assume(sym_case *c, smt fact);
+bool sym_follows(sym_case *c, smt claim);
+/* The same, but it may miss what is not linear, unless the case `tries_harder`. */
 bool sym_entails(sym_case *c, smt claim);
 /* Makes a case for each answer that is possible. */
 bool sym_decide(sym_case *c, smt condition);
@@ -227,6 +253,7 @@ typedef enum sym_function {
     SYM_FLOOR,
     SYM_CEIL,
     SYM_FLOORDIV,
+    SYM_WHOLE,
     SYM_WHERE,
     SYM_OPAQUE /* its first argument is the name */
 } sym_function;
@@ -238,6 +265,8 @@ smt sym_truth(sym_case *c, smt term);
 smt sym_store_as(sym_case *c, smt term, sym_type *type);
 /* As ONNX's Cast. `from` is NULL for a computed number, and `modes` may be. */
 smt sym_cast(sym_case *c, smt term, sym_type *from, sym_type *to, smt modes);
+/* A number that stands for the dtype. */
+smt sym_type_number(sym_case *c, sym_type *type);
 smt sym_bits(sym_case *c, smt integer);
 /* Where a real term divides by zero, or leaves the domain of sqrt or log. */
 smt sym_undefined(sym_case *c, smt term, bool only_where_it_spreads);
@@ -265,6 +294,7 @@ bool sym_has_unknown(const sym *value);
 smt sym_at(sym_case *c, sym *array, sym *const *index);
 smt sym_in_bounds(sym_case *c, const sym *array, sym *const *index);
 sym *sym_row(sym_case *c, sym *array, smt position);
+smt sym_round_opaque(sym_case *c, smt element, sym_type *type);
 sym *sym_with_type(sym_case *c, sym *value, sym_type *type);
 
 /* NULL if a rule's shapes do not broadcast. */
@@ -279,15 +309,25 @@ sym *sym_equal(sym_case *c, sym_frame *frame, sym *a, sym *b);
 /* An arbitrary index, with its bounds assumed. */
 sym **sym_any_index(sym_case *c, const sym *array);
 sym *sym_reshape(sym_case *c, sym *array, smt *dims, size_t rank);
+/* Makes a case for each way that sizes broadcast: those of the array, or if that is NULL, those
+ * that equal a product. */
+void sym_decide_broadcasts(sym_case *c, const sym *array);
+/* The index of an element, had the array one axis. It has to be in bounds. */
+sym *sym_flat_index(sym_case *c, const sym *array, const smt *index);
 /* With -1 for what is left, and 0 to copy a size unless `allows_zero`. */
 sym *sym_reshape_as_spelled(sym_case *c, const sym_frame *frame, sym *array, sym *shape,
                             smt allows_zero);
-/* NULL unless the divisor's factors are among the dividend's. */
-smt sym_cancel(sym_case *c, smt dividend, smt divisor);
+/* Assumes that the variable lies in [0, radix). */
+sym_counter *sym_count(sym_case *c, smt variable, smt radix);
+/* Forgets the facts since the mark and all but that many counters, whose parts stay in range. */
+void sym_leave_scope(sym_case *c, smt_mark mark, size_t counters);
+/* The quotient or the remainder, if it can be had without dividing. Otherwise NULL. */
+smt sym_divide_exactly(sym_case *c, smt dividend, smt divisor, bool wants_remainder);
 
 /* ---- fold.c ---- */
 
-/* `name` is sum, prod, max, min or argmax, and `function` joins two terms of any but the last. */
+/* `name` is sum, prod, max or min, whose terms `function` joins; or argmax or digest, with 0. A
+ * digest is a number that stands for all the elements. */
 smt sym_fold(sym_case *c, const sym_frame *frame, const char *name, int function, sym *array);
 
 /* ---- goal.c ---- */
@@ -297,12 +337,14 @@ void sym_instantiate_at_reads(sym_case *c, smt term);
 /* Ends the case unless `result` runs, and is the same as `original`. */
 void sym_prove_same(sym_case *c, sym *original, sym *result);
 void sym_prove_owed(sym_case *c);
-void sym_prove_no_new_faults(sym_case *c);
+void sym_prove_no_new_faults(sym_case *c, const sym *result);
 
 /* ---- evaluate.c and function.c ---- */
 
 sym_frame *sym_frame_in(sym_case *c, sym_frame *parent);
 void sym_bind(sym_case *c, sym_frame *frame, const rc_variable *variable, sym *value);
+/* In the frame of a meaning, a default or a declaration; -1 if the variable is no operand. */
+int sym_operand_named_by(const sym_frame *frame, const rc_variable *variable);
 /* NULL if nothing has bound it yet. */
 sym *sym_lookup(sym_case *c, sym_frame *frame, const rc_variable *variable);
 sym *sym_evaluate(sym_case *c, sym_frame *frame, const rc_expr *expr);
@@ -310,6 +352,28 @@ sym *sym_evaluate(sym_case *c, sym_frame *frame, const rc_expr *expr);
 sym *sym_contents(sym_case *c, sym_frame *frame, const rc_expr *expr);
 sym *sym_index(sym_case *c, const sym_frame *frame, sym *list, sym *index);
 sym *sym_call(sym_case *c, sym_frame *frame, const rc_expr *expr);
+/* As ONNX's Cast. */
+sym *sym_convert(sym_case *c, sym *value, sym_type *type);
+sym *sym_concat(sym_case *c, sym_frame *frame, sym *parts, sym *axis);
+/* The frame for the body of an RC_EXPR_LET, whose value is computed when it is needed. */
+sym_frame *sym_frame_of_let(sym_case *c, sym_frame *frame, const rc_expr *let);
+
+/* ---- guard.c ---- */
+
+/* Whether the rule can compute the expression. Equal expressions get the same answer. */
+smt sym_is_known(sym_case *c, sym_frame *frame, const rc_expr *expr);
+/* Whether the expression is reached from a guard through nothing but `and`, `or` and all(). */
+bool sym_is_condition(const sym_case *c, const rc_expr *expr);
+/* Assumes a guard or a requirement, unless it is not modelled: to assume less is safe. */
+void sym_assume_if_modelled(sym_case *c, sym_frame *frame, const rc_expr *condition);
+void sym_assume_guard(sym_case *c, sym_frame *frame, const rc_expr *guard);
+/* Assumes the simple guards that have waited for this variable, before other choices multiply the
+ * cases that they rule out. */
+void sym_guard_early(sym_case *c, sym_frame *frame, const rc_variable *variable);
+/* The same for the conditions of a matched node's meaning. */
+void sym_require_early(sym_case *c, sym_site *site, int operand);
+/* Whether a requirement of the operator cannot be met unless its first input's rank is known. */
+bool sym_needs_rank(const rc_operator *op);
 
 /* ---- node.c, pattern.c and build.c ---- */
 
@@ -317,6 +381,10 @@ sym_site *sym_site_new(sym_case *c, sym_frame *caller, const rc_expr *node);
 sym *sym_operand(sym_case *c, sym_site *site, int operand);
 sym *sym_default(sym_case *c, sym_site *site, int operand);
 const rc_default_def *sym_declared_default(const sym_case *c, const sym_site *site, int operand);
+/* The version that a rule's node has, if its opset is a known number. Otherwise NULL. */
+const rc_schema *sym_exact_version(const sym_site *site);
+/* Whether the operator may ignore its axis, which then need not be one of its input's. */
+bool sym_may_ignore_axis(const sym_site *site);
 /* The rank that an operand's `count` axes count within. */
 size_t sym_axis_range(sym_case *c, sym_site *site, int operand, size_t count);
 void sym_set_operand(sym_case *c, sym_site *site, int operand, sym *value);
@@ -328,11 +396,15 @@ const rc_variable *sym_name_of(const rc_expr *argument);
 /* Applies the meaning, and gives the output that the expression asks for. */
 sym *sym_run(sym_case *c, sym_site *site, int output);
 
+/* That many different numbers below `range`. */
+smt *sym_choose_distinct(sym_case *c, size_t count, size_t range, bool is_ascending);
 /* The most general value that the pattern matches, with its variables bound. */
 sym *sym_generate(sym_case *c, sym_frame *frame, const rc_expr *pattern, sym_site *site,
                   int operand);
 void sym_generate_operand(sym_case *c, sym_site *site, int operand);
 void sym_match(sym_case *c, sym_frame *frame, sym *value, const rc_expr *pattern);
+/* The same for a comprehension's `is`. False if the value does not match. */
+bool sym_match_item(sym_case *c, sym_frame *frame, sym *value, const rc_expr *pattern);
 /* Whether the rule names the operand, or compares it. */
 bool sym_is_observed(const sym_site *site, int operand);
 bool sym_is_built(const sym *value);

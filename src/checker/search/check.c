@@ -112,8 +112,7 @@ rc_check_result rc_check_rule(rc_arena *arena, rc_harness *harness, size_t rule,
 
 /* ---- Guards ---- */
 
-/* Counting from 1. NULL past the last. */
-static const rc_clause *guard_of(const rc_rule_def *rule, size_t number)
+const rc_clause *rc_guard_of(const rc_rule_def *rule, size_t number)
 {
     for (size_t i = 0; i < rule->clauses.count; i++)
         if (rule->clauses.items[i].kind == RC_CLAUSE_IF && --number == 0)
@@ -121,7 +120,7 @@ static const rc_clause *guard_of(const rc_rule_def *rule, size_t number)
     return NULL;
 }
 
-static bool has_a_reason(rc_place place)
+static bool is_marked(rc_place place)
 {
     static const char *const marks[] = {
         "# profit:", "# runtime:", "# rounding:", "# scale:", "# implied:"};
@@ -135,9 +134,9 @@ static bool has_a_reason(rc_place place)
     return false;
 }
 
-static bool is_explained(const rc_clause *guard)
+bool rc_has_a_reason(const rc_clause *guard)
 {
-    return has_a_reason(guard->place) || has_a_reason(guard->definition);
+    return is_marked(guard->place) || is_marked(guard->definition);
 }
 
 static bool is_needed(rc_arena *arena, rc_harness *harness, size_t rule, rc_search_settings search)
@@ -160,11 +159,11 @@ const char *rc_check_guards(rc_arena *arena, rc_harness *harness, size_t rule,
         search_settings(settings, rc_end_of_variants(harness->program, rule) - rule);
     rc_text text = {.arena = arena};
     const rc_clause *guard;
-    for (search.waived_guard = 1; (guard = guard_of(def, search.waived_guard));
+    for (search.waived_guard = 1; (guard = rc_guard_of(def, search.waived_guard));
          search.waived_guard++) {
         if (is_needed(arena, harness, rule, search)) {
             tally->needed++;
-        } else if (is_explained(guard)) {
+        } else if (rc_has_a_reason(guard)) {
             tally->explained++;
         } else {
             tally->idle++;

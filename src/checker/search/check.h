@@ -2,6 +2,7 @@
 #ifndef RC_CHECKER_SEARCH_CHECK_H
 #define RC_CHECKER_SEARCH_CHECK_H
 
+#include "checker/prove/meaning.h"
 #include "checker/search/run_case.h"
 
 typedef struct rc_check_settings {
@@ -38,5 +39,17 @@ const char *rc_check_guards(rc_arena *arena, rc_harness *harness, size_t rule,
 
 /* Fails if the tables for drawing operands have a name that no operator has. */
 void rc_check_operand_tables(rc_context *context);
+/* Counting from 1. NULL past the last. */
+const rc_clause *rc_guard_of(const rc_rule_def *rule, size_t number);
+/* Whether a comment says that the guard is not there for correctness. */
+bool rc_has_a_reason(const rc_clause *guard);
+
+/* Compares the meaning of one of ONNX's operators with the evaluator. Returns a report if they
+ * differ, and otherwise NULL. */
+const char *rc_check_meaning(rc_arena *arena, rc_harness *harness, const rc_meaning_def *meaning,
+                             const rc_check_settings *settings, rc_meaning_tally *tally);
+/* The same on a model of one node, in which the initializer "expected Y" has the result Y. */
+const char *rc_check_meaning_on(rc_arena *arena, rc_harness *harness, const char *path,
+                                rc_meaning_tally *tally);
 
 #endif

@@ -21,6 +21,8 @@ typedef struct rc_generator {
     int64_t opset;
     rc_test_model *scratch; /* at that opset, for evaluating single nodes */
 
+    const int64_t *landmarks; /* the numbers in the rule, at which a size may begin to matter */
+    size_t landmark_count;
     rc_dtype usual_dtype;
     int64_t usual_size;
     size_t usual_size_odds; /* out of 4: how many dimensions have the usual size */

@@ -62,6 +62,9 @@ static bool outgrows_its_input(rc_match *m, rc_node *node)
     const int64_t *kernel, *dilations, *pads;
     size_t rank, dilation_count, pad_count;
     const rc_fact *x = &rc_node_input(node, 0)->fact;
+    for (int i = 2; i < x->rank; i++)
+        if (!x->dims[i].constant)
+            return true;
     if (!rc_term_ints(m, operand_of(m, node, "kernel_shape"), &kernel, &rank) ||
         !rc_term_ints(m, operand_of(m, node, "dilations"), &dilations, &dilation_count) ||
         !rc_term_ints(m, operand_of(m, node, "pads"), &pads, &pad_count) ||
@@ -74,6 +77,34 @@ static bool outgrows_its_input(rc_match *m, rc_node *node)
     return false;
 }
 
+/* ONNX Runtime refuses an empty one, in which the evaluator does not look at the heads. */
+static bool is_odd_attention(rc_match *m, rc_node *node)
+{
+    return rc_fact_count(&rc_node_input(node, 0)->fact) == 0 ||
+           rc_fact_count(&rc_node_input(node, 2)->fact) == 0 ||
+           rc_compare(m, operand_of(m, node, "softcap"), RC_LT, rc_int(m, 0)) == RC_TRUE;
+}
+
+static bool is_zero(rc_match *m, rc_term number)
+{
+    return rc_compare(m, number, RC_EQ, rc_int(m, 0)) == RC_TRUE;
+}
+
+static bool is_odd_resize(rc_match *m, rc_node *node)
+{
+    rc_term rank = rc_rank(m, operand_of(m, node, "scales"));
+    return rc_compare(m, rank, RC_NE, rc_int(m, 1)) == RC_TRUE ||
+           (node->schema->since < 19 &&
+            rc_matches(m, operand_of(m, node, "coordinate_transformation_mode"),
+                       rc_string(m, "half_pixel_symmetric")));
+}
+
+static bool has_odd_output(const rc_node *node)
+{
+    rc_dtype dtype = node->outputs[0]->fact.dtype;
+    return dtype && !rc_dtype_in(dtype, node->schema->dtypes[node->schema->outputs->type_variable]);
+}
+
 bool rc_is_ill_defined(rc_match *m, rc_node *node)
 {
     for (int i = 0; i < node->op->operand_count; i++)
@@ -83,10 +114,18 @@ bool rc_is_ill_defined(rc_match *m, rc_node *node)
     if (rc_node_is(node, RC_OP_Clip) && node->schema->since < 11)
         return node->attribute_count < 2 && rc_node_input(node, 0)->fact.dtype != RC_F32;
     if (rc_node_is(node, RC_OP_Attention))
-        return rc_compare(m, operand_of(m, node, "softcap"), RC_LT, rc_int(m, 0)) == RC_TRUE;
+        return is_odd_attention(m, node);
     if ((rc_node_is(node, RC_OP_Resize) || rc_node_is(node, RC_OP_Upsample)) &&
-        rc_compare(m, rc_rank(m, operand_of(m, node, "scales")), RC_NE, rc_int(m, 1)) == RC_TRUE)
+        is_odd_resize(m, node))
         return true;
+    if (rc_node_is(node, RC_OP_QuantizeLinear) || rc_node_is(node, RC_OP_DequantizeLinear))
+        return has_odd_output(node);
+    if (rc_node_is(node, RC_OP_GridSample))
+        return node->schema->since < 20 && rc_node_input(node, 0)->fact.rank != 4;
+    if (rc_node_is(node, RC_OP_DFT))
+        return is_zero(m, operand_of(m, node, "dft_length"));
+    if (rc_node_is(node, RC_OP_ConvTranspose))
+        return is_zero(m, rc_fn_len(m, operand_of(m, node, "output_shape")));
     if (rc_node_is(node, RC_OP_Concat))
         return joins_unlike_shapes(m, node);
     return repeats_an_axis(m, node) || (node->op->is_pool && outgrows_its_input(m, node)) ||

@@ -3,6 +3,8 @@
 
 #include "checker/search/generator.h"
 
+enum { SHORT_AXIS = 16 };
+
 typedef struct mutation {
     rc_generator *gen;
     rc_arena *arena;
@@ -215,6 +217,72 @@ static bool stretch(mutation *c)
     return rc_leaf_reshape(c->arena, c->leaf, shape);
 }
 
+/* Multiplies some sizes together, such as a head and the tables of half its size, or a hidden size
+ * and the weights of three gates. Sizes that are alike, by value and place, share their fate. */
+static bool grow_together(mutation *c)
+{
+    int64_t factor = rc_between(c->random, 2, 3);
+    uint64_t chosen = rc_below(c->random, SIZE_MAX);
+    bool goes_by_value = rc_one_in(c->random, 2),
+         goes_by_place = !goes_by_value || rc_one_in(c->random, 2);
+    bool has_changed = false;
+    for (size_t i = 0; i < c->test_case->leaves.count; i++) {
+        rc_case_value *leaf = c->test_case->leaves.items[i];
+        const rc_tensor *tensor = leaf->fact.tensor;
+        bool is_of_sizes = !leaf->is_free && tensor->rank <= 1 && leaf->fact.elements;
+        for (int64_t j = 0; is_of_sizes && j < tensor->count; j++) {
+            int64_t number = leaf->fact.elements[j].constant;
+            if (number > 0 && number < RC_CASE_MAX_ELEMENTS &&
+                rc_hash_word(chosen + i, (uint64_t)number) >> 32 & 1)
+                rc_set_element(c->gen, leaf, j, (double)(number * factor));
+        }
+        rc_case_shape shape = rc_shape_of(tensor);
+        bool grows = false;
+        for (int axis = 0; axis < shape.rank && !is_of_sizes; axis++) {
+            int64_t kind = goes_by_value * shape.dims[axis] * RC_CASE_MAX_RANK +
+                           goes_by_place * (shape.rank - axis);
+            if (rc_hash_word(chosen, (uint64_t)kind) >> 32 & 1) {
+                shape.dims[axis] *= factor;
+                grows = true;
+            }
+        }
+        has_changed |= grows && rc_leaf_convert(c->arena, leaf, tensor->dtype, shape);
+        /* Repeated elements would hide a mistake in which ones are paired. */
+        if (grows && leaf->is_free && !leaf->is_constant)
+            rc_leaf_fill(c->arena, leaf,
+                         rc_draw_tensor(c->arena, c->random, RC_DISTINCT, tensor->dtype,
+                                        leaf->fact.tensor->rank, leaf->fact.tensor->dims));
+    }
+    c->leaf = NULL;
+    return has_changed;
+}
+
+/* One size, wherever it occurs, moves to just below, at or past a number in the rule. */
+static bool straddle(mutation *c)
+{
+    const rc_generator *gen = c->gen;
+    rc_case_shape shape = rc_shape_of(c->leaf->fact.tensor);
+    if (!gen->landmark_count || !c->leaf->is_free || !shape.rank)
+        return false;
+    int64_t number = gen->landmarks[rc_below(c->random, gen->landmark_count)];
+    const int64_t sizes[] = {number - 1, number, number + 1, number + 1, 2 * number + 1};
+    int64_t to = RC_PICK(c->random, sizes),
+            *size = &shape.dims[rc_below(c->random, (size_t)shape.rank)];
+    int64_t from = *size;
+    /* The other sizes make room, so that a long axis stays cheap. */
+    for (int i = 0; i < shape.rank && to > SHORT_AXIS; i++)
+        if (shape.dims[i] != from && shape.dims[i] > 1)
+            rc_resize_all(c->gen, c->test_case, shape.dims[i], 1);
+    if (from != 1 && rc_one_in(c->random, 2)) {
+        c->leaf = NULL;
+        return rc_resize_all(c->gen, c->test_case, from, to);
+    }
+    for (int i = 0; i < shape.rank && to > SHORT_AXIS; i++)
+        shape.dims[i] = 1;
+    *size = to;
+    return rc_leaf_reshape(c->arena, c->leaf, shape);
+}
+
 /* Adds or removes an axis: in one leaf, or in all of its rank. */
 static bool change_rank(mutation *c)
 {
@@ -337,7 +405,8 @@ rc_case *rc_mutate(rc_generator *gen, const rc_case *test_case)
         refill,         refill,         nudge,          nudge,           nudge,
         resize,         resize,         resize,         change_rank,     change_rank,
         stretch,        raise_rank,     retype,         change_platform, toggle_constant,
-        hide_dims,      hide_dims,      hide_dims,      compute_list,    add_user};
+        hide_dims,      hide_dims,      hide_dims,      compute_list,    add_user,
+        grow_together,  straddle};
     mutation c = {gen, gen->arena, gen->random,
                   .test_case = rc_case_copy(gen->arena, test_case, false)};
     rc_generator_set_platform(gen, test_case->platform);

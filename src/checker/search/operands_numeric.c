@@ -296,6 +296,20 @@ static rc_case_shape attention_mask(const rc_operand_query *q)
     return rc_shape_splice(shape, 0, (int)rc_between(q->random, 0, 2), NULL, 0);
 }
 
+static rc_case_shape paired_heads(const rc_operand_query *q)
+{
+    rc_case_shape shape = q->x.rank == 4 ? q->x : rc_draw_shape(q->gen, 4, 4);
+    shape.dims[3] += shape.dims[3] % 2;
+    return shape;
+}
+
+static rc_case_shape angles(const rc_operand_query *q)
+{
+    const int64_t dims[] = {rc_length_along(q->x, 0), rc_length_along(q->x, -2),
+                            rc_length_along(q->x, -1) / 2};
+    return rc_shape_of_dims(dims, RC_COUNT(dims));
+}
+
 #define PRODUCTS "MatMul Gemm MatMulInteger QLinearMatMul"
 #define CONVOLUTIONS "Conv ConvTranspose ConvInteger QLinearConv"
 #define POOLS "AveragePool MaxPool LpPool GlobalAveragePool GlobalMaxPool GlobalLpPool"
@@ -340,6 +354,9 @@ const rc_operand_entry rc_numeric_operands[] = {
     {"Attention", "attn_mask", .shape = attention_mask},
     {"Attention", "past_key past_value nonpad_kv_seqlen q_num_heads kv_num_heads",
      .contents = left_out},
+    {"RotaryEmbedding", "X", .shape = paired_heads},
+    {"RotaryEmbedding", "cos_cache sin_cache", .shape = angles},
+    {"RotaryEmbedding", "position_ids num_heads rotary_embedding_dim", .contents = left_out},
     {NULL, "approximate", .words = "none tanh"},
     {"BitShift", "direction", .words = "LEFT RIGHT"},
     {0},

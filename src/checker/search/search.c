@@ -11,6 +11,7 @@
 enum {
     CORPUS_SIZE = 48,
     LARGEST_LEARNT = 16,
+    LEAST_LANDMARK = 5,
     HEAVY = 1024,      /* elements, which take as long as a whole small case */
     PATIENCE = 6,      /* changes in a row that get no further */
     FEEDS = 2,         /* for each case */
@@ -30,6 +31,7 @@ typedef struct searcher {
     rc_random random;
     case_list seeds, corpus; /* each in an arena of its own */
     rc_operator_log log;
+    RC_VECTOR(int64_t) landmarks;
     size_t spent;
     rc_case *nearest; /* on which the rule got furthest, while it has never fired */
     size_t nearest_progress;
@@ -38,7 +40,11 @@ typedef struct searcher {
 
 static rc_generator *new_generator(searcher *s)
 {
-    return rc_generator_new(s->scratch, &s->random, s->run.harness, s->rule->pass, &s->log);
+    rc_generator *gen =
+        rc_generator_new(s->scratch, &s->random, s->run.harness, s->rule->pass, &s->log);
+    gen->landmarks = s->landmarks.items;
+    gen->landmark_count = s->landmarks.count;
+    return gen;
 }
 
 static rc_case *keep(const searcher *s, const rc_case *test_case)
@@ -288,6 +294,19 @@ static bool note_string(const rc_expr *expr, void *data)
     return false;
 }
 
+/* Smaller numbers are met anyway. A small real may be a tolerance on one over a size. */
+static bool note_landmark(const rc_expr *expr, void *data)
+{
+    searcher *s = data;
+    double number = fabs(expr->kind == RC_EXPR_INT    ? (double)expr->integer
+                         : expr->kind == RC_EXPR_REAL ? expr->real
+                                                      : 0);
+    number = number > 0 && number < 1 ? 1 / number : number;
+    if (number >= LEAST_LANDMARK && number < RC_CASE_MAX_ELEMENTS)
+        RC_PUSH(s->arena, &s->landmarks, (int64_t)number);
+    return false;
+}
+
 rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
                            const rc_search_settings *settings)
 {
@@ -304,6 +323,10 @@ rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
     for (size_t i = 0; i < def->clauses.count; i++)
         if (rc_expr_find(def->clauses.items[i].value, reads_a_name, NULL))
             rc_expr_find(def->clauses.items[i].value, note_string, &s);
+    rc_expr_find(def->pattern, note_landmark, &s);
+    for (size_t i = 0; i < def->clauses.count; i++)
+        rc_expr_find(def->clauses.items[i].value, note_landmark, &s);
+    rc_expr_find(def->result, note_landmark, &s);
     find_seeds(&s);
     for (size_t round = 0; !s.result.counterexample; round++) {
         size_t stretch = s.result.compared < FEW_FIRINGS ? MAX_STRETCH : 1;

@@ -13,7 +13,7 @@ typedef struct rc_arguments {
     const char *input, *output, *target;
     const char *report, *dot, *depfile;
     bool external_data, single_file;
-    bool print, quiet;
+    bool print, quiet, counts_proved;
     bool list_passes, list_ops, help, version;
     bool writes_folder; /* the target takes kernels, not a model */
     bool has_dumps;     /* --print-after */

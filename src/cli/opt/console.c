@@ -139,3 +139,12 @@ void rc_console_summarize(rc_console *console, const char *output, const rc_stat
         fprintf(stderr, ", %.1f s\n", elapsed);
     print_rows(statistics);
 }
+
+void rc_console_count_proved(const rc_statistics *statistics)
+{
+    fprintf(stderr,
+            "  rewrites: %" PRIu64 " by proved rules, %" PRIu64 " by other rules, %" PRIu64
+            " by built-in passes\n",
+            statistics->proved_rewrites, statistics->unproved_rewrites,
+            statistics->built_in_rewrites);
+}

@@ -17,5 +17,6 @@ void rc_console_attach(rc_console *console, rc_context *context, const char *sub
 void rc_console_error(rc_console *console, const char *message);
 /* Prints what the run changed. `output` may be NULL. */
 void rc_console_summarize(rc_console *console, const char *output, const rc_statistics *statistics);
+void rc_console_count_proved(const rc_statistics *statistics);
 
 #endif

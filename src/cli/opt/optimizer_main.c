@@ -74,6 +74,8 @@ static rc_status act(const rc_arguments *a, rc_context *context, const rc_optimi
             status = transform(a, optimizer, model);
         if (status == RC_OK && !a->quiet)
             rc_console_summarize(console, a->output, rc_model_statistics(model));
+        if (status == RC_OK && a->counts_proved)
+            rc_console_count_proved(rc_model_statistics(model));
     }
     return status;
 }

@@ -1,5 +1,6 @@
 /* `rulec check`. */
 #include <errno.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -11,7 +12,7 @@
 enum { MAX_EFFORT = 1000000 };
 
 typedef struct check_request {
-    const char *pass, *folder;
+    const char *pass, *folder, *cases;
     rc_check_settings settings;
     bool drops_guards;
 } check_request;
@@ -26,6 +27,7 @@ static check_request read_request(rc_command *command)
         {"seed", 0, "N", &seed, "another number gives other graphs; by default, 0"},
         {"save", 0, "FOLDER", &wanted.folder, "also write each counterexample there, as ONNX"},
         {"guards", 0, NULL, &guards, "also drop each guard in turn; fail if nothing goes wrong"},
+        {"cases", 0, "PATTERN", &wanted.cases, "also test the meanings on these ONNX files"},
         {0}};
     rc_read_options(
         command,
@@ -106,10 +108,76 @@ static bool check_rules(rc_arena *arena, rc_harness *harness, const check_reques
     return standings[RC_PASSED] == count && !guards.idle;
 }
 
+/* Those of declared operators have no evaluator to differ from. */
+static bool check_meanings(rc_arena *arena, rc_harness *harness, const check_request *wanted)
+{
+    const rc_program *program = harness->program;
+    size_t count = 0, failures = 0;
+    rc_meaning_tally total = {0};
+    rc_arena *scratch = rc_arena_new(arena);
+    for (size_t i = 0; i < program->meanings.count && !wanted->pass; i++) {
+        const rc_meaning_def *meaning = &program->meanings.items[i];
+        if (!meaning->node->op->onnx || !meaning->node->place.source->is_given)
+            continue;
+        size_t before = total.nodes;
+        const char *report = rc_check_meaning(scratch, harness, meaning, &wanted->settings, &total);
+        if (report)
+            (void)fputs(report, stderr);
+        else if (total.nodes == before)
+            (void)fprintf(stderr, "%s: warning: no %s was found to test this meaning on\n",
+                          rc_place_name(scratch, meaning->node->place), meaning->node->op->name);
+        failures += report != NULL;
+        count++;
+        rc_arena_clear(scratch);
+    }
+    if (count)
+        (void)fprintf(stderr, "of %s, %zu agreed with the evaluator, on %s\n",
+                      rc_counted(arena, count, "meaning"), count - failures,
+                      rc_counted(arena, total.elements, "element"));
+    return !failures;
+}
+
+static void free_paths(void *paths)
+{
+    globfree(paths);
+}
+
+static bool check_cases(rc_arena *arena, rc_harness *harness, const char *pattern)
+{
+    glob_t *paths = RC_NEW(arena, glob_t);
+    if (glob(pattern, 0, NULL, paths) != 0)
+        rc_fail(rc_arena_context(arena), RC_ERROR_ARGUMENT, "no file matches '%s'",
+                rc_printable(arena, rc_str_of(pattern)));
+    rc_arena_defer(arena, free_paths, paths);
+    size_t agreed = 0, failures = 0;
+    rc_arena *scratch = rc_arena_new(arena);
+    for (size_t i = 0; i < paths->gl_pathc; i++) {
+        rc_meaning_tally tally = {0};
+        const char *report = rc_check_meaning_on(scratch, harness, paths->gl_pathv[i], &tally);
+        (void)fputs(report ? report : "", stderr);
+        failures += report != NULL;
+        agreed += !report && tally.elements;
+        rc_arena_clear(scratch);
+    }
+    (void)fprintf(stderr,
+                  "of %s, %zu agreed, %zu differed and %zu had no element that is modelled\n",
+                  rc_counted(arena, paths->gl_pathc, "case"), agreed, failures,
+                  paths->gl_pathc - agreed - failures);
+    return !failures;
+}
+
 int rc_check_command(rc_command *command)
 {
+    rc_arena *arena = command->arena;
     check_request wanted = read_request(command);
-    rc_check_operand_tables(rc_arena_context(command->arena));
+    rc_check_operand_tables(rc_arena_context(arena));
     rc_harness *harness = rc_load_harness(command, wanted.pass);
-    return harness && check_rules(command->arena, harness, &wanted) ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!harness)
+        return EXIT_FAILURE;
+    bool has_passed = check_meanings(arena, harness, &wanted);
+    if (wanted.cases)
+        has_passed &= check_cases(arena, harness, wanted.cases);
+    if (harness->program->rules.count || !harness->program->meanings.count)
+        has_passed &= check_rules(arena, harness, &wanted);
+    return has_passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -6,10 +6,11 @@
 #include "base/file.h"
 #include "cli/rulec/command.h"
 #include "cli/rulec/toolchain.h"
+#include "cli/rulec/verdicts.h"
 #include "codegen/matcher/emit.h"
 
 typedef struct request {
-    const char *output, *depfile, *name;
+    const char *output, *depfile, *name, *verdicts;
 } request;
 
 static bool is_identifier(const char *name)
@@ -24,6 +25,8 @@ static void check_call(rc_command *command, request wanted)
         rc_fail_usage(command, "name the output with -o");
     if (!is_identifier(wanted.name))
         rc_fail_usage(command, "'%s' cannot be the name of a C function", wanted.name);
+    if (wanted.verdicts && rc_is_same_file(command->arena, wanted.verdicts, wanted.output))
+        rc_fail_usage(command, "the output '%s' is the table of verdicts", wanted.output);
     if (wanted.depfile && (strcmp(wanted.depfile, wanted.output) == 0 ||
                            rc_is_same_file(command->arena, wanted.depfile, wanted.output)))
         rc_fail_usage(command, "the output and the depfile are both '%s'", wanted.output);
@@ -52,6 +55,8 @@ static rc_sink *prepare_depfile(rc_command *command, const rc_program *program, 
     for (size_t i = 0; i < program->sources.count; i++)
         if (strcmp(program->sources.items[i]->path, "-") != 0)
             RC_PUSH(command->arena, &sources, program->sources.items[i]->path);
+    if (wanted.verdicts)
+        RC_PUSH(command->arena, &sources, wanted.verdicts);
     rc_text text = {.arena = command->arena};
     rc_text_depfile(&text, wanted.output, sources.items, sources.count);
     rc_sink *sink = rc_sink_open(command->arena, wanted.depfile);
@@ -67,6 +72,8 @@ static int translate(rc_command *command, request wanted, bool is_program)
     if (!program)
         return EXIT_FAILURE;
     rc_refuse_to_overwrite(command, program, wanted.output);
+    if (wanted.verdicts)
+        rc_mark_proved(command->arena, program, wanted.verdicts);
     rc_sink *depfile = prepare_depfile(command, program, wanted);
 
     rc_c_emitter *emitter = rc_emitter_new(command->arena, program);
@@ -92,6 +99,7 @@ int rc_compile_command(rc_command *command)
         {"output", 'o', "FILE", &wanted.output, "where the C goes; - is standard output"},
         {"name", 0, "SYMBOL", &wanted.name, "the function that returns the rules (own_rules)"},
         {"depfile", 0, "FILE", &wanted.depfile, "list the files that were read, for make or ninja"},
+        {"verdicts", 0, "FILE", &wanted.verdicts, "which are proved, from rulec prove --table"},
         {0}};
     rc_read_options(
         command,
@@ -112,6 +120,7 @@ int rc_build_command(rc_command *command)
     const rc_command_option options[] = {
         {"output", 'o', "FILE", &wanted.output, "the program"},
         {"depfile", 0, "FILE", &wanted.depfile, "list the files that were read, for make or ninja"},
+        {"verdicts", 0, "FILE", &wanted.verdicts, "which are proved, from rulec prove --table"},
         {0}};
     rc_read_options(
         command,

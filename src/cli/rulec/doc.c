@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "cli/rulec/command.h"
+#include "cli/rulec/verdicts.h"
 #include "engine/driver.h"
 
 /* A comment may mark code with backticks. Nothing else in it is markup. */
@@ -29,14 +30,28 @@ static void add_name(rc_text *page, const char *name)
 
 typedef struct summary {
     size_t rules, inexact_rules, nops;
+    size_t verdicts[RC_PROOF_DOUBTED], least_rank;
 } summary;
 
-static const summary *summarize(rc_arena *arena, const rc_program *program)
+static void add_verdict(summary *rules, const rc_proof *proof)
+{
+    if (!proof)
+        return;
+    rules->verdicts[proof->status]++;
+    if (proof->status == RC_PROOF_PROVED && (!rules->least_rank || proof->rank < rules->least_rank))
+        rules->least_rank = proof->rank;
+}
+
+static const summary *summarize(rc_arena *arena, const rc_program *program,
+                                const rc_verdicts *table)
 {
     summary *summaries = RC_NEW_ARRAY(arena, summary, program->passes.count);
     for (size_t i = 0; i < program->rules.count; i++) {
         const rc_rule_def *rule = program->rules.items[i];
+        bool is_first_variant = !i || rc_end_of_variants(program, i - 1) == i;
+        const rc_proof *proof = table && is_first_variant ? rc_verdict_on(table, rule) : NULL;
         for (const rc_pass_def *pass = rule->pass; pass; pass = pass->parent) {
+            add_verdict(&summaries[pass->index], proof);
             summaries[pass->index].rules++;
             summaries[pass->index].inexact_rules += !!(rule->flags & RC_RULE_INEXACT);
             summaries[pass->index].nops += !!(rule->flags & RC_RULE_NOP);
@@ -51,7 +66,21 @@ static void add_note(rc_text *page, size_t some, size_t all, const char *note)
         rc_text_printf(page, " *%s%s.*", note, some < all ? ", in part" : "");
 }
 
-static void add_pass(rc_text *page, const rc_pass_def *pass, summary rules)
+static void add_verdicts(rc_text *page, summary rules)
+{
+    const char *separator = " ";
+    for (size_t i = 0; i < RC_COUNT(rules.verdicts); i++) {
+        if (!rules.verdicts[i])
+            continue;
+        rc_text_printf(page, "%s%zu %s", separator, rules.verdicts[i], rc_status_names[i]);
+        if (i == RC_PROOF_PROVED)
+            rc_text_printf(page, " to rank %zu", rules.least_rank);
+        separator = ", ";
+    }
+    rc_text_printf(page, " |");
+}
+
+static void add_pass(rc_text *page, const rc_pass_def *pass, summary rules, bool has_verdicts)
 {
     rc_text_printf(page, "| ");
     add_name(page, pass->name);
@@ -67,12 +96,15 @@ static void add_pass(rc_text *page, const rc_pass_def *pass, summary rules)
     add_note(page, pass->is_optional, 1, "Optional");
     rc_text_printf(page, " | ");
     add_name(page, pass->place.source->name);
-    rc_text_printf(page, " |\n");
+    rc_text_printf(page, " |");
+    if (has_verdicts)
+        add_verdicts(page, rules);
+    rc_text_printf(page, "\n");
 }
 
-static void add_stages(rc_text *page, const rc_program *program)
+static void add_stages(rc_text *page, const rc_program *program, const rc_verdicts *table)
 {
-    const summary *summaries = summarize(page->arena, program);
+    const summary *summaries = summarize(page->arena, program, table);
     for (rc_stage stage = 0; stage < RC_STAGE_COUNT; stage++) {
         const char *name = rc_stages[stage].name;
         bool has_heading = false;
@@ -80,11 +112,12 @@ static void add_stages(rc_text *page, const rc_program *program)
             if (program->passes.items[j]->stage != stage)
                 continue;
             if (!has_heading)
-                rc_text_printf(page,
-                               "\n## %c%s\n\n%s\n\n| Pass | What it does | File |\n|---|---|---|\n",
-                               toupper(*name), name + 1, rc_stages[stage].help);
+                rc_text_printf(
+                    page, "\n## %c%s\n\n%s\n\n| Pass | What it does | File |%s\n|---|---|---|%s\n",
+                    toupper(*name), name + 1, rc_stages[stage].help, table ? " Rules |" : "",
+                    table ? "---|" : "");
             has_heading = true;
-            add_pass(page, program->passes.items[j], summaries[j]);
+            add_pass(page, program->passes.items[j], summaries[j], table);
         }
     }
 }
@@ -104,10 +137,11 @@ static void add_built_in(rc_text *page)
 
 int rc_doc_command(rc_command *command)
 {
-    const char *output = "-", *built_in = NULL;
+    const char *output = "-", *built_in = NULL, *verdicts = NULL;
     const rc_command_option options[] = {
         {"output", 'o', "FILE", &output, "where the page goes; by default, standard output"},
         {"built-in", 0, NULL, &built_in, "list the engine's own passes too"},
+        {"verdicts", 0, "FILE", &verdicts, "show them, from rulec prove --table"},
         {0}};
     rc_read_options(command,
                     "rulec doc FILE.rule... [-o OUT.md]\n\n"
@@ -126,9 +160,13 @@ int rc_doc_command(rc_command *command)
         "`-p A,B` runs only the passes named, and `--skip A,B` all but those. An *optional*\n"
         "pass runs only when it is named. An *inexact* one gives the same result over the\n"
         "real numbers but may change the last bits, and `--exact` turns it off.\n");
+    if (verdicts)
+        rc_text_printf(
+            &page,
+            "\nThe last column counts the verdicts of `rulec prove` on the rules of a pass.\n");
     if (built_in)
         add_built_in(&page);
-    add_stages(&page, program);
+    add_stages(&page, program, verdicts ? rc_read_verdicts(command->arena, verdicts) : NULL);
     rc_file_write(command->arena, output, rc_text_str(&page));
     return EXIT_SUCCESS;
 }

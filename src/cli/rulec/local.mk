@@ -11,7 +11,9 @@ rulec_SOURCES = \
 	src/cli/rulec/rulec.c \
 	src/cli/rulec/test.c \
 	src/cli/rulec/toolchain.c \
-	src/cli/rulec/toolchain.h
+	src/cli/rulec/toolchain.h \
+	src/cli/rulec/verdicts.c \
+	src/cli/rulec/verdicts.h
 # Rules that rulec loads as a module call back into it, so it has every object of the engine.
 rulec_LDADD = libchecker.la libcompiler.la $(filter src/engine/%,$(libengine_la_OBJECTS)) \
 	libengine.la -ldl

@@ -10,18 +10,17 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "checker/prove/prove.h"
+#include "checker/search/check.h"
 #include "cli/rulec/module.h"
 #include "cli/rulec/toolchain.h"
+#include "cli/rulec/verdicts.h"
 
 enum { MAX_JOBS = 64, MAX_EFFORT = 1000000 };
-
-static const char *const status_names[] = {"proved", "approximate", "never applies", "not proved",
-                                           "refuted"};
 
 typedef struct task {
     size_t rule, rank;
     rc_proof proof;
+    size_t guard; /* to do without, or 0 */
     bool is_done, is_printed;
     pid_t process; /* while it runs */
     rc_text reply; /* an rc_proof, and then its text */
@@ -31,7 +30,7 @@ typedef struct proving {
     rc_arena *arena;
     const rc_program *program;
     rc_proof_settings settings;
-    const char *pass, *folder, *strict, *table, *expected;
+    const char *pass, *folder, *strict, *table, *expected, *known, *guards;
     size_t jobs;
     RC_VECTOR(task) tasks;
     size_t done;
@@ -55,6 +54,8 @@ static void read_request(rc_command *command, proving *p)
          "the z3 to run; by default, the one on the PATH"},
         {"smt", 0, "FOLDER", &p->folder, "keep the queries there, as SMT-LIB"},
         {"expect", 0, "FILE", &p->expected, "prove again just what that table says is proved"},
+        {"known", 0, "FILE", &p->known, "prove only the rules that this table lacks"},
+        {"guards", 0, NULL, &p->guards, "also drop each guard in turn; fail if a proof survives"},
         {"table", 0, NULL, &p->table, "print the verdicts as tab-separated columns"},
         {0}};
     rc_read_options(
@@ -72,40 +73,23 @@ static void read_request(rc_command *command, proving *p)
         rc_fail_on_path(p->arena, "make the folder", p->folder);
 }
 
-static const char *text_of(const proving *p, const rc_rule_def *rule)
-{
-    return rc_printable(p->arena, rc_str_of(rc_place_quote(p->arena, rule->place, " ")));
-}
-
-/* The rank to which a table has the rule proved, or 0. A rule is known by its pass and its text. */
-static size_t expected_rank(const proving *p, const rc_source *table, const rc_rule_def *rule)
-{
-    const char *start = rc_format(p->arena, "\t%s\tproved\t", rule->pass->name),
-               *text = text_of(p, rule);
-    for (size_t i = 0; i < table->line_starts.count; i++) {
-        rc_str row = rc_source_line(table, (int)i + 1);
-        const char *found = memmem(row.bytes, row.length, start, strlen(start));
-        const char *last = found ? (char *)memrchr(row.bytes, '\t', row.length) + 1 : NULL;
-        if (found && rc_str_is((rc_str){last, (size_t)(row.bytes + row.length - last)}, text))
-            return strtoul(found + strlen(start), NULL, 10) % (RC_MAX_PROVED_RANK + 1);
-    }
-    return 0;
-}
-
 static void list_tasks(proving *p, const rc_harness *harness)
 {
-    const rc_file *file = p->expected ? rc_file_open(p->arena, p->expected) : NULL;
-    const rc_source *table =
-        file ? rc_source_of_text(p->arena, p->expected,
-                                 (rc_str){(const char *)file->bytes, file->size})
-             : NULL;
+    const char *path = p->expected ? p->expected : p->known;
+    const rc_verdicts *table = path ? rc_read_verdicts(p->arena, path) : NULL;
     for (size_t i = 0; i < p->program->rules.count; i = rc_end_of_variants(p->program, i)) {
         const rc_rule_def *rule = p->program->rules.items[i];
-        size_t rank = table ? expected_rank(p, table, rule) : p->settings.rank;
-        if (rc_harness_selects(harness, rule->pass) && (rank || !table))
-            RC_PUSH(p->arena, &p->tasks, (task){.rule = i, .rank = rank});
+        const rc_proof *saved = table ? rc_verdict_on(table, rule) : NULL;
+        if (!rc_harness_selects(harness, rule->pass))
+            continue;
+        if (!p->expected)
+            RC_PUSH(p->arena, &p->tasks,
+                    (task){i, p->settings.rank, saved ? *saved : (rc_proof){0}, .is_done = saved});
+        else if (saved && saved->status == RC_PROOF_PROVED)
+            RC_PUSH(p->arena, &p->tasks, (task){.rule = i, .rank = saved->rank});
+        p->done += saved && !p->expected;
     }
-    if (table && !p->tasks.count)
+    if (p->expected && !p->tasks.count)
         rc_fail(rc_arena_context(p->arena), RC_ERROR_ARGUMENT,
                 "%s has none of these rules as proved",
                 rc_printable(p->arena, rc_str_of(p->expected)));
@@ -115,19 +99,38 @@ static void print_verdict(const proving *p, const task *t)
 {
     const rc_rule_def *rule = p->program->rules.items[t->rule];
     const rc_proof *proof = &t->proof;
-    const char *status = status_names[proof->status], *place = rc_place_name(p->arena, rule->place);
     if (isatty(STDERR_FILENO))
         (void)fputs("\r\033[K", stderr);
+    if (t->guard) {
+        rc_place guard = rc_guard_of(rule, t->guard)->place;
+        if (proof->status == RC_PROOF_PROVED)
+            (void)fprintf(stderr, "%s: error: this rule is proved without `%s`\n",
+                          rc_place_name(p->arena, rule->place),
+                          rc_printable(p->arena, rc_str_of(rc_place_quote(p->arena, guard, " "))));
+        return;
+    }
     if (proof->status == RC_PROOF_REFUTED)
         (void)fputs(proof->text, stderr);
     if (p->table)
-        (void)printf("%s\t%s\t%s\t%zu\t%ju\t%s\t%s\n", place, rule->pass->name, status, proof->rank,
-                     (uintmax_t)proof->steps, proof->status == RC_PROOF_REFUTED ? "" : proof->text,
-                     text_of(p, rule));
+        (void)fputs(rc_verdict_row(p->arena, rule, proof), stdout);
     else if (proof->status != RC_PROOF_REFUTED)
-        (void)fprintf(stderr, "%s: %s%s %s\n", place, status,
-                      proof->status == RC_PROOF_PROVED ? "" : ":", proof->text);
+        (void)fprintf(stderr, "%s: %s%s %s\n", rc_place_name(p->arena, rule->place),
+                      rc_status_names[proof->status], proof->status == RC_PROOF_PROVED ? "" : ":",
+                      proof->text);
     (void)fflush(stdout);
+}
+
+/* In the order of the rules, except that those in doubt wait for their replay. */
+static void print_ready(proving *p)
+{
+    for (size_t i = 0; i < p->tasks.count; i++) {
+        task *t = &p->tasks.items[i];
+        if (t->process || (!t->is_done && t->proof.status != RC_PROOF_DOUBTED))
+            return;
+        if (t->is_done && !t->is_printed)
+            print_verdict(p, t);
+        t->is_printed = t->is_done;
+    }
 }
 
 /* ---- Workers ---- */
@@ -143,6 +146,7 @@ static void prove(void *data)
     const rc_rule_def *rule = w->p->program->rules.items[w->task->rule];
     rc_proof_settings settings = w->p->settings;
     settings.rank = w->task->rank;
+    settings.dropped_guard = w->task->guard;
     if (w->p->folder)
         settings.query_prefix = rc_format(w->p->arena, "%s/%s_%d_", w->p->folder, rule->pass->name,
                                           rc_place_line(rule->place));
@@ -184,13 +188,7 @@ static void finish(proving *p, task *t)
     t->is_done = t->proof.status != RC_PROOF_DOUBTED;
     p->done += t->is_done;
     t->process = 0;
-    /* In the order of the rules, except that those in doubt wait for their replay. */
-    for (size_t i = 0; i < p->tasks.count && !p->tasks.items[i].process; i++) {
-        task *ready = &p->tasks.items[i];
-        if (ready->is_done && !ready->is_printed)
-            print_verdict(p, ready);
-        ready->is_printed = ready->is_done;
-    }
+    print_ready(p);
     if (isatty(STDERR_FILENO))
         (void)fprintf(stderr, "\r\033[K%zu of %s", p->done,
                       rc_counted(p->arena, p->tasks.count, "rule"));
@@ -223,24 +221,56 @@ static void run_tasks(proving *p)
             running[i] = running[count];
         }
     }
+    print_ready(p);
     if (isatty(STDERR_FILENO))
         (void)fputs("\r\033[K", stderr);
 }
 
 static bool report(const proving *p)
 {
-    size_t counts[RC_COUNT(status_names)] = {0};
+    size_t counts[RC_PROOF_DOUBTED] = {0};
     for (size_t i = 0; i < p->tasks.count; i++)
         counts[p->tasks.items[i].proof.status]++;
     (void)fprintf(stderr, "of %s, %zu proved", rc_counted(p->arena, p->tasks.count, "rule"),
                   counts[0]);
     for (size_t i = 1; i < RC_COUNT(counts); i++)
         if (counts[i])
-            (void)fprintf(stderr, ", %zu %s", counts[i], status_names[i]);
+            (void)fprintf(stderr, ", %zu %s", counts[i], rc_status_names[i]);
     (void)fputs("\n", stderr);
     return !counts[RC_PROOF_REFUTED] &&
            !((p->strict || p->expected) &&
              counts[RC_PROOF_NOT_PROVED] + counts[RC_PROOF_NEVER_APPLIES]);
+}
+
+/* Tries each proved rule again without each guard that claims to be there for correctness. */
+static bool check_guards(proving *p)
+{
+    const task *proofs = p->tasks.items;
+    size_t count = p->tasks.count, idle = 0;
+    memset(&p->tasks, 0, sizeof p->tasks);
+    p->done = 0;
+    p->settings.only_proves = true;
+    p->settings.harness = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const rc_clause *guard;
+        const rc_rule_def *rule = p->program->rules.items[proofs[i].rule];
+        for (size_t j = 1;
+             proofs[i].proof.status == RC_PROOF_PROVED && (guard = rc_guard_of(rule, j)); j++)
+            if (!rc_has_a_reason(guard))
+                RC_PUSH(p->arena, &p->tasks,
+                        (task){proofs[i].rule, proofs[i].proof.rank, .guard = j});
+    }
+    run_tasks(p);
+    size_t unsettled = 0;
+    for (size_t i = 0; i < p->tasks.count; i++) {
+        idle += p->tasks.items[i].proof.status == RC_PROOF_PROVED;
+        unsettled += p->tasks.items[i].proof.is_out_of_budget;
+    }
+    (void)fprintf(stderr,
+                  "of %s, the proofs need %zu, %zu are idle, and the budget ran out on %zu\n",
+                  rc_counted(p->arena, p->tasks.count, "guard"), p->tasks.count - idle - unsettled,
+                  idle, unsettled);
+    return !idle;
 }
 
 int rc_prove_command(rc_command *command)
@@ -260,5 +290,8 @@ int rc_prove_command(rc_command *command)
         rc_compile_harness(p.settings.harness = harness);
         run_tasks(&p);
     }
-    return report(&p) && fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool has_passed = report(&p);
+    if (p.guards)
+        has_passed &= check_guards(&p);
+    return has_passed && fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

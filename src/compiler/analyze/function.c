@@ -11,11 +11,11 @@ static const struct function {
 #include "rulec_functions.def"
 };
 
-/* Only a `meaning` can call these, and only the prover knows them. */
+/* Only a `meaning` can call these. */
 static const struct function formula_functions[] = {
-    {"indices", "a:*"},   {"at", "**:a"},         {"convert", "*dA:a"},
-    {"opaque", "*aAA:a"}, {"unmodelled", "*:*"},  {"argmax", "*:a"},
-    {"each", "*:*"},      {"over_reals", "**:*"}, {"combine", "**:a"}};
+    {"indices", "a:*"},    {"at", "**:a"},    {"convert", "*dA:a"},    {"opaque", "*aAA:a"},
+    {"unmodelled", "*:*"}, {"argmax", "*:a"}, {"each", "*:*"},         {"over_reals", "**:*"},
+    {"combine", "**:a"},   {"whole", "a:a"},  {"function_of", "*d*:a"}};
 
 static const struct function *find_function(const rc_analyzer *a, const char *name)
 {

@@ -187,7 +187,7 @@ typedef struct rc_default_def {
     const rc_expr *value;
 } rc_default_def;
 
-/* A `meaning` declaration, which only `rulec prove` reads; one for each item of its `for` lists. */
+/* A `meaning` declaration, which `rulec prove` reads; one for each item of its `for` lists. */
 typedef struct rc_meaning_def {
     const rc_expr *node; /* a pattern whose operands are only names and wildcards */
     rc_clauses clauses;  /* lets, and the conditions under which the node runs */

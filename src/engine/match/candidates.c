@@ -17,6 +17,9 @@ static bool is_in_force(const rc_rewriter *rewriter, const rc_rule_entry *entry)
         return entry->rule == settings->only;
     if (settings->only_pass)
         return rc_pass_implies(settings->only_pass, entry->pass);
+    /* A conversion stays in force, since its presence tells that the operator has changed. */
+    if (rc_lacks_proof(settings, entry) && !entry->opset)
+        return false;
     bool is_optional = rc_stage_is_optional(entry->stage) || rc_is_approximate(entry->rule);
     bool is_barred =
         (settings->exact && entry->rule->flags & RC_RULE_INEXACT) || !can_be_built(rewriter, entry);

@@ -26,6 +26,8 @@ const char *rc_why_not(rc_rewriter *rewriter, rc_arena *arena, const rc_rule_ent
         return inquiry.reason ? inquiry.reason : "the pattern does not match";
     if (!rc_rule_is_enabled(rule))
         return "it would fire, but its pass is off";
+    if (rc_lacks_proof(&rewriter->settings, rule))
+        return "it would fire, but it is not proved";
     return rewriter->settings.exact && rule->rule->flags & RC_RULE_INEXACT
                ? "it would fire, but it is inexact"
                : "it would fire, but the run had stopped";

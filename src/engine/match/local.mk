@@ -9,6 +9,7 @@ libengine_la_SOURCES += \
 	src/engine/match/defaults.c \
 	src/engine/match/explain.c \
 	src/engine/match/field.c \
+	src/engine/match/formula.c \
 	src/engine/match/match.h \
 	src/engine/match/meaning.c \
 	src/engine/match/number.c \

@@ -95,11 +95,14 @@ static const char *convert_by(rc_rewriter *rewriter, rc_node *node,
                               const rc_rule_entry *const *rules, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (rc_try_rule(rewriter, rules[i], node, NULL))
+        if (!rc_lacks_proof(&rewriter->settings, rules[i]) &&
+            rc_try_rule(rewriter, rules[i], node, NULL))
             return NULL;
     rc_inquiry inquiry = {.arena = rewriter->scratch};
     for (size_t i = 0; i < count; i++)
-        rc_try_rule(rewriter, rules[i], node, &inquiry);
+        if (rc_try_rule(rewriter, rules[i], node, &inquiry))
+            return rc_format(rewriter->scratch, "it needs %s, which is not proved",
+                             rc_rule_describe(rewriter->scratch, rules[i]));
     if (rewriter->settings.explain.length && inquiry.reason)
         return inquiry.reason;
     return inquiry.refusals.count

@@ -41,6 +41,8 @@ struct rc_term_data {
     rc_dtype dtype;
     bool is_literal; /* a real written in a rule; comparisons round it to the other dtype */
     bool is_code;    /* a string written in a rule, which an emitter need not quote */
+    /* Of a value that a formula has drafted; see match/formula.c. */
+    bool is_element, is_untyped;
     union {
         bool truth;
         rc_dim integer;
