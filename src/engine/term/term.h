@@ -103,7 +103,7 @@ static inline struct rc_term_data *rc_term_begin(void *memory, rc_term_kind kind
     struct rc_term_data *term = memory;
     term->kind = kind;
     term->dtype = dtype;
-    term->is_literal = term->is_code = false;
+    term->is_literal = term->is_code = term->is_element = term->is_untyped = false;
     return term;
 }
 
