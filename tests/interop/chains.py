@@ -41,7 +41,7 @@ def _on_image(g, x, shape):
 def _compute(g, x, shape):
     """One random operator on x, of a kind that tile_cases.move lacks. Also returns its shape."""
     axis = int(g.rng.integers(len(shape)))
-    match int(g.rng.integers(12)):
+    match int(g.rng.integers(13)):
         case 0:
             return g.CumSum(g.Mul(x, 1 / shape[axis]), np.int64(axis)), shape
         case 1:
@@ -71,12 +71,16 @@ def _compute(g, x, shape):
             return g.ReduceProd(g.Add(g.Mul(g.Softsign(x), 0.1), 1.0), [axis]), _resized(
                 shape, axis, 1
             )
+        case 11 if shape[axis] <= 257:
+            part = _resized(shape, axis, 2)
+            indices = g.input(g.rng.integers(shape[axis], size=part))
+            return g.ScatterElements(x, indices, g.random(*part), axis=axis, reduction="add"), shape
         case _:
             return g.Mul(x, g.Sigmoid(x)), shape
 
 
 def branching_chain(g):
-    """Ragged lengths, long ones too, and results that several operators read."""
+    """Ragged lengths, long ones too, and results that are outputs or have several readers."""
     least, most = pick(g, [(2, 2000), (2000, 100000)])
     shape = []
     while not least <= math.prod(shape) <= most:
@@ -86,8 +90,10 @@ def branching_chain(g):
         if math.prod(shape) <= 200000:
             if g.rng.random() < 0.25:
                 outputs.append(pick(g, [tile_cases.move, _compute])(g, x, shape)[0])
+            if x not in [*g.feed, *outputs] and g.rng.random() < 0.2:
+                outputs.append(x)
             x, shape = pick(g, [tile_cases.move, _compute])(g, x, shape)
-    return [*outputs, x]
+    return list(dict.fromkeys([*outputs, x]))
 
 
 def make(seed):

@@ -179,7 +179,88 @@ def einsum(g):
     return g.Einsum(*operands, equation=",".join(terms) + pick(g, [result, result, ""]))
 
 
-FAMILIES = [conv_transpose, volume, resize, grid_sample, top_k, scatter_nd, product, einsum]
+def scatter_elements(g):
+    shape = ragged_shape(g, g.rng.integers(1, 5), most=600)
+    axis = int(g.rng.integers(-len(shape), len(shape)))
+    reduction = pick(g, ["none"] * 3 + ["add", "add", "mul", "max", "min"])
+    dtypes = {"none": [np.float16, np.int64, np.bool_], "mul": []}.get(reduction, [np.int64])
+    dtype = pick(g, [np.float32, *dtypes])
+    part = [pick(g, [n, n, (n + 1) // 2]) for n in shape]
+    part[axis] = pick(g, [1, 2, 9])
+    indices = pick(g, [g.input, np.asarray])(g.rng.integers(-shape[axis], shape[axis], part))
+    data, updates = pick(g, [g.input, np.asarray])(_typed(g, shape, dtype)), _typed(g, part, dtype)
+    return g.ScatterElements(data, indices, g.input(updates), axis=axis, reduction=reduction)
+
+
+def choice(g):
+    shape = ragged_shape(g, g.rng.integers(2, 5), most=600)
+    axis = int(g.rng.integers(-len(shape), len(shape)))
+    x, indices = g.input(_typed(g, shape, np.float32)), g.input(g.rng.integers(-7, 7, shape))
+    time_axis = pick(g, [0, 1])
+    lengths = g.input(g.rng.integers(1, shape[time_axis] + 1, shape[1 - time_axis]))
+    return [
+        g.Hardmax(x, axis=axis),
+        g.ArgMin(x, axis=axis, select_last_index=1),
+        g.OneHot(indices, np.int64(5), pick(g, [np.float32, np.int64])([2, 3]), axis=axis),
+        g.ReverseSequence(x, lengths, time_axis=time_axis, batch_axis=1 - time_axis),
+    ]
+
+
+def norm(g):
+    x, kernel = g.random(*_numbers(g, 3, 6, 4)), _numbers(g, 2, 3, 2)
+    return [
+        g.LpNormalization(x, axis=pick(g, [0, 1, -1]), p=pick(g, [1, 2])),
+        g.MeanVarianceNormalization(x, axes=pick(g, [[0, 2, 3], [2, 3]])),
+        g.LRN(x, size=pick(g, [1, 3, 5]), alpha=0.5),
+        g.LpPool(x, kernel_shape=kernel, p=pick(g, [1, 2, 3]), pads=_numbers(g, 0, 1, 4)),
+        *g.LayerNormalization(g.random(2, 3, 5), g.normal(3, 5), axis=1, outputs=3),
+    ]
+
+
+def fourier(g):
+    parts, length = pick(g, [1, 2]), pick(g, [4, 9, 32])
+    onesided = pick(g, [0, 1]) if parts == 1 else 0
+    signal, window = g.random(2, 50, parts), pick(g, ["", g.normal(length), g.random(length)])
+    x, inverse = g.random(2, 9, 6, parts), pick(g, [0, 1 - onesided])
+    given = pick(g, ["", np.int64(length)])
+    return [
+        g.STFT(signal, np.int64(pick(g, [1, 5])), window, np.int64(length), onesided=onesided),
+        g.DFT(x, given, np.int64(pick(g, [1, -2])), onesided=onesided, inverse=inverse),
+    ]
+
+
+def image_form(g):
+    rank = pick(g, [2, 2, 3])
+    sides, block, strides = (
+        _numbers(g, 4, 7, rank),
+        _numbers(g, 1, 3, rank),
+        _numbers(g, 1, 3, rank),
+    )
+    pads = _numbers(g, 0, 1, 2 * rank)
+    count = math.prod((np.add(sides, pads[:rank]) + pads[rank:] - block) // strides + 1)
+    columns = g.random(2, 3 * math.prod(block), count)
+    return [
+        g.Col2Im(columns, sides, block, strides=strides, pads=pads),
+        g.AffineGrid(g.random(2, rank, rank + 1), [2, 1, *sides], align_corners=pick(g, [0, 1])),
+        g.CenterCropPad(g.random(*sides), _numbers(g, 2, 9, rank)),
+    ]
+
+
+FAMILIES = [
+    choice,
+    conv_transpose,
+    einsum,
+    fourier,
+    grid_sample,
+    image_form,
+    norm,
+    product,
+    resize,
+    scatter_elements,
+    scatter_nd,
+    top_k,
+    volume,
+]
 
 
 def model(g, *families):

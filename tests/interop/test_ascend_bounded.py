@@ -115,6 +115,26 @@ CASES = {
         "float[9,B] w, float[N,B] x, int64[N,1] i",
         f'{DIRTY} y = ScatterND<reduction = "add">(w, i, d)',
     ),
+    "scattered_elements": (
+        "float[B,9,4] w, float[B,N,4] x, int64[B,N,4] i",
+        f'{DIRTY} y = ScatterElements<axis = 1, reduction = "add">(w, i, d)',
+    ),
+    "buckets": (
+        f"{L}, float[9] w",
+        f"{DIRTY} {number('big', 1e9)} {ints('last', 8)} r = Reciprocal(x) s = Min(r, big)"
+        " i = Cast<to = 7>(s) j = Min(i, last) y = Gather(w, j)",
+    ),
+    "unit_vectors": (F, f"{DIRTY} y = LpNormalization<axis = 1>(d)"),
+    "one_hot": (
+        L,
+        f"{DIRTY} h = Hardmax(d) i = ArgMax(h) {ints('n', 3)} {ints('v', 4, 7)}"
+        " f = Cast<to = 1>(v) y = OneHot(i, n, f)",
+    ),
+    "spectra": (
+        "float[B,N,1] x",
+        f"{DIRTY} {number('step', 1)} {number('n', 2)} c = Concat<axis = 1>(d, d)"
+        ' s = STFT(c, step, "", n) y = DFT(s)',
+    ),
     "attention": (
         "float[B,2,N,4] q, float[B,1,M,4] x",
         f"{DIRTY} y = Attention<is_causal = 1>(q, d, d)",

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from onnx.reference import ReferenceEvaluator
 
 import operator_cases
 from lowered import CHIPS, Graph, Lowered
@@ -25,7 +26,10 @@ def test_kinds_of_kernel_that_the_wheel_would_fail_on(tmp_path):
     g = Graph()
     ragged = g.Add(g.random(4097, 1), g.random(1, 17))
     by_head = g.Reshape(g.Exp(g.random(4, 30)), [1, 4, 5, 6])
+    far_swap = g.Transpose(g.random(4, 65, 3, 7), perm=[0, 3, 2, 1])
     outputs = [
+        far_swap,
+        g.ReduceMax(far_swap, [0]),
         g.CumSum(g.random(3, 2049), np.int64(1)),
         g.Transpose(ragged),
         g.ReduceSum(ragged, [0]),
@@ -44,6 +48,62 @@ def test_the_first_versions_of_resize(tmp_path, opset):
     scales = np.float32([1, 1, 1.5, 2.25 if opset == 9 else 0.6])
     model = g.model(op(x, scales, mode="nearest"), op(x, scales, mode="linear"))
     Lowered(tmp_path, model).assert_right(g.feed)
+
+
+SIZES = np.float32(
+    [0, 1e-30, 1e-8, *np.geomspace(1e-4, 1e4, 999), 89.2, 1e10, 3e38, np.inf, np.nan]
+)
+FUNCTIONS = {
+    "Acos": np.arccos,
+    "Acosh": np.arccosh,
+    "Asin": np.arcsin,
+    "Asinh": np.arcsinh,
+    "Atan": np.arctan,
+    "Atanh": np.arctanh,
+    "Cosh": np.cosh,
+    "Expm1": np.expm1,
+    "IsInf": np.isinf,
+    "Log1p": np.log1p,
+    "Sinh": np.sinh,
+}
+
+
+def test_elementary_functions_are_accurate_at_every_size(tmp_path):
+    g = Graph(opset=29)
+    near_one = np.float32([1, 1 - 1e-7, 1 + 1e-7, 0.999, 1.001])
+    x = g.input(np.concatenate([SIZES, -SIZES, near_one, -near_one]))
+    results = Lowered(tmp_path, g.model(*(getattr(g, op)(x) for op in FUNCTIONS))).by_manual(g.feed)
+    for (op, function), got in zip(FUNCTIONS.items(), results, strict=True):
+        with np.errstate(all="ignore"):
+            want = function(g.feed[x].astype(float)).astype(got.dtype)
+        np.testing.assert_allclose(got, want, rtol=1e-6, err_msg=op)
+
+
+@pytest.mark.parametrize("mode", ["linear", "circular"])
+def test_a_static_cache_with_a_length_for_each_item(tmp_path, mode):
+    g = Graph(opset=24)
+    starts = g.input(np.array([5, 0, 2]) + 6 * (mode == "circular"))
+    keys = g.TensorScatter(g.random(3, 2, 8, 4), g.random(3, 2, 3, 4), starts, mode=mode)
+    lengths = g.input(np.array([8, 3, 5]))
+    y = g.Attention(g.random(3, 4, 3, 4), keys, keys, "", "", "", lengths, is_causal=1)
+    model = g.model(y, keys)
+    expected = ReferenceEvaluator(model).run(None, g.feed)
+    Lowered(tmp_path, model).assert_right(g.feed, expected=expected)
+
+
+def test_floats_that_become_integers_are_checked(tmp_path):
+    g = Graph()
+    x = g.input(np.float32([[0, 1, 2, 9, 400, 1e9]]))
+    steps = g.Cast(g.Mul(g.Log(x), g.input(np.float32(2))), to=7)
+    far = g.Min(g.Add(steps, np.int64(2)), np.int64(15))
+    buckets = g.Where(g.Less(x, 2.0), g.Cast(x, to=7), far)
+    lowered = Lowered(tmp_path, g.model(g.Gather(g.normal(16, 3), buckets)))
+    with pytest.raises(ValueError, match="a number to be made an integer"):
+        lowered.by_manual(g.feed)
+    g.feed[x][0, -1] = 1e5
+    lowered.assert_right(g.feed, wheel=True)
+    with pytest.raises(ValueError, match="a number to be made an integer"):
+        lowered.by_manual({**g.feed, "x1": np.float32(1e8)})
 
 
 def test_half_precision(tmp_path):

@@ -2,7 +2,8 @@
  *
  * The chip has no int64 arithmetic, and compares and divides only floats, so the lowering rules
  * narrow such integers to f32. This file bounds every integer of the model in terms of a bound on
- * the inputs, and finds the widest input bound under which each narrowed value stays exact. */
+ * the inputs, and finds the widest input bound under which each narrowed value stays exact. A float
+ * that is cast to an integer counts as an input, and is checked where it is computed. */
 #include <math.h>
 
 #include "backend/plan/planner.h"
@@ -95,7 +96,16 @@ static rc_bound bound_of_sizes(const rc_symbols *symbols, const rc_fact *sizes)
     return (rc_bound){largest, 0};
 }
 
-/* Input i marks the bounds that depend on `input_bound` with bit i % 64. */
+static bool truncates_float(const rc_node *node)
+{
+    if (!rc_node_is(node, RC_OP_Cast) && !rc_node_is(node, RC_OP_CastLike))
+        return false;
+    rc_dtype from = rc_node_input(node, 0)->fact.dtype, to = node->outputs[0]->fact.dtype;
+    return (from == RC_F32 || from == RC_F16 || from == RC_BF16) && (to == RC_I32 || to == RC_I64);
+}
+
+/* Input i marks the bounds that depend on `input_bound` with bit i % 64, and the casts of floats
+ * with the bits that follow. */
 static void propagate(const rc_padding *padding, rc_bound *bounds, double input_bound)
 {
     const rc_graph *graph = padding->graph;
@@ -109,13 +119,17 @@ static void propagate(const rc_padding *padding, rc_bound *bounds, double input_
                                 ? (rc_bound){input_bound, UINT64_C(1) << i % 64}
                                 : (rc_bound){largest, 0};
     }
+    size_t source = padding->own_input_count;
     RC_EACH_NODE (node, graph)
         for (size_t i = 0; i < node->output_count; i++) {
             const rc_value *result = node->outputs[i];
             if (!result)
                 continue;
             rc_bound of_dtype = {largest_of_dtype(result->fact.dtype), 0};
-            rc_bound found = is_integer(result) ? rc_node_bound(node, bounds) : of_dtype;
+            rc_bound found = !is_integer(result) ? of_dtype
+                             : truncates_float(node)
+                                 ? (rc_bound){input_bound, UINT64_C(1) << source++ % 64}
+                                 : rc_node_bound(node, bounds);
             bounds[result->id] = found.magnitude < of_dtype.magnitude ? found : of_dtype;
         }
 }
@@ -130,6 +144,22 @@ static rc_bound narrowed_in_graph(const rc_lowering *lowering, double input_boun
         all = (rc_bound){fmax(all.magnitude, own.magnitude), all.sources | own.sources};
     }
     return all;
+}
+
+static void limit_operand(const rc_lowering *lowering, rc_node *cast, int64_t limit)
+{
+    rc_arena *arena = lowering->model->arena;
+    rc_value *operand = rc_node_input(cast, 0), *limited = rc_value_new(cast->graph, (rc_str){0});
+    rc_node *node = rc_new_primitive(lowering->rewriter, "Limited", operand);
+    node->name = cast->name;
+    node->attribute_count = 1;
+    node->attributes = RC_NEW(arena, rc_attribute);
+    *node->attributes = (rc_attribute){rc_str_of("limit"), RC_ATTRIBUTE_INT, 1,
+                                       .ints = RC_COPY(arena, int64_t, &limit, 1)};
+    limited->fact = (rc_fact){operand->fact.dtype, operand->fact.rank, .dims = operand->fact.dims};
+    rc_node_set_output(node, 0, limited);
+    rc_node_link(node, cast);
+    rc_node_set_input(cast, 0, limited);
 }
 
 void rc_bound_integers(rc_lowering *lowering)
@@ -168,5 +198,8 @@ void rc_bound_integers(rc_lowering *lowering)
                rc_printable(scratch, input->name), (intmax_t)limit, (intmax_t)limit,
                rc_dtype_name(input->fact.dtype));
     }
+    RC_EACH_NODE (node, graph)
+        if (truncates_float(node) && bounds[node->outputs[0]->id].sources & narrowed.sources)
+            limit_operand(lowering, node, limit);
     rc_arena_free(scratch);
 }

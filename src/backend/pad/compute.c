@@ -30,6 +30,15 @@ static void pad_keeping_zeros(rc_padder *p)
     p->out.is_zeroed = p->operands[0].is_zeroed;
 }
 
+/* A float that becomes an index or a count may be checked. */
+static void pad_cast(rc_padder *p)
+{
+    rc_dtype to = p->out.value->fact.dtype;
+    if (rc_dtype_is_float(p->operands[0].value->fact.dtype) && (to == RC_I32 || to == RC_I64))
+        rc_fill_padding(p, &p->operands[0], RC_ALL_AXES, 0);
+    pad_keeping_zeros(p);
+}
+
 static bool is_finite_number(const rc_padder *p, const rc_value *value)
 {
     const rc_tensor *tensor = value->fact.tensor;
@@ -183,6 +192,36 @@ static void pad_cumsum(rc_padder *p)
 {
     if (rc_operand_int(p, "reverse", 0))
         rc_fill_padding(p, &p->operands[0], RC_AXIS(rc_operand_axis(p, 0)), 0);
+}
+
+static void pad_lp_norm(rc_padder *p)
+{
+    rc_fill_padding(p, &p->operands[0], RC_AXIS(rc_operand_axis(p, -1)), 0);
+}
+
+static void pad_dft(rc_padder *p)
+{
+    enum { AXIS_IS_INPUT_SINCE = 20 };
+    int axis = rc_operand_axis(p, p->node->schema->since >= AXIS_IS_INPUT_SINCE ? -2 : 1);
+    rc_require_fixed(p, &p->operands[0], RC_AXIS(axis) | RC_AXIS(p->operands[0].rank - 1));
+    rc_require_fixed(p, &p->out, RC_AXIS(axis));
+}
+
+/* No true frame reaches the padding. */
+static void pad_stft(rc_padder *p)
+{
+    rc_require_fixed(p, &p->operands[0], RC_AXES_FROM(2));
+    rc_require_fixed(p, &p->out, RC_AXES_FROM(2));
+    rc_operand_int(p, "frame_step", 1);
+    require_fixed_operands(p, 1);
+}
+
+static void pad_one_hot(rc_padder *p)
+{
+    int64_t axis = rc_operand_int(p, "axis", -1);
+    rc_dim depth = p->out.dims[axis < 0 ? axis + p->out.rank : axis];
+    if (!rc_dim_is_constant(depth))
+        rc_refuse_size(p, depth);
 }
 
 static void pad_layer_norm(rc_padder *p)
@@ -422,6 +461,11 @@ static void pad_global_average_pool(rc_padder *p)
     take_mean(p, RC_AXES_FROM(FIRST_SPATIAL_AXIS));
 }
 
+static void pad_global_lp_pool(rc_padder *p)
+{
+    rc_fill_padding(p, &p->operands[0], RC_AXES_FROM(FIRST_SPATIAL_AXIS), 0);
+}
+
 static void pad_global_max_pool(rc_padder *p)
 {
     fill_for_extreme(p, RC_AXES_FROM(FIRST_SPATIAL_AXIS), -INFINITY);
@@ -442,16 +486,18 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Attention] = pad_attention,
     [RC_OP_AveragePool] = pad_average_pool,
     [RC_OP_BatchNormalization] = pad_batch_norm,
-    [RC_OP_Cast] = pad_keeping_zeros,
-    [RC_OP_CastLike] = pad_keeping_zeros,
+    [RC_OP_Cast] = pad_cast,
+    [RC_OP_CastLike] = pad_cast,
     [RC_OP_Ceil] = pad_unary,
     [RC_OP_Celu] = pad_unary,
     [RC_OP_Clip] = pad_unary,
+    [RC_OP_Col2Im] = pad_by_item,
     [RC_OP_Conv] = pad_conv,
     [RC_OP_ConvTranspose] = pad_conv_transpose,
     [RC_OP_Cos] = pad_with_zeros,
     [RC_OP_Cosh] = pad_unary,
     [RC_OP_CumSum] = pad_cumsum,
+    [RC_OP_DFT] = pad_dft,
     [RC_OP_DepthToSpace] = pad_by_item,
     [RC_OP_DequantizeLinear] = pad_unary,
     [RC_OP_Div] = pad_division,
@@ -462,10 +508,13 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Equal] = pad_elementwise,
     [RC_OP_Erf] = pad_unary,
     [RC_OP_Exp] = pad_unary,
+    [RC_OP_Expm1] = pad_unary,
     [RC_OP_Floor] = pad_unary,
+    [RC_OP_GeGLU] = pad_elementwise,
     [RC_OP_Gelu] = pad_unary,
     [RC_OP_Gemm] = pad_gemm,
     [RC_OP_GlobalAveragePool] = pad_global_average_pool,
+    [RC_OP_GlobalLpPool] = pad_global_lp_pool,
     [RC_OP_GlobalMaxPool] = pad_global_max_pool,
     [RC_OP_Greater] = pad_elementwise,
     [RC_OP_GreaterOrEqual] = pad_elementwise,
@@ -473,6 +522,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_GroupNormalization] = pad_by_item,
     [RC_OP_HardSigmoid] = pad_unary,
     [RC_OP_HardSwish] = pad_unary,
+    [RC_OP_Hardmax] = pad_softmax,
     [RC_OP_Identity] = pad_keeping_zeros,
     [RC_OP_InstanceNormalization] = pad_by_item,
     [RC_OP_IsInf] = pad_unary,
@@ -484,7 +534,10 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_LessOrEqual] = pad_elementwise,
     [RC_OP_LinearAttention] = pad_linear_attention,
     [RC_OP_Log] = pad_unary,
+    [RC_OP_Log1p] = pad_unary,
     [RC_OP_LogSoftmax] = pad_softmax,
+    [RC_OP_LpNormalization] = pad_lp_norm,
+    [RC_OP_LpPool] = pad_conv,
     [RC_OP_MatMul] = pad_matmul,
     [RC_OP_Max] = pad_elementwise,
     [RC_OP_MaxPool] = pad_max_pool,
@@ -495,6 +548,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Mul] = pad_mul,
     [RC_OP_Neg] = pad_unary,
     [RC_OP_Not] = pad_unary,
+    [RC_OP_OneHot] = pad_one_hot,
     [RC_OP_Or] = pad_elementwise,
     [RC_OP_PRelu] = pad_elementwise,
     [RC_OP_Pow] = pad_elementwise,
@@ -514,7 +568,9 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Relu] = pad_unary,
     [RC_OP_RotaryEmbedding] = pad_rotary_embedding,
     [RC_OP_Round] = pad_unary,
+    [RC_OP_STFT] = pad_stft,
     [RC_OP_Selu] = pad_unary,
+    [RC_OP_Shrink] = pad_unary,
     [RC_OP_Sigmoid] = pad_unary,
     [RC_OP_Sign] = pad_unary,
     [RC_OP_Sin] = pad_with_zeros,
@@ -526,8 +582,9 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Sqrt] = pad_unary,
     [RC_OP_Sub] = pad_elementwise,
     [RC_OP_Sum] = pad_elementwise,
+    [RC_OP_SwiGLU] = pad_elementwise,
     [RC_OP_Swish] = pad_unary,
-    [RC_OP_Tan] = pad_unary,
+    [RC_OP_Tan] = pad_with_zeros,
     [RC_OP_Tanh] = pad_unary,
     [RC_OP_ThresholdedRelu] = pad_unary,
     [RC_OP_TopK] = pad_top_k,

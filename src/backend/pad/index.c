@@ -53,17 +53,22 @@ static void pad_gather(rc_padder *p)
     rc_fill_padding(p, &p->operands[1], RC_ALL_AXES, 0);
 }
 
-static void pad_gather_elements(rc_padder *p)
+/* Indices of elements may be shorter than the data along the other axes. */
+static void require_within(rc_padder *p, const rc_padded *indices, const rc_padded *x, int along)
 {
-    const rc_padded *x = &p->operands[0], *indices = &p->operands[1];
     for (int axis = 0; axis < x->rank; axis++) {
         rc_dim length = indices->dims[axis];
-        if (axis == rc_operand_axis(p, 0))
+        if (axis == along)
             continue;
         if (rc_capacity(p, length) > rc_capacity(p, x->dims[axis]))
             rc_refuse_node(p);
         rc_require_size(p, length, rc_dim_min(p->symbols, length, x->dims[axis]), false);
     }
+}
+
+static void pad_gather_elements(rc_padder *p)
+{
+    require_within(p, &p->operands[1], &p->operands[0], rc_operand_axis(p, 0));
     pad_gather(p);
 }
 
@@ -110,9 +115,29 @@ static void pad_scatter_nd(rc_padder *p)
     p->results[0] = rc_pad_window(p, longer, 0, 0, spare[0]);
 }
 
+/* Here too, updates in the padding go to a spare place. */
+static void pad_scatter_elements(rc_padder *p)
+{
+    rc_padded *x = &p->operands[0], *indices = &p->operands[1], *updates = &p->operands[2];
+    int along = rc_operand_axis(p, 0);
+    if (indices->rank != x->rank || updates->rank != x->rank)
+        rc_refuse_node(p);
+    for (int axis = 0; axis < x->rank; axis++)
+        rc_match_size(p, updates, axis, indices->dims[axis]);
+    require_within(p, indices, x, along);
+    wrap_indices(p, indices, &x->dims[along], 1);
+    int64_t spare = rc_capacity(p, x->dims[along]);
+    rc_fill_padding(p, indices, RC_ALL_AXES, (double)spare);
+    rc_value *longer = rc_pad_window(p, x->value, along, 0, spare + 1);
+    longer = rc_pad_rebuild(p, (rc_value *[]){longer, indices->value, updates->value}, 3);
+    p->results[0] = rc_pad_window(p, longer, along, 0, spare);
+}
+
 rc_pad_function *const rc_indexing_pads[RC_OP_COUNT] = {
     [RC_OP_Gather] = pad_gather,
     [RC_OP_GatherElements] = pad_gather_elements,
     [RC_OP_GatherND] = pad_gather_nd,
+    [RC_OP_Scatter] = pad_scatter_elements,
+    [RC_OP_ScatterElements] = pad_scatter_elements,
     [RC_OP_ScatterND] = pad_scatter_nd,
 };

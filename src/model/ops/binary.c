@@ -1,4 +1,6 @@
 /* Arithmetic on two or more tensors. */
+#include <math.h>
+
 #include "model/ops/elementwise.h"
 
 /* A double holds every integer up to this one. ONNX Runtime computes Pow and fmod in doubles. */
@@ -275,6 +277,16 @@ static void evaluate_clip(rc_call *call)
     call->outputs[0].tensor = result;
 }
 
+static rc_bound bound_pow(const rc_node *node, const rc_bound *bounds)
+{
+    const rc_value *exponent = rc_node_input(node, 1);
+    if (!exponent || !exponent->fact.tensor || !rc_dtype_is_integer(exponent->fact.dtype))
+        return (rc_bound){INFINITY, 0};
+    rc_bound base = bounds[rc_node_input(node, 0)->id];
+    double power = pow(fmax(base.magnitude, 1), bounds[exponent->id].magnitude);
+    return (rc_bound){fmin(power, 0x1p64), base.sources};
+}
+
 const rc_family rc_binary_family = {
     [RC_OP_Add] = {infer_add, evaluate_add, .bounds = rc_bound_sum},
     [RC_OP_Clip] = {infer_clip, evaluate_clip, .bounds = rc_bound_max},
@@ -284,7 +296,7 @@ const rc_family rc_binary_family = {
     [RC_OP_Min] = {infer_extreme, evaluate_extreme, .bounds = rc_bound_max},
     [RC_OP_Mod] = {infer_mod, evaluate_mod, .bounds = rc_bound_sum},
     [RC_OP_Mul] = {infer_mul, evaluate_mul, .bounds = rc_bound_product},
-    [RC_OP_Pow] = {rc_infer_broadcast, evaluate_pow},
+    [RC_OP_Pow] = {rc_infer_broadcast, evaluate_pow, .bounds = bound_pow},
     [RC_OP_Sub] = {infer_sub, evaluate_sub, .bounds = rc_bound_sum},
     [RC_OP_Sum] = {infer_variadic, evaluate_sum},
 };

@@ -207,9 +207,26 @@ static void evaluate_one_hot(rc_call *call)
     rc_call_return_reshaped(call, rc_tensor_pick(call->arena, values, is_hot, count, 1));
 }
 
+static rc_bound bound_constant_of_shape(const rc_node *node, const rc_bound *bounds)
+{
+    (void)bounds;
+    const rc_attribute *value = rc_node_attribute(node, "value");
+    double number = INFINITY;
+    if (value && value->type == RC_ATTRIBUTE_TENSOR && value->tensors[0]->count == 1)
+        rc_tensor_read_reals(node->graph->model->arena, value->tensors[0], 0, 1, &number);
+    return (rc_bound){fabs(number), 0};
+}
+
+static rc_bound bound_one_hot(const rc_node *node, const rc_bound *bounds)
+{
+    const rc_value *values = rc_node_input(node, 2);
+    return values ? bounds[values->id] : (rc_bound){INFINITY, 0};
+}
+
 const rc_family rc_generate_family = {
-    [RC_OP_ConstantOfShape] = {infer_constant_of_shape, evaluate_constant_of_shape},
+    [RC_OP_ConstantOfShape] = {infer_constant_of_shape, evaluate_constant_of_shape, 0,
+                               bound_constant_of_shape},
     [RC_OP_EyeLike] = {infer_eye_like, evaluate_eye_like},
-    [RC_OP_OneHot] = {infer_one_hot, evaluate_one_hot},
+    [RC_OP_OneHot] = {infer_one_hot, evaluate_one_hot, 0, bound_one_hot},
     [RC_OP_Range] = {infer_range, evaluate_range},
 };

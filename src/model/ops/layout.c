@@ -186,10 +186,10 @@ static void evaluate_trilu(rc_call *call)
 }
 
 const rc_family rc_layout_family = {
-    [RC_OP_DepthToSpace] = {infer_blocks, evaluate_blocks, 1},
+    [RC_OP_DepthToSpace] = {infer_blocks, evaluate_blocks, 1, rc_bound_max},
     [RC_OP_Expand] = {infer_expand, evaluate_expand, 1, rc_bound_max},
-    [RC_OP_ReverseSequence] = {rc_infer_like_input, evaluate_reverse_sequence, 1},
-    [RC_OP_SpaceToDepth] = {infer_blocks, evaluate_blocks, 1},
+    [RC_OP_ReverseSequence] = {rc_infer_like_input, evaluate_reverse_sequence, 1, rc_bound_max},
+    [RC_OP_SpaceToDepth] = {infer_blocks, evaluate_blocks, 1, rc_bound_max},
     [RC_OP_Tile] = {infer_tile, evaluate_tile, 1, rc_bound_max},
     [RC_OP_Transpose] = {infer_transpose, evaluate_transpose, 1, rc_bound_max},
     [RC_OP_Trilu] = {rc_infer_like_input, evaluate_trilu, 1, rc_bound_max},

@@ -132,6 +132,6 @@ static void evaluate_center_crop_pad(rc_call *call)
 }
 
 const rc_family rc_pad_family = {
-    [RC_OP_CenterCropPad] = {infer_center_crop_pad, evaluate_center_crop_pad, 1},
+    [RC_OP_CenterCropPad] = {infer_center_crop_pad, evaluate_center_crop_pad, 1, rc_bound_max},
     [RC_OP_Pad] = {infer_pad, evaluate_pad, 1, rc_bound_max},
 };

@@ -224,7 +224,7 @@ static void evaluate_col2im(rc_call *call)
         rc_tensor_from_reals(call->arena, input->dtype, rank + 2, shape, image);
 }
 
-static rc_bound bound_scatter_nd(const rc_node *node, const rc_bound *bounds)
+static rc_bound bound_scatter(const rc_node *node, const rc_bound *bounds)
 {
     const rc_attribute *reduction = rc_node_attribute(node, "reduction");
     rc_str name =
@@ -240,8 +240,8 @@ static rc_bound bound_scatter_nd(const rc_node *node, const rc_bound *bounds)
 
 const rc_family rc_scatter_family = {
     [RC_OP_Col2Im] = {infer_col2im, evaluate_col2im},
-    [RC_OP_Scatter] = {rc_infer_like_input, evaluate_scatter_elements, 1},
-    [RC_OP_ScatterElements] = {rc_infer_like_input, evaluate_scatter_elements, 1},
-    [RC_OP_ScatterND] = {rc_infer_like_input, evaluate_scatter_nd, 1, bound_scatter_nd},
+    [RC_OP_Scatter] = {rc_infer_like_input, evaluate_scatter_elements, 1, bound_scatter},
+    [RC_OP_ScatterElements] = {rc_infer_like_input, evaluate_scatter_elements, 1, bound_scatter},
+    [RC_OP_ScatterND] = {rc_infer_like_input, evaluate_scatter_nd, 1, bound_scatter},
     [RC_OP_TensorScatter] = {rc_infer_like_input, evaluate_tensor_scatter},
 };
