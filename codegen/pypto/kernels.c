@@ -274,6 +274,7 @@ static void add_block(kernel_writer *w, const rc_ir_block *block)
             add_primitive(w, block, statement);
             break;
         case RC_STORE:
+        case RC_CARRY:
             add_store(w, statement);
             break;
         }

@@ -30,7 +30,7 @@ static void count_reads(size_t *reads, const rc_ir_statement *statement, size_t 
 {
     if (statement->kind == RC_VIEW)
         reads[statement->box.buffer->id] += change;
-    if (statement->kind == RC_STORE)
+    if (statement->kind == RC_STORE || statement->kind == RC_CARRY)
         reads[statement->value->id] += change;
     for (size_t i = 0; statement->kind == RC_OP && i < statement->step->node->input_count; i++)
         if (rc_node_input(statement->step->node, i))
@@ -248,7 +248,12 @@ const char *rc_name_parameter(rc_variables *v, const rc_ir_parameter *parameter)
 
 const char *rc_name_index(rc_variables *v, const rc_ir_statement *loop)
 {
-    return rc_scope_name(&v->scope, rc_str_of(loop->is_unrolled ? "head" : "block"), "");
+    bool carries = loop->body.count && loop->body.items[loop->body.count - 1].kind == RC_CARRY;
+    return rc_scope_name(&v->scope,
+                         rc_str_of(loop->is_unrolled ? "head"
+                                   : carries         ? "t"
+                                                     : "block"),
+                         "");
 }
 
 /* The variable of an operand that has just died, if the result is more of the same thing. */

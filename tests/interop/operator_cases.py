@@ -179,6 +179,41 @@ def einsum(g):
     return g.Einsum(*operands, equation=",".join(terms) + pick(g, [result, result, ""]))
 
 
+def recurrence(g):
+    op, gates, usual = pick(
+        g, [("LSTM", 4, 3), ("LSTM", 4, 3), ("GRU", 3, 2), ("GRU", 3, 2), ("RNN", 1, 1)]
+    )
+    steps, batch, width, hidden = (
+        pick(g, sizes) for sizes in ([1, 2, 5], [1, 3], [1, 7], [1, 5, 16])
+    )
+    direction = pick(g, ["forward", "reverse", "bidirectional"])
+    ways, attributes = 1 + (direction == "bidirectional"), {}
+    weights = [g.normal(ways, gates * hidden, n) / n**0.5 for n in (width, hidden)]
+    lengths = g.rng.integers(0, steps + 1, batch).astype(np.int32)
+    optional = [g.normal(ways, 2 * gates * hidden), lengths, g.normal(ways, batch, hidden)]
+    if op == "LSTM":
+        optional += [g.normal(ways, batch, hidden), g.normal(ways, 3 * hidden)]
+        attributes["input_forget"] = pick(g, [0, 0, 1])
+    if op == "GRU":
+        attributes["linear_before_reset"] = pick(g, [0, 1])
+    if g.rng.random() < 0.3:
+        attributes["clip"] = 0.75
+    if g.rng.random() < 0.3:
+        names = ["HardSigmoid", "Relu", "Tanh"][:usual] if usual > 1 else ["Relu"]
+        attributes["activations"] = names * ways
+        if usual > 1:
+            attributes |= {"activation_alpha": [0.2, 0.3][:ways], "activation_beta": [0.5] * ways}
+    return getattr(g, op)(
+        g.random(steps, batch, width),
+        *(pick(g, [g.input, np.asarray, np.asarray])(w) for w in weights),
+        *(pick(g, [g.input, np.asarray, lambda _: ""])(x) for x in optional),
+        hidden_size=hidden,
+        direction=direction,
+        outputs=g.rng.integers(1, 3 + (op == "LSTM")),
+        **attributes,
+    )
+
+
 def scatter_elements(g):
     shape = ragged_shape(g, g.rng.integers(1, 5), most=600)
     axis = int(g.rng.integers(-len(shape), len(shape)))
@@ -255,6 +290,7 @@ FAMILIES = [
     image_form,
     norm,
     product,
+    recurrence,
     resize,
     scatter_elements,
     scatter_nd,

@@ -104,6 +104,11 @@ CASES = {
         " c = Conv<pads = [1, 0, 0, 1, 0, 0]>(d, w) y = MaxPool<kernel_shape = [2, 1, 2]>(c)",
     ),
     "sampled": ("float[B,2,3,3] w, float[B,N,M,2] x", f"{DIRTY} l2 = Log(d) y = GridSample(w, l2)"),
+    "recurrent": (
+        "float[N,B,2] x, float[2,3,2] w, float[2,3,1] r, float[2,B,1] h",
+        f'{DIRTY} all, last = GRU<hidden_size = 1, direction = "bidirectional">(d, w, r, "", "", h)'
+        " y = Add(all, last)",
+    ),
     "product": reduction("ReduceProd", 1),
     "einsum": (F, f'{DIRTY} y = Einsum<equation = "bni,bnj->jbi">(d, d)'),
     "top_k": (

@@ -10,7 +10,6 @@ import judge
 import test_onnxruntime_ops as ops
 from lowered import Lowered
 
-WITHOUT_LOWERING = ["DynamicQuantizeLSTM"]
 NEED_FIXED_SIZES = ["FusedConv", "GroupNorm", "MRotaryEmbedding", "SkipGroupNorm"]
 ON_WEIGHTS = ["GatherBlockQuantized", "MatMulNBits"]
 
@@ -21,8 +20,7 @@ def some_cases():
     for case in ops.CASES:
         by_operator.setdefault(case.operator, []).append(case)
     for operator, cases in by_operator.items():
-        if operator not in WITHOUT_LOWERING:
-            yield from cases if operator in ON_WEIGHTS else cases[:: max(len(cases) - 1, 1)]
+        yield from cases if operator in ON_WEIGHTS else cases[:: max(len(cases) - 1, 1)]
 
 
 def with_constant_weights(case):

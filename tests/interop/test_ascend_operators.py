@@ -120,6 +120,28 @@ def test_half_precision(tmp_path):
     Lowered(tmp_path, g.model(*outputs)).assert_right(g.feed)
 
 
+def test_a_recurrence_is_as_long_a_kernel_at_any_length(tmp_path):
+    lines = set()
+    for steps in [8, 5000]:
+        g = Graph()
+        x, w, r = g.random(steps, 2, 8), g.normal(1, 32, 8), g.normal(1, 32, 8)
+        lines.add(Lowered(tmp_path, g.model(g.LSTM(x, w, r, hidden_size=8))).kernels.count("exp("))
+    assert len(lines) == 1
+
+
+@pytest.mark.parametrize("option", ["--self-check", "--no-fuse", "--precision=fp16"])
+def test_recurrences_that_share_their_inputs_keep_their_own_loops(tmp_path, option):
+    g = Graph()
+    x, w, weights = g.random(3, 4, 8), g.normal(1, 24, 8) / 8, g.normal(2, 1, 24, 8) / 8
+    first, second = (g.GRU(x, w, r, hidden_size=8, layout=1) for r in weights)
+    again = g.GRU(g.Squeeze(first, [2]), w, g.Gather(weights, g.input(1)), hidden_size=8)
+    model = g.model(second, again)
+    lowered = Lowered(tmp_path, model, option, "--verify")
+    assert lowered.kernels.count("pypto.loop(") == 3
+    for want, got in zip(ReferenceEvaluator(model).run(None, g.feed), lowered.by_manual(g.feed)):
+        np.testing.assert_allclose(got, want, atol=2e-3 if "fp16" in option else 1e-6)
+
+
 def test_the_weights_do_not_grow_with_an_images_area(tmp_path):
     g = Graph()
     y = g.ConvTranspose(g.random(1, 3, 600, 500), g.normal(3, 4, 4, 4), strides=[2, 2])

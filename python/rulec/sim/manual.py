@@ -99,11 +99,17 @@ class Tensor:
         return 0 if self.data.is_meta else int(self.data[index])
 
     def __setitem__(self, where: slice, value: "Tensor") -> None:
-        require(where == slice(None) and self.is_parameter, "only a whole output is assigned")
+        require(where == slice(None) and not self.is_view, "only a whole tensor is assigned")
         require(not value.is_parameter, "assigning a parameter writes nothing")
         require((value.shape, value.dtype) == (self.shape, self.dtype), "the output's type differs")
-        self.data.copy_(value.data)
-        self.is_written = True
+        if self.is_parameter:
+            self.data.copy_(value.data)
+            self.is_written = True
+        elif self.manual.order == "backward":
+            self.manual.order = "forward"  # The loop begins again, with this value as it was.
+        else:
+            require(self.manual.order == "forward", "only a loop assigns to anything but an output")
+            self.data = value.data
 
     def __add__(self, other: "Tensor | float") -> "Tensor":
         return self.manual.arithmetic(operator.add, NUMBERS, self, other)
@@ -130,6 +136,7 @@ class Manual:
         self.chip = CHIPS[chip]
         self.frontend = types.SimpleNamespace(jit=self._jit)
         self.swaps = 0
+        self.order: str | None = None  # of the loop that is running
         self._device = torch.device("cpu")
         self._vector_tile: list[int] = []
         self._cube_tile: list[list[int]] = []
@@ -321,11 +328,18 @@ class Manual:
         return window
 
     def loop(self, count: int) -> Iterator[int]:
-        """The iterations are independent, which running them backward puts to the test."""
-        tiles = self._vector_tile, self._cube_tile
-        for index in reversed(range(count)):
-            yield index
-            self._vector_tile, self._cube_tile = tiles
+        """Runs backward, to test that the iterations are independent, unless they carry a value."""
+        outer = self.order, self._vector_tile, self._cube_tile
+        for order, indices in [("backward", reversed(range(count))), ("forward", range(count))]:
+            self.order = order
+            for index in indices:
+                yield index
+                self._vector_tile, self._cube_tile = outer[1:]
+                if self.order != order:
+                    break
+            if self.order == order:
+                break
+        self.order = outer[0]
 
     def tensor(self, shape: list[int], dtype: torch.dtype) -> Tensor:
         filler = math.nan if dtype in FLOATS else 1

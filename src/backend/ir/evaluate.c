@@ -119,6 +119,13 @@ static rc_outcome run_primitive(kernel_run *run, rc_arena *frame, const rc_ir_bl
     return RC_EVALUATED;
 }
 
+static void carry(const kernel_run *run, const rc_ir_statement *statement)
+{
+    kernel_slot *state = &run->slots[statement->box.buffer->id];
+    rc_arena_clear(state->arena);
+    state->tensor = rc_tensor_store(state->arena, run->slots[statement->value->id].tensor);
+}
+
 static rc_outcome run_block(kernel_run *run, rc_arena *frame, const rc_ir_block *block);
 
 static rc_outcome run_loop(kernel_run *run, rc_arena *outer, const rc_ir_statement *loop)
@@ -148,6 +155,8 @@ static rc_outcome run_block(kernel_run *run, rc_arena *frame, const rc_ir_block 
             allocate(run, frame, statement->value);
         if (statement->kind == RC_VIEW || statement->kind == RC_STORE)
             copy_box(run, frame, statement);
+        if (statement->kind == RC_CARRY)
+            carry(run, statement);
     }
     return outcome;
 }

@@ -16,7 +16,8 @@
  *   - A value is defined once, before its uses, and is visible only in its own block.
  *   - A store writes to an output or to an allocated buffer, and every output is written.
  *   - The valid part of a view or a store lies within both the buffer and the value.
- *   - The iterations of a loop are independent, so they may run in any order.
+ *   - The iterations of a loop are independent, so they may run in any order, unless it carries a
+ *     value from each to the next.
  *
  * What lies outside a view's valid part, or was never stored, may hold anything. */
 #ifndef RC_BACKEND_IR_IR_H
@@ -58,7 +59,8 @@ typedef enum rc_ir_kind {
     RC_ALLOCATE, /* defines `value` as a buffer that stores fill */
     RC_VIEW,     /* defines `value` as a window on `box` */
     RC_OP,       /* defines `value` as the result of the step's primitive */
-    RC_STORE     /* writes `value` into `box` */
+    RC_STORE,    /* writes `value` into `box` */
+    RC_CARRY /* ends an iteration. In the next, `box`, which is from before the loop, is `value` */
 } rc_ir_kind;
 
 typedef struct rc_ir_statement rc_ir_statement;
@@ -67,7 +69,8 @@ typedef RC_VECTOR(rc_ir_statement) rc_ir_block;
 struct rc_ir_statement {
     rc_ir_kind kind;
     const rc_value *value;
-    const rc_step *step; /* NULL for a loop, an allocation and the store of a whole output */
+    const rc_step
+        *step; /* NULL for a loop, an allocation, a carry and the store of a whole output */
     rc_box box;
 
     rc_dim index, count;

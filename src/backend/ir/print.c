@@ -63,7 +63,9 @@ static void print_statement(const rc_kernel *kernel, const rc_ir_statement *stat
                            (intmax_t)statement->step->tile.lengths[i]);
         break;
     case RC_STORE:
-        rc_text_printf(text, "store %s to ", rc_value_label(text->arena, statement->value));
+    case RC_CARRY:
+        rc_text_printf(text, "%s %s to ", statement->kind == RC_STORE ? "store" : "carry",
+                       rc_value_label(text->arena, statement->value));
         print_box(kernel, statement, text);
         break;
     }

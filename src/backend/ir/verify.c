@@ -104,6 +104,11 @@ static void verify_statement(kernel_verifier *v, const rc_ir_statement *statemen
                 "is stored to, but is no output and no allocated buffer");
         v->states[buffer->id] = WRITTEN;
         break;
+    case RC_CARRY:
+        use(v, statement->value);
+        use(v, buffer);
+        verify_box(v, statement);
+        break;
     }
 }
 
@@ -112,7 +117,8 @@ static void verify_block(kernel_verifier *v, const rc_ir_block *block)
     for (size_t i = 0; i < block->count; i++)
         verify_statement(v, &block->items[i]);
     for (size_t i = 0; i < block->count; i++)
-        if (block->items[i].kind != RC_FOR && block->items[i].kind != RC_STORE)
+        if (block->items[i].kind != RC_FOR && block->items[i].kind != RC_STORE &&
+            block->items[i].kind != RC_CARRY)
             v->states[block->items[i].value->id] = OUT_OF_SCOPE;
 }
 

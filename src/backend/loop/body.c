@@ -87,6 +87,16 @@ static void copy_launch(rc_body *body, const rc_launch *launch)
     rc_graph_set_outputs(body->graph, outputs, launch->outputs.count);
 }
 
+/* The scheduler puts the end of a recurrence last in a launch of its own. */
+static void add_recurrence(rc_body *body, const rc_node *last)
+{
+    if (body->planner->primitives[last->id].role != RC_ENDS_LOOP)
+        return;
+    int64_t steps = rc_element_count(last->outputs[0]) / rc_element_count(rc_node_input(last, 0));
+    rc_kernel_loop loop = {.size = rc_dim_of(steps), .block = 1, .is_recurrence = true};
+    RC_PUSH(body->arena, &body->loops, RC_COPY(body->arena, rc_kernel_loop, &loop, 1));
+}
+
 rc_body rc_body_of(rc_arena *arena, const rc_planner *planner, const rc_launch *launch)
 {
     const rc_rewriter *outer = planner->rewriter;
@@ -101,6 +111,7 @@ rc_body rc_body_of(rc_arena *arena, const rc_planner *planner, const rc_launch *
     rc_body body = {arena, planner, model->graph,
                     .rewriter = rc_rewriter_new(model->arena, model, outer->book, &settings)};
     copy_launch(&body, launch);
+    add_recurrence(&body, launch->nodes.items[launch->nodes.count - 1]);
     rc_refresh(&body);
     return body;
 }

@@ -34,7 +34,8 @@ static rc_demand input_demand(const rc_demand *result, const rc_primitive *primi
 {
     if (primitive->unit == RC_UNIT_VIEW)
         return *result;
-    if (primitive->role == RC_ENDS_LOOP) {
+    /* Only a recurrence ends outside a kernel, and its next iteration needs all of this one. */
+    if (primitive->role == RC_ENDS_LOOP && primitive->loop) {
         const rc_fact *part = &rc_node_input(node, input)->fact, *whole = &node->outputs[0]->fact;
         rc_slicing slices = rc_cut_along(part, (int)rc_node_attribute(node, "axis")->ints[0]);
         return rc_slice_demand(result, (rc_slicing){slices.stride * slices.count,

@@ -75,6 +75,7 @@ struct rc_kernel_loop {
     int64_t block; /* the slices that an iteration takes; if more than 1, they are matrix rows */
     int64_t most_iterations;
     bool is_unrolled;
+    bool is_recurrence; /* rules built it, and it is the only loop of its kernel */
 };
 
 typedef struct rc_body {

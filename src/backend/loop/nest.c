@@ -20,6 +20,8 @@ static const rc_kernel_loop *scope_of(const rc_body *body, const rc_value *value
 {
     const rc_primitive *producer =
         value && value->producer ? rc_primitive_in(body, value->producer) : NULL;
+    if (producer && producer->role == RC_HOLDS_STATE)
+        return body->loops.items[0];
     return !producer                        ? NULL
            : producer->role == RC_ENDS_LOOP ? producer->loop->parent
                                             : producer->loop;
@@ -27,8 +29,11 @@ static const rc_kernel_loop *scope_of(const rc_body *body, const rc_value *value
 
 static const rc_kernel_loop *deepest_needed(const rc_body *body, const rc_node *node)
 {
-    if (rc_primitive_in(body, node)->role != RC_COMPUTES)
-        return body->loops.items[rc_node_attribute(node, "loop")->ints[0]];
+    rc_loop_role role = rc_primitive_in(body, node)->role;
+    if (role == RC_BEGINS_LOOP || role == RC_ENDS_LOOP) {
+        const rc_attribute *number = rc_node_attribute(node, "loop"); /* a recurrence has none */
+        return body->loops.items[number ? number->ints[0] : 0];
+    }
     const rc_kernel_loop *loop = NULL;
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_kernel_loop *scope = scope_of(body, rc_node_input(node, i));

@@ -215,6 +215,12 @@ static void add_loop(statement_writer *w, rc_ir_block *block, const rc_kernel_lo
     rc_ir_statement statement = {RC_FOR, .index = symbols->index, .count = count,
                                  .is_unrolled = loop->is_unrolled};
     add_block(w, &statement.body, loop);
+    if (loop->is_recurrence) {
+        const rc_node *end = statement.body.items[statement.body.count - 1].step->node;
+        RC_PUSH(w->arena, &statement.body,
+                (rc_ir_statement){RC_CARRY, rc_node_input(end, 0),
+                                  .box = whole_of(w, rc_node_input(end, 1))});
+    }
     RC_PUSH(w->arena, block, statement);
 }
 

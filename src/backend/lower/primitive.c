@@ -106,9 +106,10 @@ static bool are_positive(rc_extents extents)
 static rc_loop_role role_of(rc_rewriter *rewriter)
 {
     rc_term border = rc_exported(rewriter, "loop_border");
-    return is_string(border, "begin") ? RC_BEGINS_LOOP
-           : is_string(border, "end") ? RC_ENDS_LOOP
-                                      : RC_COMPUTES;
+    return is_string(border, "begin")   ? RC_BEGINS_LOOP
+           : is_string(border, "state") ? RC_HOLDS_STATE
+           : is_string(border, "end")   ? RC_ENDS_LOOP
+                                        : RC_COMPUTES;
 }
 
 static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const rc_node *node)

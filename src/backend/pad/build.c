@@ -13,16 +13,18 @@ static int64_t held_length(const rc_value *x, int axis)
     return x->fact.dims[axis].constant;
 }
 
-static rc_node *new_node(const rc_padder *p, const rc_op *op, rc_value *const *inputs, size_t count)
+static rc_node *new_node(const rc_padder *p, const rc_op *op, rc_value *const *inputs, size_t count,
+                         size_t output_count)
 {
-    rc_node *node = rc_node_new(p->graph, count, 1);
+    rc_node *node = rc_node_new(p->graph, count, output_count);
     node->name = p->node->name;
     node->op = op;
     node->type = rc_str_of(op->name);
     node->schema = rc_op_schema(op, RC_NEWEST_OPSET);
     for (size_t i = 0; i < count; i++)
         rc_node_set_input(node, i, inputs[i]);
-    rc_node_set_output(node, 0, rc_value_new(p->graph, (rc_str){0}));
+    for (size_t i = 0; i < output_count; i++)
+        rc_node_set_output(node, i, rc_value_new(p->graph, (rc_str){0}));
     return node;
 }
 
@@ -38,7 +40,7 @@ static rc_value *add_node(const rc_padder *p, rc_node *node)
 rc_value *rc_pad_build(rc_padder *p, rc_op_id op, const char *attribute, int64_t number,
                        rc_value *const *inputs, size_t count)
 {
-    rc_node *node = new_node(p, &rc_ops[op], inputs, count);
+    rc_node *node = new_node(p, &rc_ops[op], inputs, count, 1);
     if (attribute) {
         node->attribute_count = 1;
         node->attributes = RC_NEW(model_arena(p), rc_attribute);
@@ -50,7 +52,7 @@ rc_value *rc_pad_build(rc_padder *p, rc_op_id op, const char *attribute, int64_t
 
 rc_value *rc_pad_rebuild(rc_padder *p, rc_value *const *inputs, size_t count)
 {
-    rc_node *node = new_node(p, p->node->op, inputs, count);
+    rc_node *node = new_node(p, p->node->op, inputs, count, p->node->output_count);
     node->schema = p->node->schema;
     node->attributes = p->node->attributes;
     node->attribute_count = p->node->attribute_count;

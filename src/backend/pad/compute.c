@@ -386,6 +386,40 @@ static void pad_rotary_embedding(rc_padder *p)
         rc_fill_padding(p, &p->operands[POSITIONS], RC_ALL_AXES, 0);
 }
 
+/* ---- Sequences ---- */
+
+/* The steps in the padding lie beyond each item's length. */
+static void pad_recurrence(rc_padder *p)
+{
+    enum { X, LENGTHS = 4, INITIAL_H, INITIAL_C, MOST_INPUTS = 8 };
+    rc_node *node = p->node;
+    rc_padded *x = &p->operands[X];
+    int along = rc_operand_int(p, "layout", 0) != 0;
+    if (x->rank != 3 || node->input_count > MOST_INPUTS)
+        rc_refuse_node(p);
+    rc_require_fixed(p, x, RC_AXIS(2));
+    rc_dim steps = x->dims[along], batch = x->dims[!along];
+    rc_value *inputs[MOST_INPUTS] = {x->value};
+    for (size_t i = X + 1; i < node->input_count; i++) {
+        rc_padded *operand = &p->operands[i];
+        int axis = i == LENGTHS ? 0 : !along;
+        bool has_batch = operand->rank > axis && i >= LENGTHS && i <= INITIAL_C;
+        rc_require_fixed(p, operand, has_batch ? ~RC_AXIS(axis) : RC_ALL_AXES);
+        if (has_batch)
+            rc_match_size(p, operand, axis, batch);
+        if (i == LENGTHS)
+            rc_fill_padding(p, operand, RC_ALL_AXES, 1);
+        inputs[i] = operand->value;
+    }
+    if (inputs[LENGTHS] || rc_dim_is_constant(steps))
+        return;
+    inputs[LENGTHS] = RC_NODE(p, Expand, rc_pad_sizes(p, RC_I32, &steps, 1),
+                              rc_pad_list(p, &(int64_t){rc_capacity(p, batch)}, 1));
+    size_t count = node->input_count > LENGTHS ? node->input_count : LENGTHS + 1;
+    const rc_node *rebuilt = rc_pad_rebuild(p, inputs, count)->producer;
+    memcpy(p->results, rebuilt->outputs, node->output_count * sizeof *p->results);
+}
+
 /* ---- Images ---- */
 
 enum { FIRST_SPATIAL_AXIS = 2 };
@@ -510,6 +544,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Exp] = pad_unary,
     [RC_OP_Expm1] = pad_unary,
     [RC_OP_Floor] = pad_unary,
+    [RC_OP_GRU] = pad_recurrence,
     [RC_OP_GeGLU] = pad_elementwise,
     [RC_OP_Gelu] = pad_unary,
     [RC_OP_Gemm] = pad_gemm,
@@ -528,6 +563,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_IsInf] = pad_unary,
     [RC_OP_IsNaN] = pad_unary,
     [RC_OP_LRN] = pad_by_item,
+    [RC_OP_LSTM] = pad_recurrence,
     [RC_OP_LayerNormalization] = pad_layer_norm,
     [RC_OP_LeakyRelu] = pad_unary,
     [RC_OP_Less] = pad_elementwise,
@@ -554,6 +590,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Pow] = pad_elementwise,
     [RC_OP_QuantizeLinear] = pad_unary,
     [RC_OP_RMSNormalization] = pad_layer_norm,
+    [RC_OP_RNN] = pad_recurrence,
     [RC_OP_Reciprocal] = pad_unary,
     [RC_OP_ReduceL1] = pad_sum,
     [RC_OP_ReduceL2] = pad_sum,

@@ -84,7 +84,7 @@ rc_value *rc_pad_build(rc_padder *p, rc_op_id op, const char *attribute, int64_t
                  sizeof((rc_value *[]){__VA_ARGS__}) / sizeof(rc_value *))
 #define RC_NODE(p, op, ...) RC_NODE_WITH(p, op, NULL, 0, __VA_ARGS__)
 
-/* The current node again, with its first output and these inputs. */
+/* The current node again, with these inputs. Returns its first output. */
 rc_value *rc_pad_rebuild(rc_padder *p, rc_value *const *inputs, size_t count);
 
 rc_value *rc_pad_number(rc_padder *p, rc_dtype dtype, double number);

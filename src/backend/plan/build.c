@@ -17,7 +17,7 @@ static bool may_have_loops(const rc_planner *planner, const rc_launch *launch)
 static rc_body make_body(rc_arena *scratch, const rc_planner *planner, const rc_launch *launch)
 {
     rc_body body = rc_body_of(scratch, planner, launch);
-    if (!may_have_loops(planner, launch) || rc_add_loops(&body))
+    if (body.loops.count || !may_have_loops(planner, launch) || rc_add_loops(&body))
         return body;
     rc_arena_free(body.graph->model->arena);
     return rc_body_of(scratch, planner, launch);

@@ -45,8 +45,14 @@ void rc_detach_flags(rc_lowering *lowering);
 typedef struct rc_kernel_loop rc_kernel_loop; /* loop/loop.h has both */
 typedef struct rc_demand rc_demand;
 
-/* Block begins a loop, and Collect ends one. */
-typedef enum rc_loop_role { RC_COMPUTES, RC_BEGINS_LOOP, RC_ENDS_LOOP } rc_loop_role;
+/* Block begins a loop, and Collect ends one. So do StepInput and StepStates, for a recurrence,
+ * whose StepState is made before the loop and changes within it. */
+typedef enum rc_loop_role {
+    RC_COMPUTES,
+    RC_BEGINS_LOOP,
+    RC_HOLDS_STATE,
+    RC_ENDS_LOOP
+} rc_loop_role;
 
 typedef struct rc_primitive {
     rc_unit unit;

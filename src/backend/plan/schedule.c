@@ -19,6 +19,7 @@ typedef struct placed {
     rc_node *node;
     size_t phase;
     uint32_t turn; /* within the phase: its own order, or that of the reader that it waits for */
+    bool is_in_recurrence;
 } placed;
 
 static void add_outer_reads(rc_arena *arena, const rc_node *user, const rc_graph *outer,
@@ -97,7 +98,57 @@ static int compare_placed(const void *left, const void *right)
         return a->phase < b->phase ? -1 : 1;
     if (a->turn != b->turn)
         return a->turn < b->turn ? -1 : 1;
+    if (a->is_in_recurrence != b->is_in_recurrence)
+        return a->is_in_recurrence ? 1 : -1;
     return (a->node->order > b->node->order) - (a->node->order < b->node->order);
+}
+
+static const rc_node *source_of(const rc_planner *planner, const rc_value *value)
+{
+    return value ? rc_base_of(planner->plan, value)->producer : NULL;
+}
+
+/* By node id: whether its result is that of one iteration of a recurrence. */
+static bool *find_iterated(const rc_planner *planner, rc_arena *scratch)
+{
+    bool *is_in_loop = RC_NEW_ARRAY(scratch, bool, planner->plan->model->node_count);
+    RC_EACH_NODE (node, planner->graph) {
+        rc_loop_role role = planner->primitives[node->id].role;
+        is_in_loop[node->id] = role == RC_BEGINS_LOOP || role == RC_HOLDS_STATE;
+        for (size_t i = 0; i < node->input_count && role == RC_COMPUTES; i++) {
+            const rc_node *source = source_of(planner, rc_node_input(node, i));
+            is_in_loop[node->id] |= source && is_in_loop[source->id];
+        }
+    }
+    return is_in_loop;
+}
+
+/* The nodes of a recurrence all take the turn of its end. */
+static void gather_recurrences(const rc_planner *planner, rc_arena *scratch, const bool *is_in_loop,
+                               placed *order, size_t count)
+{
+    const placed **ends = RC_NEW_ARRAY(scratch, const placed *, planner->plan->model->node_count);
+    while (count--) {
+        rc_node *node = order[count].node;
+        bool is_end = planner->primitives[node->id].role == RC_ENDS_LOOP;
+        const placed *end = is_end ? &order[count] : ends[node->id];
+        if (!is_end && !is_in_loop[node->id])
+            continue;
+        bool is_enclosed = end && unit_of(planner, node) != RC_UNIT_HOST;
+        for (size_t i = 0; i < node->input_count && is_enclosed; i++) {
+            const rc_node *source = source_of(planner, rc_node_input(node, i));
+            if (!source || !is_in_loop[source->id])
+                continue;
+            is_enclosed = (!ends[source->id] || ends[source->id] == end) &&
+                          !waits_for(planner, node, i, rc_node_input(node, i));
+            ends[source->id] = end;
+        }
+        if (!is_enclosed)
+            rc_fail(rc_arena_context(scratch), RC_ERROR_UNSUPPORTED,
+                    "cannot lower %s, since its steps do not fit the loop of one kernel",
+                    rc_node_describe(scratch, node));
+        order[count] = (placed){node, end->phase, end->turn, true};
+    }
 }
 
 static bool makes_large(const rc_planner *planner, const rc_node *node)
@@ -121,7 +172,8 @@ static bool widens_weight(const rc_planner *planner, const bool *widens, const r
 
 /* A weight is widened just before its first reader, or all would be held widened from the start. A
  * large tensor waits for its reader too, so that one loop can hold both. */
-static void delay_nodes(const rc_planner *planner, rc_arena *scratch, placed *order, size_t count)
+static void delay_nodes(const rc_planner *planner, rc_arena *scratch, const bool *is_in_loop,
+                        placed *order, size_t count)
 {
     size_t node_count = planner->plan->model->node_count;
     bool *widens = RC_NEW_ARRAY(scratch, bool, node_count);
@@ -135,10 +187,11 @@ static void delay_nodes(const rc_planner *planner, rc_arena *scratch, placed *or
         rc_values reads = rc_node_reads(scratch, reader->node);
         for (size_t i = 0; i < reads.count; i++) {
             rc_node *source = rc_base_of(planner->plan, reads.items[i])->producer;
-            if (!source || !(widens[source->id] || makes_large(planner, source)))
+            if (!source || is_in_loop[source->id] ||
+                !(widens[source->id] || makes_large(planner, source)))
                 continue;
             size_t phase = reader->phase - waits_for(planner, reader->node, i, reads.items[i]);
-            placed before = {source, phase - phase % 2, reader->turn};
+            placed before = {source, phase - phase % 2, reader->turn, false};
             if (!latest[source->id].node || compare_placed(&before, &latest[source->id]) < 0)
                 latest[source->id] = before;
         }
@@ -162,9 +215,11 @@ static const char *phase_reason(const rc_planner *planner, const rc_node *first)
         return "it is the first";
     if (unit_of(planner, first) == RC_UNIT_HOST)
         return "it runs on the host";
-    if (unit_of(planner, plan->launches.items[plan->launches.count - 1].nodes.items[0]) ==
-        RC_UNIT_HOST)
+    const rc_nodes *before = &plan->launches.items[plan->launches.count - 1].nodes;
+    if (unit_of(planner, before->items[0]) == RC_UNIT_HOST)
         return "it follows the host";
+    if (planner->primitives[before->items[before->count - 1]->id].role == RC_ENDS_LOOP)
+        return "it follows a recurrence";
     return "it has an operand that must come from the device's memory";
 }
 
@@ -231,6 +286,20 @@ static void add_phase(rc_planner *planner, rc_arena *scratch, rc_node *const *no
     }
 }
 
+static bool may_share_launch(const placed *a, const placed *b)
+{
+    return a->phase == b->phase && a->is_in_recurrence == b->is_in_recurrence &&
+           (!a->is_in_recurrence || a->turn == b->turn);
+}
+
+static void add_recurrence(const rc_planner *planner, rc_node *const *nodes, size_t count)
+{
+    rc_launch launch = {.why = "a recurrence is a kernel of its own"};
+    for (size_t i = 0; i < count; i++)
+        RC_PUSH(planner->arena, &launch.nodes, nodes[i]);
+    RC_PUSH(planner->arena, &planner->plan->launches, launch);
+}
+
 void rc_schedule(rc_planner *planner)
 {
     const rc_model *model = planner->plan->model;
@@ -240,9 +309,11 @@ void rc_schedule(rc_planner *planner)
     RC_EACH_NODE (node, model->graph)
         if (unit_of(planner, node) != RC_UNIT_VIEW) {
             phases[node->id] = earliest_phase(planner, scratch, phases, node);
-            order[count++] = (placed){node, phases[node->id], node->order};
+            order[count++] = (placed){node, phases[node->id], node->order, false};
         }
-    delay_nodes(planner, scratch, order, count);
+    const bool *is_in_loop = find_iterated(planner, scratch);
+    gather_recurrences(planner, scratch, is_in_loop, order, count);
+    delay_nodes(planner, scratch, is_in_loop, order, count);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (!planner->primitives[order[i].node->id].is_recomputed)
@@ -251,9 +322,12 @@ void rc_schedule(rc_planner *planner)
 
     rc_node **nodes = RC_NEW_ARRAY(scratch, rc_node *, count);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        for (; end < count && order[end].phase == order[first].phase; end++)
+        for (; end < count && may_share_launch(&order[end], &order[first]); end++)
             nodes[end] = order[end].node;
-        add_phase(planner, scratch, nodes + first, end - first);
+        if (order[first].is_in_recurrence)
+            add_recurrence(planner, nodes + first, end - first);
+        else
+            add_phase(planner, scratch, nodes + first, end - first);
     }
     rc_arena_free(scratch);
 }

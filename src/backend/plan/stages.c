@@ -9,6 +9,7 @@
 typedef struct stage_totals {
     rc_kernel_stage stage;
     double tasks, work; /* the work is in cycles, without those for starting */
+    double turns;       /* how often the stage comes round, in a recurrence; the above is for one */
     int64_t cores;
 } stage_totals;
 
@@ -76,8 +77,10 @@ static void count_step(const stage_finder *f, const rc_step *step)
     rc_rewriter *rewriter = f->planner->rewriter;
     const rc_primitive *primitive = primitive_of(f, step->node);
     stage_totals *totals = totals_of(f, step->node);
-    double runs = rc_iterations(primitive->loop), tasks = runs * (double)step->tile_count,
-           loaded = 0;
+    double runs = rc_iterations(primitive->loop), loaded = 0;
+    double turns = primitive->loop && primitive->loop->is_recurrence ? runs : 1;
+    double tasks = runs / turns * (double)step->tile_count;
+    totals->turns = fmax(totals->turns, turns);
     rc_check_primitive(rewriter, step->node, step->tile.lengths, step->tile.rank);
     int64_t cycles = rc_exported_int(f->scratch, rewriter, "cycles", 0);
     for (size_t i = 0; i < step->node->input_count; i++) {
@@ -132,7 +135,7 @@ void rc_find_stages(const rc_planner *planner, rc_kernel *kernel)
         if (!stage->nodes.count)
             continue;
         stage->start = start;
-        stage->cost.cycles = cycles_of(&planner->plan->target, &f.totals[i]);
+        stage->cost.cycles = f.totals[i].turns * cycles_of(&planner->plan->target, &f.totals[i]);
         *whole = (rc_cost){whole->multiply_adds + stage->cost.multiply_adds,
                            whole->bytes + stage->cost.bytes,
                            fmax(whole->cycles, start + stage->cost.cycles)};

@@ -265,7 +265,7 @@ static void evaluate_recurrent(rc_call *call)
 }
 
 const rc_family rc_recurrent_family = {
-    [RC_OP_GRU] = {infer_recurrent, evaluate_recurrent},
-    [RC_OP_LSTM] = {infer_recurrent, evaluate_recurrent},
-    [RC_OP_RNN] = {infer_recurrent, evaluate_recurrent},
+    [RC_OP_GRU] = {infer_recurrent, evaluate_recurrent, .bounds = rc_bound_max},
+    [RC_OP_LSTM] = {infer_recurrent, evaluate_recurrent, .bounds = rc_bound_max},
+    [RC_OP_RNN] = {infer_recurrent, evaluate_recurrent, .bounds = rc_bound_max},
 };
