@@ -223,6 +223,14 @@ static void add_view(kernel_writer *w, const rc_ir_block *block, const rc_ir_sta
                      spell_dims(w, view->box.offsets, fact->rank), valid));
 }
 
+static bool is_parameter(const rc_kernel *kernel, const rc_value *value)
+{
+    for (size_t i = 0; i < kernel->parameters.count; i++)
+        if (kernel->parameters.items[i].value == value)
+            return true;
+    return false;
+}
+
 /* PyPTO itself carries the valid extents from the views to the store. */
 static void add_store(kernel_writer *w, const rc_ir_statement *store)
 {
@@ -233,6 +241,8 @@ static void add_store(kernel_writer *w, const rc_ir_statement *store)
         return;
     }
     begin_step(w, store->step);
+    if (is_parameter(w->kernel, store->value))
+        value = rc_format(w->arena, "pypto.clone(%s)", value);
     rc_text_printf(new_line(w), "pypto.assemble(%s, %s, %s)\n", value,
                    spell_dims(w, store->box.offsets, store->value->fact.rank), buffer);
 }

@@ -197,3 +197,22 @@ def test_the_report_counts_the_work_and_draws_the_stages(tmp_path):
     units = re.findall(r"<i class=(\w+)", (lowered.folder / "report.html").read_text())
     # The mask is prepared beside the first matmul.
     assert units == ["vector", "cube", "cube", "vector", "cube", "cube", "vector"]
+
+
+def test_casts_to_half_precision_need_no_stage_of_their_own(tmp_path):
+    model = encoder_layer(1, 32)
+    lowered = Lowered(tmp_path, model, "--precision", "fp16")
+    assert lowered.kernels.count("pypto.cast") == 2  # of the input, and of the softmax
+    (want,), (got,) = lowered.expected(feed_for(model)), lowered.by_wheel(feed_for(model))
+    assert abs(got - want).max() < 3e-3 * abs(want).max()
+
+
+@pytest.mark.parametrize(("axis", "is_stored"), [(0, True), (1, False)])
+def test_a_join_that_leaves_the_kernel_is_stored_in_parts(tmp_path, axis, is_stored):
+    model = parse(
+        "float[20,20] x",
+        f"e = Exp(x) m = MatMul(e, w) y = Concat<axis = {axis}>(e, x, m, e)",
+        w=(20, 20),
+    )
+    lowered = Lowered(tmp_path, model, "--verify").assert_right(feed_for(model), wheel=is_stored)
+    assert ("pypto.concat" not in lowered.kernels) == is_stored

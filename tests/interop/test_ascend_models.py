@@ -36,12 +36,13 @@ def test_minilm(tmp_path, hub_model, length):
 
 
 @pytest.mark.parametrize("path", harness.exported("llama80"))
-def test_eighty_layers_share_a_kernel_and_two_buffers(tmp_path, path):
+def test_eighty_layers_share_a_kernel_and_their_buffers(tmp_path, path):
     feed, dims = model_feed(path, batch=1, length=5)
     lowered = Lowered(tmp_path, path, *dims).assert_right(feed)
     assert len(lowered.manifest["kernels"]) <= 5
     assert len(lowered.manifest["launches"]) >= 80
-    assert (lowered.folder / "model.py").read_text().count("device.empty(") <= 6
+    # Layers pass on the residual and its normalization, each in two buffers by turns.
+    assert (lowered.folder / "model.py").read_text().count("device.empty(") <= 7
 
 
 def block(g, x):
@@ -126,6 +127,22 @@ def test_a_large_image_needs_no_table_of_windows(tmp_path):
     y = g.Conv(g.random(2, 2, 301, 420), g.normal(3, 2, 3, 3), pads=[1, 0, 2, 1], strides=[1, 2])
     y = g.MaxPool(y, kernel_shape=[3, 3], pads=[1, 1, 1, 1])
     assert weight_bytes(Lowered(tmp_path, g.model(y)).assert_right(g.feed)) < 100_000
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+@pytest.mark.parametrize(
+    "attributes",
+    [{}, {"pads": [3, 1, 0, 2], "strides": [3, 2]}, {"dilations": [2, 3], "pads": [2, 3, 2, 3]}],
+)
+def test_an_image_of_few_channels_is_gathered_by_rows(tmp_path, attributes, dtype):
+    g = Graph()
+    weights = g.normal(5, 3, 4, 3, dtype=dtype), g.normal(5, dtype=dtype)
+    y = g.Conv(g.random(2, 3, 9, 70, dtype=dtype), *weights, **attributes)
+    lowered = Lowered(tmp_path, g.model(y))
+    lowered.assert_right(g.feed, wheel="strides" in attributes and dtype == np.float32)
+    steps = [step for kernel in lowered.manifest["kernels"] for step in kernel["steps"]]
+    widths = [step["cuts"][1] for step in steps if step["primitive"] == "Take"]
+    assert len(widths) == 2 and min(widths) >= 32
 
 
 @pytest.mark.parametrize("mask_shape", [None, (4200, 20)])

@@ -18,7 +18,7 @@ typedef struct statement_writer {
     loop_symbols *loops; /* by index */
     /* By value id. */
     rc_box *windows;          /* of a view that is not copied */
-    const rc_value **outputs; /* the parameter that a loop stores the value to directly */
+    const rc_value **outputs; /* the parameter that the parts of the value are stored to */
     size_t next;              /* among the kernel's steps */
 } statement_writer;
 
@@ -96,6 +96,17 @@ static bool is_only_an_output(const statement_writer *w, const rc_value *value)
                                          is_only_an_output(w, user->outputs[0])));
 }
 
+/* A window has no elements of its own to store. */
+static bool can_store_parts(const statement_writer *w, const rc_node *node)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rc_node *source = rc_node_input(node, i)->producer;
+        if (source && is_window(w, source))
+            return false;
+    }
+    return primitive_of(w, node)->joins_along.rank;
+}
+
 static void add_output(const statement_writer *w, const rc_value *base, size_t argument)
 {
     const rc_node *node = base->producer;
@@ -107,7 +118,7 @@ static void add_output(const statement_writer *w, const rc_value *base, size_t a
     rc_value *buffer = new_value(w, base->fact);
     buffer->name = rc_str_of(rc_format(w->arena, "out%zu", argument));
     add_parameter(w, (rc_ir_parameter){RC_OUTPUT, buffer, .argument = argument});
-    if (has_role(w, node, RC_ENDS_LOOP) && is_only_an_output(w, base))
+    if ((has_role(w, node, RC_ENDS_LOOP) || can_store_parts(w, node)) && is_only_an_output(w, base))
         w->outputs[base->id] = buffer;
 }
 
@@ -176,6 +187,20 @@ static void add_view(const statement_writer *w, rc_ir_block *block, const rc_ste
         RC_PUSH(w->arena, block, (rc_ir_statement){RC_VIEW, result, step, .box = box});
 }
 
+static void add_part_stores(const statement_writer *w, rc_ir_block *block, const rc_step *step)
+{
+    const rc_node *node = step->node;
+    int64_t axis = primitive_of(w, node)->joins_along.lengths[0], offset = 0;
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rc_value *part = rc_node_input(node, i);
+        rc_box box = whole_of(w, part);
+        box.buffer = w->outputs[node->outputs[0]->id];
+        box.offsets[axis] = rc_dim_of(offset);
+        offset += part->fact.dims[axis].constant;
+        RC_PUSH(w->arena, block, (rc_ir_statement){RC_STORE, part, step, .box = box});
+    }
+}
+
 /* ---- Blocks ---- */
 
 static bool is_needless_view(const statement_writer *w, const rc_step *step)
@@ -191,6 +216,8 @@ static void add_step(const statement_writer *w, rc_ir_block *block, const rc_ste
     const rc_value *source = rc_node_input(node, 0);
     if (is_window(w, node))
         add_view(w, block, step);
+    else if (has_role(w, node, RC_COMPUTES) && w->outputs[node->outputs[0]->id])
+        add_part_stores(w, block, step);
     else if (has_role(w, node, RC_ENDS_LOOP) && !is_passed_on(w, source))
         RC_PUSH(w->arena, block,
                 (rc_ir_statement){RC_STORE, source, step, .box = destination_of(w, node)});

@@ -131,6 +131,7 @@ static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const r
         .splits = rc_exported_extents(arena, rewriter, "splits"),
         .sources = rc_exported_extents(arena, rewriter, "sources"),
         .view_at = rc_exported_extents(arena, rewriter, "view_at"),
+        .joins_along = rc_exported_extents(arena, rewriter, "joins_along"),
         .forgets_valid = rc_exported_int(arena, rewriter, "forgets_valid", 0) != 0,
         .role = role_of(rewriter),
     };

@@ -4,6 +4,7 @@
  * if their tiles line up. So those that feed each other, and whose shapes agree up to broadcasting,
  * are tiled as a group. */
 #include "backend/plan/groups.h"
+#include "backend/loop/loop.h"
 
 typedef struct grouping {
     const rc_planner *planner;
@@ -105,6 +106,36 @@ static void count_work(const grouping *g, rc_group *group, const rc_step *step, 
     }
 }
 
+static const rc_step *matmul_before(const grouping *g, const rc_step *step)
+{
+    if (step->unit != RC_UNIT_VECTOR || g->planner->primitives[step->node->id].is_lazy)
+        return NULL;
+    for (size_t i = 0; i < step->node->input_count; i++) {
+        const rc_value *operand = rc_node_input(step->node, i);
+        const rc_primitive *source = rc_producer_in_kernel(g->planner, operand);
+        if (source && source->unit == RC_UNIT_CUBE && (size_t)operand->fact.rank == step->cuts.rank)
+            return source->step;
+    }
+    return NULL;
+}
+
+static int64_t head_width(const grouping *g, const rc_value *value, bool is_window)
+{
+    enum { MOST_ROWS = 256 };
+    int64_t width = 0;
+    for (const rc_use *use = value->uses; use && !width; use = use->next) {
+        if (rc_node_is_results(use->node))
+            continue;
+        const rc_primitive *user = &g->planner->primitives[use->node->id];
+        if (user->is_lazy)
+            width = head_width(g, use->node->outputs[0], true);
+        else if (is_window && user->unit == RC_UNIT_CUBE && rc_unrolled_copies(user->loop) > 1 &&
+                 value->fact.rank == 2 && value->fact.dims[0].constant <= MOST_ROWS)
+            width = value->fact.dims[1].constant;
+    }
+    return width;
+}
+
 rc_groups rc_group_steps(rc_arena *arena, const rc_planner *planner, rc_kernel *kernel)
 {
     size_t count = kernel->steps.count;
@@ -126,6 +157,10 @@ rc_groups rc_group_steps(rc_arena *arena, const rc_planner *planner, rc_kernel *
         }
         RC_PUSH(arena, &group->steps, step);
         count_work(&g, group, step, leader);
+        if (!group->matmul)
+            group->matmul = matmul_before(&g, step);
+        if (step->unit == RC_UNIT_CUBE)
+            group->head_width = head_width(&g, step->node->outputs[0], false);
     }
     return groups;
 }

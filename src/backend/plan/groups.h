@@ -16,6 +16,8 @@ typedef struct rc_group {
     rc_extents domain; /* what the tile divides: the steps' cuts, broadcast together */
     RC_VECTOR(rc_step *) steps;
     RC_VECTOR(rc_work) work;
+    const rc_step *matmul; /* one whose result it reads, or NULL */
+    int64_t head_width;    /* for the cube: of the small windows that other matmuls read, or 0 */
 } rc_group;
 
 typedef RC_VECTOR(rc_group *) rc_groups;

@@ -58,15 +58,16 @@ typedef struct rc_primitive {
     rc_unit unit;
     const char *unit_name; /* NULL for the first of the chip's units */
     rc_extents cuts;
-    const int64_t *grain; /* a tile's lengths are multiples of these */
-    rc_extents stored;    /* the inputs that must come from the device's memory */
-    bool reorders;        /* its result's axes are not those that its tile cuts */
-    bool is_lazy;         /* it runs only in the tiles of whatever reads it */
-    bool overwrites;      /* its result takes the memory of its first operand */
-    rc_extents splits;    /* the result's axes along which it can be computed in parts */
-    rc_extents sources;   /* by input and then by result's axis: the input's axis, or -1 */
-    rc_extents view_at;   /* the offsets, if it is a window on its operand */
-    bool forgets_valid;   /* its result counts as whole, even if only some rows are valid */
+    const int64_t *grain;   /* a tile's lengths are multiples of these */
+    rc_extents stored;      /* the inputs that must come from the device's memory */
+    bool reorders;          /* its result's axes are not those that its tile cuts */
+    bool is_lazy;           /* it runs only in the tiles of whatever reads it */
+    bool overwrites;        /* its result takes the memory of its first operand */
+    rc_extents splits;      /* the result's axes along which it can be computed in parts */
+    rc_extents sources;     /* by input and then by result's axis: the input's axis, or -1 */
+    rc_extents view_at;     /* the offsets, if it is a window on its operand */
+    rc_extents joins_along; /* the axis, if storing its operands side by side makes its result */
+    bool forgets_valid;     /* its result counts as whole, even if only some rows are valid */
     rc_loop_role role;
     const rc_kernel_loop *loop; /* the innermost that it is in, in a kernel's graph */
     bool is_recomputed;         /* it is in each launch that reads it */

@@ -6,7 +6,8 @@
 
 enum {
     SHORTEST_LAYER = 16, /* anything shorter is better fused with its neighbors */
-    PERIODS_TRIED = 64
+    PERIODS_TRIED = 64,
+    MANY_REPEATS = 5
 };
 
 typedef struct layers {
@@ -94,13 +95,29 @@ static layers longest_repeat(rc_arena *scratch, const layer_search *s, size_t fi
     return best;
 }
 
-/* A partial last layer lets the boundaries shift, so they go where least data crosses them. */
+/* A boundary among vector steps makes two stages of one. One before a matmul by a weight does not,
+ * which is worth somewhat more than passing on a second tensor. */
+static int64_t cost_of_boundary(const layer_search *s, size_t position)
+{
+    const rc_node *node = position < s->count ? s->nodes[position] : NULL;
+    bool is_between_stages = node && s->planner->primitives[node->id].unit == RC_UNIT_CUBE &&
+                             node->input_count > 1 && rc_node_input(node, 1)->initializer;
+    return s->live_bytes[position] * (is_between_stages ? 2 : 5);
+}
+
+/* A partial last layer lets the boundaries shift to where they cost least. So does giving up one
+ * of many repeats, which then has a kernel of its own. */
 static size_t best_start(const layer_search *s, layers found)
 {
-    size_t best = found.first;
-    for (size_t start = best; start <= found.first + found.length % found.period; start++)
-        if (s->live_bytes[start + found.period] <= s->live_bytes[best + found.period])
+    size_t best = found.first, room = found.length % found.period;
+    if (found.length >= MANY_REPEATS * found.period)
+        room = found.period - 1;
+    for (size_t start = best; start <= found.first + room; start++) {
+        int64_t cost = cost_of_boundary(s, start + found.period);
+        int64_t least = cost_of_boundary(s, best + found.period);
+        if (cost < least || (cost == least && start <= found.first + found.length % found.period))
             best = start;
+    }
     return best;
 }
 
@@ -134,7 +151,9 @@ void rc_find_layers(rc_planner *planner, rc_node *const *nodes, size_t count, bo
         layers found = longest_repeat(per_item, &s, part.first, part.end);
         if (!found.period)
             continue;
-        size_t start = best_start(&s, found), end = start + whole_length(found);
+        size_t start = best_start(&s, found);
+        found.length -= start - found.first;
+        size_t end = start + whole_length(found);
         for (size_t edge = start; edge <= end; edge += found.period)
             is_boundary[edge] = true;
         RC_PUSH(scratch, &pending, (span){part.first, start});

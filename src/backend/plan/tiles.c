@@ -10,7 +10,9 @@
 
 enum {
     MAX_AXES = 8,
-    COPY_STARTS = 4 /* the cost of a copy before a matmul, as a number of task starts */
+    LONG_CHAIN = 12,
+    WAITS_PER_DISPATCH = 5, /* telling that many tasks that another is done costs one dispatch */
+    COPY_STARTS = 4         /* the cost of a copy before a matmul, as a number of task starts */
 };
 
 typedef struct candidate {
@@ -24,6 +26,7 @@ typedef struct tile_search {
     rc_arena *scratch;
     const rc_group *group;
     int64_t grain[MAX_AXES];
+    int64_t width;     /* of the tile, if it has to be that; or 0 */
     rc_map *estimates; /* candidates by their tiles, since the search meets many twice */
 } tile_search;
 
@@ -40,6 +43,30 @@ static int64_t count_tiles(rc_extents cuts, const int64_t *tile)
     return count;
 }
 
+static int64_t count_overlaps(int64_t length, int64_t other)
+{
+    return ceil_div(length, other) + (length % other && other % length);
+}
+
+/* How many of the matmul's tiles each of the group's waits for. */
+static int64_t count_waits(const rc_group *group, const int64_t *tile)
+{
+    const rc_step *matmul = group->matmul;
+    if (!matmul || matmul->tile.rank != 3)
+        return 0;
+    const int64_t *sides = &tile[group->domain.rank - 2], *made = matmul->tile.lengths;
+    return count_overlaps(sides[0], made[0]) * count_overlaps(sides[1], made[2]);
+}
+
+/* A long chain keeps a tile more alive than its steps declare. This reads the last one checked. */
+static bool would_spill(const tile_search *s)
+{
+    const rc_memory *buffer = s->planner->plan->target.memories.items;
+    return s->group->steps.count >= LONG_CHAIN && s->planner->plan->target.memories.count &&
+           4 * rc_exported_int(s->scratch, s->planner->rewriter, buffer->name, 0) >
+               3 * buffer->capacity;
+}
+
 static void estimate(const tile_search *s, candidate *c)
 {
     rc_rewriter *rewriter = s->planner->rewriter;
@@ -47,6 +74,8 @@ static void estimate(const tile_search *s, candidate *c)
     const rc_group *group = s->group;
     int64_t tasks = count_tiles(group->domain, c->tile), cycles = target->start_cycles;
     c->work = c->time = INFINITY;
+    if (s->width && c->tile[2] != s->width)
+        return;
     rc_arena_clear(s->scratch);
     for (size_t i = 0; i < group->work.count; i++) {
         const rc_work *work = &group->work.items[i];
@@ -58,13 +87,17 @@ static void estimate(const tile_search *s, candidate *c)
                   work->stores * rc_exported_int(s->scratch, rewriter, "store", load);
         if (work->feeds_cube && !rc_exported_int(s->scratch, rewriter, "cube_can_read", 1))
             cycles += COPY_STARTS * target->start_cycles;
+        if (would_spill(s))
+            cycles += work->count * load;
         tasks = rc_exported_int(s->scratch, rewriter, "tasks", tasks);
     }
     const rc_primitive *first = &s->planner->primitives[group->steps.items[0]->node->id];
     tasks *= rc_unrolled_copies(first->loop);
     int64_t waves = ceil_div(tasks, rc_cores_for(s->scratch, target, first));
     c->work = (double)tasks * (double)cycles;
-    c->time = (double)tasks * (double)target->dispatch_cycles + (double)waves * (double)cycles;
+    double dispatches =
+        (double)tasks * (1 + (double)count_waits(group, c->tile) / WAITS_PER_DISPATCH);
+    c->time = dispatches * (double)target->dispatch_cycles + (double)waves * (double)cycles;
 }
 
 /* A tile length that cuts an axis into about `parts` parts. A somewhat larger length is preferred
@@ -130,7 +163,8 @@ static candidate refine(const tile_search *s, candidate best)
         before = best.time;
         for (size_t axis = 0; axis < s->group->domain.rank; axis++) {
             int64_t parts = parts_of(s, &best, axis), step = ceil_div(parts, 4);
-            const int64_t tries[] = {parts + step, parts - step, parts * 2, parts / 2};
+            const int64_t tries[] = {parts + step, parts - step, parts + 2 * step, parts * 2,
+                                     parts / 2};
             for (size_t i = 0; i < RC_COUNT(tries); i++) {
                 candidate other = tries[i] > 0 ? with_parts(s, best, axis, tries[i]) : best;
                 if (other.time < best.time)
@@ -141,13 +175,29 @@ static candidate refine(const tile_search *s, candidate best)
     return best;
 }
 
+/* PyPTO makes one task of a matmul's tile and the matmuls that read only from it. That saves a
+ * stage if the tile is one head wide, and would put several heads on one core if it were wider. */
+static void fit_to_heads(tile_search *s, candidate *smallest)
+{
+    candidate fitted = *smallest;
+    fitted.tile[2] = s->group->head_width;
+    if (!fitted.tile[2] || s->group->domain.rank != 3)
+        return;
+    estimate(s, &fitted);
+    if (isfinite(fitted.time)) {
+        s->width = s->grain[2] = fitted.tile[2];
+        *smallest = fitted;
+    }
+}
+
 static rc_extents best_tile(const rc_planner *planner, rc_arena *scratch, const rc_group *group)
 {
     size_t rank = group->domain.rank;
     if (rank > MAX_AXES)
         rc_fail(planner->plan->model->context, RC_ERROR_UNSUPPORTED, "a tile has at most %d axes",
                 MAX_AXES);
-    tile_search s = {planner, rc_arena_new(scratch), group, {0}, &(rc_map){.table.arena = scratch}};
+    tile_search s = {planner, rc_arena_new(scratch), group,
+                     .estimates = &(rc_map){.table.arena = scratch}};
     candidate smallest = {0};
     for (size_t i = 0; i < group->work.count; i++) {
         const int64_t *grain = planner->primitives[group->work.items[i].node->id].grain;
@@ -156,13 +206,14 @@ static rc_extents best_tile(const rc_planner *planner, rc_arena *scratch, const 
                 smallest.tile[axis] = s.grain[axis] = grain[axis];
     }
     estimate(&s, &smallest);
+    fit_to_heads(&s, &smallest);
     candidate best = refine(&s, grow(&s, smallest));
-    /* Growing can run out of room before it finds that an axis is best left whole. Estimates do not
-     * see how well a tile lines up with its neighbors', so only a clear gain counts. */
+    /* Growing can run out of room before it finds that an axis is best left whole. Estimates see
+     * only how well a tile lines up with a matmul's, so without one only a clear gain counts. */
     for (size_t axis = 0; axis < rank; axis++) {
         candidate start = parts_of(&s, &best, axis) > 1 ? with_parts(&s, smallest, axis, 1) : best;
         candidate other = isfinite(start.time) ? refine(&s, grow(&s, start)) : best;
-        if (other.time < best.time / 2)
+        if (other.time < best.time / (group->matmul ? 1 : 2))
             best = other;
     }
     return (rc_extents){RC_COPY(planner->arena, int64_t, best.tile, rank), rank};
