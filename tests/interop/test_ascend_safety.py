@@ -79,6 +79,14 @@ def test_an_index_out_of_range_is_refused(tmp_path, reader, is_computed):
             lowered.by_manual({**g.feed, "i": np.array([[0], [index]])})
 
 
+def test_a_short_list_of_indices_that_was_only_moved_is_checked(tmp_path):
+    g = Graph()
+    index = g.Concat([1], g.input(np.array([3, 0]), "i"), axis=0)
+    lowered = Lowered(tmp_path, g.model(g.Gather(g.random(4, 8), index))).assert_right(g.feed)
+    with pytest.raises(ValueError, match="an index between -4 and 3"):
+        lowered.by_manual({**g.feed, "i": np.array([0, 4])})
+
+
 def test_each_column_of_an_index_has_its_own_limit(tmp_path):
     g = Graph()
     lowered = Lowered(tmp_path, g.model(g.GatherND(g.random(5, 2), g.input([[4, -2]], "i"))))

@@ -48,6 +48,9 @@ static bool share(rc_rewriter *rewriter, rc_value *later, rc_value *earlier)
 
 bool rc_share_shape(rc_rewriter *rewriter, rc_node *node)
 {
+    /* A lowered index has the same elements before and after its check, which must not be lost. */
+    if (rewriter->stage == RC_STAGE_LOWER)
+        return false;
     rc_value *value = node->outputs[0];
     if (!value || !value->fact.elements || value->fact.tensor || rc_fact_count(&value->fact) < 0)
         return false;
