@@ -300,6 +300,44 @@ def test_tensor_scatter_leaves_the_callers_cache_alone(tmp_path):
         run({"past": past, "x": x, "at": torch.tensor([5])})
 
 
+SCATTERS = {
+    "each_item_its_own": (
+        "float[2,2,3,8] x, int64[2] at",
+        "y = TensorScatter(past, x, at)",
+        [3, 1],
+    ),
+    "whole_indices": (
+        "float[3,8] x, int64[3,3] at",
+        "y = ScatterND(past, at, x)",
+        [[0, 1, 4], [1, 0, -1], [1, 1, 0]],
+    ),
+    "between_transposes": (
+        "float[2,2,2,8] x, int64[2,1] at",
+        "t = Transpose<perm = [2, 1, 0, 3]>(past) s = ScatterND(t, at, x)"
+        " y = Transpose<perm = [2, 1, 0, 3]>(s)",
+        [[4], [-5]],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SCATTERS)
+def test_a_scatter_updates_a_cache_in_place(tmp_path, name):
+    inputs, body, at = SCATTERS[name]
+    model = parse(
+        f"float[2,2,6,8] past, float[8,4] w, {inputs}", f"{body} z = MatMul(y, w)", "y, z"
+    )
+    model.opset_import[0].version = 24
+    model.graph.output[0].type.CopyFrom(model.graph.input[0].type)
+    lowered = lower(tmp_path, model, "--verify")
+    assert lowered.manifest["inputs"][0]["overwritten"]
+    assert lowered.manifest["outputs"][0]["cache"] == "past"
+    feed = feed_for(model) | {"at": np.array(at)}
+    lowered.assert_right(feed, wheel=name == "between_transposes")
+    package, _, run = runner(lowered)
+    with pytest.raises(package.runtime.InputError, match="between"):
+        run(feed | {"at": feed["at"] + 3})
+
+
 def language_model():
     """Grouped heads and a causal mask, with Attention's own cache."""
     cache = "float[batch_size,1,past_sequence_length,8]"

@@ -111,6 +111,9 @@ class Tensor:
             require(self.manual.order == "forward", "only a loop assigns to anything but an output")
             self.data = value.data
 
+    def move(self, value: "Tensor") -> None:
+        require(value is self, "only the result of scatter_update is moved, into its own operand")
+
     def __add__(self, other: "Tensor | float") -> "Tensor":
         return self.manual.arithmetic(operator.add, NUMBERS, self, other)
 
@@ -355,6 +358,19 @@ class Manual:
         require(x.dtype == out.dtype, f"the operands are {x.dtype} and {out.dtype}")
         self._window(out, x.shape, offsets).copy_(x.data)
         out.is_written = True
+
+    def scatter_update(self, table: Tensor, axis: int, rows: Tensor, x: Tensor) -> Tensor:
+        require(axis == -2 and len(table.shape) == len(x.shape) == 2, "rows go into a table")
+        require(table.dtype == x.dtype and x.dtype in NUMBERS, f"{x.dtype} is not documented")
+        require(rows.dtype in {I32, I64} and rows.shape == [1, x.shape[0]], "an index for each row")
+        require(table.is_parameter and rows.is_stored, "the table and the index are parameters")
+        tile = self._tile_for(x.shape)
+        require(x.shape[0] % tile[0] == 0 and tile[1] == x.shape[1], f"it takes no tile {tile}")
+        if not rows.data.is_meta:
+            require(0 <= rows.data.min() <= rows.data.max() < table.shape[0], "no such row")
+            table.data[rows.data[0].long()] = x.data
+        table.is_written = True
+        return table
 
     def concat(self, parts: list[Tensor], axis: int) -> Tensor:
         require(
