@@ -79,7 +79,7 @@ static const char *emit_operation(rc_c_emitter *e, const rc_expr *expr)
 
 static const char *emit_call(rc_c_emitter *e, const rc_expr *call)
 {
-    if (is_call(call, "each over_reals")) {
+    if (is_call(call, "each evident over_reals")) {
         for (size_t i = 1; i < call->count; i++)
             rc_emit_line(e, "(void)%s;", part(e, call->items[i]));
         return part(e, call->items[0]);

@@ -21,6 +21,13 @@ awk -F: '
 run 1 rulec test pasted.rule
 grep -q '^11 of [0-9]* tests failed' said
 
+check 'a fault beyond the bounds of a proof is refuted'
+cat >beyond.rule <<'EOF'
+pass long_run { Sum(*xs) if len(xs) <= 5 and opset >= 8 ~> Sum(*xs[:4]); }
+pass high_rank { nop Transpose(x, perm = p) if p[:3] == [0, 1, 2] and p[-2:] == range(x.rank)[-2:]; }
+EOF
+expect 1 'of 2 rules, 0 proved, 2 refuted' rulec prove --effort 2 beyond.rule
+
 check 'what is neither proved nor refuted says why, and fails only with --strict'
 cat >open.rule <<'EOF'
 pass rough { Sigmoid(x) ~> HardSigmoid(x) within 0.2; }

@@ -58,7 +58,9 @@ static smt input_element(sym_case *c, sym *input, sym *const *index)
 {
     smt *args = RC_NEW_ARRAY(c->arena, smt, input->rank + 1);
     for (size_t i = 0; i < input->rank; i++)
-        args[i] = smt_simplify(c->s, index[i]->term);
+        args[i] = smt_is(smt_simplify(c->s, input->dims[i]), 1)
+                      ? smt_int(c->s, 0)
+                      : smt_simplify(c->s, index[i]->term);
     smt_sort sort = sym_sort(c, input->type);
     rc_dtype range = sort == SMT_INT ? sym_decide_dtype(c, input->type) : RC_NO_DTYPE;
     return smt_intern(c->s, (struct smt_term){SMT_READ, sort, .integer = input->detail,
@@ -261,6 +263,19 @@ sym *sym_with_type(sym_case *c, sym *value, sym_type *type)
 
 /* ---- Broadcasting ---- */
 
+static void split_broadcast(sym_case *c, smt *x, smt *y)
+{
+    c->has_broadcast = true;
+    if (!c->search->splits_broadcasts || c->scope_depth)
+        return;
+    if (sym_decide(c, smt_same(c->s, *x, *y)))
+        *x = *y = smt_simplify(c->s, *y);
+    else if (sym_decide(c, smt_equals(c->s, *x, 1)))
+        *x = smt_int(c->s, 1);
+    else if (sym_decide(c, smt_equals(c->s, *y, 1)))
+        *y = smt_int(c->s, 1);
+}
+
 smt *sym_broadcast(sym_case *c, const sym_frame *frame, const sym *a, const sym *b, size_t *rank)
 {
     smt_store *s = c->s;
@@ -270,6 +285,8 @@ smt *sym_broadcast(sym_case *c, const sym_frame *frame, const sym *a, const sym 
     for (size_t i = 1; i <= *rank; i++) {
         smt x = i <= a->rank ? smt_simplify(s, a->dims[a->rank - i]) : one;
         smt y = i <= b->rank ? smt_simplify(s, b->dims[b->rank - i]) : one;
+        if (frame->is_rule && x != y && x != one && y != one && !c->element_depth)
+            split_broadcast(c, &x, &y);
         if (x->id > y->id) {
             smt other = x;
             x = y;

@@ -19,6 +19,13 @@ void sym_give_up(sym_case *c, const char *format, ...)
     sym_end(c, SYM_UNMODELLED, rc_text_string(&reason));
 }
 
+/* The last choice is the highest rank or the longest run, and the first leaves an axis in place. */
+static size_t draw_choice(rc_random *random, size_t count)
+{
+    size_t choices[] = {0, count - 1, rc_below(random, count)};
+    return RC_PICK(random, choices);
+}
+
 size_t sym_choose(sym_case *c, size_t count)
 {
     sym_search *search = c->search;
@@ -26,8 +33,10 @@ size_t sym_choose(sym_case *c, size_t count)
         sym_end(c, SYM_DECLINES, NULL);
     if (count == 1)
         return 0;
-    if (c->choice_count == search->choices.count)
-        RC_PUSH(search->arena, &search->choices, (sym_choice){0, count});
+    if (c->choice_count == search->choices.count) {
+        size_t taken = search->random ? draw_choice(search->random, count) : 0;
+        RC_PUSH(search->arena, &search->choices, (sym_choice){taken, count});
+    }
     return search->choices.items[c->choice_count++].taken;
 }
 

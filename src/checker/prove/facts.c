@@ -111,7 +111,8 @@ static bool eliminate(smt_store *s, smt a, smt b)
 {
     bool is_symbol = a->kind == SMT_VARIABLE || (a->kind == SMT_READ && !a->count);
     bool is_free = is_symbol && !a->has_bound && !b->has_bound && !smt_mentions(s, b, &a, 1);
-    if (!(is_free || (a->kind == SMT_READ && b->kind == SMT_CONSTANT)))
+    if (!(is_free ||
+          ((a->kind == SMT_READ || smt_is_named(a, "value")) && b->kind == SMT_CONSTANT)))
         return false;
     replace(s, a, b);
     if (a->is_size)

@@ -462,13 +462,23 @@ sym *sym_convert(sym_case *c, sym *value, sym_type *type)
     return array;
 }
 
-/* A rule's cast() is unknown where convert() would wrap, so convert() stands for both. */
+static smt fitting_element(sym_case *c, sym *array, sym *const *index)
+{
+    smt element = sym_at(c, array->items[0], index);
+    return element->sort == SMT_INT && sym_sort(c, array->type) == SMT_INT
+               ? element
+               : sym_cast(c, element, array->items[0]->type, array->type, NULL);
+}
+
+/* A rule's cast() is unknown where convert() would wrap, so what it gives there does not matter. */
 static sym *convert(call *f)
 {
     sym_case *c = f->c;
     if (f->args[1]->kind != SYM_DTYPE)
         return sym_unknown(c);
     sym *array = sym_convert(c, f->args[0], f->args[1]->type);
+    if (!f->frame->is_formula)
+        array->element = fitting_element;
     if (f->args[2] && f->args[2]->kind == SYM_LIST && f->args[2]->count == 2) {
         smt first = sym_term(c, f->args[2]->items[0]);
         array->term =
@@ -480,6 +490,12 @@ static sym *convert(call *f)
 static sym *each(call *f)
 {
     return f->args[0];
+}
+
+/* A shortcut in a formula is worth taking only if it takes no reasoning. */
+static sym *evident(call *f)
+{
+    return sym_scalar(f->c, smt_bool(f->c->s, smt_is(sym_term(f->c, f->args[0]), true)));
 }
 
 /* From left to right, with broadcasting. */
@@ -625,6 +641,7 @@ static const struct {
                  {"indices", indices, 0, false},
                  {"opaque", opaque, 0, false},
                  {"each", each, 0, false},
+                 {"evident", evident, 0, false},
                  {"combine", combine, 0, false},
                  {"unmodelled", unmodelled, 0, false}};
 

@@ -2,7 +2,7 @@
  * an arbitrary index. No query has a quantifier. */
 #include "checker/prove/symbolic.h"
 
-enum { MAX_CASE_DEPTH = 2 };
+enum { MAX_CASE_DEPTH = 2, MAX_SQUARED = 3 };
 enum { MAX_PERMUTED = 4 }; /* the variables of a sum are tried in every order, up to this many */
 
 void sym_instantiate(sym_case *c, const sym_universal *universal, sym *const *index)
@@ -13,7 +13,10 @@ void sym_instantiate(sym_case *c, const sym_universal *universal, sym *const *in
         smt inside = smt_below(s, index[i]->term, universal->array->dims[i]);
         premise = sym_entails(c, inside) ? premise : smt_and(s, premise, inside);
     }
+    bool was_instantiating = c->is_instantiating;
+    c->is_instantiating = true;
     smt_assume(s, smt_implies(s, premise, sym_truth(c, sym_at(c, universal->array, index))));
+    c->is_instantiating = was_instantiating;
 }
 
 /* A rule may have flattened the input to look at it. */
@@ -159,7 +162,7 @@ static bool are_same_read(sym_case *c, smt a, smt b)
 typedef struct pairing {
     smt a, b;
     size_t *first, *end; /* of the run, for each variable of `b` */
-    bool may_permute;
+    bool may_permute, runs_back;
 } pairing;
 
 static smt length_of(smt fold, size_t variable)
@@ -189,6 +192,8 @@ static void any_terms(sym_case *c, const pairing *p, smt *terms)
         runs[j] = smt_int(s, 0);
         for (size_t i = p->first[j]; i < p->end[j]; i++)
             runs[j] = smt_add(s, smt_mul(s, runs[j], length_of(p->a, i)), own[i]);
+        if (p->runs_back)
+            runs[j] = smt_sub(s, smt_add(s, length_of(p->b, j), smt_int(s, -1)), runs[j]);
         smt_assume(s, smt_lt(s, runs[j], length_of(p->b, j)));
     }
     terms[0] = renamed_body(c, p->a, own);
@@ -254,10 +259,17 @@ static bool are_same_fold(sym_case *c, smt a, smt b)
     if (!smt_is_named(b, a->name) || a->sort != b->sort || a->count > 64 ||
         !(inputs_of(c, a) & inputs_of(c, b) || !inputs_of(c, a)))
         return false;
-    pairing p = {
-        a, b, RC_NEW_ARRAY(c->arena, size_t, b->count), RC_NEW_ARRAY(c->arena, size_t, b->count),
-        a->count / 2 <= MAX_PERMUTED && rc_str_is_among(rc_str_of(a->name), "sum prod max min")};
-    return pair_variables(c, &p, 0, 0);
+    pairing p = {a,
+                 b,
+                 RC_NEW_ARRAY(c->arena, size_t, b->count),
+                 RC_NEW_ARRAY(c->arena, size_t, b->count),
+                 a->count / 2 <= MAX_PERMUTED &&
+                     rc_str_is_among(rc_str_of(a->name), "sum prod max min"),
+                 false};
+    if (pair_variables(c, &p, 0, 0))
+        return true;
+    p.runs_back = p.may_permute && a->count / 2 == 1 && c->tries_harder;
+    return p.runs_back && pair_variables(c, &p, 0, 0);
 }
 
 /* Rewrites both sides so that equal reads, or equal folds, are one term. */
@@ -376,6 +388,23 @@ static smt expand_log(smt_store *s, smt x, smt *is_positive)
     return smt_call(s, SMT_REAL, "log", &x, 1);
 }
 
+static bool is_tanh(sym_case *c, smt call)
+{
+    return call->sort == SMT_REAL && smt_is_named(call, "opaque") && call->count == 2 &&
+           call->args[0] == sym_string(c, rc_str_of("tanh"))->term &&
+           call->args[1]->sort == SMT_REAL;
+}
+
+static void assume_squares(smt_store *s, const smt_list *exps)
+{
+    for (size_t i = 0; exps->count <= MAX_SQUARED && i < exps->count * exps->count; i++) {
+        smt root = exps->items[i / exps->count], square = exps->items[i % exps->count];
+        smt is_twice = smt_same(s, square->args[0], smt_add(s, root->args[0], root->args[0]));
+        if (root != square)
+            smt_assume(s, smt_implies(s, is_twice, smt_same(s, square, smt_mul(s, root, root))));
+    }
+}
+
 /* The laws of exp and log, for the sums and products that a claim has. */
 static void assume_exponents(sym_case *c, smt claim)
 {
@@ -388,7 +417,14 @@ static void assume_exponents(sym_case *c, smt claim)
         if (call->sort == SMT_REAL && call->count == 1 && call->args[0]->sort == SMT_REAL &&
             (smt_is_named(call, "exp") || smt_is_named(call, "log")))
             RC_PUSH(c->arena, smt_is_named(call, "exp") ? &exps : &logs, call);
+        if (is_tanh(c, call)) {
+            smt twice = smt_mul(s, smt_real(s, SMT_REAL, 2), call->args[1]);
+            smt e = smt_call(s, SMT_REAL, "exp", &twice, 1);
+            smt_assume(s, smt_same(s, smt_mul(s, call, smt_add(s, e, one)), smt_sub(s, e, one)));
+            RC_PUSH(c->arena, &exps, e);
+        }
     }
+    assume_squares(s, &exps);
     for (size_t i = 0; i < logs.count; i++) {
         smt is_positive = smt_bool(s, true),
             expanded = expand_log(s, logs.items[i]->args[0], &is_positive);
@@ -480,6 +516,8 @@ static bool are_equal(sym_case *c, smt a, smt b, bool is_whole_element)
         claim = smt_same(s, bits, sym_bits(c, sides[1]));
     }
     claim = smt_and(s, claim, smt_same(s, undefined, sym_undefined(c, sides[1], false)));
+    if (a->sort == SMT_REAL && follows(c, claim, SMT_ALONE))
+        return true;
     assume_monotony(c, claim);
     if (c->tries_harder)
         assume_exponents(c, claim);
@@ -507,6 +545,21 @@ static bool have_same_elements(sym_case *c, sym *original, sym *result)
     return are_equal(c, before, after, true);
 }
 
+/* Attributes that the guards leave no choice but 0, as with pads that add up to nothing. */
+static void assume_zeros(sym_case *c)
+{
+    smt_list variables = {0};
+    for (size_t i = 0; i < c->s->facts.count; i++)
+        smt_collect(c->s, smt_restate(c->s, c->s->facts.items[i]), SMT_VARIABLE, &variables);
+    for (size_t i = 0; i < variables.count; i++) {
+        smt variable = variables.items[i];
+        if (variable->dtype == RC_I64 && sym_entails(c, smt_equals(c->s, variable, 0))) {
+            smt_assume(c->s, smt_equals(c->s, variable, 0));
+            c->search->has_zeros = true;
+        }
+    }
+}
+
 void sym_prove_same(sym_case *c, sym *original, sym *result)
 {
     smt_store *s = c->s;
@@ -526,6 +579,8 @@ void sym_prove_same(sym_case *c, sym *original, sym *result)
               "the result may have another shape");
 
     /* The index is a fact for this output alone, which may be empty where another is not. */
+    if (c->search->has_zeros)
+        assume_zeros(c);
     smt_mark mark = smt_remember(s);
     c->scope_depth++;
     c->search->solver->is_hasty = true;
@@ -535,6 +590,7 @@ void sym_prove_same(sym_case *c, sym *original, sym *result)
         sym_leave_scope(c, mark, 0);
         if (c->is_abstract && !c->search->splits_dtypes)
             sym_end(c, SYM_NEEDS_DTYPES, NULL);
+        assume_zeros(c);
         c->tries_harder = true;
         sym_decide_broadcasts(c, original);
         is_same =

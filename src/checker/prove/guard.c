@@ -98,7 +98,7 @@ void sym_assume_if_modelled(sym_case *c, sym_frame *frame, const rc_expr *condit
     int ending = setjmp(exit);
     if (!ending) {
         sym *value = sym_contents(c, frame, condition);
-        if (value->kind == SYM_UNKNOWN && frame->is_rule)
+        if (value->kind == SYM_UNKNOWN && !frame->is_formula)
             sym_end(c, SYM_DECLINES, NULL);
         if (value->kind != SYM_UNKNOWN)
             sym_assume(c, sym_truth(c, sym_term(c, value)));

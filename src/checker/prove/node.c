@@ -433,8 +433,8 @@ sym *sym_default(sym_case *c, sym_site *site, int operand)
     if (is_op(site, RC_OP_Split) && strcmp(op->operands[operand].name, "num_outputs") == 0) {
         sym *sizes = site->seen[rc_op_operand(op, "split")];
         c->search->max_run =
-            site->pattern && !c->search->max_run ? SYM_MAX_RUN : c->search->max_run;
-        return sym_int(c, site->pattern ? 1 + (int64_t)sym_choose(c, SYM_MAX_RUN)
+            site->pattern && !c->search->max_run ? c->search->longest_run : c->search->max_run;
+        return sym_int(c, site->pattern ? 1 + (int64_t)sym_choose(c, c->search->longest_run)
                           : sizes && sizes->kind != SYM_NONE ? (int64_t)sym_as_list(c, sizes)->count
                                                              : 1);
     }
@@ -460,7 +460,7 @@ static bool is_filter(const rc_expr *expr, void *unused)
 }
 
 /* The engine neither matches nor builds a node that breaks a requirement. Leaving one out is safe,
- * so those that would only multiply the cases are left out. */
+ * so those that multiply the cases are left out until a proof fails without them. */
 static void assume_requirements(sym_case *c, sym_site *site, sym *out)
 {
     const rc_op_def *def = site->op->def;
@@ -471,8 +471,13 @@ static void assume_requirements(sym_case *c, sym_site *site, sym *out)
     for (size_t i = 0; i < def->clauses.count; i++) {
         const rc_clause *clause = &def->clauses.items[i];
         unsigned needs = clause->value->needs;
-        if (clause->kind == RC_CLAUSE_REQUIRE && !(needs & (RC_NEEDS_TILE | RC_NEEDS_TARGET)) &&
-            !(needs & RC_NEEDS_OUT) == !out && !rc_expr_find(clause->value, is_filter, NULL))
+        if (clause->kind != RC_CLAUSE_REQUIRE || needs & RC_NEEDS_TILE ||
+            !(needs & RC_NEEDS_OUT) != !out)
+            continue;
+        if (!c->search->heeds_limits &&
+            (needs & RC_NEEDS_TARGET || rc_expr_find(clause->value, is_filter, NULL)))
+            c->skips_limit = true;
+        else
             sym_assume_if_modelled(c, frame, clause->value);
     }
 }

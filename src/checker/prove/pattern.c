@@ -107,8 +107,8 @@ static sym *perhaps_negate(sym_case *c, sym_site *site, int operand, smt *axes, 
     bool is_list = site->op->operands[operand].type == RC_OPERAND_AXES;
     size_t range = sym_axis_range(c, site, operand, count), negated = 0;
     bool is_observed = sym_is_observed(site, operand) && !sym_needs_rank(site->op);
-    c->search->has_signed_lists |= is_observed && count > 1 && range > SYM_MAX_SIGNED_RANK;
-    if (is_observed && (count == 1 || range <= SYM_MAX_SIGNED_RANK))
+    c->search->has_signed_lists |= is_observed && count > 1 && range > c->search->signed_rank;
+    if (is_observed && (count == 1 || range <= c->search->signed_rank))
         negated = sym_choose(c, (size_t)1 << count);
     for (size_t i = 0; i < count; i++)
         if (negated >> i & 1)
@@ -344,6 +344,15 @@ static bool has_node(const rc_expr *expr, void *unused)
     return expr->kind == RC_EXPR_NODE && expr->is_pattern;
 }
 
+/* A number also matches a constant such as [6], whose shape the rule could then read. */
+static bool may_be_a_number(const rc_expr *pattern)
+{
+    for (size_t i = 0; pattern->kind == RC_EXPR_ALTERNATIVES && i < pattern->count; i++)
+        if (may_be_a_number(pattern->items[i]))
+            return true;
+    return !pattern->is_pattern;
+}
+
 /* A value that `if v is Op(...)` goes on to match is made from that pattern at once. */
 static const rc_expr *later_pattern(sym_case *c, const rc_variable *variable)
 {
@@ -352,7 +361,7 @@ static const rc_expr *later_pattern(sym_case *c, const rc_variable *variable)
         const rc_clause *clause = &clauses->items[i];
         if (clause->kind == RC_CLAUSE_IS && !c->is_matched[i] &&
             rc_expr_is_variable(clause->value, variable) &&
-            rc_expr_find(clause->pattern, has_node, NULL)) {
+            rc_expr_find(clause->pattern, has_node, NULL) && !may_be_a_number(clause->pattern)) {
             c->is_matched[i] = true;
             return clause->pattern;
         }
@@ -408,9 +417,9 @@ static const rc_expr *item_pattern(sym_case *c, const rc_variable *run)
 static sym *matched_run(sym_case *c, sym_frame *frame, sym_site *site, int operand,
                         const rc_expr *pattern)
 {
-    size_t count = sym_choose(c, SYM_MAX_RUN + 1);
+    size_t count = sym_choose(c, c->search->longest_run + 1);
     sym **items = RC_NEW_ARRAY(c->arena, sym *, count + 1);
-    c->search->max_run = c->search->max_run ? c->search->max_run : SYM_MAX_RUN;
+    c->search->max_run = c->search->max_run ? c->search->max_run : c->search->longest_run;
     for (size_t i = 0; i < count; i++) {
         sym_frame *own = sym_frame_in(c, frame);
         bool matches = sym_choose(c, 2) == 0;
@@ -458,7 +467,8 @@ static sym *generate_list(sym_case *c, sym_frame *frame, const rc_expr *pattern,
         else if (run && site &&
                  (run->kind == RC_EXPR_WILDCARD || (run->kind == RC_EXPR_BINDING && !run->count &&
                                                     !sym_lookup(c, frame, run->variable))))
-            sym_match(c, frame, value = any_run(c, site, operand, SYM_MAX_RUN - (run_count > 1)),
+            sym_match(c, frame,
+                      value = any_run(c, site, operand, c->search->longest_run - (run_count > 1)),
                       run);
         else
             value = sym_generate(c, frame, run ? run : item, run ? NULL : site, operand);

@@ -6,10 +6,18 @@
 enum {
     STEPS_PER_TERM = 2,
     STEPS_PER_CASE = 50,
-    SPARE_STEPS = 20000000, /* at most, for a rank that a proof does not need */
-    GROWTH = 6,             /* roughly how much more a rank costs than the one below */
-    MAX_REPLAYS = 3,        /* for each rank */
-    MAX_SHARES = 4          /* a rule gets a budget for each variant, up to this many */
+    SPARE_STEPS = 20000000,   /* at most, for a rank that a proof does not need */
+    DOUBTED_STEPS = 10000000, /* at most, to look for a counterexample */
+    GROWTH = 6,               /* roughly how much more a rank costs than the one below */
+    MAX_REPLAYS = 3,          /* for each rank */
+    MAX_SHARES = 2,           /* a rule gets a budget for each variant, up to this many */
+    LONGEST_RUN = 3,
+    SIGNED_RANK = 2,
+    /* For the cases that are drawn from beyond the bounds of a proof: */
+    LONGEST_DRAWN_RUN = 7,
+    CASES_PER_DRAW = 6,
+    LEAST_DRAWN_STEPS = 600000,
+    MOST_DRAWN_STEPS = 4000000
 };
 
 typedef struct prover {
@@ -22,6 +30,11 @@ typedef struct prover {
     bool applies, may_apply, is_doubted;
     const char *obstacle, *report;
 } prover;
+
+static uint64_t spent(const prover *p)
+{
+    return p->steps + p->search.solver->spent;
+}
 
 /* ---- One case ---- */
 
@@ -115,8 +128,7 @@ static void note_obstacle(prover *p, const char *reason)
     p->obstacle = rc_format(p->arena, "%s%s%s%s", *variant ? "with " : "", variant,
                             *variant ? ", " : "", reason);
     /* No proof can come now, and a counterexample is likely to come soon or never. */
-    uint64_t spent = p->steps + p->search.solver->spent;
-    p->budget = spent + p->budget / 4;
+    p->budget = spent(p) + (p->budget / 4 < DOUBTED_STEPS ? p->budget / 4 : DOUBTED_STEPS);
 }
 
 static void doubt(prover *p, sym_case *c)
@@ -145,33 +157,53 @@ static void note_application(prover *p, sym_case *c)
 static bool is_over(const prover *p)
 {
     return p->report || (p->is_doubted && !p->settings->harness) ||
-           (p->obstacle && p->settings->only_proves) ||
-           p->steps + p->search.solver->spent > p->budget;
+           (p->obstacle && p->settings->only_proves) || spent(p) > p->budget;
 }
 
-/* Runs the cases of one variant whose highest rank is search.max_rank. False if it had to stop. */
-static bool run_cases(prover *p)
+static sym_case *new_case(prover *p)
+{
+    sym_search *search = &p->search;
+    rc_arena_clear(p->case_arena);
+    sym_case *c = RC_NEW(p->case_arena, sym_case);
+    *c = (sym_case){p->case_arena, search, smt_store_new(p->case_arena),
+                    !(search->rule->flags & RC_RULE_INEXACT),
+                    .is_matched =
+                        RC_NEW_ARRAY(p->case_arena, bool, search->rule->clauses.count + 1)};
+    c->answers.table.arena = c->arena;
+    return c;
+}
+
+/* Turns on something that may let the case through. False if there is nothing left. */
+static bool look_closer(sym_search *search, const sym_case *c, sym_ending ending)
+{
+    bool has_failed = ending == SYM_DOUBTED || ending == SYM_UNMODELLED;
+    if (!search->splits_dtypes && (ending == SYM_NEEDS_DTYPES || (has_failed && c->is_abstract)))
+        return search->splits_dtypes = true;
+    if (!search->heeds_limits && ending == SYM_DOUBTED && c->skips_limit)
+        return search->heeds_limits = true;
+    if (!search->splits_broadcasts && ending == SYM_DOUBTED && c->has_broadcast)
+        return search->splits_broadcasts = true;
+    return false;
+}
+
+/* Runs up to `limit` cases of one variant whose highest rank is search.max_rank. False if it had to
+ * stop. */
+static bool run_cases(prover *p, size_t limit)
 {
     sym_search *search = &p->search;
     search->choices.count = search->old_choices = 0;
     search->splits_dtypes = false;
-    for (bool has_more = true; has_more;) {
+    for (bool has_more = true; has_more && limit; limit--) {
         if (is_over(p))
             return false;
-        rc_arena_clear(p->case_arena);
-        sym_case *c = RC_NEW(p->case_arena, sym_case);
-        *c = (sym_case){p->case_arena, search, smt_store_new(p->case_arena),
-                        !(search->rule->flags & RC_RULE_INEXACT),
-                        .is_matched =
-                            RC_NEW_ARRAY(p->case_arena, bool, search->rule->clauses.count + 1)};
-        c->answers.table.arena = c->arena;
+        sym_case *c = new_case(p);
         sym_ending ending = ending_of(c);
         size_t choices = c->choice_count;
         p->steps += STEPS_PER_CASE + STEPS_PER_TERM * c->s->terms.count;
-        bool has_failed = ending == SYM_DOUBTED || ending == SYM_UNMODELLED;
-        if ((ending == SYM_NEEDS_DTYPES || (has_failed && c->is_abstract)) &&
-            !search->splits_dtypes) {
-            search->splits_dtypes = true;
+        if ((ending == SYM_DOUBTED || (ending == SYM_UNMODELLED && !p->obstacle)) &&
+            is_impossible(c, ending))
+            ending = SYM_DECLINES;
+        if (look_closer(search, c, ending)) {
             search->choices.count = search->old_choices = 0;
             continue;
         }
@@ -179,9 +211,9 @@ static bool run_cases(prover *p)
             note_obstacle(p, "the dtypes of the two sides are not modelled");
         else if (ending == SYM_HOLDS && !p->applies)
             note_application(p, c);
-        else if (ending == SYM_UNMODELLED && !p->obstacle && !is_impossible(c, ending))
+        else if (ending == SYM_UNMODELLED)
             note_obstacle(p, c->reason);
-        else if (ending == SYM_DOUBTED && !is_impossible(c, ending))
+        else if (ending == SYM_DOUBTED)
             doubt(p, c);
         has_more = sym_advance(search, choices);
     }
@@ -198,7 +230,7 @@ static const char *bounds(const prover *p, size_t rank)
     if (search->max_run)
         rc_text_printf(&text, ", runs to %zu", search->max_run);
     if (search->has_signed_lists)
-        rc_text_printf(&text, ", lists of negative axes to rank %d", SYM_MAX_SIGNED_RANK);
+        rc_text_printf(&text, ", lists of negative axes to rank %d", SIGNED_RANK);
     if (search->has_assumption)
         rc_text_printf(&text, ", where its assume() holds");
     return rc_text_string(&text);
@@ -206,7 +238,7 @@ static const char *bounds(const prover *p, size_t rank)
 
 static rc_proof verdict(const prover *p, size_t ranks_done)
 {
-    rc_proof proof = {RC_PROOF_NOT_PROVED, .steps = p->steps + p->search.solver->spent};
+    rc_proof proof = {RC_PROOF_NOT_PROVED, .steps = spent(p)};
     size_t needed = p->settings->rank ? p->settings->rank : RC_LEAST_PROVED_RANK;
     if (p->report) {
         proof.status = RC_PROOF_REFUTED;
@@ -263,6 +295,40 @@ static const rc_rule_def *without_guard(rc_arena *arena, const rc_rule_def *rule
     return copy;
 }
 
+/* A rule that is right to rank 4 may be wrong at 6. So cases are also drawn at random from beyond
+ * the bounds of a proof, which stands unless one of them refutes the rule. */
+static void look_past_bounds(prover *p, rc_proof *proof, size_t first, size_t end)
+{
+    sym_search *search = &p->search;
+    rc_random random = {.state = 1};
+    bool has_lists = search->max_run || search->has_signed_lists;
+    uint64_t share = spent(p) < LEAST_DRAWN_STEPS ? LEAST_DRAWN_STEPS : spent(p);
+    uint64_t budget = spent(p) + (share < MOST_DRAWN_STEPS ? share : MOST_DRAWN_STEPS);
+    search->random = &random;
+    search->signed_rank = RC_CASE_MAX_RANK;
+    p->replays = 0;
+    do {
+        bool is_higher = !has_lists || rc_one_in(&random, 2);
+        int64_t next = (int64_t)proof->rank + 1;
+        search->max_rank =
+            (size_t)(is_higher
+                         ? rc_between(&random, next, rc_between(&random, next, RC_CASE_MAX_RANK))
+                         : rc_between(&random, 1, 3));
+        search->longest_run = is_higher
+                                  ? LONGEST_RUN
+                                  : (size_t)rc_between(&random, LONGEST_RUN + 1, LONGEST_DRAWN_RUN);
+        search->rule =
+            search->program->rules.items[p->rule = first + rc_below(&random, end - first)];
+        p->budget = budget;
+        p->obstacle = NULL;
+    } while (run_cases(p, CASES_PER_DRAW) && p->replays < MAX_REPLAYS);
+    search->random = NULL;
+    if (p->report)
+        *proof = (rc_proof){RC_PROOF_REFUTED, .steps = proof->steps, .text = p->report};
+    else if (p->is_doubted && !p->settings->harness)
+        proof->status = RC_PROOF_DOUBTED;
+}
+
 rc_proof rc_prove_rule(rc_arena *arena, const rc_program *program, size_t rule,
                        const rc_proof_settings *settings)
 {
@@ -273,29 +339,31 @@ rc_proof rc_prove_rule(rc_arena *arena, const rc_program *program, size_t rule,
 
     size_t end = rc_end_of_variants(program, rule), rank = 0;
     rc_arena *own = rc_arena_new(arena);
-    prover p = {arena,
-                rc_arena_new(own),
-                settings,
-                {own, program, def,
-                 .solver = smt_solver_new(own, settings->solver, settings->query_prefix)},
-                .budget = settings->effort * 1000000 *
-                          (end - rule < MAX_SHARES ? end - rule : MAX_SHARES)};
+    prover p = {
+        arena,
+        rc_arena_new(own),
+        settings,
+        {own, program, def, .solver = smt_solver_new(own, settings->solver, settings->query_prefix),
+         .longest_run = LONGEST_RUN, .signed_rank = SIGNED_RANK},
+        .budget = settings->effort * 1000000 * (end - rule < MAX_SHARES ? end - rule : MAX_SHARES)};
     p.search.solver->query_budget = p.budget / 2;
     for (uint64_t cost = 0; is_worth_trying(&p, rank, cost); rank++) {
-        uint64_t before = p.steps + p.search.solver->spent;
+        uint64_t before = spent(&p);
         bool is_complete = true;
         p.search.max_rank = rank;
         p.replays = 0;
         for (p.rule = rule; p.rule < end && is_complete; p.rule++) {
             p.search.rule =
                 without_guard(own, program->rules.items[p.rule], settings->dropped_guard);
-            is_complete = run_cases(&p);
+            is_complete = run_cases(&p, SIZE_MAX);
         }
         if (!is_complete)
             break;
-        cost = p.steps + p.search.solver->spent - before;
+        cost = spent(&p) - before;
     }
     rc_proof proof = verdict(&p, rank);
+    if (proof.status == RC_PROOF_PROVED && !settings->rank && !settings->only_proves)
+        look_past_bounds(&p, &proof, rule, end);
     rc_arena_free(own);
     return proof;
 }

@@ -256,7 +256,7 @@ static void define(query *p, smt term)
     if (term->visit == s->visit || term->kind == SMT_CONSTANT)
         return;
     bool is_symbol = !term->count || term->kind == SMT_FOLD || (smt_is_named(term, "bits")) ||
-                     (term->kind == SMT_READ && p->context == SMT_SURFACE) || is_left_out(p, term);
+                     (term->kind == SMT_READ && p->context <= SMT_SURFACE) || is_left_out(p, term);
     for (size_t i = 0; i < term->count && !is_symbol; i++)
         define(p, term->args[i]);
     if (term->visit == s->visit) /* by a property of an argument */
@@ -325,7 +325,7 @@ static query begin(smt_store *s, smt condition, smt_context context)
     smt *facts = RC_NEW_ARRAY(s->arena, smt, s->facts.count + 1);
     for (size_t i = 0; i < s->facts.count; i++)
         facts[i] = smt_restate(s, s->facts.items[i]);
-    uint64_t reached = symbols_of(condition, context);
+    uint64_t reached = context == SMT_ALONE ? 0 : symbols_of(condition, context);
     for (uint64_t before = 0; before != reached;) {
         before = reached;
         for (size_t i = 0; i < s->facts.count; i++)

@@ -330,6 +330,29 @@ void sym_decide_broadcasts(sym_case *c, const sym *array)
     sym_assume(c, smt_bool(c->s, true));
 }
 
+static bool are_alike(sym_case *c, const smt *a, const smt *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!sym_entails(c, smt_same(c->s, a[i], b[i])))
+            return false;
+    return true;
+}
+
+/* The sizes of a matched Reshape with the same operands, apart from the elements. Or NULL. */
+static smt *as_matched(sym_case *c, const sym *array, const smt *spelled, smt allows_zero,
+                       size_t rank)
+{
+    for (size_t i = 0; i < c->reshapings.count; i++) {
+        const sym_reshaping *matched = &c->reshapings.items[i];
+        if (matched->rank == rank && matched->array->rank == array->rank &&
+            are_alike(c, matched->spelled, spelled, rank) &&
+            are_alike(c, &matched->allows_zero, &allows_zero, 1) &&
+            are_alike(c, matched->array->dims, array->dims, array->rank))
+            return matched->dims;
+    }
+    return NULL;
+}
+
 sym *sym_reshape_as_spelled(sym_case *c, const sym_frame *frame, sym *array, sym *shape,
                             smt allows_zero)
 {
@@ -339,9 +362,15 @@ sym *sym_reshape_as_spelled(sym_case *c, const sym_frame *frame, sym *array, sym
     bool is_plain = true;
     for (size_t i = 0; i < rank; i++)
         is_plain &= dims[i]->kind != SMT_ITE && !smt_is_named(dims[i], "div");
+    smt *matched = is_plain ? NULL : as_matched(c, array, spelled, allows_zero, rank);
+    if (matched)
+        return sym_reshape(c, array, matched, rank);
     if (!is_plain && frame->is_given) {
         for (size_t i = 0; i < rank; i++)
             dims[i] = smt_size(c->s);
+        if (!c->scope_depth)
+            RC_PUSH(c->arena, &c->reshapings,
+                    (sym_reshaping){array, spelled, dims, allows_zero, rank});
     } else if (!is_plain && c->out && c->out->kind == SYM_ARRAY && c->out->rank == rank &&
                sym_follows(c, spells(c, array, spelled, allows_zero, c->out->dims, rank))) {
         return sym_reshape(c, array, c->out->dims, rank);

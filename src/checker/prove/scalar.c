@@ -122,9 +122,33 @@ smt sym_type_number(sym_case *c, sym_type *type)
     return smt_int(c->s, is_single ? __builtin_ctzll(type->set) : type->number);
 }
 
+/* The integer that a real is by its construction. Otherwise NULL. */
+static smt as_integer(smt_store *s, smt x)
+{
+    if (x->kind == SMT_CONSTANT)
+        return fabs(x->real) < 0x1p53 && x->real == floor(x->real) ? smt_int(s, (int64_t)x->real)
+                                                                   : NULL;
+    if (smt_is_named(x, "to_real"))
+        return x->args[0];
+    size_t first = x->kind == SMT_ITE;
+    if (!first && !smt_is_named(x, "+") && !smt_is_named(x, "*"))
+        return NULL;
+    smt a = as_integer(s, x->args[first]), b = a ? as_integer(s, x->args[first + 1]) : NULL;
+    if (!b || !first)
+        return b ? (smt_is_named(x, "+") ? smt_add : smt_mul)(s, a, b) : NULL;
+    /* The solver does much better if the condition is about integers too. */
+    smt condition = x->args[0];
+    if (condition->kind == SMT_LE && condition->args[0]->sort == SMT_REAL) {
+        smt low = as_integer(s, condition->args[0]), high = as_integer(s, condition->args[1]);
+        condition = low && high ? smt_le(s, low, high) : condition;
+    }
+    return smt_ite(s, condition, a, b);
+}
+
 static smt real_floor(sym_case *c, smt x)
 {
-    return smt_builtin(c->s, SMT_INT, "to_int", x, NULL);
+    smt integer = as_integer(c->s, x);
+    return integer ? integer : smt_builtin(c->s, SMT_INT, "to_int", x, NULL);
 }
 
 static smt negate(sym_case *c, smt x)
@@ -139,12 +163,13 @@ static smt float_to_integer(sym_case *c, smt x, rc_dtype dtype)
     smt which = smt_int(s, dtype), whole, fits;
     if (x->sort == SMT_REAL) {
         smt is_negative = smt_lt(s, x, smt_real(s, SMT_REAL, 0)), down = real_floor(c, x);
-        whole = smt_is_named(x, "to_real")
+        whole = as_integer(s, x)
                     ? down
                     : smt_ite(s, is_negative, negate(c, real_floor(c, negate(c, x))), down);
         fits = smt_fits(s, whole, dtype);
-        return smt_ite(s, fits, whole,
-                       smt_wrap(s, smt_call(s, SMT_INT, "overflow", (smt[]){x, which}, 2), dtype));
+        return smt_ite(
+            s, fits, whole,
+            smt_wrap(s, smt_call(s, SMT_INT, "overflow", (smt[]){whole, which}, 2), dtype));
     }
     if ((whole = exact_integer(c, x)) && sym_entails(c, smt_fits(s, whole, dtype)))
         return whole;
@@ -160,6 +185,13 @@ static smt float_to_integer(sym_case *c, smt x, rc_dtype dtype)
     smt bits = smt_ite(s, fits, whole, smt_call(s, SMT_BITS, "overflow", (smt[]){x, which}, 2));
     return smt_intern(s,
                       (struct smt_term){SMT_CALL, SMT_INT, "from bits", .dtype = dtype, &bits, 1});
+}
+
+/* The number that an element of a narrow float is. */
+static smt as_real(sym_case *c, smt element)
+{
+    c->is_abstract = true;
+    return smt_call(c->s, SMT_REAL, "value", &element, 1);
 }
 
 smt sym_store_as(sym_case *c, smt term, sym_type *type)
@@ -202,6 +234,10 @@ smt sym_cast(sym_case *c, smt term, sym_type *from, sym_type *to, smt modes)
         rc_dtype_set saturating = (rc_dtype_set)1 << RC_F8E5M2 | (rc_dtype_set)1 << RC_F8E8M0;
         if (!modes && term->sort != SMT_OPAQUE && smt_is(term, 0))
             return sym_store_as(c, term, to);
+        if (smt_is_named(term, "store") && smt_is(term->args[0], 1)) /* each dtype holds a 1 */
+            return sym_store_as(c, term->args[0], to);
+        if (sort == SMT_REAL)
+            return as_real(c, term);
         if (from && sym_root(from) == sym_root(to) && !(sym_root(to)->set & saturating))
             return term;
         c->is_abstract = true;
@@ -212,9 +248,12 @@ smt sym_cast(sym_case *c, smt term, sym_type *from, sym_type *to, smt modes)
     }
     if (sort == SMT_INT && term->sort != SMT_BOOL) {
         rc_dtype dtype = sym_decide_dtype(c, to);
-        if (term->sort != SMT_INT)
+        bool fits = term->sort == SMT_INT && from && holds_all_of(dtype, sym_decide_dtype(c, from));
+        /* Runtimes differ on whether a Cast to less than a byte rounds, and on whether it wraps. */
+        if (!fits && rc_dtype_bits(dtype) < 8 && (from || term->sort != SMT_INT))
+            term = smt_call(c->s, SMT_INT, "narrow", (smt[]){term, smt_int(c->s, dtype)}, 2);
+        else if (term->sort != SMT_INT)
             return float_to_integer(c, term, dtype);
-        bool fits = from && holds_all_of(dtype, sym_decide_dtype(c, from));
         return fits ? term : smt_wrap(c->s, term, dtype);
     }
     if (term->sort == SMT_INT && smt_is_float(sort) && from && term->kind != SMT_ITE)
@@ -241,6 +280,8 @@ static smt divide_down(sym_case *c, smt a, smt b, bool wants_remainder)
     smt exact = sym_divide_exactly(c, a, b, wants_remainder);
     if (exact)
         return exact;
+    if (wants_remainder && c->tries_harder && !c->is_instantiating)
+        sym_instantiate_at_reads(c, a);
     if (wants_remainder && c->tries_harder &&
         sym_entails(c, smt_below(s, smt_add(s, a, b), smt_mul(s, smt_int(s, 3), b)))) {
         smt lowered = smt_ite(s, smt_le(s, b, a), smt_sub(s, a, b), a);
@@ -322,12 +363,11 @@ static smt compute_exactly(sym_case *c, const sym_frame *frame, int function, sm
     }
 }
 
-/* Runtimes differ on which of two zeros is larger, and on what a NaN does. */
+/* Runtimes differ on which of two zeros is larger, and on whether a NaN or a number wins. */
 static smt extreme_float(sym_case *c, int function, smt a, smt b)
 {
     smt_store *s = c->s;
-    smt tie = smt_call(s, a->sort, function_names[function], (smt[]){a, b}, 2);
-    tie = smt_ite(s, smt_same(s, a, b), a, tie);
+    smt tie = smt_ite(s, smt_call(s, SMT_BOOL, function_names[function], (smt[]){a, b}, 2), a, b);
     tie = smt_ite(s, smt_builtin(s, SMT_BOOL, "fp.lt", b, a), function == SYM_MAX ? a : b, tie);
     return smt_ite(s, smt_builtin(s, SMT_BOOL, "fp.lt", a, b), function == SYM_MAX ? b : a, tie);
 }
@@ -450,8 +490,9 @@ static smt undo_scaling(sym_case *c, smt quotient)
 /* The nearest integer, and the even one at a tie. Of a float's, little else is known. */
 static smt nearest_integer(sym_case *c, smt number)
 {
-    if (number->sort == SMT_INT || smt_is_named(number, "to_real"))
-        return number->sort == SMT_INT ? number : number->args[0];
+    smt integer = number->sort == SMT_REAL ? as_integer(c->s, number) : NULL;
+    if (integer || number->sort == SMT_INT)
+        return integer ? integer : number;
     smt choice = smt_is_named(number, "fp.div") ? number->args[0] : number;
     if (choice != number && choice->kind == SMT_ITE) {
         smt sides[2];
@@ -492,12 +533,25 @@ static smt compute_logic(sym_case *c, const sym_frame *frame, int function, smt 
     }
 }
 
+/* Every real lies between the infinities. But a rule that asks about a constant expects that it
+ * may be infinite, and must be right with either answer. */
+static smt compare_with_infinity(sym_case *c, const sym_frame *frame, int function, smt a, smt b)
+{
+    if (!frame->is_formula && (a->sort == SMT_F64 ? b : a)->sort == SMT_REAL)
+        return smt_call(c->s, SMT_BOOL, function_names[function], (smt[]){a, b}, 2);
+    return smt_bool(c->s, function != RC_OPERATION_EQ &&
+                              (a->sort == SMT_F64 ? a->real < 0 : b->real > 0));
+}
+
 smt sym_compute(sym_case *c, const sym_frame *frame, int function, smt *args, size_t count)
 {
     smt result = compute_logic(c, frame, function, args), a = args[0], b = args[count - 1];
     if (result || function == SYM_OPAQUE)
         return result ? result : call(c, frame, "opaque", args, count);
     bool is_comparison = function <= RC_OPERATION_GE;
+    if (is_comparison && !c->is_exact && !frame->is_formula && a->sort == SMT_OPAQUE &&
+        b->kind == SMT_CONSTANT && b->sort <= SMT_REAL)
+        a = as_real(c, a);
     if (a->sort == SMT_OPAQUE || b->sort == SMT_OPAQUE) {
         /* A rule computes in f64, and an operator in the dtype, so the two must not be confused. */
         c->is_abstract = true;
@@ -511,10 +565,8 @@ smt sym_compute(sym_case *c, const sym_frame *frame, int function, smt *args, si
     smt integer = is_comparison && smt_is(b, 0) ? exact_integer(c, a) : NULL;
     if (integer)
         return compute_exactly(c, frame, function, integer, smt_int(c->s, 0));
-    /* Every real lies between the infinities. */
     if (!c->is_exact && is_comparison && (a->sort == SMT_F64) != (b->sort == SMT_F64))
-        return smt_bool(c->s, function != RC_OPERATION_EQ &&
-                                  (a->sort == SMT_F64 ? a->real < 0 : b->real > 0));
+        return compare_with_infinity(c, frame, function, a, b);
     if (function == RC_OPERATION_NEG && a->sort == SMT_F64 && a->kind == SMT_CONSTANT)
         return compute_float(c, function, a, NULL);
 

@@ -43,6 +43,8 @@ static void summarize(smt_store *s, smt term)
     }
     if (term->kind == SMT_ADD || term->kind == SMT_MUL || term->kind == SMT_ITE)
         term->is_size = are_sizes;
+    if (term->kind == SMT_FOLD && strncmp(term->name, "argmax", strlen("argmax")) == 0)
+        term->is_size = true;
     if (term->kind == SMT_VARIABLE || term->kind == SMT_READ)
         term->symbols |= (uint64_t)1 << term->integer % 64;
     if (term->kind == SMT_VARIABLE)
@@ -136,6 +138,10 @@ static smt fold_builtin(smt_store *s, const char *name, smt a, smt b)
         int64_t rest = a->integer % b->integer, quotient = a->integer / b->integer - (rest < 0);
         return smt_int(s, is_div ? quotient : rest + (rest < 0 ? b->integer : 0));
     }
+    /* The facts may have made a product of a size since it was divided. */
+    smt is_zero = (is_div || is_mod) && smt_cancel(s, a, b) ? smt_equals(s, b, 0) : NULL;
+    if (is_zero && smt_is(is_zero->replacement ? is_zero->replacement : is_zero, false))
+        return is_div ? smt_cancel(s, a, b) : smt_int(s, 0);
     if (b && smt_is(b, 1) && (is_div || rc_str_is_among(rc_str_of(name), "* fp.mul fp.div")))
         return a;
     /* A sign goes outside a product of floats. */
@@ -409,6 +415,10 @@ static smt without_wraps(smt_store *s, smt term, rc_dtype dtype)
 {
     if (term->kind == SMT_WRAP && rc_dtype_bits(term->dtype) >= rc_dtype_bits(dtype))
         return term->args[0];
+    if (term->kind == SMT_ITE) {
+        smt first = without_wraps(s, term->args[1], dtype);
+        return smt_ite(s, term->args[0], first, without_wraps(s, term->args[2], dtype));
+    }
     bool is_sum = term->kind == SMT_FOLD && smt_is_named(term, "sum");
     if (!is_sum && term->kind != SMT_ADD && term->kind != SMT_MUL)
         return term;
@@ -462,6 +472,10 @@ smt smt_rebuild(smt_store *s, smt term, smt *args)
     case SMT_CONVERT:
         return smt_convert(s, args[0], term->sort);
     default:
+        if (smt_is_named(term, "whole") && smt_is_named(result, "to_real"))
+            return result->args[0];
+        if (smt_is_named(term, "inverse") && smt_is(result, 1))
+            return result;
         if (smt_is_named(term, "inverse") && result->kind == SMT_CONSTANT && result->real != 0)
             return smt_builtin(s, SMT_REAL, "/", smt_real(s, SMT_REAL, 1), result);
         return smt_intern(s, (struct smt_term){term->kind, term->sort, term->name, term->integer,

@@ -9,7 +9,8 @@ typedef enum smt_answer { SMT_UNSAT, SMT_SAT, SMT_UNKNOWN } smt_answer;
 /* The facts that a query carries. Leaving some out can turn unsat into sat, but not the reverse,
  * and makes the same query come up in many cases. */
 typedef enum smt_context {
-    SMT_SURFACE, /* those connected to the goal, with each element that is read as a variable */
+    SMT_ALONE,   /* none, with each element that is read as a variable */
+    SMT_SURFACE, /* the same, with those that are connected to the goal */
     SMT_ALGEBRA, /* the same, as polynomials over the reals, which the solver can always decide */
     SMT_LINEAR,  /* those connected to it, as far as they are linear and about integers */
     SMT_NEARBY,  /* those connected to it */

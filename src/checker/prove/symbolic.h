@@ -14,13 +14,10 @@
 #define RC_CHECKER_PROVE_SYMBOLIC_H
 
 #include "checker/prove/solver.h"
+#include "checker/random.h"
 #include "compiler/syntax/ast.h"
 
-enum {
-    SYM_MAX_RUN = 3,         /* items in a run of inputs or outputs; 2 if a list has several runs */
-    SYM_MAX_SIGNED_RANK = 2, /* up to this rank, a list of axes is also tried with negative ones */
-    SYM_MAX_LIST = 64
-};
+enum { SYM_MAX_LIST = 64 };
 
 typedef struct sym sym;
 typedef struct sym_case sym_case;
@@ -145,6 +142,13 @@ typedef struct sym_item {
     bool matches;
 } sym_item;
 
+/* A matched Reshape whose sizes took some working out. */
+typedef struct sym_reshaping {
+    const sym *array;
+    smt *spelled, *dims, allows_zero;
+    size_t rank;
+} sym_reshaping;
+
 typedef struct sym_choice {
     size_t taken, count;
 } sym_choice;
@@ -166,7 +170,12 @@ typedef struct sym_search {
     /* If every input is known, there is no solver, and this decides in place of making cases. */
     bool (*judge)(sym_case *c, smt condition);
     size_t max_rank;
-    bool splits_dtypes;
+    size_t longest_run; /* of inputs or outputs; one less if a list has several runs */
+    size_t signed_rank; /* up to which a list of axes is also tried with negative ones */
+    rc_random *random;  /* if not NULL, it makes each new choice */
+    /* Each of these makes more cases, and is turned on only by a case that fails without it. */
+    bool splits_dtypes, heeds_limits, splits_broadcasts;
+    bool has_zeros; /* attributes that can only be 0 were found, so each case looks for them */
     RC_VECTOR(sym_choice) choices;
     size_t old_choices; /* the case before made these too */
 
@@ -184,9 +193,11 @@ struct sym_case {
     size_t choice_count, highest_rank, type_count;
     size_t scope_depth;   /* of facts that will be forgotten, such as the range of a sum */
     size_t element_depth; /* of calls of sym_at */
-    bool tries_harder, has_sequences;
-    bool is_abstract; /* it computed with elements of no one dtype, and so knew little of them */
-    bool is_ahead;    /* an operand is being made for a name that the engine binds elsewhere */
+    bool tries_harder, has_sequences, is_instantiating;
+    bool is_abstract;   /* it computed with elements of no one dtype, and so knew little of them */
+    bool skips_limit;   /* a requirement was left out, to save cases */
+    bool has_broadcast; /* the rule broadcast sizes that may or may not be 1 */
+    bool is_ahead;      /* an operand is being made for a name that the engine binds elsewhere */
 
     bool *is_matched; /* by clause: an `is` that was made along with the pattern */
     sym_list inputs;
@@ -194,6 +205,7 @@ struct sym_case {
     RC_VECTOR(sym_universal) universals;
     RC_VECTOR(sym_counter *) counters; /* whose ranges are among the facts */
     RC_VECTOR(sym_item) items;
+    RC_VECTOR(sym_reshaping) reshapings;
     RC_VECTOR(const char *) strings;
     rc_map answers; /* of known() and best_layout(), by what was asked */
     smt_list owed;  /* for the result to run */

@@ -5,7 +5,8 @@
 #define BIT(dtype) ((rc_dtype_set)1 << (dtype))
 
 static const rc_dtype_set floats = BIT(RC_F16) | BIT(RC_BF16) | BIT(RC_F32) | BIT(RC_F64);
-static const rc_dtype_set integers = BIT(RC_I8) | BIT(RC_I16) | BIT(RC_I32) | BIT(RC_I64) |
+static const rc_dtype_set integers = BIT(RC_I2) | BIT(RC_U2) | BIT(RC_I4) | BIT(RC_U4) |
+                                     BIT(RC_I8) | BIT(RC_I16) | BIT(RC_I32) | BIT(RC_I64) |
                                      BIT(RC_U8) | BIT(RC_U16) | BIT(RC_U32) | BIT(RC_U64);
 
 rc_dtype_set sym_all_dtypes(void)

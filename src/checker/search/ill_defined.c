@@ -99,6 +99,30 @@ static bool is_odd_resize(rc_match *m, rc_node *node)
                        rc_string(m, "half_pixel_symmetric")));
 }
 
+static bool is_padded_twice(rc_match *m, rc_node *node)
+{
+    int pads = rc_op_operand(node->op, "pads");
+    rc_term mode = operand_of(m, node, "auto_pad");
+    return pads >= 0 && rc_node_operand(node, pads).attribute &&
+           (rc_matches(m, mode, rc_string(m, "SAME_UPPER")) ||
+            rc_matches(m, mode, rc_string(m, "SAME_LOWER")));
+}
+
+/* If the result is empty, the evaluator does not look at the lengths of scales and zero points. */
+static bool is_empty_with_lists(const rc_node *node)
+{
+    size_t lists = 0;
+    for (size_t i = 0; i < node->input_count; i++)
+        lists += node->inputs[i].value && rc_fact_count(&node->inputs[i].value->fact) != 1;
+    return lists > 2 && rc_fact_count(&node->outputs[0]->fact) == 0;
+}
+
+static bool has_nested_number(const rc_node *node)
+{
+    return rc_node_input(node, 6)->fact.rank > 1 || rc_node_input(node, 7)->fact.rank > 1 ||
+           (rc_node_is(node, RC_OP_QLinearConv) && rc_node_input(node, 1)->fact.rank > 1);
+}
+
 static bool has_odd_output(const rc_node *node)
 {
     rc_dtype dtype = node->outputs[0]->fact.dtype;
@@ -120,6 +144,13 @@ bool rc_is_ill_defined(rc_match *m, rc_node *node)
         return true;
     if (rc_node_is(node, RC_OP_QuantizeLinear) || rc_node_is(node, RC_OP_DequantizeLinear))
         return has_odd_output(node);
+    if ((rc_node_is(node, RC_OP_QLinearMatMul) || rc_node_is(node, RC_OP_QLinearConv)) &&
+        has_nested_number(node))
+        return true;
+    if (rc_node_is(node, RC_OP_MatMulInteger) || rc_node_is(node, RC_OP_QLinearMatMul))
+        return is_empty_with_lists(node);
+    if (is_padded_twice(m, node))
+        return true;
     if (rc_node_is(node, RC_OP_GridSample))
         return node->schema->since < 20 && rc_node_input(node, 0)->fact.rank != 4;
     if (rc_node_is(node, RC_OP_DFT))

@@ -13,9 +13,9 @@ static const struct function {
 
 /* Only a `meaning` can call these. */
 static const struct function formula_functions[] = {
-    {"indices", "a:*"},    {"at", "**:a"},    {"convert", "*dA:a"},    {"opaque", "*aAA:a"},
-    {"unmodelled", "*:*"}, {"argmax", "*:a"}, {"each", "*:*"},         {"over_reals", "**:*"},
-    {"combine", "**:a"},   {"whole", "a:a"},  {"function_of", "*d*:a"}};
+    {"indices", "a:*"},    {"at", "**:a"},    {"convert", "*dA:a"},     {"opaque", "*aAA:a"},
+    {"unmodelled", "*:*"}, {"argmax", "*:a"}, {"each", "*:*"},          {"over_reals", "**:*"},
+    {"combine", "**:a"},   {"whole", "a:a"},  {"function_of", "*d*:a"}, {"evident", "t:t"}};
 
 static const struct function *find_function(const rc_analyzer *a, const char *name)
 {
