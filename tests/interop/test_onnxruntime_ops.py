@@ -476,6 +476,16 @@ def test_each_declared_operator_has_a_case():
     assert declared == {case.operator for case in CASES}
 
 
+@named(list({case.operator: case for case in CASES}.values()))
+def test_the_defaults_that_onnx_runtime_writes_when_it_saves_are_known(case, tmp_path):
+    model = case.model()
+    for name, attribute in SCHEMAS[case.operator].attributes.items():
+        default = onnx.AttributeProto.FromString(attribute._default_value)
+        if default.type and name not in case.attributes:
+            model.graph.node[0].attribute.append(default)
+    assert facts.infer(model, tmp_path)["y0"].dims is not None
+
+
 def unmodelled():
     x, weights, bias = reals(B, S, 4), reals(4, 24), reals(24)
     yield Case("Attention", x, weights, bias, num_heads=2, do_rotary=1)
