@@ -106,6 +106,15 @@ def test_floats_that_become_integers_are_checked(tmp_path):
         lowered.by_manual({**g.feed, "x1": np.float32(1e8)})
 
 
+def test_integers_wrap_around_as_bytes(tmp_path):
+    g = Graph()
+    numbers = np.array([0, 127, 128, 255, 256, -1, -128, -129, 70001, -(2**24)])
+    inputs = [g.input(numbers.astype(dtype)) for dtype in [np.int64, np.int32, np.int8, np.uint8]]
+    lowered = Lowered(tmp_path, g.model(*(g.Cast(x, to=to) for x in inputs for to in [2, 3])))
+    lowered.assert_right(g.feed)
+    assert [port.get("bound") for port in lowered.manifest["inputs"]] == [2**24] * 2 + [None] * 2
+
+
 def test_half_precision(tmp_path):
     g = Graph(opset=22)
     x, w = g.random(2, 3, 4, 5, dtype=np.float16), g.normal(3, 2, 3, 3, dtype=np.float16)

@@ -60,9 +60,16 @@ static bool is_one_of(const rc_node *node, const rc_op_id *ids, size_t count)
     return count;
 }
 
+static bool casts_to_bytes(const rc_node *node)
+{
+    return (rc_node_is(node, RC_OP_Cast) || rc_node_is(node, RC_OP_CastLike)) &&
+           is_integer(node->outputs[0]) && rc_dtype_bits(node->outputs[0]->fact.dtype) == 8;
+}
+
 static bool is_narrowed(const rc_node *node, const rc_value *value)
 {
-    if (!value || rc_is_primitive(node) || is_one_of(node, exact_for_i64, RC_COUNT(exact_for_i64)))
+    if (!value || rc_is_primitive(node) ||
+        (is_one_of(node, exact_for_i64, RC_COUNT(exact_for_i64)) && !casts_to_bytes(node)))
         return false;
     return value->fact.dtype == RC_I64 ||
            (value->fact.dtype == RC_I32 &&
