@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -95,17 +96,23 @@ def lower(build: Path, path: Path, feed: judge.Feed, folder: Path, options: list
     subprocess.run([build / "rulec-opt", *words], check=True)
 
 
-def simulate(build: Path, folder: Path, feed: judge.Feed) -> tuple[judge.Array, float]:
-    """The model's one output, and its modelled microseconds."""
-    inputs, outputs = folder.parent / "in.npz", folder.parent / "out.npz"
-    np.savez(inputs, allow_pickle=False, **feed)
-    printed = subprocess.check_output(
-        [build / "rulec-sim", folder, "--inputs", inputs, "--outputs", outputs],
-        env={**os.environ, "RULEC_PYTHON": sys.executable},
-    )
-    with np.load(outputs) as arrays:
-        (output,) = arrays.values()
-    return output, float(printed.split()[-2])
+def simulate(build: Path, folder: Path, feed: judge.Feed) -> tuple[judge.Feed, float]:
+    """The model's outputs, and its modelled microseconds."""
+    with tempfile.TemporaryDirectory() as scratch:
+        inputs, outputs = Path(scratch, "in.npz"), Path(scratch, "out.npz")
+        np.savez(inputs, allow_pickle=False, **feed)
+        printed = subprocess.check_output(
+            [build / "rulec-sim", folder, "--inputs", inputs, "--outputs", outputs],
+            env={**os.environ, "RULEC_PYTHON": sys.executable},
+        )
+        with np.load(outputs) as arrays:
+            return dict(arrays), float(printed.split()[-2])
+
+
+def total(manifest: dict[str, Any], key: str) -> int:
+    """One of the kernels' counts, over all launches."""
+    counts = {kernel["name"]: kernel[key] for kernel in manifest["kernels"]}
+    return sum(counts[launch["kernel"]] for launch in manifest["launches"])
 
 
 def main() -> None:
@@ -125,7 +132,8 @@ def main() -> None:
         model = onnx.load(path)
         feed = judge.make_feed(model, 1, options.length)
         (want,) = judge.session(model).run(None, feed)
-        columns = ["model", "variant", "kernels", "launches", "modelled µs", "error", "seconds"]
+        columns = ["model", "variant", "kernels", "launches", "million multiply-adds", "MB moved"]
+        columns += ["modelled µs", "error", "seconds"]
         measure.print_row(*columns)
         measure.print_row(*["---"] * len(columns))
         for variant in options.variants:
@@ -134,7 +142,8 @@ def main() -> None:
             lower(options.build, path, feed, folder, words)
             manifest = json.loads((folder / "manifest.json").read_text())
             start = time.perf_counter()
-            got, microseconds = simulate(options.build, folder, feed)
+            outputs, microseconds = simulate(options.build, folder, feed)
+            (got,) = outputs.values()
             if variant != "fp16":  # which is meant to round
                 judge.same_output(variant, want, got)
             measure.print_row(
@@ -142,6 +151,7 @@ def main() -> None:
                 variant,
                 len(manifest["kernels"]),
                 len(manifest["launches"]),
+                *(f"{total(manifest, key) / 1e6:,.0f}" for key in ("multiply_adds", "moved_bytes")),
                 f"{microseconds:,.0f}",
                 f"{abs(got - want).max() / abs(want).max():.0e}",
                 f"{time.perf_counter() - start:.0f}",
