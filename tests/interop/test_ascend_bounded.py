@@ -281,6 +281,13 @@ def test_a_session_updates_its_cache_in_place(tmp_path):
     assert session.caches["past"].shape == (1, 2, 6, 8)
 
 
+@pytest.mark.parametrize("batch", ["1", "1..2"])
+def test_a_step_does_not_copy_its_cache(tmp_path, batch):
+    lowered = Lowered(tmp_path, decoder(), f"--dim=B={batch}", "--dim=N=1", "--dim=P=0..999")
+    steps = [step for kernel in lowered.manifest["kernels"] for step in kernel["steps"]]
+    assert all(np.prod(s["cuts"]) < 8000 for s in steps if s["primitive"] != "Product")
+
+
 def test_a_cache_runs_in_the_wheel(tmp_path):
     model = decoder()
     lower(tmp_path, model).assert_right(feed_for(model, B=2, N=2, P=3), wheel=True)

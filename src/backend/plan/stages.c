@@ -65,7 +65,7 @@ static double bytes_of(const rc_value *value)
 
 static void count_store(const stage_finder *f, const rc_value *value)
 {
-    if (!value->producer || f->is_stored[value->id])
+    if (!value->producer || f->is_stored[value->id] || primitive_of(f, value->producer)->overwrites)
         return;
     f->is_stored[value->id] = true;
     totals_of(f, value->producer)->stage.cost.bytes +=
