@@ -129,6 +129,16 @@ CASES = {
         f"{DIRTY} {number('big', 1e9)} {ints('last', 8)} r = Reciprocal(x) s = Min(r, big)"
         " i = Cast<to = 7>(s) j = Min(i, last) y = Gather(w, j)",
     ),
+    "extended": (
+        "float[B,N,M] x",
+        f"{DIRTY} {ints('p', 0, 2, 0, 1, 1, 2)} {ints('q', 0, 3, 2, 0, 1, 0)}"
+        ' t = Pad<mode = "edge">(d, p) y = Pad<mode = "reflect">(t, q)',
+    ),
+    "instance_and_group_norms": (
+        "float[B,4,N,M] x, float[4] g, float[4] b",
+        f"{DIRTY} i = InstanceNormalization<epsilon = 0.1>(d, g, b)"
+        " y = GroupNormalization<num_groups = 2>(i, g, b)",
+    ),
     "unit_vectors": (F, f"{DIRTY} y = LpNormalization<axis = 1>(d)"),
     "one_hot": (
         L,
@@ -233,7 +243,7 @@ def test_an_index_into_the_padding_is_refused(tmp_path, index):
 
 
 def test_a_size_that_must_be_fixed_is_named_with_its_node(tmp_path):
-    model = parse(L, f'{ints("p", 0, 0, 0, 1)} [edge] y = Pad<mode = "edge">(x, p)')
+    model = parse(L, f'{ints("p", 0, 0, 0, 1)} [edge] y = Pad<mode = "wrap">(x, p)')
     messages = lower(tmp_path, model, status=1).messages
     assert "cannot leave 'N' free: node 'edge' (Pad) needs it fixed; give --dim N=N" in messages
 

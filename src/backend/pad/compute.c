@@ -149,26 +149,37 @@ static void pad_top_k(rc_padder *p)
         p->operands[1].value = rc_pad_list(p, &(int64_t){rc_capacity(p, count)}, 1);
 }
 
-static void take_mean(rc_padder *p, rc_axes axes)
+/* The mean of the true elements, in f32, with the axes kept. */
+static rc_value *true_mean(rc_padder *p, rc_padded x, rc_axes axes)
 {
-    rc_padded *x = &p->operands[0];
-    rc_dtype dtype = x->value->fact.dtype;
-    if (!rc_dtype_is_float(dtype) || dtype == RC_F64)
-        rc_require_fixed(p, x, axes);
-    if (!rc_free_axes(x, axes))
-        return;
-    rc_fill_padding(p, x, axes, 0);
-    int64_t *listed = RC_NEW_ARRAY(p->scratch, int64_t, (size_t)x->rank);
+    rc_fill_padding(p, &x, axes, 0);
+    int64_t *listed = RC_NEW_ARRAY(p->scratch, int64_t, (size_t)x.rank);
     int count = 0;
     rc_dim terms = rc_dim_of(1);
-    for (int axis = 0; axis < x->rank; axis++)
+    for (int axis = 0; axis < x.rank; axis++)
         if (axes & RC_AXIS(axis)) {
             listed[count++] = axis;
-            terms = rc_dim_mul(p->symbols, terms, x->dims[axis]);
+            terms = rc_dim_mul(p->symbols, terms, x.dims[axis]);
         }
-    rc_value *wide = rc_pad_cast(p, x->value, RC_F32);
+    rc_value *wide = rc_pad_cast(p, x.value, RC_F32);
     rc_value *sum = RC_NODE(p, ReduceSum, wide, rc_pad_list(p, listed, count));
-    p->results[0] = rc_pad_cast(p, RC_NODE(p, Div, sum, rc_pad_size(p, terms)), dtype);
+    return RC_NODE(p, Div, sum, rc_pad_size(p, terms));
+}
+
+/* Whether any of the axes is free. Then f32 must do for a mean over them. */
+static bool needs_true_mean(const rc_padder *p, rc_axes axes)
+{
+    const rc_padded *x = &p->operands[0];
+    if (!rc_dtype_is_float(x->value->fact.dtype) || x->value->fact.dtype == RC_F64)
+        rc_require_fixed(p, x, axes);
+    return rc_free_axes(x, axes);
+}
+
+static void take_mean(rc_padder *p, rc_axes axes)
+{
+    const rc_padded *x = &p->operands[0];
+    if (needs_true_mean(p, axes))
+        p->results[0] = rc_pad_cast(p, true_mean(p, *x, axes), x->value->fact.dtype);
 }
 
 static void pad_mean(rc_padder *p)
@@ -438,6 +449,55 @@ static void pad_batch_norm(rc_padder *p)
     require_fixed_operands(p, 1);
 }
 
+/* x as [batch, groups, channels of a group, sides...]. */
+static rc_padded by_group(rc_padder *p, rc_padded x, int64_t groups)
+{
+    rc_dim *dims = RC_NEW_ARRAY(p->scratch, rc_dim, (size_t)x.rank + 1);
+    memcpy(dims + 1, x.dims, (size_t)x.rank * sizeof *dims);
+    dims[0] = x.dims[0];
+    dims[1] = rc_dim_of(groups);
+    dims[2] = rc_dim_of(x.dims[1].constant / groups);
+    rc_padded grouped = {.rank = x.rank + 1, .dims = dims, .is_zeroed = x.is_zeroed};
+    grouped.value = rc_pad_reshape(p, rc_pad_cast(p, x.value, RC_F32), rc_capacities(p, &grouped),
+                                   grouped.rank);
+    return grouped;
+}
+
+static rc_value *per_channel(rc_padder *p, rc_value *list, const rc_padded *grouped)
+{
+    int64_t *shape = RC_NEW_ARRAY(p->scratch, int64_t, (size_t)grouped->rank);
+    for (int axis = 0; axis < grouped->rank; axis++)
+        shape[axis] = axis == 1 || axis == 2 ? grouped->dims[axis].constant : 1;
+    return rc_pad_reshape(p, rc_pad_cast(p, list, RC_F32), shape, grouped->rank);
+}
+
+/* InstanceNormalization has a group for each channel. */
+static void pad_group_norm(rc_padder *p)
+{
+    enum { X, GAIN, BIAS };
+    rc_require_fixed(p, &p->operands[X], RC_AXIS(1));
+    require_fixed_operands(p, GAIN);
+    if (!needs_true_mean(p, RC_AXES_FROM(FIRST_SPATIAL_AXIS)))
+        return;
+    int64_t channels = p->operands[X].dims[1].constant;
+    int64_t groups = rc_operand_int(p, "num_groups", channels);
+    if (groups < 1 || channels % groups ||
+        rc_fact_count(&p->operands[GAIN].value->fact) != channels ||
+        rc_fact_count(&p->operands[BIAS].value->fact) != channels)
+        rc_refuse_node(p);
+    rc_padded x = by_group(p, p->operands[X], groups), squares = {.rank = x.rank, .dims = x.dims};
+    rc_value *centered = RC_NODE(p, Sub, x.value, true_mean(p, x, RC_AXES_FROM(2)));
+    squares.value = RC_NODE(p, Mul, centered, centered);
+    const rc_attribute *epsilon = rc_node_attribute(p->node, "epsilon");
+    rc_value *variance = true_mean(p, squares, RC_AXES_FROM(2));
+    variance =
+        RC_NODE(p, Add, variance, rc_pad_number(p, RC_F32, epsilon ? epsilon->floats[0] : 1e-5));
+    rc_value *y = RC_NODE(p, Div, centered, RC_NODE(p, Sqrt, variance));
+    y = RC_NODE(p, Mul, y, per_channel(p, p->operands[GAIN].value, &x));
+    y = RC_NODE(p, Add, y, per_channel(p, p->operands[BIAS].value, &x));
+    p->results[0] = rc_pad_cast(p, y, p->operands[X].value->fact.dtype);
+}
+
 /* A window that passes the true edge has to find there what the operator itself pads with. */
 static void slide_over(rc_padder *p, double border)
 {
@@ -554,12 +614,12 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Greater] = pad_elementwise,
     [RC_OP_GreaterOrEqual] = pad_elementwise,
     [RC_OP_GridSample] = pad_grid_sample,
-    [RC_OP_GroupNormalization] = pad_by_item,
+    [RC_OP_GroupNormalization] = pad_group_norm,
     [RC_OP_HardSigmoid] = pad_unary,
     [RC_OP_HardSwish] = pad_unary,
     [RC_OP_Hardmax] = pad_softmax,
     [RC_OP_Identity] = pad_keeping_zeros,
-    [RC_OP_InstanceNormalization] = pad_by_item,
+    [RC_OP_InstanceNormalization] = pad_group_norm,
     [RC_OP_IsInf] = pad_unary,
     [RC_OP_IsNaN] = pad_unary,
     [RC_OP_LRN] = pad_by_item,

@@ -257,6 +257,23 @@ static void pad_concat(rc_padder *p)
     p->results[0] = rc_pad_take(p, joined, axis, places);
 }
 
+/* x with its edge repeated or reflected at the true ends of the axis. */
+static rc_value *extend(rc_padder *p, rc_value *x, int axis, int64_t before, int64_t after)
+{
+    rc_dim size = p->operands[0].dims[axis], last = add(p, size, rc_dim_of(-1));
+    if (before < 0 || after < 0)
+        rc_refuse_node(p);
+    rc_value *positions = rc_pad_iota(p, RC_F32, rc_capacity(p, p->out.dims[axis]), 0, 1);
+    positions = RC_NODE(p, Sub, positions, rc_pad_number(p, RC_F32, (double)before));
+    bool reflects = rc_has_mode(p, "mode", "reflect");
+    rc_dim least = rc_dim_of(reflects ? 1 + (before > after ? before : after) : 1);
+    rc_require_size(p, size, rc_dim_max(p->symbols, size, least), false);
+    if (!reflects)
+        return rc_pad_take(p, x, axis, RC_NODE(p, Min, positions, rc_pad_size(p, last)));
+    rc_value *mirrored = RC_NODE(p, Sub, rc_pad_size(p, add(p, last, last)), positions);
+    return rc_pad_take(p, x, axis, RC_NODE(p, Min, RC_NODE(p, Abs, positions), mirrored));
+}
+
 /* Zeros in the padding become the zeros that are added after a free axis. */
 static void pad_pad(rc_padder *p)
 {
@@ -267,13 +284,23 @@ static void pad_pad(rc_padder *p)
     double number = old_filler ? old_filler->floats[0] : 0;
     if (filler && filler->fact.tensor && filler->fact.tensor->count == 1)
         number = *rc_tensor_reals(p->scratch, filler->fact.tensor);
+    bool is_constant = rc_has_mode(p, "mode", "constant");
+    rc_axes padded = 0;
+    for (size_t i = 0, half = pads.count / 2; i < half; i++)
+        if (number_at(p, pads, i, 0) || number_at(p, pads, half + i, 0))
+            padded |= RC_AXIS((number_at(p, axes, i, (int64_t)i) + x->rank) % x->rank);
+    bool extends = !is_constant && !rc_has_mode(p, "mode", "wrap") && rc_free_axes(x, padded);
+    p->results[0] = extends ? x->value : NULL;
     for (size_t i = 0, half = pads.count / 2; i < half; i++) {
         int axis = (int)(number_at(p, axes, i, (int64_t)i) + x->rank) % x->rank;
         int64_t before = number_at(p, pads, i, 0), after = number_at(p, pads, half + i, 0);
-        if ((before || after) &&
-            (!rc_has_mode(p, "mode", "constant") || (filler && !filler->fact.tensor)))
+        if (!before && !after)
+            continue;
+        if (extends)
+            p->results[0] = extend(p, p->results[0], axis, before, after);
+        else if (!is_constant || (filler && !filler->fact.tensor))
             rc_require_fixed(p, x, RC_AXIS(axis));
-        if (after > 0)
+        else if (after > 0)
             rc_fill_padding(p, x, RC_AXIS(axis), number);
     }
 }
