@@ -23,6 +23,10 @@ CASES = {
         f"{FOUND} y = com.microsoft.QuickGelu(m)",
         ["NonZero", "Cast", "QuickGelu"],
     ),
+    "a_size_from_data_that_cannot_be_zero": (
+        f"{FOUND} p = Constant<value_ints = [0, 1, 0, 0]>() l = Pad(m, p) y = Neg(l)",
+        ["NonZero", "Cast", "Pad", "Neg"],
+    ),
     "back_on_the_chip": (
         f"{FOUND} r = ReduceMax<keepdims = 0>(m) g = com.microsoft.FastGelu(x) y = Mul(r, g)",
         ["NonZero", "Cast", "ReduceMax"],

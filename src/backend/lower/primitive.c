@@ -155,11 +155,20 @@ rc_primitive rc_primitive_of(rc_arena *arena, rc_rewriter *rewriter, rc_node *no
     return read_exports(arena, rewriter, node);
 }
 
+/* A size that depends on data may still be known to meet a primitive's limits. */
+static bool has_fixed_shapes(const rc_node *node)
+{
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i].value && rc_fact_count(&node->inputs[i].value->fact) < 0)
+            return false;
+    return rc_fact_count(&node->outputs[0]->fact) >= 0;
+}
+
 bool rc_has_some_tile(rc_rewriter *rewriter, rc_node *node, void *user)
 {
     if (!rc_is_primitive(node))
         return true;
-    if (rc_check_primitive(rewriter, node, NULL, 0))
+    if (!has_fixed_shapes(node) || rc_check_primitive(rewriter, node, NULL, 0))
         return false;
     rc_arena *scratch = user;
     rc_arena_clear(scratch);
