@@ -199,7 +199,8 @@ def recurrence(g):
     if g.rng.random() < 0.3:
         attributes["clip"] = 0.75
     if g.rng.random() < 0.3:
-        names = ["HardSigmoid", "Relu", "Tanh"][:usual] if usual > 1 else ["Relu"]
+        others = pick(g, [["Relu", "Tanh"], ["tanh", "sigmoid"], ["Softsign", "Softplus"]])
+        names = ["HardSigmoid", *others][:usual] if usual > 1 else ["Relu"]
         attributes["activations"] = names * ways
         if usual > 1:
             attributes |= {"activation_alpha": [0.2, 0.3][:ways], "activation_beta": [0.5] * ways}

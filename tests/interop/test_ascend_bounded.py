@@ -139,6 +139,7 @@ CASES = {
         f"{DIRTY} i = InstanceNormalization<epsilon = 0.1>(d, g, b)"
         " y = GroupNormalization<num_groups = 2>(i, g, b)",
     ),
+    "identity": (L, f"{DIRTY} i = EyeLike<k = 1>(d) y = Add(d, i)"),
     "unit_vectors": (F, f"{DIRTY} y = LpNormalization<axis = 1>(d)"),
     "one_hot": (
         L,

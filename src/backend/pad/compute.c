@@ -603,6 +603,7 @@ rc_pad_function *const rc_computing_pads[RC_OP_COUNT] = {
     [RC_OP_Erf] = pad_unary,
     [RC_OP_Exp] = pad_unary,
     [RC_OP_Expm1] = pad_unary,
+    [RC_OP_EyeLike] = pad_unary,
     [RC_OP_Floor] = pad_unary,
     [RC_OP_GRU] = pad_recurrence,
     [RC_OP_GeGLU] = pad_elementwise,
