@@ -113,8 +113,13 @@ def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def print_header(options: argparse.Namespace, cells: Sequence[str]) -> None:
-    machine = f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
-    print(f"\n{'Processor' if options.cpu else 'Elapsed'} time; {machine}.\n")
+def begin_table(cells: Sequence[str]) -> None:
+    print()
     print_row(*cells)
     print_row(*["---"] * len(cells))
+
+
+def print_header(options: argparse.Namespace, cells: Sequence[str]) -> None:
+    machine = f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
+    print(f"\n{'Processor' if options.cpu else 'Elapsed'} time; {machine}.")
+    begin_table(cells)

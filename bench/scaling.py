@@ -16,11 +16,12 @@ def main() -> None:
 
     sizes = (f"{size:,} nodes" for size in options.sizes)
     measure.print_header(options, ["kind", *sizes, "growth in time", "growth in memory"])
+    results: dict[str, list[measure.Cost]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         outputs = Path(scratch)
         rest: measure.Command = ["-o", outputs / "out.onnx", "--quiet"]
         for kind in options.kinds:
-            costs = []
+            costs = results[kind] = []
             for size in options.sizes:
                 model = generate.cached(kind, size)
                 command: measure.Command = [options.build / "rulec-opt", model, *rest]
@@ -32,6 +33,10 @@ def main() -> None:
                 ", ".join(f"{new.seconds / old.seconds:.1f}" for old, new in steps),
                 ", ".join(f"{new.mebibytes / old.mebibytes:.1f}" for old, new in steps),
             )
+    if "users" in results and "layers" in results:
+        pairs = zip(results["users"], results["layers"])
+        ratios = ", ".join(f"{users.seconds / layers.seconds:.1f}" for users, layers in pairs)
+        print(f"\nThe time of users over that of layers, at each size: {ratios}.")
 
 
 if __name__ == "__main__":

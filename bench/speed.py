@@ -71,6 +71,22 @@ def compare(name: str, folder: Path, options: argparse.Namespace) -> dict[str, C
     return costs
 
 
+def summarize(results: Results) -> None:
+    heads = ["rulec-opt over cp", "fastest peer", "that peer over rulec-opt", "peak MiB"]
+    measure.begin_table(["model", *heads])
+    for model, costs in results.items():
+        ours = costs["rulec-opt"]
+        peers = (tool for tool in costs if tool in peer.NAMES)
+        fastest = min(peers, key=lambda tool: costs[tool].seconds, default=None)
+        measure.print_row(
+            model,
+            f"{ours.seconds / costs['cp'].seconds:,.2f}",
+            fastest or "",
+            f"{costs[fastest].seconds / ours.seconds:,.1f}" if fastest else "",
+            f"{ours.mebibytes:,.1f}",
+        )
+
+
 def draw(results: Results, path: Path) -> None:
     import matplotlib
     from matplotlib.figure import Figure
@@ -108,6 +124,7 @@ def main() -> None:
     measure.print_header(options, ["model", "tool", "nodes", "ms", "times rulec-opt", "peak MiB"])
     with tempfile.TemporaryDirectory() as folder:
         results = {Path(name).stem: compare(name, Path(folder), options) for name in options.models}
+    summarize(results)
     if options.chart:
         draw(results, options.chart)
 

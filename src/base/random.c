@@ -14,3 +14,21 @@ double rc_random_at(uint64_t seed, uint64_t index)
     uint64_t bits = rc_hash_word(rc_hash_word(rc_hash_word(seed, index), 1), 2);
     return ((double)(bits >> 12) + 0.5) * 0x1p-52;
 }
+
+uint64_t rc_random_seed(uint64_t seed, rc_str text)
+{
+    const unsigned char *bytes = (const unsigned char *)text.bytes, *next = bytes;
+    size_t length = text.length;
+    uint64_t hash = rc_hash_word(seed, length);
+    uint64_t word;
+    for (; length >= sizeof word; length -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        hash = rc_hash_word(hash, word);
+    }
+    if (next != bytes) /* the last word may overlap the one before */
+        memcpy(&word, next + length - sizeof word, sizeof word);
+    else
+        for (word = 0; length; length--)
+            word = word << 8 | *next++;
+    return rc_hash_word(rc_hash_word(hash, word), 0);
+}

@@ -2,21 +2,40 @@
 
 #include "base/str.h"
 
+static uint64_t word_at(const unsigned char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static uint64_t hash_pair(uint64_t hash, uint64_t first, uint64_t second)
+{
+#ifdef __SIZEOF_INT128__
+    /* The high half of a product depends on every bit of both factors. */
+    __uint128_t product = (__uint128_t)(hash ^ first) * (second ^ 0x9e3779b97f4a7c15U);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+#else
+    return rc_hash_word(rc_hash_word(hash, first), second);
+#endif
+}
+
+/* For tables only: it differs between machines. */
 uint64_t rc_hash_bytes(uint64_t seed, const void *bytes, size_t length)
 {
     const unsigned char *next = bytes;
-    uint64_t hash = rc_hash_word(seed, length);
-    uint64_t word;
-    for (; length >= sizeof word; length -= sizeof word, next += sizeof word) {
-        memcpy(&word, next, sizeof word);
-        hash = rc_hash_word(hash, word);
+    uint64_t hash = rc_hash_word(seed, ~length);
+    if (length < 8) {
+        uint64_t word = 0;
+        for (size_t i = 0; i < length; i++)
+            word = word << 8 | next[i];
+        return hash_pair(hash, word, 0);
     }
-    if (next != bytes) /* the last word may overlap the one before */
-        memcpy(&word, next + length - sizeof word, sizeof word);
-    else
-        for (word = 0; length; length--)
-            word = word << 8 | *next++;
-    return rc_hash_word(rc_hash_word(hash, word), 0);
+    /* The last words may overlap those before. */
+    const unsigned char *last = next + length - 8;
+    for (; length > 16; length -= 16, next += 16)
+        hash = hash_pair(hash, word_at(next), word_at(next + 8));
+    return hash_pair(hash, word_at(length > 8 ? next : last), word_at(last));
 }
 
 enum { LONGEST_WORD = 64 };

@@ -48,8 +48,7 @@ const char *rc_check_meaning(rc_arena *arena, rc_harness *harness, const rc_mean
                              const rc_check_settings *settings, rc_meaning_tally *tally)
 {
     rc_rule_def rule = rule_for(arena, meaning);
-    rc_random random = {
-        .state = rc_hash_bytes(settings->seed, rule.root->name, strlen(rule.root->name))};
+    rc_random random = {.state = rc_random_seed(settings->seed, rc_str_of(rule.root->name))};
     rc_operator_log log = {.has_run = RC_NEW_ARRAY(arena, bool, RC_OP_COUNT)};
     rc_arena *scratch = rc_arena_new(arena);
     for (size_t i = 0; i < settings->effort * NODES_PER_EFFORT; i++) {

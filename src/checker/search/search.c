@@ -317,7 +317,7 @@ rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
                   .scratch = rc_arena_new(arena),
                   .rule = def,
                   .run = {harness, rule, settings->waived_guard, .feeds = FEEDS},
-                  .random = {.state = rc_hash_bytes(settings->seed, text, strlen(text)),
+                  .random = {.state = rc_random_seed(settings->seed, rc_str_of(text)),
                              .is_moderate = def->flags & RC_RULE_INEXACT}};
     s.log.has_run = RC_NEW_ARRAY(arena, bool, RC_OP_COUNT + harness->program->operators.count);
     for (size_t i = 0; i < def->clauses.count; i++)

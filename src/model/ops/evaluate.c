@@ -1,4 +1,5 @@
 /* Running a whole graph. */
+#include "base/random.h"
 #include "model/ops/apply.h"
 #include "model/ops/control.h"
 #include "model/ops/evaluator.h"
@@ -198,7 +199,7 @@ static uint64_t seed_of(const rc_evaluator *evaluator, const rc_node *node)
     bool may_draw = !node->op || node->op->is_random || node->op->id == RC_OP_Dropout;
     if (!output || !output->name.length || !may_draw)
         return evaluator->seed;
-    return rc_hash_bytes(evaluator->seed, output->name.bytes, output->name.length);
+    return rc_random_seed(evaluator->seed, output->name);
 }
 
 /* Says whether the budget covers the node. Its outputs are counted before they are computed. */

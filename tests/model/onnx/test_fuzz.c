@@ -1,10 +1,11 @@
-/* A short, seeded run of what fuzz_model.c does at length, and all that it has ever found. */
+/* A short, seeded run of what the fuzzers do at length, and all that they have ever found. */
 #include <glob.h>
 #include <stdlib.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "tests/model/onnx/mutate.h"
+#include "tests/model/onnx/round_trip.h"
 #include "tests/model/onnx/trial.h"
 #include "tests/support/support.h"
 
@@ -44,7 +45,9 @@ START_TEST(mutated_examples_are_handled_or_refused)
         rc_str model = examples.items[seed % examples.count];
         for (uint64_t generation = 0; generation <= seed % GENERATIONS; generation++)
             model = mutate_model(test_arena, model, seed * GENERATIONS + generation);
-        read += try_model(model.bytes, model.length);
+        bool is_model = try_model(model.bytes, model.length);
+        ck_assert(try_round_trip(model.bytes, model.length) == is_model);
+        read += is_model;
     }
     ck_assert_uint_gt(read, MUTANTS * examples.count / 10);
     ck_assert_uint_lt(read, MUTANTS * examples.count);
@@ -54,7 +57,8 @@ START_TEST(earlier_findings_are_handled)
 {
     models findings = models_in("tests/model/onnx/findings");
     for (size_t i = 0; i < findings.count; i++)
-        ck_assert(try_model(findings.items[i].bytes, findings.items[i].length));
+        ck_assert(try_model(findings.items[i].bytes, findings.items[i].length) &&
+                  try_round_trip(findings.items[i].bytes, findings.items[i].length));
 }
 
 void add_tests(Suite *suite)
