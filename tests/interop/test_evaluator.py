@@ -75,6 +75,15 @@ CASES = [
             "clip": 1.5,
         },
     ),
+    *(
+        (
+            "Resize",
+            [reals(3, 5, 7), np.float32([]), np.float32([]), [1, 3, 9]],
+            {"coordinate_transformation_mode": transform, "nearest_mode": rounding},
+        )
+        for transform in ("half_pixel", "half_pixel_symmetric", "asymmetric", "align_corners")
+        for rounding in ("floor", "ceil")
+    ),
     ("GRU", [reals(3, 2, 4), reals(1, 6, 4), reals(1, 6, 2)], {"hidden_size": 2, "clip": 0.5}),
     (
         "RNN",

@@ -141,8 +141,8 @@ static float source_of(transform transform, axis_scale axis, float x)
 {
     float from = (float)axis.from.constant, to = (float)axis.to.constant;
     switch (transform) {
-    case SYMMETRIC:
-        return from / 2 * (1 - to / (axis.scale * from)) + (x + 0.5F) / axis.scale - 0.5F;
+    case SYMMETRIC: /* here alone, ONNX Runtime goes on in f64 after the offset */
+        return (float)(from / 2 * (1 - to / (axis.scale * from)) + (x + 0.5) / axis.scale - 0.5);
     case PYTORCH:
         return to > 1 ? (x + 0.5F) / axis.scale - 0.5F : 0;
     case CORNERS:
