@@ -7,6 +7,8 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -fvisibility=hidden -ffp-contract=off
 AM_CFLAGS += -ftree-vectorize -fno-math-errno -fno-trapping-math
 # Calls of the C library take one jump fewer.
 AM_CFLAGS += -fno-plt
+# An exported function may be inlined in its own file.
+AM_CFLAGS += -fno-semantic-interposition
 # Compile each file once: the static library is made of the shared one's objects.
 AM_LIBTOOLFLAGS = --tag=disable-static
 ARFLAGS = cr

@@ -260,7 +260,7 @@ static void add_host_nodes(rc_json *manifest, const rc_plan *plan)
         const rc_host_node *host_node = &plan->host_nodes.items[i];
         rc_json entry = rc_json_object(&nodes, NULL, RC_JSON_INLINE);
         rc_json_string(&entry, "node", host_node->node->name);
-        rc_json_string(&entry, "operator", host_node->node->type);
+        rc_json_string(&entry, "operator", host_node->node->label->type);
         rc_json_string(&entry, "reason", rc_str_of(host_node->details));
         rc_json_close(&entry);
     }

@@ -69,7 +69,7 @@ static void add_host_nodes(const rc_plan *plan, rc_text *text)
         const rc_host_node *host_node = &plan->host_nodes.items[i];
         rc_text_printf(text, "<tr>");
         add_name_cell(text, host_node->node->name);
-        add_name_cell(text, host_node->node->type);
+        add_name_cell(text, host_node->node->label->type);
         rc_text_printf(text, "<td>");
         add_escaped(text, host_node->details);
         rc_text_printf(text, "</tr>\n");

@@ -119,8 +119,8 @@ static const rc_node_info *describe_node(describer *d, const rc_node *node)
     rc_node_info *info = RC_NEW(d->arena, rc_node_info);
     *info = (rc_node_info){
         .name = terminated(d, node->name),
-        .type = terminated(d, node->type),
-        .domain = terminated(d, node->domain),
+        .type = terminated(d, node->label->type),
+        .domain = terminated(d, node->label->domain),
         .inputs = describe_inputs(d, node),
         .outputs = describe_values(d, node->outputs, node->output_count),
         .attributes = attributes,

@@ -68,10 +68,14 @@ static rc_operator_count *count_of(counter *counter, const rc_node *node)
 
 static size_t count_graph(counter *counter, const rc_graph *graph)
 {
-    rc_nodes nodes = rc_graph_all_nodes(counter->scratch, graph);
-    for (size_t i = 0; i < nodes.count; i++)
-        count_of(counter, nodes.items[i])->after++;
-    return nodes.count;
+    size_t total = 0;
+    RC_EACH_NODE (node, graph) {
+        RC_EACH_SUBGRAPH (subgraph, node)
+            total += count_graph(counter, subgraph);
+        count_of(counter, node)->after++;
+        total++;
+    }
+    return total;
 }
 
 static int by_name(const void *a, const void *b)

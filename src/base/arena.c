@@ -68,6 +68,7 @@ rc_arena *rc_arena_new_root(rc_context *context)
         memset(arena, 0, offsetof(rc_arena, first));
         arena->context = context;
         allocate_from(arena, arena->first, FIRST_BLOCK);
+        arena->space.start = arena->first;
     }
     return arena;
 }
@@ -82,11 +83,11 @@ rc_arena *rc_arena_new(rc_arena *parent)
     if (arena->next)
         arena->next->previous = arena;
     parent->children = arena;
+    parent->space.start = NULL;
     return arena;
 }
 
-/* Not inlined, so that the usual case of rc_arena_clear has no registers to save. */
-__attribute__((noinline)) static void keep_only_current_block(rc_arena *arena)
+void rc_arena_clear_slowly(rc_arena *arena)
 {
     while (arena->children)
         rc_arena_free(arena->children);
@@ -101,20 +102,13 @@ __attribute__((noinline)) static void keep_only_current_block(rc_arena *arena)
     }
     arena->blocks = kept;
     arena->filled = 0;
-    if (kept)
+    if (kept) {
         kept->next = kept->previous = NULL;
-}
-
-void rc_arena_clear(rc_arena *arena)
-{
-    block *current = arena->current;
-    if (arena->children || arena->deferred || arena->blocks != current ||
-        (current && current->next))
-        keep_only_current_block(arena);
-    if (arena->current)
-        allocate_from(arena, arena->current->bytes, arena->current->size);
-    else
+        allocate_from(arena, kept->bytes, kept->size);
+    } else {
         allocate_from(arena, arena->first, FIRST_BLOCK);
+    }
+    arena->space.start = arena->space.free;
 }
 
 void rc_arena_free(rc_arena *arena)
@@ -122,7 +116,7 @@ void rc_arena_free(rc_arena *arena)
     if (!arena)
         return;
     arena->current = NULL;
-    rc_arena_clear(arena);
+    rc_arena_clear_slowly(arena);
     if (arena->next)
         arena->next->previous = arena->previous;
     if (arena->previous)
@@ -151,6 +145,7 @@ void rc_arena_defer(rc_arena *arena, void (*cleanup)(void *data), void *data)
     deferred *entry = RC_NEW(arena, deferred);
     *entry = (deferred){arena->deferred, cleanup, data};
     arena->deferred = entry;
+    arena->space.start = NULL;
 }
 
 /* Resizes a block, or adds one if `old` is NULL. */
@@ -163,6 +158,7 @@ static block *resize_block(rc_arena *arena, block *old, size_t size)
     if (!old)
         *resized = (block){.next = arena->blocks};
     resized->size = size;
+    arena->space.start = NULL;
     if (resized->next)
         resized->next->previous = resized;
     if (resized->previous)
@@ -193,6 +189,19 @@ static void *take(rc_arena *arena, size_t total)
     return memory;
 }
 
+static void begin_block(rc_arena *arena, size_t size)
+{
+    arena->current = resize_block(arena, NULL, MIN(size, LARGEST_BLOCK));
+    allocate_from(arena, arena->current->bytes, arena->current->size);
+}
+
+void rc_arena_expect(rc_arena *arena, size_t count, size_t size)
+{
+    size_t total = total_size(arena, MIN(count, LARGEST_BLOCK), size);
+    if (total > USUAL_BLOCK && total > (size_t)(arena->space.end - arena->space.free))
+        begin_block(arena, total & ~(size_t)(RC_ALIGNMENT - 1));
+}
+
 static void *take_from_new_block(rc_arena *arena, size_t count, size_t size)
 {
     size_t total = total_size(arena, count, size);
@@ -202,9 +211,7 @@ static void *take_from_new_block(rc_arena *arena, size_t count, size_t size)
     arena->filled += last;
     /* Blocks grow fast while they are small. A huge arena gets huge ones, for the allocator to back
      * with huge pages. */
-    size_t next = MAX(MIN(4 * last + room_for(total), USUAL_BLOCK), arena->filled / 4);
-    arena->current = resize_block(arena, NULL, MIN(next, LARGEST_BLOCK));
-    allocate_from(arena, arena->current->bytes, arena->current->size);
+    begin_block(arena, MAX(MIN(4 * last + room_for(total), USUAL_BLOCK), arena->filled / 4));
     return take(arena, total);
 }
 

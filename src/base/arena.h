@@ -11,8 +11,8 @@ rc_arena *rc_arena_new(rc_arena *parent);
 /* The parent of all others, for rc_context_new. NULL when out of memory. */
 rc_arena *rc_arena_new_root(rc_context *context);
 void rc_arena_free(rc_arena *arena);
-/* Frees the contents, children included, and keeps a block for reuse. */
-void rc_arena_clear(rc_arena *arena);
+/* Says that about so many small allocations will follow, so that one block can serve them all. */
+void rc_arena_expect(rc_arena *arena, size_t count, size_t size);
 rc_context *rc_arena_context(const rc_arena *arena);
 /* Whether the arena itself, not a child, holds that address. */
 bool rc_arena_holds(const rc_arena *arena, const void *address);
@@ -22,14 +22,26 @@ bool rc_arena_holds(const rc_arena *arena, const void *address);
 void rc_arena_defer(rc_arena *arena, void (*cleanup)(void *data), void *data);
 
 /* What is left of an arena's current block. An arena begins with this, so that the usual
- * allocation can be inlined. */
+ * allocation and the usual clearing can be inlined. */
 typedef struct rc_arena_space {
     char *free, *end;
+    char *start; /* of the block; NULL if the arena may have other blocks, children or cleanups */
 } rc_arena_space;
 
 enum { RC_ALIGNMENT = 8, RC_SMALL_ALLOCATION = 1024 };
 
 void *rc_alloc_slowly(rc_arena *arena, size_t count, size_t size);
+void rc_arena_clear_slowly(rc_arena *arena);
+
+/* Frees the contents, children included, and keeps a block for reuse. */
+static inline void rc_arena_clear(rc_arena *arena)
+{
+    rc_arena_space *space = (rc_arena_space *)arena;
+    if (space->start && !RC_HAS_ADDRESS_SANITIZER)
+        space->free = space->start;
+    else
+        rc_arena_clear_slowly(arena);
+}
 
 /* Aligned for any scalar, and not zeroed. Even an empty allocation has an address of its own. */
 static inline void *rc_alloc_raw(rc_arena *arena, size_t count, size_t size)

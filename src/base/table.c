@@ -1,5 +1,7 @@
 #include "base/table.h"
 
+enum { SMALLEST_CAPACITY = 32 };
+
 static size_t next_slot(const rc_table *table, size_t index)
 {
     return (index + 1) & (table->capacity - 1);
@@ -11,10 +13,10 @@ static bool is_never_equal(const void *item, const void *key)
     return false;
 }
 
-void rc_table_grow(rc_table *table)
+static void resize(rc_table *table, size_t capacity)
 {
     rc_table old = *table, grown = old;
-    grown.capacity = old.capacity ? (old.capacity < 16384 ? 4 : 2) * old.capacity : 32;
+    grown.capacity = capacity;
     grown.storage = grown.capacity > 128 ? rc_arena_new(table->arena) : NULL;
     grown.slots =
         RC_NEW_ARRAY(grown.storage ? grown.storage : table->arena, rc_table_slot, grown.capacity);
@@ -23,6 +25,21 @@ void rc_table_grow(rc_table *table)
             *rc_table_probe(&grown, old.slots[i].hash, is_never_equal, NULL) = old.slots[i];
     *table = grown;
     rc_arena_free(old.storage);
+}
+
+void rc_table_grow(rc_table *table)
+{
+    size_t old = table->capacity;
+    resize(table, old ? (old < 16384 ? 4 : 2) * old : SMALLEST_CAPACITY);
+}
+
+void rc_table_reserve(rc_table *table, size_t count)
+{
+    size_t capacity = SMALLEST_CAPACITY;
+    while (capacity / 4 * 3 <= count && capacity <= SIZE_MAX / 2)
+        capacity *= 2;
+    if (capacity > table->capacity)
+        resize(table, capacity);
 }
 
 void rc_table_add(rc_table *table, uint64_t hash, void *item)

@@ -49,6 +49,8 @@ static inline bool rc_table_is_full(const rc_table *table)
 }
 
 void rc_table_grow(rc_table *table);
+/* Makes room for that many items in all. */
+void rc_table_reserve(rc_table *table, size_t count);
 
 /* The address of an equal item's pointer, or else of a NULL one that the caller must set at once.
  * It is valid until the table next changes. */

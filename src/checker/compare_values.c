@@ -144,7 +144,7 @@ static double allowance(const comparer *c, rc_model *model, size_t output, const
 
 static const char *operator_at(rc_arena *arena, const rc_evaluation *evaluation)
 {
-    return rc_printable(arena, evaluation->stopped_at->type);
+    return rc_printable(arena, evaluation->stopped_at->label->type);
 }
 
 rc_value_comparison rc_compare_values(rc_arena *arena, rc_model *original, rc_model *rewritten,

@@ -120,8 +120,7 @@ int64_t rc_built_opset(const rc_pass_def *pass, rc_platform platform)
 static rc_node *divert_outputs(rc_graph *graph)
 {
     rc_node *sink = rc_node_new(graph, graph->results->input_count, 0);
-    sink->type = rc_str_of("Sink");
-    sink->domain = rc_str_of("rulec");
+    rc_node_set_label(sink, (rc_label){.type = rc_str_of("Sink"), .domain = rc_str_of("rulec")});
     for (size_t i = 0; i < sink->input_count; i++)
         rc_node_set_input(sink, i, rc_node_input(graph->results, i));
     rc_node_link(sink, NULL);

@@ -14,14 +14,38 @@ enum {
 
 typedef struct node_pass {
     rc_engine_pass pass;
+    bool (*concerns)(const rc_node *node); /* inlined, so most nodes cost no call */
     bool (*take)(rc_rewriter *rewriter, rc_node *node);
 } node_pass;
 
+static bool is_constant(const rc_node *node)
+{
+    return rc_node_is(node, RC_OP_Constant);
+}
+
+static bool is_any(const rc_node *node)
+{
+    return node;
+}
+
+static bool has_subgraphs(const rc_node *node)
+{
+    return node->has_subgraphs;
+}
+
+static bool has_elements(const rc_node *node)
+{
+    return node->outputs[0] && node->outputs[0]->fact.elements;
+}
+
 /* These see a node before any rule does. */
 static const node_pass node_passes[] = {
-    {RC_PASS_EXTRACT_CONSTANTS, rc_extract_constant},  {RC_PASS_FOLD, rc_fold},
-    {RC_PASS_KNOWN_BRANCHES, rc_resolve_control_flow}, {RC_PASS_SHARE_SHAPES, rc_share_shape},
-    {RC_PASS_COMMON_NODES, rc_merge_with_equal},       {RC_PASS_DEAD_NODES, rc_prune_outputs},
+    {RC_PASS_EXTRACT_CONSTANTS, is_constant, rc_extract_constant},
+    {RC_PASS_FOLD, is_any, rc_fold},
+    {RC_PASS_KNOWN_BRANCHES, has_subgraphs, rc_resolve_control_flow},
+    {RC_PASS_SHARE_SHAPES, has_elements, rc_share_shape},
+    {RC_PASS_COMMON_NODES, is_any, rc_merge_with_equal},
+    {RC_PASS_DEAD_NODES, has_subgraphs, rc_prune_outputs},
 };
 
 rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book,
@@ -73,8 +97,8 @@ static bool run_node_passes(rc_rewriter *rewriter, rc_node *node)
 {
 #pragma GCC unroll 8
     for (size_t i = 0; i < RC_COUNT(node_passes); i++)
-        if (rc_engine_pass_runs(rewriter, node_passes[i].pass) && rc_may_rewrite(rewriter) &&
-            node_passes[i].take(rewriter, node))
+        if (node_passes[i].concerns(node) && rc_engine_pass_runs(rewriter, node_passes[i].pass) &&
+            rc_may_rewrite(rewriter) && node_passes[i].take(rewriter, node))
             return true;
     return !node->is_linked;
 }
@@ -207,7 +231,8 @@ void rc_resolve_declared_nodes(rc_rewriter *rewriter)
     bool has_candidate = false;
     for (size_t i = 0; i < nodes.count; i++)
         for (size_t k = 0; !nodes.items[i]->op && k < book->declared.count; k++)
-            has_candidate |= rc_str_is(nodes.items[i]->type, book->declared.items[k]->op.name);
+            has_candidate |=
+                rc_str_is(nodes.items[i]->label->type, book->declared.items[k]->op.name);
     if (!has_candidate)
         return;
     rc_infer_graph(rewriter->scratch, graph);

@@ -85,7 +85,7 @@ static void make_alias(rc_rewriter *rewriter, rc_value *old, rc_value *equal)
     rc_node *place = old->producer, *identity = rc_node_new(old->graph, 1, 1);
     identity->op = &rc_ops[RC_OP_Identity];
     identity->schema = identity_schema(rewriter, &old->fact);
-    identity->type = rc_str_of(identity->op->name);
+    rc_node_set_label(identity, (rc_label){.type = rc_str_of(identity->op->name)});
     identity->name = place->name;
     rc_node_set_input(identity, 0, equal);
     rc_node_set_output(place, old->index, NULL);
@@ -115,15 +115,6 @@ void rc_redirect(rc_rewriter *rewriter, rc_value *old, rc_value *equal)
         if (!is_alias_of(old, equal))
             make_alias(rewriter, old, equal);
     }
-}
-
-bool rc_node_is_dead(const rc_node *node)
-{
-    for (size_t i = 0; i < node->output_count; i++)
-        if (rc_value_is_used(node->outputs[i]))
-            return false;
-    /* An operator that we do not know may have effects. */
-    return node->is_linked && (node->op || rc_model_function(node->graph->model, node));
 }
 
 void rc_remove_constant(rc_rewriter *rewriter, rc_value *value)

@@ -11,10 +11,10 @@ const char *rc_last_rewrite(rc_arena *arena, const rc_rewriter *rewriter)
     const char *rule = rewriter->last.rule ? rc_rule_describe(arena, rewriter->last.rule)
                                            : rewriter->last.pass->name;
     rc_value output = {.name = rewriter->last.output};
-    if (!rewriter->last.type.length)
+    if (!rewriter->last.label)
         return rc_format(arena, "%s on '%s'", rule, rc_printable(arena, output.name));
     rc_node node = {.name = rewriter->last.name,
-                    .type = rewriter->last.type,
+                    .label = rewriter->last.label,
                     .outputs = &(rc_value *){&output},
                     .output_count = 1};
     return rc_format(arena, "%s on %s", rule, rc_node_describe(arena, &node));
@@ -46,7 +46,7 @@ static void record(rc_rewriter *rewriter, rc_pass_entry *pass, const rc_rule_ent
     rewriter->last = (rc_rewrite_record){.pass = pass,
                                          .rule = rule,
                                          .name = node ? node->name : (rc_str){0},
-                                         .type = node ? node->type : (rc_str){0},
+                                         .label = node ? node->label : NULL,
                                          .output = value ? value->name : (rc_str){0}};
     rc_context *context = rewriter->model->context;
     if (rewriter->settings.trace)

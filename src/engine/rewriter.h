@@ -109,7 +109,8 @@ typedef struct rc_worklist {
 typedef struct rc_rewrite_record {
     const rc_pass_entry *pass;
     const rc_rule_entry *rule; /* NULL for one of the engine's passes */
-    rc_str name, type, output; /* of the node; only the last for an initializer */
+    const rc_label *label;     /* of the node; NULL for an initializer */
+    rc_str name, output;
 } rc_rewrite_record;
 
 /* A SequenceConstruct of a value and of its approximation, which --verify watches. */
@@ -212,6 +213,15 @@ static inline bool rc_value_is_used(const rc_value *value)
     return value && (value->uses || value->is_kept);
 }
 
+static inline bool rc_node_is_dead(const rc_node *node)
+{
+    for (size_t i = 0; i < node->output_count; i++)
+        if (rc_value_is_used(node->outputs[i]))
+            return false;
+    /* An operator that we do not know may have effects. */
+    return node->is_linked && (node->op || rc_model_function(node->graph->model, node));
+}
+
 /* Whether the value must survive under its name. */
 static inline bool rc_value_is_pinned(const rc_value *value)
 {
@@ -227,7 +237,6 @@ void rc_redirect(rc_rewriter *rewriter, rc_value *old, rc_value *equal);
 bool rc_remove_if_dead(rc_rewriter *rewriter, rc_node *node);
 /* The same for the node or the initializer that a value comes from. */
 void rc_remove_if_unused(rc_rewriter *rewriter, rc_value *value);
-bool rc_node_is_dead(const rc_node *node);
 void rc_remove_constant(rc_rewriter *rewriter, rc_value *value);
 /* Takes a node out of the table of `expressions`. */
 void rc_forget_expression(rc_rewriter *rewriter, rc_node *node);

@@ -139,5 +139,5 @@ void rc_fail_to_evaluate(rc_context *context, const rc_node *node)
     rc_arena *scratch = context->call;
     rc_fail(context, RC_ERROR_UNSUPPORTED, "cannot verify: the evaluator cannot run %s (%s)%s",
             rc_operator_name(scratch, node), rc_node_describe(scratch, node),
-            node->op || node->domain.length ? "" : " as this opset has it");
+            node->op || node->label->domain.length ? "" : " as this opset has it");
 }

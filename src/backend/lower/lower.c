@@ -131,7 +131,7 @@ static void copy_before(rc_value *output)
     rc_value *source = rc_node_input(view, 0), *copied = rc_value_new(output->graph, (rc_str){0});
     copied->fact = source->fact;
     copy->name = view->name;
-    copy->type = rc_str_of("Identity");
+    rc_node_set_label(copy, (rc_label){.type = rc_str_of("Identity")});
     copy->op = &rc_ops[RC_OP_Identity];
     copy->schema = rc_op_schema(copy->op, RC_NEWEST_OPSET);
     rc_node_set_input(copy, 0, source);

@@ -198,7 +198,7 @@ rc_node *rc_new_primitive(const rc_rewriter *rewriter, const char *name, rc_valu
     rc_node *node = rc_node_new(x->graph, 1, 1);
     node->op = op;
     node->schema = op->schemas;
-    node->type = rc_str_of(op->name);
+    rc_node_set_label(node, (rc_label){.type = rc_str_of(op->name)});
     rc_node_set_input(node, 0, x);
     return node;
 }

@@ -19,7 +19,7 @@ static rc_node *new_node(const rc_padder *p, const rc_op *op, rc_value *const *i
     rc_node *node = rc_node_new(p->graph, count, output_count);
     node->name = p->node->name;
     node->op = op;
-    node->type = rc_str_of(op->name);
+    rc_node_set_label(node, (rc_label){.type = rc_str_of(op->name)});
     node->schema = rc_op_schema(op, RC_NEWEST_OPSET);
     for (size_t i = 0; i < count; i++)
         rc_node_set_input(node, i, inputs[i]);

@@ -66,7 +66,7 @@ void rc_refuse_size(const rc_padder *p, rc_dim dim)
     rc_text_printf(&option, "=N");
     rc_fail(p->graph->model->context, RC_ERROR_UNSUPPORTED,
             "cannot leave '%s' free: %s (%s) needs it fixed; give --dim %s", name,
-            rc_node_describe(p->scratch, p->node), rc_printable(p->scratch, p->node->type),
+            rc_node_describe(p->scratch, p->node), rc_printable(p->scratch, p->node->label->type),
             rc_shell_word(p->scratch, rc_text_str(&option)));
 }
 

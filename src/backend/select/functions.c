@@ -92,7 +92,7 @@ static void separate_outputs(rc_graph *body, int64_t opset)
         if (is_own)
             continue;
         rc_node *copy = rc_node_new(body, 1, 1);
-        copy->type = rc_str_of("Identity");
+        rc_node_set_label(copy, (rc_label){.type = rc_str_of("Identity")});
         rc_node_set_input(copy, 0, value ? value : rc_node_input(body->results, 0));
         rc_node_set_output(copy, 0, rc_value_new(body, (rc_str){0}));
         rc_resolve_at(copy, opset);
@@ -160,7 +160,7 @@ static bool calls_the_same(const void *item, const void *data)
     const call_key *key = data;
     const rc_node *first = item, *second = key->call;
     const rc_node *a = first->meaning->first, *b = second->meaning->first;
-    while (a && b && same_edges(a, b) && rc_str_equal(a->overload, b->overload) &&
+    while (a && b && same_edges(a, b) && rc_str_equal(a->label->overload, b->label->overload) &&
            rc_same_operation(key->scratch, a, b)) {
         a = a->next;
         b = b->next;
@@ -189,24 +189,27 @@ static void import(rc_model *model, rc_opsets *opsets, rc_opset opset)
 static rc_opset import_domain(rc_model *model, const rc_node *node)
 {
     import(model, &model->opsets,
-           (rc_opset){node->domain, node->schema->since ? node->schema->since : 1});
-    return (rc_opset){node->domain, rc_opset_version(&model->opsets, node->domain)};
+           (rc_opset){node->label->domain, node->schema->since ? node->schema->since : 1});
+    return (rc_opset){node->label->domain, rc_opset_version(&model->opsets, node->label->domain)};
 }
 
 static void choose_overload(function_writer *w, rc_node *call)
 {
-    void **slot = rc_map_slot(&w->overloads, call->type);
+    void **slot = rc_map_slot(&w->overloads, call->label->type);
     size_t *count = *slot = *slot ? *slot : RC_NEW(w->rewriter->arena, size_t);
-    do
-        call->overload = rc_str_of(++*count == 1 ? "" : rc_format(w->model->arena, "%zu", *count));
-    while (rc_model_function(w->model, call));
+    rc_label label = *call->label;
+    do {
+        label.overload = rc_str_of(++*count == 1 ? "" : rc_format(w->model->arena, "%zu", *count));
+        rc_node_set_label(call, label);
+    } while (rc_model_function(w->model, call));
 }
 
 static void add_function(function_writer *w, rc_node *call)
 {
     rc_model *model = w->model;
     choose_overload(w, call);
-    rc_function function = {call->type, call->domain, call->overload, .body = call->meaning};
+    rc_function function = {call->label->type, call->label->domain, call->label->overload,
+                            .body = call->meaning};
     RC_EACH_NODE (node, function.body)
         import(model, &function.opsets, import_domain(model, node));
     for (int i = 0; i < call->op->operand_count; i++)
@@ -214,14 +217,16 @@ static void add_function(function_writer *w, rc_node *call)
             RC_PUSH(model->arena, &function.attribute_names, rc_str_of(call->op->operands[i].name));
     RC_PUSH(model->arena, &model->functions, function);
 
-    int64_t ir_version = call->overload.length ? FIRST_IR_WITH_OVERLOADS : FIRST_IR_WITH_FUNCTIONS;
+    int64_t ir_version =
+        call->label->overload.length ? FIRST_IR_WITH_OVERLOADS : FIRST_IR_WITH_FUNCTIONS;
     if (model->ir_version < ir_version)
         model->ir_version = ir_version;
 }
 
 static void make_call(function_writer *w, rc_node *call)
 {
-    call->domain = rc_str_of(w->chip->domain);
+    rc_node_set_label(
+        call, (rc_label){call->label->type, rc_str_of(w->chip->domain), call->label->overload});
     call->is_edited = true;
     import_domain(w->model, call);
     RC_PUSH(w->rewriter->arena, &w->calls, call);
@@ -240,7 +245,7 @@ static void make_call(function_writer *w, rc_node *call)
     uint64_t hash = hash_of(key.scratch, call);
     const rc_node *earlier = rc_table_find(&w->functions, hash, calls_the_same, &key);
     if (earlier) {
-        call->overload = earlier->overload;
+        call->label = earlier->label;
     } else {
         add_function(w, call);
         rc_table_add(&w->functions, hash, call);

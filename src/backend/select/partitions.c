@@ -4,7 +4,7 @@
 
 static bool is_on_chip(const rc_chip *chip, const rc_node *node)
 {
-    return rc_str_is(node->domain, chip->domain);
+    return rc_str_is(node->label->domain, chip->domain);
 }
 
 /* Gives each node the earliest turn that it can take, by id. Returns the number of turns. */

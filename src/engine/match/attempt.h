@@ -168,6 +168,7 @@ typedef struct rc_draft_value {
 
 typedef struct rc_draft_node {
     rc_node node;
+    rc_label label;
     rc_value **meaning; /* of a declared operator: parallel to its outputs, and over its inputs */
     bool is_surveyed;
 } rc_draft_node;

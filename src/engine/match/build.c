@@ -196,8 +196,9 @@ static rc_term build_site(rc_match *m, rc_site *site, int output)
     node->schema = site->schema;
     node->id = (uint32_t)RC_DRAFT_ID;
     node->graph = m->attempt->graph;
-    node->type = rc_str_of(op->name);
-    node->domain = rc_str_of(op->domain ? op->domain : "");
+    draft->label =
+        (rc_label){.type = rc_str_of(op->name), .domain = rc_str_of(op->domain ? op->domain : "")};
+    node->label = &draft->label;
     if (m->attempt->root)
         node->name = m->attempt->root->node->name;
     if (!draft_outputs(m, site, node, output) || !rc_spell_operands(m, site, node) ||

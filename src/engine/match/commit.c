@@ -93,8 +93,8 @@ static rc_attribute keep_attribute(rc_node *node, const rc_arena *scratch, rc_at
 
 static void import_domain(rc_model *model, const rc_node *node)
 {
-    if (node->domain.length && !rc_opset_version(&model->opsets, node->domain))
-        RC_PUSH(model->arena, &model->opsets, (rc_opset){node->domain, node->schema->since});
+    if (node->label->domain.length && !rc_opset_version(&model->opsets, node->label->domain))
+        RC_PUSH(model->arena, &model->opsets, (rc_opset){node->label->domain, node->schema->since});
 }
 
 /* If the draft replaces a value, `made` is already that value, and it moves to the new node. */
@@ -120,6 +120,7 @@ static void commit_node(const committer *committer, rc_draft_node *draft)
     rc_node *source = &draft->node;
     source->is_linked = true;
     rc_node *node = rc_node_clone(committer->graph, source);
+    rc_node_set_label(node, draft->label);
     for (size_t i = 0; i < source->input_count; i++)
         rc_node_set_input(node, i, commit_value(committer, source->inputs[i].value));
     bool keeps_all = committer->original || committer->m->attempt->is_verbatim;

@@ -65,7 +65,7 @@ static rc_term users_of(rc_match *m, const rc_value *value)
 static rc_term node_field(rc_match *m, const rc_value *value, const char *name)
 {
     if (strcmp(name, "op_type") == 0)
-        return rc_term_of_string(m, value->producer ? value->producer->type : rc_str_of(""));
+        return rc_term_of_string(m, value->producer ? value->producer->label->type : rc_str_of(""));
     if (strcmp(name, "name") == 0)
         return name_of(m, value);
     return strcmp(name, "users") == 0 ? users_of(m, value) : rc_unknown(m);

@@ -19,10 +19,10 @@ static const char *attribute_problem(rc_arena *arena, const rc_op *op,
 static const char *signature_problem(rc_arena *arena, const rc_node *node)
 {
     const rc_op *op = node->op;
-    int64_t version = rc_opset_version(&node->graph->model->opsets, node->domain);
+    int64_t version = rc_opset_version(&node->graph->model->opsets, node->label->domain);
     if (rc_is_withdrawn(op) && (version < RC_OLDEST_OPSET || version > op->schemas->since))
         return rc_format(arena, "opset %jd does not have it", (intmax_t)version);
-    if (node->domain.length && version != op->schemas->since)
+    if (node->label->domain.length && version != op->schemas->since)
         return rc_format(arena, "the model imports version %jd of its domain, not %d",
                          (intmax_t)version, op->schemas->since);
     if (node->input_count && rc_schema_input(op, node->schema, node->input_count - 1) < 0)
@@ -62,8 +62,8 @@ static misfit resolve(rc_rewriter *rewriter, rc_node *node)
     misfit first = {0};
     for (size_t i = 0; i < book->declared.count; i++) {
         const rc_op *op = &book->declared.items[i]->op;
-        if (!op->domain || !rc_str_is(node->type, op->name) ||
-            !rc_str_is(node->domain, op->domain) || rc_model_function(rewriter->model, node))
+        if (!op->domain || !rc_str_is(node->label->type, op->name) ||
+            !rc_str_is(node->label->domain, op->domain) || rc_model_function(rewriter->model, node))
             continue;
         /* A user's declaration hides the stock one, even from a node that it does not fit. */
         if (first.declared && !is_stock(first.declared) && is_stock(book->declared.items[i]))
@@ -97,7 +97,7 @@ void rc_resolve_declared(rc_rewriter *rewriter, rc_node *node)
     misfit found = resolve(rewriter, node);
     if (!found.declared || is_stock(found.declared))
         return;
-    void **warned = rc_map_slot(&rewriter->warned, node->type);
+    void **warned = rc_map_slot(&rewriter->warned, node->label->type);
     if (!*warned)
         rc_log(rewriter->model->context, RC_LOG_WARNING, "%s is left alone, because %s",
                rc_node_describe(rewriter->scratch, node), found.problem);

@@ -16,7 +16,7 @@ void rc_add_shadow(rc_match *m, rc_value *value, rc_value *approximation)
     rc_nodes made = {0};
     pair->op = &rc_ops[RC_OP_SequenceConstruct];
     pair->schema = pair->op->schemas;
-    pair->type = rc_str_of(pair->op->name);
+    rc_node_set_label(pair, (rc_label){.type = rc_str_of(pair->op->name)});
     rc_node_set_input(pair, 0, value);
     rc_node_set_input(pair, 1, rc_commit_value(m, approximation, place, &made));
     rc_node_set_output(pair, 0, rc_value_new(value->graph, (rc_str){0}));

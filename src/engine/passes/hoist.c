@@ -13,7 +13,7 @@ static void return_copies(rc_graph *graph, const rc_value *value)
         rc_node *identity = rc_node_new(graph, 1, 1);
         rc_value *copy = rc_value_new(graph, (rc_str){0});
         copy->fact = (rc_fact){value->fact.dtype, value->fact.rank, .dims = value->fact.dims};
-        identity->type = rc_str_of("Identity");
+        rc_node_set_label(identity, (rc_label){.type = rc_str_of("Identity")});
         rc_node_set_input(identity, 0, rc_node_input(graph->results, i));
         rc_node_set_output(identity, 0, copy);
         rc_resolve(identity, &graph->model->opsets);

@@ -200,7 +200,7 @@ static void add_identity(rc_node *call, rc_value *input, rc_value *output)
     if (!rc_opset_version(&model->opsets, (rc_str){0}))
         RC_PUSH(model->arena, &model->opsets, (rc_opset){.version = FIRST_WITH_EVERY_TYPE});
     rc_node *node = rc_node_new(call->graph, 1, 1);
-    node->type = rc_str_of("Identity");
+    rc_node_set_label(node, (rc_label){.type = rc_str_of("Identity")});
     rc_node_set_input(node, 0, input);
     rc_node_set_output(node, 0, output);
     rc_resolve(node, &model->opsets);
@@ -233,8 +233,8 @@ static void inline_call(inliner *inliner)
 
 static bool keeps_meaning(const rc_model *model, const rc_function *function, const rc_node *node)
 {
-    int64_t outer = rc_opset_version(&model->opsets, node->domain);
-    return !outer || outer == rc_opset_version(&function->opsets, node->domain) ||
+    int64_t outer = rc_opset_version(&model->opsets, node->label->domain);
+    return !outer || outer == rc_opset_version(&function->opsets, node->label->domain) ||
            (node->op && rc_op_schema(node->op, outer) == node->schema) ||
            rc_model_function(model, node);
 }
@@ -247,16 +247,16 @@ static opset_check check_opsets(inliner *inliner, const rc_function *function)
     rc_nodes nodes = rc_graph_all_nodes(inliner->arena, function->body);
     for (size_t i = 0; i < nodes.count; i++) {
         if (keeps_meaning(model, function, nodes.items[i]) ||
-            (inliner->keeps_versions && !nodes.items[i]->domain.length))
+            (inliner->keeps_versions && !nodes.items[i]->label->domain.length))
             continue;
         rc_log(model->context, RC_LOG_WARNING,
                "function '%s' is not inlined, because its %s is of another opset than the model's",
                rc_printable(inliner->arena, function->name),
-               rc_printable(inliner->arena, nodes.items[i]->type));
+               rc_printable(inliner->arena, nodes.items[i]->label->type));
         return INCOMPATIBLE;
     }
     for (size_t i = 0; i < nodes.count; i++) {
-        rc_str domain = nodes.items[i]->domain;
+        rc_str domain = nodes.items[i]->label->domain;
         rc_opset opset = {domain, rc_opset_version(&function->opsets, domain)};
         if (opset.version && !rc_opset_version(&model->opsets, domain))
             RC_PUSH(model->arena, &model->opsets, opset);
@@ -273,7 +273,7 @@ static void find_used(inliner *inliner, bool *is_called, rc_map *domains)
     for (size_t next = 0; next < graphs.count; next++) {
         rc_nodes nodes = rc_graph_all_nodes(inliner->arena, graphs.items[next]);
         for (size_t i = 0; i < nodes.count; i++) {
-            *rc_map_slot(domains, nodes.items[i]->domain) = nodes.items[i];
+            *rc_map_slot(domains, nodes.items[i]->label->domain) = nodes.items[i];
             const rc_function *function =
                 nodes.items[i]->op ? NULL : rc_model_function(model, nodes.items[i]);
             if (function && !is_called[function - model->functions.items]) {

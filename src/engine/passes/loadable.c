@@ -40,7 +40,7 @@ static bool has_failing_subgraph(const rc_node *node)
 static rc_value *append_node(rc_graph *graph, const char *type, rc_value *first, rc_value *second)
 {
     rc_node *node = rc_node_new(graph, second ? 2 : 1, 1);
-    node->type = rc_str_of(type);
+    rc_node_set_label(node, (rc_label){.type = rc_str_of(type)});
     rc_node_set_input(node, 0, first);
     if (second)
         rc_node_set_input(node, 1, second);
@@ -76,6 +76,8 @@ static void hide_differing_shapes(const rc_node *node)
 
 void rc_keep_loadable(rc_rewriter *rewriter)
 {
+    if (!rc_may_have_subgraphs(rewriter->model))
+        return;
     rc_arena *arena = rc_arena_new(rewriter->arena);
     if (rewriter->model->functions.count && rc_may_rewrite(rewriter))
         inline_if_subgraph_fails(rewriter, arena);

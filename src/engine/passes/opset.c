@@ -42,7 +42,8 @@ static void note_new_nodes(conversion *c, bool was_unsupported)
 /* Exporters also use an operator before its first opset, or after its last. */
 static void resolve_outside_its_opsets(rc_node *node, int64_t opset)
 {
-    const rc_op *op = node->op || node->domain.length ? NULL : rc_op_named(node->type);
+    const rc_op *op =
+        node->op || node->label->domain.length ? NULL : rc_op_named(node->label->type);
     if (!op || rc_op_schema(op, opset))
         return;
     const rc_schema *first = op->schemas, *last = &op->schemas[op->schema_count - 1];
@@ -169,7 +170,7 @@ void rc_make_constant_nodes(rc_graph *body, int64_t opset)
                                   .tensors =
                                       RC_COPY(arena, const rc_tensor *, &value->initializer, 1)};
         rc_node *node = rc_node_new(body, 0, 1);
-        node->type = rc_str_of("Constant");
+        rc_node_set_label(node, (rc_label){.type = rc_str_of("Constant")});
         node->attributes = RC_COPY(arena, rc_attribute, &attribute, 1);
         node->attribute_count = 1;
         value->is_initializer = false;

@@ -198,20 +198,20 @@ static const char *lower(rc_rewriter *rewriter, rc_node *node)
 /* A node that we do not understand can stay only as long as its operator does not change. */
 static const char *check_unknown(const rc_rewriter *rewriter, const rc_node *node)
 {
-    const rc_op *op = rc_op_named(node->type);
+    const rc_op *op = rc_op_named(node->label->type);
     if (rc_model_function(rewriter->model, node))
         return NULL;
     if (op && rc_op_schema(op, rewriter->opset) != rc_op_schema(op, rewriter->build_opset))
         return "the operator changes there, and the node is not valid as it is";
     if (rewriter->build_opset == FIRST_OPSET_WITHOUT_EXPERIMENTS &&
-        rc_str_is_among(node->type, experimental))
+        rc_str_is_among(node->label->type, experimental))
         return "ONNX withdrew the operator there, and no equivalent is known for its operands";
     return NULL;
 }
 
 const char *rc_convert_node(rc_rewriter *rewriter, rc_node *node)
 {
-    if (!node->is_linked || node->domain.length)
+    if (!node->is_linked || node->label->domain.length)
         return NULL;
     if (!node->op)
         return check_unknown(rewriter, node);

@@ -34,7 +34,7 @@ static rc_node *scan_of_one_item(const rc_node *old, rc_graph *graph)
 
 static void link_scan(rc_rewriter *rewriter, rc_node *scan, rc_node *place)
 {
-    scan->type = rc_str_of("Scan");
+    rc_node_set_label(scan, (rc_label){.type = rc_str_of("Scan")});
     rc_resolve_at(scan, rewriter->build_opset);
     rc_node_link(scan, place);
 }

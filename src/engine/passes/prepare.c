@@ -14,27 +14,28 @@ static void keep_outer_inputs(const rc_node *node)
     }
 }
 
-static void mark_values(rc_rewriter *rewriter, const rc_graph *graph, bool is_foreign)
+/* Also lists the nodes as rc_graph_all_nodes would, which saves a walk. */
+static void mark_values(rc_rewriter *rewriter, const rc_graph *graph, bool is_foreign,
+                        rc_arena *arena, rc_nodes *nodes)
 {
     RC_EACH_NODE (node, graph) {
         if (is_foreign)
             keep_outer_inputs(node);
-        if (rc_node_is(node, RC_OP_Constant))
-            continue;
-        rc_mark_rounded_inputs(rewriter->scratch, node);
-        rc_arena_clear(rewriter->scratch);
+        if (!rc_node_is(node, RC_OP_Constant)) {
+            rc_mark_rounded_inputs(rewriter->scratch, node);
+            rc_arena_clear(rewriter->scratch);
+        }
         RC_EACH_SUBGRAPH (subgraph, node)
-            mark_values(rewriter, subgraph, is_foreign || !node->op);
+            mark_values(rewriter, subgraph, is_foreign || !node->op, arena, nodes);
+        RC_PUSH(arena, nodes, node);
     }
     if (is_foreign)
         keep_outer_inputs(graph->results);
 }
 
-/* Returns the graph's size, as a number of edges. */
-static uint64_t remove_unused(rc_rewriter *rewriter, rc_graph *graph)
+/* Returns the size of the nodes, as a number of edges. */
+static uint64_t remove_unused(rc_rewriter *rewriter, rc_nodes nodes)
 {
-    rc_arena *arena = rc_arena_new(rewriter->arena);
-    rc_nodes nodes = rc_graph_all_nodes(arena, graph);
     uint64_t size = 0;
     for (size_t i = nodes.count; i-- > 0;) {
         rc_node *node = nodes.items[i];
@@ -50,16 +51,20 @@ static uint64_t remove_unused(rc_rewriter *rewriter, rc_graph *graph)
             RC_EACH_SUBGRAPH (subgraph, node)
                 rc_sweep_constants(rewriter, subgraph);
     }
-    rc_arena_free(arena);
-    rc_sweep_constants(rewriter, graph);
     return size;
 }
 
 void rc_begin_run(rc_rewriter *rewriter, rc_stage stage)
 {
     rc_enter_stage(rewriter, stage);
-    mark_values(rewriter, rewriter->model->graph, false);
-    uint64_t size = remove_unused(rewriter, rewriter->model->graph);
+    rc_arena *arena = rc_arena_new(rewriter->arena);
+    rc_nodes nodes = {0};
+    nodes.items =
+        rc_reserve(arena, NULL, &nodes.capacity, rewriter->model->node_count, sizeof(rc_node *));
+    mark_values(rewriter, rewriter->model->graph, false, arena, &nodes);
+    uint64_t size = remove_unused(rewriter, nodes);
+    rc_arena_free(arena);
+    rc_sweep_constants(rewriter, rewriter->model->graph);
     rewriter->rule_budget = rewriter->rule_rewrites + BASE_BUDGET;
     for (; stage < RC_STAGE_COUNT && rc_stages[stage].goal == rewriter->goal; stage++)
         rewriter->rule_budget += (uint64_t)rc_stages[stage].budget * size;

@@ -12,6 +12,14 @@ rc_model *rc_model_new(rc_arena *parent)
     return model;
 }
 
+void rc_model_expect(rc_model *model, size_t node_count)
+{
+    enum { USUAL_NAME = 32 };
+    rc_table_reserve(&model->names, model->names.count + node_count);
+    rc_arena_expect(model->arena, node_count,
+                    sizeof(rc_node) + 2 * sizeof(rc_use) + sizeof(rc_value) + USUAL_NAME);
+}
+
 int64_t rc_opset_version(const rc_opsets *opsets, rc_str domain)
 {
     for (size_t i = opsets->count; i-- > 0;)
@@ -24,9 +32,9 @@ rc_function *rc_model_function(const rc_model *model, const rc_node *call)
 {
     for (size_t i = 0; i < model->functions.count; i++) {
         rc_function *function = &model->functions.items[i];
-        if (!function->is_removed && rc_str_equal(function->name, call->type) &&
-            rc_str_equal(function->domain, call->domain) &&
-            rc_str_equal(function->overload, call->overload))
+        if (!function->is_removed && rc_str_equal(function->name, call->label->type) &&
+            rc_str_equal(function->domain, call->label->domain) &&
+            rc_str_equal(function->overload, call->label->overload))
             return function;
     }
     return NULL;
@@ -49,6 +57,7 @@ rc_graph *rc_graph_new(rc_model *model, rc_node *owner)
     rc_graph *graph = RC_NEW(model->arena, rc_graph);
     graph->model = model;
     graph->owner = owner;
+    model->graph_count++;
     if (owner)
         owner->has_subgraphs = true;
     rc_graph_set_outputs(graph, NULL, 0);
@@ -75,13 +84,6 @@ bool rc_graph_contains(const rc_graph *outer, const rc_graph *inner)
     while (inner != outer && inner->owner)
         inner = inner->owner->graph;
     return inner == outer;
-}
-
-bool rc_graph_is_foreign(const rc_graph *graph)
-{
-    while (graph->owner && graph->owner->op)
-        graph = graph->owner->graph;
-    return graph->owner;
 }
 
 static bool has_that_hash(const void *value, const void *unused)
@@ -144,7 +146,7 @@ void rc_value_rename(rc_value *value, rc_str name)
 
 /* The first use's `previous` is the last use. Graph outputs go first, which makes
  * rc_value_is_output cheap. Other uses go last, which keeps them in the order of the file. */
-static void add_use(rc_use *use)
+static inline void add_use(rc_use *use)
 {
     rc_value *value = use->value;
     rc_use *head = value->uses;
@@ -164,7 +166,7 @@ static void add_use(rc_use *use)
     }
 }
 
-static void remove_use(rc_use *use)
+static inline void remove_use(rc_use *use)
 {
     rc_value *value = use->value;
     value->use_count--;
@@ -177,17 +179,24 @@ static void remove_use(rc_use *use)
 
 rc_node *rc_node_new(rc_graph *graph, size_t input_count, size_t output_count)
 {
-    rc_node *node =
-        rc_alloc(graph->model->arena, 1,
-                 sizeof *node + input_count * sizeof(rc_use) + output_count * sizeof(rc_value *));
-    node->graph = graph;
-    node->id = graph->model->node_count++;
-    node->input_count = (uint32_t)input_count;
-    node->output_count = (uint32_t)output_count;
-    node->inputs = (rc_use *)(node + 1);
-    node->outputs = (rc_value **)(node->inputs + input_count);
+    static const rc_label no_label;
+    rc_node *node = rc_alloc_raw(graph->model->arena, 1,
+                                 sizeof *node + input_count * sizeof(rc_use) +
+                                     output_count * sizeof(rc_value *));
+    rc_use *inputs = (rc_use *)(node + 1);
+    *node = (rc_node){.inputs = inputs,
+                      .outputs = (rc_value **)(inputs + input_count),
+                      .input_count = (uint32_t)input_count,
+                      .output_count = (uint32_t)output_count,
+                      .id = graph->model->node_count++,
+                      .graph = graph,
+                      .label = &no_label};
     for (size_t i = 0; i < input_count; i++)
-        node->inputs[i].node = node;
+        inputs[i] = (rc_use){.node = node};
+    if (output_count == 1)
+        node->outputs[0] = NULL;
+    else
+        memset((void *)node->outputs, 0, output_count * sizeof(rc_value *));
     return node;
 }
 
@@ -197,33 +206,32 @@ rc_node *rc_node_clone(rc_graph *graph, const rc_node *original)
     node->op = original->op;
     node->schema = original->schema;
     node->name = original->name;
-    node->type = original->type;
-    node->domain = original->domain;
-    node->overload = original->overload;
+    node->label = original->label;
     node->attributes = original->attributes;
     node->attribute_count = original->attribute_count;
     return node;
 }
 
+void rc_node_set_label(rc_node *node, rc_label label)
+{
+    rc_label *copy = rc_alloc_raw(node->graph->model->arena, 1, sizeof *copy);
+    *copy = label;
+    node->label = copy;
+}
+
 void rc_node_set_input(rc_node *node, size_t index, rc_value *value)
 {
     rc_use *use = &node->inputs[index];
-    if (node->is_linked && use->value)
+    if (!node->is_linked) {
+        use->value = value;
+        return;
+    }
+    if (use->value)
         remove_use(use);
     use->value = value;
-    if (node->is_linked && value)
+    if (value)
         add_use(use);
-    node->is_edited |= node->is_linked;
-}
-
-void rc_node_set_output(rc_node *node, size_t index, rc_value *value)
-{
-    node->outputs[index] = value;
-    node->is_edited |= node->is_linked;
-    if (value) {
-        value->producer = node;
-        value->index = (uint32_t)index;
-    }
+    node->is_edited = true;
 }
 
 void rc_node_link(rc_node *node, rc_node *place)
@@ -311,7 +319,7 @@ const char *rc_node_describe(rc_arena *arena, const rc_node *node)
 {
     if (node->name.length)
         return rc_format(arena, "node '%s'", rc_printable(arena, node->name));
-    const char *type = rc_printable(arena, node->type);
+    const char *type = rc_printable(arena, node->label->type);
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i] && node->outputs[i]->name.length)
             return rc_format(arena, "the %s that makes '%s'", type,

@@ -96,7 +96,14 @@ static inline rc_attribute_type rc_item_type_of(const rc_attribute *attribute)
                                        : type;
 }
 
+/* How a file names a node's operator. Nodes share these, so one never changes. */
+typedef struct rc_label {
+    rc_str type, domain, overload; /* the default domain is always empty */
+} rc_label;
+
+/* What a walk over the graph reads comes first, so that it touches few cache lines. */
 struct rc_node {
+    rc_node *previous, *next;
     const rc_op *op;         /* NULL for whatever we do not understand; see rc_resolve */
     const rc_schema *schema; /* the version of `op` in force */
     rc_use *inputs;
@@ -114,13 +121,12 @@ struct rc_node {
     bool stays_on_host : 1; /* while lowering, no rule or pass may rewrite it */
 
     rc_graph *graph;
-    rc_node *previous, *next;
     /* For an operator declared in rules: the same computation in ONNX operators, with an input for
      * each of the node's, and no outer values. NULL if the declaration gives none. */
     rc_graph *meaning;
 
-    rc_str name, type, domain, overload; /* the default domain is always empty */
-    rc_str wire;
+    const rc_label *label;
+    rc_str name, wire;
 };
 
 typedef RC_VECTOR(rc_value *) rc_values;
@@ -169,14 +175,14 @@ struct rc_model {
     /* A value for each name ever seen in any scope, under rc_name_hash. It may have lost that name.
      */
     rc_table names;
-    uint32_t node_count, value_count; /* ever made */
-    bool is_rewritten;                /* then its declared types may need updating */
-    bool is_approximate;              /* a rule with a tolerance has rewritten it */
-    bool is_checked;                  /* assertions are on, and the engine verifies each rewrite */
-    bool is_broken;                   /* a call failed midway, so it can only be freed */
-    struct rc_model_wire *wire;       /* private to onnx/; NULL if it was not read from a file */
-    struct rc_memo *memo;             /* private to ops/ */
-    struct rc_history *history;       /* private to api/ */
+    uint32_t node_count, value_count, graph_count; /* ever made */
+    bool is_rewritten;                             /* then its declared types may need updating */
+    bool is_approximate;                           /* a rule with a tolerance has rewritten it */
+    bool is_checked;            /* assertions are on, and the engine verifies each rewrite */
+    bool is_broken;             /* a call failed midway, so it can only be freed */
+    struct rc_model_wire *wire; /* private to onnx/; NULL if it was not read from a file */
+    struct rc_memo *memo;       /* private to ops/ */
+    struct rc_history *history; /* private to api/ */
 };
 
 /* Assertions are switched at run time, because `rulec check` has them on in a release build. */
@@ -204,6 +210,9 @@ rc_function *rc_model_function(const rc_model *model, const rc_node *call);
 const rc_attribute *rc_function_attribute(const rc_function *function, const rc_node *call,
                                           rc_str reference);
 
+/* Makes room for that many more nodes, each with a named output. It is only advice. */
+void rc_model_expect(rc_model *model, size_t node_count);
+
 rc_graph *rc_graph_new(rc_model *model, rc_node *owner);
 /* Replaces the list of outputs. */
 void rc_graph_set_outputs(rc_graph *graph, rc_value *const *values, size_t count);
@@ -211,7 +220,18 @@ void rc_graph_set_outputs(rc_graph *graph, rc_value *const *values, size_t count
 bool rc_graph_contains(const rc_graph *outer, const rc_graph *inner);
 /* Whether the graph lies, at any depth, inside an operator that rulec does not know. That operator
  * may depend on the names and the structure of its subgraphs, so nothing in them may change. */
-bool rc_graph_is_foreign(const rc_graph *graph);
+static inline bool rc_graph_is_foreign(const rc_graph *graph)
+{
+    while (graph->owner && graph->owner->op)
+        graph = graph->owner->graph;
+    return graph->owner;
+}
+
+/* Where this is false, a walk in search of them can be saved. */
+static inline bool rc_may_have_subgraphs(const rc_model *model)
+{
+    return model->graph_count > 1;
+}
 
 static inline uint64_t rc_name_hash(rc_str name)
 {
@@ -234,8 +254,9 @@ rc_node *rc_node_new(rc_graph *graph, size_t input_count, size_t output_count);
 /* The same, with the operator, the names and the number of inputs and outputs of `original`, whose
  * attributes it borrows. */
 rc_node *rc_node_clone(rc_graph *graph, const rc_node *original);
+/* The texts are borrowed. */
+void rc_node_set_label(rc_node *node, rc_label label);
 void rc_node_set_input(rc_node *node, size_t index, rc_value *value);
-void rc_node_set_output(rc_node *node, size_t index, rc_value *value);
 /* Puts the node before `place`, with the same order, or at the end if that is NULL. */
 void rc_node_link(rc_node *node, rc_node *place);
 /* Removes the node from its graph. It and the nodes of its subgraphs stop using their inputs. */
@@ -251,6 +272,17 @@ static inline rc_value *rc_node_input(const rc_node *node, size_t index)
 static inline rc_value *rc_node_output(const rc_node *node, size_t index)
 {
     return index < node->output_count ? node->outputs[index] : NULL;
+}
+
+static inline void rc_node_set_output(rc_node *node, size_t index, rc_value *value)
+{
+    node->outputs[index] = value;
+    if (node->is_linked)
+        node->is_edited = true;
+    if (value) {
+        value->producer = node;
+        value->index = (uint32_t)index;
+    }
 }
 
 static inline bool rc_node_is_results(const rc_node *node)

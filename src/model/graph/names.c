@@ -19,7 +19,7 @@ static rc_str stem_of(const rc_value *value)
                                           : NULL;
     if (node && node->name.length)
         return node->name;
-    return value->producer ? node->type : rc_str_of("constant");
+    return value->producer ? node->label->type : rc_str_of("constant");
 }
 
 static void give_fresh_name(rc_arena *scratch, rc_value *value)
@@ -73,6 +73,8 @@ static void each_value(namer *namer, const rc_graph *graph, void visit(struct na
 static void name_graph(namer *namer, const rc_graph *graph)
 {
     each_value(namer, graph, enter);
+    if (!namer->tracks_scopes)
+        return;
     RC_EACH_NODE (node, graph) {
         RC_EACH_SUBGRAPH (subgraph, node)
             name_graph(namer, subgraph);
@@ -85,8 +87,9 @@ void rc_graph_name_values(rc_graph *graph)
 {
     rc_arena *arena = rc_arena_new(graph->model->arena);
     namer namer = {.scratch = rc_arena_new(arena), .visible.table.arena = arena};
-    RC_EACH_NODE (node, graph)
-        namer.tracks_scopes |= node->has_subgraphs;
+    if (rc_may_have_subgraphs(graph->model))
+        RC_EACH_NODE (node, graph)
+            namer.tracks_scopes |= node->has_subgraphs;
     name_graph(&namer, graph);
     rc_arena_free(arena);
 }

@@ -12,9 +12,10 @@ typedef struct printer {
 
 const char *rc_operator_name(rc_arena *arena, const rc_node *node)
 {
-    const char *type = rc_printable(arena, node->type);
-    return node->domain.length ? rc_format(arena, "%s.%s", rc_printable(arena, node->domain), type)
-                               : type;
+    const char *type = rc_printable(arena, node->label->type);
+    return node->label->domain.length
+               ? rc_format(arena, "%s.%s", rc_printable(arena, node->label->domain), type)
+               : type;
 }
 
 void rc_element_print(const rc_tensor *tensor, int64_t index, rc_text *text)

@@ -84,21 +84,31 @@ static void open_node(sorter *sorter, rc_node *node)
     RC_PUSH(sorter->arena, &sorter->stack, (frame){node, 0});
 }
 
-/* Every node before `first` is placed already. */
+static void sort(sorter *sorter, rc_graph *graph);
+
+static void place(sorter *sorter, rc_node *node)
+{
+    sorter->marks[node->id] = PLACED;
+    RC_EACH_SUBGRAPH (subgraph, node)
+        sort(sorter, subgraph);
+    node->order = sorter->next_order++;
+}
+
+/* Every node before `first` is placed already. The stack may hold nodes of outer graphs. */
 static void place_with_needs(sorter *sorter, rc_node *first)
 {
+    size_t outer_count = sorter->stack.count;
     open_node(sorter, first);
-    while (sorter->stack.count) {
-        frame *top = &sorter->stack.items[sorter->stack.count - 1];
-        rc_node *needed = next_needed(sorter, top);
+    while (sorter->stack.count > outer_count) {
+        rc_node *needed = next_needed(sorter, &sorter->stack.items[sorter->stack.count - 1]);
         if (needed) {
             open_node(sorter, needed);
             continue;
         }
-        sorter->marks[top->node->id] = PLACED;
-        if (top->node != first)
-            move_before(top->node, first);
-        sorter->stack.count--;
+        rc_node *ready = sorter->stack.items[--sorter->stack.count].node;
+        if (ready != first)
+            move_before(ready, first);
+        place(sorter, ready);
     }
 }
 
@@ -116,14 +126,9 @@ static void sort(sorter *sorter, rc_graph *graph)
 {
     RC_EACH_NODE (node, graph) {
         if (has_placed_inputs(sorter, node))
-            sorter->marks[node->id] = PLACED;
+            place(sorter, node);
         else
             place_with_needs(sorter, node);
-    }
-    RC_EACH_NODE (node, graph) {
-        RC_EACH_SUBGRAPH (subgraph, node)
-            sort(sorter, subgraph);
-        node->order = sorter->next_order++;
     }
 }
 
@@ -131,8 +136,8 @@ void rc_graph_sort(rc_graph *graph)
 {
     sorter sorter = {.arena = rc_arena_new(graph->model->arena)};
     sorter.marks = rc_alloc(sorter.arena, graph->model->node_count, 1);
-    RC_EACH_NODE (node, graph)
-        if (node->has_subgraphs)
+    if (rc_may_have_subgraphs(graph->model))
+        RC_EACH_NODE (node, graph)
             find_captures(&sorter, node);
     sort(&sorter, graph);
     rc_arena_free(sorter.arena);

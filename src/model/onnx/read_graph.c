@@ -233,6 +233,19 @@ static void read_other_field(graph_reader *reading, const rc_field *field)
                      rc_str_of_bytes(annotation->quant_parameter_tensor_names[i]->value));
 }
 
+/* Files list their nodes first, so the weights are not walked over. */
+static size_t count_leading_nodes(rc_decoder *decoder, rc_str span)
+{
+    size_t count = 0;
+    RC_EACH_PART (field, decoder, &rc__graph__descriptor, span) {
+        if (field.number != RC_GRAPH_NODE)
+            return count;
+        rc_decoder_done_with(decoder, field.whole);
+        count++;
+    }
+    return count;
+}
+
 static void read_contents(graph_reader *reading)
 {
     rc_reader *reader = reading->reader;
@@ -265,6 +278,8 @@ rc_graph *rc_read_graph(rc_reader *reader, rc_node *owner, rc_str span)
     rc_graph *graph = model->graph->wire ? rc_graph_new(model, owner) : model->graph;
     graph->wire = RC_NEW(model->arena, struct rc_graph_wire);
     graph->wire->span = span;
+    if (graph == model->graph)
+        rc_model_expect(model, count_leading_nodes(reader->decoder, span));
 
     size_t shadowed_count = reader->shadowed.count;
     reader->needs_sort |= owner != NULL;

@@ -37,7 +37,7 @@ static rc_str keep_name(const rc_node *node, rc_str name)
 void rc_declare_node(rc_reader *reader, rc_graph *graph, rc_str span)
 {
     size_t input_count = 0, output_count = 0;
-    rc_str output = {0}, name = {0}, type = {0};
+    rc_str output = {0}, name = {0};
     EACH_PART_OF_NODE (part, reader, span) {
         if (part.number == RC_NODE_INPUT) {
             input_count++;
@@ -46,13 +46,10 @@ void rc_declare_node(rc_reader *reader, rc_graph *graph, rc_str span)
             output = part.contents;
         } else if (part.number == RC_NODE_NAME) {
             name = part.contents;
-        } else if (part.number == RC_NODE_TYPE) {
-            type = part.contents;
         }
     }
     rc_node *node = rc_node_new(graph, input_count, output_count);
     node->wire = span;
-    node->type = type;
     if (output_count == 1 && output.length)
         rc_node_set_output(node, 0, rc_define(reader, graph, output, span));
     else
@@ -86,21 +83,27 @@ static void refuse_repeated_attributes(rc_reader *reader, const rc_node *node)
     }
 }
 
+static void read_label(rc_reader *reader, rc_node *node, rc_str span)
+{
+    rc_label label = {0};
+    EACH_PART_OF_NODE (part, reader, span) {
+        if (part.number == RC_NODE_TYPE)
+            label.type = rc_intern(reader, part.contents);
+        if (part.number == RC_NODE_DOMAIN)
+            label.domain = rc_intern(reader, rc_plain_domain(rc_bytes_of_str(part.contents)));
+        if (part.number == RC_NODE_OVERLOAD)
+            label.overload = rc_intern(reader, part.contents);
+    }
+    rc_node_set_label(node, label);
+}
+
 /* Returns false if it has warned about the node. */
 static bool decode_operation(rc_reader *reader, rc_node *node, rc_str span)
 {
+    read_label(reader, node, span);
     size_t attribute_count = 0;
-    rc_str domain = {0}, overload = {0};
-    EACH_PART_OF_NODE (part, reader, span) {
+    EACH_PART_OF_NODE (part, reader, span)
         attribute_count += part.number == RC_NODE_ATTRIBUTE;
-        if (part.number == RC_NODE_DOMAIN)
-            domain = part.contents;
-        if (part.number == RC_NODE_OVERLOAD)
-            overload = part.contents;
-    }
-    node->type = rc_intern(reader, node->type);
-    node->domain = rc_intern(reader, rc_plain_domain(rc_bytes_of_str(domain)));
-    node->overload = rc_intern(reader, overload);
     if (attribute_count > 0)
         node->attributes = RC_NEW_ARRAY(reader->model->arena, rc_attribute, attribute_count);
     EACH_PART_OF_NODE (part, reader, span) {
@@ -119,9 +122,7 @@ static void share_operation(rc_node *node, const rc_node *first)
 {
     node->op = first->op;
     node->schema = first->schema;
-    node->type = first->type;
-    node->domain = first->domain;
-    node->overload = first->overload;
+    node->label = first->label;
     node->attributes = first->attributes;
     node->attribute_count = first->attribute_count;
 }
@@ -165,9 +166,11 @@ static rc_value *find_input(const rc_node *node, rc_str name)
 static void connect_input(rc_reader *reader, rc_node *node, size_t index, rc_str name)
 {
     rc_value *value = find_input(node, name);
-    if (!value)
+    if (!value) {
+        read_label(reader, node, node->wire);
         rc_fail(reader->model->context, RC_ERROR_INPUT, "%s reads '%s', which nothing defines",
                 rc_node_describe(reader->work, node), rc_printable(reader->work, name));
+    }
     reader->needs_sort |= value->producer && value->producer->id >= node->id;
     rc_node_set_input(node, index, value);
 }

@@ -99,7 +99,7 @@ static void write_constant_node(rc_writer *writer, rc_value *value)
                               .count = 1,
                               .tensors = &value->initializer};
     rc_write_node(writer, RC_GRAPH_NODE,
-                  &(rc_node){.type = rc_str_of("Constant"),
+                  &(rc_node){.label = &(rc_label){.type = rc_str_of("Constant")},
                              .outputs = &value,
                              .output_count = 1,
                              .attributes = &attribute,

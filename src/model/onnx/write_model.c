@@ -43,6 +43,8 @@ static void rename_duplicates(rc_arena *parent, rc_graph *graph)
 static void make_node_names_unique(rc_arena *scratch, rc_graph *graph)
 {
     rename_duplicates(scratch, graph);
+    if (!rc_may_have_subgraphs(graph->model))
+        return;
     RC_EACH_NODE (node, graph)
         RC_EACH_SUBGRAPH (subgraph, node)
             make_node_names_unique(scratch, subgraph);

@@ -108,9 +108,9 @@ static void write_rare_fields(rc_writer *writer, const rc_node *node)
     Rc__Node *message = rc_unpack_to_edit(writer, &rc__node__descriptor, node->wire);
     message->n_input = message->n_output = 0;
     message->has_name = message->has_op_type = false;
-    rc_set_text(&message->has_overload, &message->overload, node->overload);
-    if (!rc_str_equal(rc_plain_domain(message->domain), node->domain))
-        rc_set_text(&message->has_domain, &message->domain, node->domain);
+    rc_set_text(&message->has_overload, &message->overload, node->label->overload);
+    if (!rc_str_equal(rc_plain_domain(message->domain), node->label->domain))
+        rc_set_text(&message->has_domain, &message->domain, node->label->domain);
     rc_output_pack(&writer->plan, &message->base);
 }
 
@@ -120,8 +120,8 @@ void rc_write_node(rc_writer *writer, uint32_t number, const rc_node *node)
         rc_pass_message_through(writer, number, &rc__node__descriptor, node->wire);
         return;
     }
-    bool has_name = node->name.length, has_type = node->type.length;
-    bool has_rare_fields = node->domain.length || node->overload.length;
+    bool has_name = node->name.length, has_type = node->label->type.length;
+    bool has_rare_fields = node->label->domain.length || node->label->overload.length;
     RC_EACH_PART (part, writer->decoder, &rc__node__descriptor, node->wire) {
         has_name |= part.number == RC_NODE_NAME;
         has_type |= part.number == RC_NODE_TYPE;
@@ -137,7 +137,7 @@ void rc_write_node(rc_writer *writer, uint32_t number, const rc_node *node)
     if (has_name)
         rc_output_text(plan, RC_NODE_NAME, node->name);
     if (has_type)
-        rc_output_text(plan, RC_NODE_TYPE, node->type);
+        rc_output_text(plan, RC_NODE_TYPE, node->label->type);
     if (has_rare_fields)
         write_rare_fields(writer, node);
     for (size_t i = 0; i < node->attribute_count; i++)

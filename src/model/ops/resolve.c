@@ -112,9 +112,9 @@ bool rc_resolve_at(rc_node *node, int64_t opset)
 {
     node->op = NULL;
     node->schema = NULL;
-    if (node->domain.length || node->overload.length)
+    if (node->label->domain.length || node->label->overload.length)
         return true;
-    const rc_op *op = rc_op_named(node->type);
+    const rc_op *op = rc_op_named(node->label->type);
     const rc_schema *schema = op ? rc_op_schema_in_use(op, opset) : NULL;
     if (!schema || rc_model_function(node->graph->model, node))
         return true;

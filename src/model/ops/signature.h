@@ -97,7 +97,7 @@ struct rc_op {
 };
 
 /* ONNX's default domain, by id, which is in order of name. */
-extern const rc_op rc_ops[RC_OP_COUNT];
+__attribute__((visibility("hidden"))) extern const rc_op rc_ops[RC_OP_COUNT];
 
 /* ONNX Runtime has no kernel for this version and dtype, and can expand the operator's function in
  * only some of the opsets that have the version. */
@@ -125,7 +125,7 @@ int rc_schema_output(const rc_op *op, const rc_schema *schema, size_t index);
 
 static inline bool rc_node_is(const rc_node *node, rc_op_id id)
 {
-    return node && node->op && node->op->id == id;
+    return node && node->op == &rc_ops[id];
 }
 
 /* Where a node has an operand. All NULL if it is absent. */

@@ -14,7 +14,7 @@ static rc_node *add_node(rc_graph *graph, const char *name, rc_value *input)
 {
     rc_node *node = rc_node_new(graph, 1, 1);
     node->name = rc_str_of(name);
-    node->type = rc_str_of("Neg");
+    rc_node_set_label(node, (rc_label){.type = rc_str_of("Neg")});
     rc_node_set_input(node, 0, input);
     rc_node_set_output(node, 0, rc_value_new(graph, node->name));
     rc_node_link(node, NULL);

@@ -49,9 +49,11 @@ static bool same_value(const rc_value *a, const rc_value *b)
 static bool same_node(const rc_node *a, const rc_node *b)
 {
     bool is_same = a->schema == b->schema && rc_str_equal(a->name, b->name) &&
-                   rc_str_equal(a->type, b->type) && rc_str_equal(a->domain, b->domain) &&
-                   rc_str_equal(a->overload, b->overload) && a->input_count == b->input_count &&
-                   a->output_count == b->output_count && a->attribute_count == b->attribute_count;
+                   rc_str_equal(a->label->type, b->label->type) &&
+                   rc_str_equal(a->label->domain, b->label->domain) &&
+                   rc_str_equal(a->label->overload, b->label->overload) &&
+                   a->input_count == b->input_count && a->output_count == b->output_count &&
+                   a->attribute_count == b->attribute_count;
     for (size_t i = 0; is_same && i < a->input_count; i++)
         is_same = same_value(a->inputs[i].value, b->inputs[i].value);
     for (size_t i = 0; is_same && i < a->output_count; i++)
