@@ -18,8 +18,8 @@ rules/stock.c: $(STOCK_RULES) $(VERDICTS) rules/stock.list $(RULEC_DEPENDENCY)
 	$(AM_V_GEN)$(RULEC) --root $(srcdir) --verdicts $(srcdir)/$(VERDICTS) --name rc_stock_rules \
 		-o $@ $(STOCK_RULES:%=$(srcdir)/%)
 
-# The matchers only call into the engine, so optimizing them would take time and gain none.
-rules/stock.lo: private override CFLAGS += -O0 -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE
+# The matchers only call into the engine, so more optimization would take time and gain none.
+rules/stock.lo: private override CFLAGS += -Og -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE
 
 # After a change to a pass or its comment, this brings the manual up to date.
 .PHONY: update-passes

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { USUAL_DEGREE = 4 };
+
 /* Edges come in pairs, so the reverse of edge i is edge i ^ 1. The first pair stands for none. */
 typedef struct edge {
     int to, room;
@@ -23,12 +25,14 @@ rc_cut *rc_cut_new(rc_arena *arena, int vertex_count)
                     .first_edge = RC_NEW_ARRAY(arena, int, vertex_count),
                     .reached_by = RC_NEW_ARRAY(arena, int, vertex_count),
                     .queue = RC_NEW_ARRAY(arena, int, vertex_count)};
+    cut->edges.items = rc_reserve(arena, NULL, &cut->edges.capacity,
+                                  USUAL_DEGREE * (size_t)vertex_count, sizeof(edge));
     RC_PUSH(arena, &cut->edges, (edge){0});
     RC_PUSH(arena, &cut->edges, (edge){0});
     return cut;
 }
 
-static void add_half(rc_cut *cut, int from, int to, int room)
+static inline void add_half(rc_cut *cut, int from, int to, int room)
 {
     RC_PUSH(cut->arena, &cut->edges, (edge){to, room, cut->first_edge[from]});
     cut->first_edge[from] = (int)cut->edges.count - 1;

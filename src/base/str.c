@@ -24,18 +24,22 @@ static uint64_t hash_pair(uint64_t hash, uint64_t first, uint64_t second)
 uint64_t rc_hash_bytes(uint64_t seed, const void *bytes, size_t length)
 {
     const unsigned char *next = bytes;
-    uint64_t hash = rc_hash_word(seed, ~length);
+    uint64_t hash = (seed + length + 1) * 0xc2b2ae3d27d4eb4fU;
     if (length < 8) {
         uint64_t word = 0;
         for (size_t i = 0; i < length; i++)
             word = word << 8 | next[i];
         return hash_pair(hash, word, 0);
     }
-    /* The last words may overlap those before. */
-    const unsigned char *last = next + length - 8;
-    for (; length > 16; length -= 16, next += 16)
+    if (length <= 16)
+        return hash_pair(hash, word_at(next), word_at(next + length - 8));
+    /* The last pair may overlap the one before. */
+    const unsigned char *last = next + length - 16;
+    do {
         hash = hash_pair(hash, word_at(next), word_at(next + 8));
-    return hash_pair(hash, word_at(length > 8 ? next : last), word_at(last));
+        next += 16;
+    } while (next < last);
+    return hash_pair(hash, word_at(last), word_at(last + 8));
 }
 
 enum { LONGEST_WORD = 64 };

@@ -7,10 +7,12 @@ static size_t next_slot(const rc_table *table, size_t index)
     return (index + 1) & (table->capacity - 1);
 }
 
-static bool is_never_equal(const void *item, const void *key)
+static inline rc_table_slot *free_slot(const rc_table *table, uint64_t hash)
 {
-    (void)item, (void)key;
-    return false;
+    size_t index = rc_table_first_slot(table, hash);
+    while (table->slots[index].item)
+        index = next_slot(table, index);
+    return &table->slots[index];
 }
 
 static void resize(rc_table *table, size_t capacity)
@@ -22,7 +24,7 @@ static void resize(rc_table *table, size_t capacity)
         RC_NEW_ARRAY(grown.storage ? grown.storage : table->arena, rc_table_slot, grown.capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].item)
-            *rc_table_probe(&grown, old.slots[i].hash, is_never_equal, NULL) = old.slots[i];
+            *free_slot(&grown, old.slots[i].hash) = old.slots[i];
     *table = grown;
     rc_arena_free(old.storage);
 }
@@ -44,7 +46,10 @@ void rc_table_reserve(rc_table *table, size_t count)
 
 void rc_table_add(rc_table *table, uint64_t hash, void *item)
 {
-    *rc_table_place(table, hash, is_never_equal, NULL) = item;
+    if (rc_table_is_full(table))
+        rc_table_grow(table);
+    *free_slot(table, hash) = (rc_table_slot){hash, item};
+    table->count++;
 }
 
 void rc_table_remove(rc_table *table, uint64_t hash, const void *item)

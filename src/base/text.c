@@ -22,6 +22,15 @@ void rc_text_add(rc_text *text, rc_str piece)
     text->length += piece.length;
 }
 
+void rc_text_count(rc_text *text, uint64_t number)
+{
+    char digits[20], *end = digits + sizeof digits, *first = end;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    rc_text_add(text, (rc_str){first, (size_t)(end - first)});
+}
+
 void rc_text_vprintf(rc_text *text, const char *format, va_list arguments)
 {
     enum { LIKELY_LENGTH = 63 };

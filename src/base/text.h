@@ -15,6 +15,8 @@ typedef struct rc_text {
 } rc_text;
 
 void rc_text_add(rc_text *text, rc_str piece);
+/* In decimal, at a tenth of the cost of rc_text_printf. */
+void rc_text_count(rc_text *text, uint64_t number);
 void rc_text_printf(rc_text *text, const char *format, ...) RC_PRINTF(2);
 void rc_text_vprintf(rc_text *text, const char *format, va_list arguments);
 /* The fewest digits that read back as the same double, or float if `single`. Always has a point or

@@ -119,6 +119,27 @@ rc_value *rc_add_constant(rc_rewriter *rewriter, rc_graph *graph, const rc_arena
     return value;
 }
 
+/* Inference gives equal values one array of elements, so its address is a good key. */
+static rc_value **recent_constant(rc_rewriter *rewriter, const rc_fact *fact)
+{
+    uint64_t hash = rc_hash_word(0, (uintptr_t)fact->elements);
+    return &rewriter->recent_constants[hash % RC_COUNT(rewriter->recent_constants)];
+}
+
+rc_value *rc_recall_constant(rc_rewriter *rewriter, const rc_value *value)
+{
+    const rc_fact *fact = &value->fact;
+    rc_value *known =
+        fact->elements && fact->dtype == RC_I64 ? *recent_constant(rewriter, fact) : NULL;
+    bool is_equal = known && known->is_initializer && known->graph == value->graph &&
+                    known->fact.elements && rc_same_type(&known->fact, fact) &&
+                    rc_dims_same(known->fact.elements, fact->elements, known->initializer->count);
+    return is_equal && !rc_value_is_pinned(value) &&
+                   rc_engine_pass_runs(rewriter, RC_PASS_DUPLICATE_CONSTANTS)
+               ? known
+               : NULL;
+}
+
 void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_arena *scratch,
                             const rc_tensor *tensor)
 {
@@ -127,6 +148,8 @@ void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_are
     if (tensor != value->fact.tensor)
         tensor = rc_tensor_store_if_small(rewriter->scratch, tensor);
     rc_value *equal = find_equal(rewriter, value->graph, tensor, &hash, &may_list);
+    if (value->fact.elements && (equal || may_list))
+        *recent_constant(rewriter, &value->fact) = equal ? equal : value;
     if (equal && !rc_value_is_pinned(value)) {
         rc_redirect(rewriter, value, equal);
         return;

@@ -3,6 +3,7 @@
 
 #include "engine/passes/passes.h"
 #include "model/graph/print.h"
+#include "model/onnx/onnx.h"
 #include "model/ops/infer.h"
 
 enum {
@@ -10,42 +11,6 @@ enum {
     MAX_EXPANSIONS = 32,   /* of a meaning within a meaning; rules could make that endless */
     PROGRESS_INTERVAL = 4096,
     SMALL_GRAPH = 1000 /* nodes; a larger one is verified only now and then, or it would be slow */
-};
-
-typedef struct node_pass {
-    rc_engine_pass pass;
-    bool (*concerns)(const rc_node *node); /* inlined, so most nodes cost no call */
-    bool (*take)(rc_rewriter *rewriter, rc_node *node);
-} node_pass;
-
-static bool is_constant(const rc_node *node)
-{
-    return rc_node_is(node, RC_OP_Constant);
-}
-
-static bool is_any(const rc_node *node)
-{
-    return node;
-}
-
-static bool has_subgraphs(const rc_node *node)
-{
-    return node->has_subgraphs;
-}
-
-static bool has_elements(const rc_node *node)
-{
-    return node->outputs[0] && node->outputs[0]->fact.elements;
-}
-
-/* These see a node before any rule does. */
-static const node_pass node_passes[] = {
-    {RC_PASS_EXTRACT_CONSTANTS, is_constant, rc_extract_constant},
-    {RC_PASS_FOLD, is_any, rc_fold},
-    {RC_PASS_KNOWN_BRANCHES, has_subgraphs, rc_resolve_control_flow},
-    {RC_PASS_SHARE_SHAPES, has_elements, rc_share_shape},
-    {RC_PASS_COMMON_NODES, is_any, rc_merge_with_equal},
-    {RC_PASS_DEAD_NODES, has_subgraphs, rc_prune_outputs},
 };
 
 rc_rewriter *rc_rewriter_new(rc_arena *arena, rc_model *model, rc_rulebook *book,
@@ -80,26 +45,46 @@ static void touch_outputs(rc_rewriter *rewriter, const rc_node *node, int distan
             rc_touch_users(rewriter, node->outputs[i], distance);
 }
 
-static void infer(rc_rewriter *rewriter, rc_node *node)
+static void touch_body_inputs(rc_rewriter *rewriter, const rc_node *node)
 {
-    if (node->has_subgraphs && rc_infer_body_inputs(rewriter->scratch, node)) {
-        RC_EACH_SUBGRAPH (body, node)
-            for (size_t j = 0; j < body->inputs.count; j++)
-                rc_touch_users(rewriter, body->inputs.items[j], 0);
-    }
+    RC_EACH_SUBGRAPH (body, node)
+        for (size_t i = 0; i < body->inputs.count; i++)
+            rc_touch_users(rewriter, body->inputs.items[i], 0);
+}
+
+__attribute__((always_inline)) static inline void infer(rc_rewriter *rewriter, rc_node *node)
+{
+    if (node->has_subgraphs && rc_infer_body_inputs(rewriter->scratch, node))
+        touch_body_inputs(rewriter, node);
     if (rc_infer(rewriter->scratch, node))
         touch_outputs(rewriter, node, 0);
     if (node->graph->invalid_node == node)
         rc_touch(rewriter, node->graph->results, 0);
 }
 
-static bool run_node_passes(rc_rewriter *rewriter, rc_node *node)
+static inline bool may_run(const rc_rewriter *rewriter, rc_engine_pass pass)
 {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < RC_COUNT(node_passes); i++)
-        if (node_passes[i].concerns(node) && rc_engine_pass_runs(rewriter, node_passes[i].pass) &&
-            rc_may_rewrite(rewriter) && node_passes[i].take(rewriter, node))
-            return true;
+    return rc_engine_pass_runs(rewriter, pass) && rc_may_rewrite(rewriter);
+}
+
+/* These see a node before any rule does. Says whether the node is gone. */
+static bool run_node_passes(rc_rewriter *r, rc_node *node)
+{
+    if (rc_node_is(node, RC_OP_Constant) && may_run(r, RC_PASS_EXTRACT_CONSTANTS) &&
+        rc_extract_constant(r, node))
+        return true;
+    if (may_run(r, RC_PASS_FOLD) && rc_fold(r, node))
+        return true;
+    if (node->has_subgraphs && may_run(r, RC_PASS_KNOWN_BRANCHES) &&
+        rc_resolve_control_flow(r, node))
+        return true;
+    bool has_elements = node->outputs[0] && node->outputs[0]->fact.elements;
+    if (has_elements && may_run(r, RC_PASS_SHARE_SHAPES) && rc_share_shape(r, node))
+        return true;
+    if (may_run(r, RC_PASS_COMMON_NODES) && rc_merge_with_equal(r, node))
+        return true;
+    if (node->has_subgraphs && may_run(r, RC_PASS_DEAD_NODES) && rc_prune_outputs(r, node))
+        return true;
     return !node->is_linked;
 }
 
@@ -190,6 +175,7 @@ static void run_to_fixed_point(rc_rewriter *rewriter, int distance)
 
 static void end_stage(rc_rewriter *rewriter, rc_stage stage)
 {
+    rc_onnx_release_pages(rewriter->model); /* reading a small weight leaves its pages mapped */
     if (rewriter->model->is_checked)
         self_check(rewriter, 0);
     if (rewriter->settings.print_after >> stage & 1) {

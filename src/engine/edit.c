@@ -133,8 +133,11 @@ void rc_forget_expression(rc_rewriter *rewriter, rc_node *node)
     state->is_listed = false;
 }
 
+static void release_captures(rc_rewriter *rewriter, const rc_node *owner);
+
 /* The node has just been unlinked. */
-static void release_inputs(rc_rewriter *rewriter, rc_node *node)
+__attribute__((always_inline)) static inline void release_inputs(rc_rewriter *rewriter,
+                                                                 rc_node *node)
 {
     rc_forget_expression(rewriter, node);
     for (size_t i = 0; i < node->input_count; i++) {
@@ -146,7 +149,13 @@ static void release_inputs(rc_rewriter *rewriter, rc_node *node)
         else if (input->is_initializer && !input->is_input)
             rc_remove_constant(rewriter, input);
     }
-    RC_EACH_SUBGRAPH (subgraph, node) {
+    if (node->has_subgraphs)
+        release_captures(rewriter, node);
+}
+
+static void release_captures(rc_rewriter *rewriter, const rc_node *owner)
+{
+    RC_EACH_SUBGRAPH (subgraph, owner) {
         RC_EACH_NODE (inner, subgraph)
             release_inputs(rewriter, inner);
         release_inputs(rewriter, subgraph->results);
@@ -156,9 +165,7 @@ static void release_inputs(rc_rewriter *rewriter, rc_node *node)
 bool rc_remove_if_dead(rc_rewriter *rewriter, rc_node *node)
 {
     rc_nodes *dying = &rewriter->dying;
-    RC_PUSH(rewriter->arena, dying, node);
-    while (dying->count) {
-        rc_node *next = dying->items[--dying->count];
+    for (rc_node *next = node; next; next = dying->count ? dying->items[--dying->count] : NULL) {
         if (!rc_node_is_dead(next)) {
             if (next->has_subgraphs && next->is_linked)
                 rc_touch(rewriter, next, 0); /* it may have an output to drop */

@@ -73,14 +73,19 @@ typedef struct rc_retry {
 
 typedef RC_VECTOR(rc_retry) rc_retries;
 
-/* The quickest test of a rule. Each input of a node sets bits for what it is, and the node can fit
- * only a rule with which it shares a bit in each word. */
+/* The quickest test of a rule. Each input of a node sets bits for what it is. The node can fit only
+ * a rule with which it shares a maker or a number, and also a fact. */
 typedef struct rc_traits {
-    uint64_t makers; /* operators and numbers, hashed */
-    uint64_t facts;  /* dtypes, ranks, and whether the contents are known */
+    uint64_t makers, numbers; /* hashed */
+    uint64_t facts;           /* dtypes, ranks, and whether the contents are known */
 } rc_traits;
 
-#define RC_ALL_TRAITS ((rc_traits){UINT64_MAX, UINT64_MAX})
+#define RC_ALL_TRAITS ((rc_traits){UINT64_MAX, UINT64_MAX, UINT64_MAX})
+
+static inline bool rc_traits_meet(rc_traits a, rc_traits b)
+{
+    return (a.makers & b.makers || a.numbers & b.numbers) && a.facts & b.facts;
+}
 
 /* A rule in force. What rules it out is copied here, so skipping it touches no other memory. */
 typedef struct rc_candidate {
@@ -144,6 +149,7 @@ struct rc_rewriter {
     rc_retries retries;
     rc_nodes dying;
     rc_table expressions, constants, shapes; /* for finding duplicates */
+    rc_value *recent_constants[256];         /* a cache of `constants`; see rc_recall_constant */
     int64_t growth;                          /* of the constants, in bytes */
 
     uint64_t rewrites, checked_rewrites;
@@ -271,6 +277,9 @@ rc_value *rc_add_constant(rc_rewriter *rewriter, rc_graph *graph, const rc_arena
                           const rc_tensor *tensor);
 void rc_replace_by_constant(rc_rewriter *rewriter, rc_value *value, const rc_arena *scratch,
                             const rc_tensor *tensor);
+/* The initializer that rc_replace_by_constant would redirect the value to, if a look at its fact
+ * shows that. NULL says nothing. */
+rc_value *rc_recall_constant(rc_rewriter *rewriter, const rc_value *value);
 /* Returns a listed initializer with the same bits. Otherwise lists this one, and returns NULL. */
 rc_value *rc_list_constant(rc_rewriter *rewriter, rc_value *value);
 

@@ -134,28 +134,37 @@ void rc_mark_rounded(rc_arena *scratch, rc_value *value)
     mark_sources(scratch, &stack);
 }
 
-static void mark_sum_followers(const rc_node *node)
+static bool follows_sum(const rc_node *node)
 {
-    if (rc_node_is(node, RC_OP_Shape) || rc_node_is(node, RC_OP_Size))
-        return;
-    bool follows_sum = !node->op || sums_many_terms(node->op);
+    if (!node->op || sums_many_terms(node->op))
+        return true;
     for (size_t i = 0; i < node->input_count; i++)
-        follows_sum |= node->inputs[i].value && node->inputs[i].value->follows_sum;
-    for (size_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i])
-            node->outputs[i]->follows_sum = follows_sum;
+        if (node->inputs[i].value && node->inputs[i].value->follows_sum)
+            return true;
+    return false;
+}
+
+/* Not inlined, since few nodes need it. */
+__attribute__((noinline)) static void mark_inputs_from(rc_arena *scratch, const rc_node *node,
+                                                       size_t first)
+{
+    rc_values stack = {0};
+    push_inputs(scratch, &stack, node, first);
+    mark_sources(scratch, &stack);
 }
 
 void rc_mark_rounded_inputs(rc_arena *scratch, const rc_node *node)
 {
-    mark_sum_followers(node);
+    bool reads_only_sizes = rc_node_is(node, RC_OP_Shape) || rc_node_is(node, RC_OP_Size);
+    bool is_after_sum = !reads_only_sizes && follows_sum(node);
     size_t first = first_rounded_input(scratch, node);
-    for (size_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i] && node->outputs[i]->is_rounded_later && passes_bits_on(node, i))
+    for (size_t i = 0; i < node->output_count; i++) {
+        rc_value *output = node->outputs[i];
+        if (output && !reads_only_sizes)
+            output->follows_sum = is_after_sum;
+        if (output && output->is_rounded_later && passes_bits_on(node, i))
             first = 0;
-    if (first >= node->input_count)
-        return;
-    rc_values stack = {0};
-    push_inputs(scratch, &stack, node, first);
-    mark_sources(scratch, &stack);
+    }
+    if (first < node->input_count)
+        mark_inputs_from(scratch, node, first);
 }

@@ -42,9 +42,11 @@ static rc_str signature_of(rc_arena *arena, const rc_op_name *name)
 {
     const rc_declaration *declaration = name->declaration;
     rc_text text = {.arena = arena};
-    rc_text_printf(&text, "%s%c%s -> %d",
-                   declaration->domain ? declaration->domain : declaration->family,
-                   declaration->domain ? '.' : ':', name->name, declaration->output_count);
+    rc_text_add(&text, rc_str_of(declaration->domain ? declaration->domain : declaration->family));
+    rc_text_add(&text, rc_str_of(declaration->domain ? "." : ":"));
+    rc_text_add(&text, rc_str_of(name->name));
+    rc_text_add(&text, rc_str_of(" -> "));
+    rc_text_count(&text, (uint64_t)declaration->output_count);
     for (int i = 0; i < declaration->parameter_count; i++) {
         rc_text_add(&text, rc_str_of(" "));
         rc_text_add(&text, rc_str_of(declaration->parameters[i].name));

@@ -47,7 +47,7 @@ void rc_begin_sweep(rc_rewriter *rewriter, int distance)
     }
 }
 
-void rc_touch(rc_rewriter *rewriter, rc_node *node, int distance)
+inline void rc_touch(rc_rewriter *rewriter, rc_node *node, int distance)
 {
     if (rc_node_is_results(node)) {
         node = distance == 0 ? node->graph->owner : NULL;
@@ -62,12 +62,24 @@ void rc_touch(rc_rewriter *rewriter, rc_node *node, int distance)
     state->is_waiting = true;
 }
 
+__attribute__((noinline)) static void touch_from(rc_rewriter *rewriter, const rc_use *use,
+                                                 int distance)
+{
+    for (; use; use = use->next)
+        rc_touch(rewriter, use->node, distance);
+}
+
+/* In a sweep the users are nearly always waiting already, so that is tested without a call. */
 void rc_touch_users(rc_rewriter *rewriter, const rc_value *value, int distance)
 {
+    const rc_worklist *list = &rewriter->worklist;
     RC_EACH_USE (use, value) {
-        const rc_node_state *state = rc_state_of(rewriter, use->node);
-        if (!state->is_waiting || distance < state->distance)
-            rc_touch(rewriter, use->node, distance);
+        uint32_t id = use->node->id;
+        if (id >= list->states.count || !list->states.items[id].is_waiting ||
+            distance < list->states.items[id].distance) {
+            touch_from(rewriter, use, distance);
+            return;
+        }
     }
 }
 

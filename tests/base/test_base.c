@@ -51,6 +51,37 @@ START_TEST(vectors_keep_their_items_as_they_grow)
     ck_assert(!rc_arena_holds(rc_arena_new(test_arena), odds.items));
 }
 
+START_TEST(clearing_frees_whatever_was_added)
+{
+    int cleanups = 0;
+    rc_arena *arena = rc_arena_new(test_arena);
+    for (int round = 1; round <= 2; round++) {
+        void *large = NULL;
+        if (_i == 0)
+            rc_arena_defer(arena, count_call, &cleanups);
+        else if (_i == 1)
+            rc_arena_defer(rc_arena_new(arena), count_call, &cleanups);
+        else
+            large = rc_alloc(arena, 1, 1 << 20);
+        rc_arena_clear(arena);
+        ck_assert(large ? !rc_arena_holds(arena, large) : cleanups == round);
+    }
+    void *first = rc_alloc(arena, 1, 8);
+    rc_arena_clear(arena);
+    ck_assert_ptr_eq(rc_alloc(arena, 1, 8), first);
+}
+
+START_TEST(expected_allocations_lie_in_one_block)
+{
+    enum { COUNT = 20000, SIZE = 64 };
+    rc_arena *arena = rc_arena_new(test_arena);
+    rc_arena_expect(arena, COUNT, 2 * SIZE);
+    char *first = rc_alloc(arena, 1, SIZE), *second = rc_alloc(arena, 1, SIZE), *last = second;
+    for (int i = 2; i < COUNT; i++)
+        last = rc_alloc(arena, 1, SIZE);
+    ck_assert_ptr_eq(last, first + (second - first) * (COUNT - 1));
+}
+
 static bool is_same(const void *item, const void *key)
 {
     return item == key;
@@ -67,6 +98,42 @@ START_TEST(removing_keeps_colliding_items_findable)
     for (size_t i = 0; i < sizeof items; i++)
         ck_assert_ptr_eq(rc_table_find(&table, UINT32_MAX - i % 7, is_same, &items[i]),
                          i % 3 ? &items[i] : NULL);
+}
+
+START_TEST(a_reserved_table_keeps_its_items_and_need_not_grow)
+{
+    static char items[3072];
+    rc_table table = {.arena = test_arena};
+    rc_table_add(&table, 0, items);
+    rc_table_reserve(&table, sizeof items);
+    const rc_table_slot *slots = table.slots;
+    for (size_t i = 1; i < sizeof items; i++)
+        rc_table_add(&table, i, &items[i]);
+    ck_assert_ptr_eq(table.slots, slots);
+    ck_assert_ptr_eq(rc_table_find(&table, 0, is_same, items), items);
+}
+
+START_TEST(every_byte_counts_in_a_hash)
+{
+    char bytes[70] = {0};
+    for (size_t length = 1; length <= sizeof bytes; length++) {
+        uint64_t hash = rc_hash_bytes(0, bytes, length);
+        bool differs = hash != rc_hash_bytes(0, bytes, length - 1);
+        for (size_t i = 0; i < length; i++) {
+            bytes[i] = 1;
+            differs &= hash != rc_hash_bytes(0, bytes, length);
+            bytes[i] = 0;
+        }
+        ck_assert(differs);
+    }
+}
+
+START_TEST(counts_print_in_decimal)
+{
+    rc_text text = {.arena = test_arena};
+    rc_text_count(&text, 0);
+    rc_text_count(&text, UINT64_MAX);
+    ck_assert_str_eq(text.bytes, "018446744073709551615");
 }
 
 START_TEST(reals_print_with_the_fewest_digits)
@@ -165,6 +232,11 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, an_overflowing_size_is_out_of_memory);
     tcase_add_test(tests, vectors_keep_their_items_as_they_grow);
     tcase_add_test(tests, removing_keeps_colliding_items_findable);
+    tcase_add_loop_test(tests, clearing_frees_whatever_was_added, 0, 3);
+    tcase_add_test(tests, expected_allocations_lie_in_one_block);
+    tcase_add_test(tests, a_reserved_table_keeps_its_items_and_need_not_grow);
+    tcase_add_test(tests, every_byte_counts_in_a_hash);
+    tcase_add_test(tests, counts_print_in_decimal);
     tcase_add_test(tests, reals_print_with_the_fewest_digits);
     tcase_add_test(tests, names_stay_text);
     tcase_add_test(tests, shell_words_are_quoted_only_if_they_need_it);

@@ -2,6 +2,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "cli/opt/arguments.h"
 #include "cli/opt/console.h"
@@ -50,6 +53,9 @@ static rc_status transform(const rc_arguments *a, const rc_optimizer *optimizer,
     if (status == RC_OK)
         status = a->target ? rc_model_lower(model, optimizer, a->target, folder)
                            : rc_model_optimize(model, optimizer);
+#ifdef __GLIBC__
+    malloc_trim(0); /* or what optimizing has freed would add to the peak of writing */
+#endif
     for (size_t i = 0; status == RC_OK && i < count; i++)
         status = rc_model_save(model, outputs[i].output, outputs[i].path);
     return status;

@@ -20,7 +20,7 @@ static void start(rc_attempt *attempt, rc_rewriter *rewriter, rc_arena *arena,
 rc_matcher *rc_matcher_new(rc_rewriter *rewriter)
 {
     rc_matcher *matcher = RC_NEW(rewriter->arena, rc_matcher);
-    matcher->attempt.match.arena = rc_arena_new(rewriter->arena);
+    start(&matcher->attempt, rewriter, rc_arena_new(rewriter->arena), NULL, NULL);
     matcher->run_arena = rc_arena_new(rewriter->arena);
     matcher->check_arena = rc_arena_new(rewriter->arena);
     matcher->odometer.arena = matcher->last_message.arena = rewriter->arena;
@@ -90,6 +90,7 @@ static void rewind_attempt(rc_attempt *attempt, rc_site *root, rc_node *node)
     attempt->refusal = NULL;
     attempt->assumption.length = 0;
     attempt->wants_list = attempt->has_looked_down = attempt->is_drafting = false;
+    attempt->is_in_meaning = attempt->is_verbatim = attempt->allows_illegal = false;
 }
 
 bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node,
@@ -100,12 +101,16 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
     matcher->run = NULL;
     matcher->should_retry = false;
     rc_attempt *attempt = &matcher->attempt;
-    start(attempt, rewriter, attempt->match.arena, rule->set, node->graph);
     rc_observer *observer = attempt->match.observer = rewriter->settings.observer;
+    /* These and rewind_attempt set every field, which is quicker than clearing them first. */
+    attempt->set = rule->set;
     attempt->rule = rule;
-    attempt->odometer = &matcher->odometer;
+    attempt->graph = node->graph;
     attempt->opset = opset_of(rewriter, node);
+    attempt->build_opset = rewriter->build_opset;
+    attempt->tile = NULL;
     attempt->inquiry = inquiry;
+    attempt->odometer = &matcher->odometer;
 
     size_t attempts = MAX_ATTEMPTS + (size_t)ATTEMPTS_PER_INPUT * node->input_count;
     bool has_fired;

@@ -84,6 +84,7 @@ typedef struct rc_matcher {
     rc_attempt attempt;
     rc_odometer odometer;
     rc_value *first_targets[RC_FEW];
+    const rc_label *labels[RC_OP_COUNT]; /* that new nodes share */
     bool should_retry;
     /* With `prefers_order`, a rule with several roots does not fire if another root with the same
      * operator comes earlier in the graph. It sets `earliest_root` to that node instead. */

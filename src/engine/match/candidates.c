@@ -170,8 +170,7 @@ bool rc_run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state *sta
         return false;
     rc_traits traits = rc_node_traits(rewriter->scratch, node);
     for (; next < end; next++) {
-        if (!(next->traits.makers & traits.makers) || !(next->traits.facts & traits.facts) ||
-            !is_due(rewriter, next, state))
+        if (!rc_traits_meet(next->traits, traits) || !is_due(rewriter, next, state))
             continue;
         if (rc_fits_outline(rewriter->scratch, next->rule, node)
                 ? rc_run_rule(rewriter, next->rule, node)

@@ -91,6 +91,17 @@ static rc_attribute keep_attribute(rc_node *node, const rc_arena *scratch, rc_at
     return attribute;
 }
 
+static void keep_label(rc_matcher *matcher, rc_node *node)
+{
+    const rc_label **shared = node->op->id < RC_OP_COUNT ? &matcher->labels[node->op->id] : NULL;
+    if (shared && *shared)
+        node->label = *shared;
+    else
+        rc_node_set_label(node, *node->label);
+    if (shared)
+        *shared = node->label;
+}
+
 static void import_domain(rc_model *model, const rc_node *node)
 {
     if (node->label->domain.length && !rc_opset_version(&model->opsets, node->label->domain))
@@ -120,7 +131,7 @@ static void commit_node(const committer *committer, rc_draft_node *draft)
     rc_node *source = &draft->node;
     source->is_linked = true;
     rc_node *node = rc_node_clone(committer->graph, source);
-    rc_node_set_label(node, draft->label);
+    keep_label(committer->m->attempt->rewriter->matcher, node);
     for (size_t i = 0; i < source->input_count; i++)
         rc_node_set_input(node, i, commit_value(committer, source->inputs[i].value));
     bool keeps_all = committer->original || committer->m->attempt->is_verbatim;

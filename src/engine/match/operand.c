@@ -46,12 +46,22 @@ rc_term rc_implied_operand(rc_match *m, const rc_site *site, int operand)
     return named->implied ? rc_string(m, named->implied) : NULL;
 }
 
-/* Most nodes leave most operands out, and have no attribute to search for. */
-static inline bool is_plainly_absent(const rc_site *site, int operand)
+/* rc_node_operand, without a search among the spellings where this version's is the only one. */
+static inline rc_spelled find_operand(const rc_site *site, int operand)
 {
-    return !site->node->attribute_count &&
-           site->schema->operands[operand].spelling == RC_AS_ATTRIBUTE &&
-           site->op->schemas[site->op->schema_count - 1].operands[operand].spelling != RC_AS_INPUT;
+    const rc_node *node = site->node;
+    const rc_op *op = site->op;
+    const rc_form *form = &site->schema->operands[operand];
+    if (form->spelling == RC_AS_INPUT && op->operands[operand].is_variadic &&
+        form->index < node->input_count)
+        return (rc_spelled){&node->inputs[form->index], node->input_count - form->index, NULL};
+    if (form->spelling != RC_AS_ATTRIBUTE || op->operands[operand].old_name ||
+        op->schemas[op->schema_count - 1].operands[operand].spelling == RC_AS_INPUT)
+        return rc_node_operand(node, operand);
+    for (size_t i = 0; i < node->attribute_count; i++)
+        if (rc_str_equal(node->attributes[i].name, form->attribute->name))
+            return (rc_spelled){.attribute = &node->attributes[i]};
+    return (rc_spelled){0};
 }
 
 rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand)
@@ -61,10 +71,7 @@ rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand)
     rc_value *input = rc_usual_input(site, operand);
     if (input)
         return rc_term_of_value(m, input);
-    if (is_plainly_absent(site, operand))
-        return NULL;
-    rc_spelled spelled =
-        rc_node_operand(site->node, operand < 2 ? operand ^ site->is_swapped : operand);
+    rc_spelled spelled = find_operand(site, operand < 2 ? operand ^ site->is_swapped : operand);
     if (site->op->operands[operand].is_variadic)
         return run_of(m, site, spelled);
     if (!spelled.inputs && !spelled.attribute)
@@ -77,7 +84,8 @@ rc_term rc_given_operand(rc_match *m, const rc_site *site, int operand)
 }
 
 /* The number of axes that the site's axes count within, or RC_NO_RANK. */
-static int64_t axis_range(rc_match *m, const rc_site *site, const rc_operand *axes, size_t count)
+__attribute__((noinline)) static int64_t axis_range(rc_match *m, const rc_site *site,
+                                                    const rc_operand *axes, size_t count)
 {
     rc_term first = rc_given_operand(m, site, 0);
     int64_t rank = RC_NO_RANK;
@@ -93,8 +101,8 @@ static int64_t axis_range(rc_match *m, const rc_site *site, const rc_operand *ax
 }
 
 /* Counts from the front, if the rank is known. The axis is one of `count` in the operand. */
-static rc_term normalize_axis(rc_match *m, const rc_site *site, const rc_operand *operand,
-                              rc_term axis, size_t count)
+static inline rc_term normalize_axis(rc_match *m, const rc_site *site, const rc_operand *operand,
+                                     rc_term axis, size_t count)
 {
     int64_t number;
     if (!rc_term_int(m, axis, &number))
@@ -208,8 +216,10 @@ rc_term rc_normalize_operand(rc_match *m, const rc_site *site, int operand, rc_t
 __attribute__((noinline)) static rc_term read_operand(rc_match *m, const rc_site *site, int operand)
 {
     rc_term given = rc_given_operand(m, site, operand);
-    return rc_normalize_operand(m, site, operand,
-                                given ? given : rc_default_operand(m, site, operand));
+    rc_term term = given ? given : rc_default_operand(m, site, operand);
+    bool is_normal =
+        site->op->operands[operand].type == RC_OPERAND_TENSOR || term->kind == RC_TERM_NONE;
+    return is_normal ? term : rc_normalize_operand(m, site, operand, term);
 }
 
 rc_term rc_read_operand(rc_match *m, const rc_site *site, const char *name)
@@ -277,6 +287,8 @@ bool rc_operand_is(rc_match *m, rc_site *site, int slot, rc_term wanted)
 bool rc_is_default(rc_match *m, const rc_site *site, int operand, rc_term term)
 {
     rc_term fallback = rc_default_operand(m, site, operand);
+    if (term == fallback && term->kind == RC_TERM_INT) /* small ones are shared */
+        return true;
     if (site->op->operands[operand].sets_output_dtype &&
         rc_term_natural_dtype(m, term) != fallback->dtype)
         return false;

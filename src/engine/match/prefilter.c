@@ -104,12 +104,12 @@ bool rc_fits_outline(rc_arena *scratch, const rc_rule_entry *rule, const rc_node
 /* In rc_traits.facts, the ranks have the low half. Rare dtypes share a bit. */
 enum { FIRST_DTYPE_BIT = 32, RARE_DTYPE = 29, CONTENTS_BIT = 62 };
 
-/* Every node has it, in each word, so that it fits a rule that asks for nothing. */
+/* Every node has it as a maker and as a fact, so that it fits a rule that asks for nothing. */
 #define COMMON_TRAIT ((uint64_t)1 << 63)
 
 static uint64_t trait_of_op(const rc_op *op)
 {
-    return (uint64_t)1 << op->id % 64;
+    return (uint64_t)1 << (unsigned)op->id % 64;
 }
 
 static uint64_t trait_of_number(float number)
@@ -128,7 +128,7 @@ rc_traits rc_node_traits(rc_arena *scratch, const rc_node *node)
 {
     if (node->input_count > MAX_INPUTS_SEARCHED)
         return RC_ALL_TRAITS;
-    rc_traits traits = {COMMON_TRAIT, COMMON_TRAIT};
+    rc_traits traits = {.makers = COMMON_TRAIT, .facts = COMMON_TRAIT};
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *value = node->inputs[i].value;
         if (!value)
@@ -143,23 +143,36 @@ rc_traits rc_node_traits(rc_arena *scratch, const rc_node *node)
         float number;
         reading found = read_number(scratch, fact, &number);
         if (found != NO_NUMBER)
-            traits.makers |= found == ANY_NUMBER ? UINT64_MAX : trait_of_number(number);
+            traits.numbers |= found == ANY_NUMBER ? UINT64_MAX : trait_of_number(number);
     }
     return traits;
 }
 
-static uint64_t makers_of(const rc_rule_set *set, const rc_outline *outline)
+static void add_sources(const rc_rule_set *set, const rc_outline *outline, rc_traits *traits)
 {
     if (outline->op == RC_ANY)
-        return UINT64_MAX;
-    if (outline->op == RC_NUMBER)
-        return trait_of_number((float)outline->number);
-    if (outline->op != RC_ONE_OF)
-        return trait_of_op(set->ops[outline->op]);
-    uint64_t makers = 0;
-    EACH_PART (part, outline)
-        makers |= makers_of(set, part);
-    return makers;
+        traits->makers = UINT64_MAX;
+    else if (outline->op == RC_NUMBER)
+        traits->numbers |= trait_of_number((float)outline->number);
+    else if (outline->op != RC_ONE_OF)
+        traits->makers |= trait_of_op(set->ops[outline->op]);
+    else
+        EACH_PART (part, outline)
+            add_sources(set, part, traits);
+}
+
+/* A word can stand for only one of a node's parts. Patterns tend to end with the rarer one. */
+static void add_sources_of_root(const rc_rule_set *set, const rc_outline *root, rc_traits *traits)
+{
+    rc_traits chosen = {.makers = UINT64_MAX};
+    EACH_PART (part, root) {
+        rc_traits own = {0};
+        add_sources(set, part, &own);
+        if (own.makers != UINT64_MAX)
+            chosen = own;
+    }
+    traits->makers |= chosen.makers;
+    traits->numbers |= chosen.numbers;
 }
 
 /* One bit in common is enough for a word, so it can stand for only one demand. */
@@ -176,20 +189,17 @@ static uint64_t facts_of(const rc_outline *outline)
 rc_traits rc_rule_traits(const rc_rule_entry *rule)
 {
     const rc_outline *outline = rule->rule->outline;
-    rc_traits traits = RC_ALL_TRAITS;
     if (!outline)
-        return traits;
+        return RC_ALL_TRAITS;
+    rc_traits traits = {.facts = UINT64_MAX};
     if (outline->op == RC_ONE_OF) {
-        traits.makers = 0;
         EACH_PART (root, outline)
-            traits.makers |= root->size > 1 ? makers_of(rule->set, root + 1) : UINT64_MAX;
+            add_sources_of_root(rule->set, root, &traits);
         return traits;
     }
-    EACH_PART (part, outline) {
-        if (traits.makers == UINT64_MAX)
-            traits.makers = makers_of(rule->set, part);
+    add_sources_of_root(rule->set, outline, &traits);
+    EACH_PART (part, outline)
         if (traits.facts == UINT64_MAX)
             traits.facts = facts_of(part);
-    }
     return traits;
 }

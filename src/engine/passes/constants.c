@@ -1,9 +1,22 @@
 /* Making initializers of Constant nodes, and removing unused and duplicate ones. */
 #include "engine/passes/passes.h"
 
+bool rc_merge_with_recent_constant(rc_rewriter *rewriter, rc_engine_pass pass, rc_node *node)
+{
+    rc_value *value = node->output_count == 1 ? node->outputs[0] : NULL;
+    rc_value *known = value && value->uses ? rc_recall_constant(rewriter, value) : NULL;
+    if (!known || rc_constant_obstacle(rewriter, value, known->initializer))
+        return false;
+    rc_record_on_node(rewriter, pass, node);
+    rc_redirect(rewriter, value, known);
+    return rc_remove_if_dead(rewriter, node);
+}
+
 bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node)
 {
-    rc_value *value = rc_node_is(node, RC_OP_Constant) ? node->outputs[0] : NULL;
+    if (rc_merge_with_recent_constant(rewriter, RC_PASS_EXTRACT_CONSTANTS, node))
+        return true;
+    rc_value *value = node->outputs[0];
     if (!value || !value->fact.tensor || !rc_value_is_used(value) ||
         rc_constant_obstacle(rewriter, value, value->fact.tensor))
         return false;

@@ -68,9 +68,10 @@ static bool is_only_a_copy(const rc_rewriter *rewriter, const rc_node *node)
 
 bool rc_merge_with_equal(rc_rewriter *rewriter, rc_node *node)
 {
-    if (rc_state_of(rewriter, node)->is_listed)
+    rc_node_state before = *rc_state_of(rewriter, node);
+    if (before.is_listed)
         rc_forget_expression(rewriter, node);
-    if (node->has_subgraphs || rc_state_of(rewriter, node)->is_shadow || rc_node_is_random(node) ||
+    if (node->has_subgraphs || before.is_shadow || rc_node_is_random(node) ||
         is_only_a_copy(rewriter, node))
         return false;
     uint64_t hash = hash_node(rewriter->scratch, node);

@@ -118,5 +118,6 @@ static bool may_fold(const rc_node *node)
 bool rc_fold(rc_rewriter *rewriter, rc_node *node)
 {
     return may_fold(node) && !rc_node_is(node, RC_OP_Constant) && !rc_as_declared(node->op) &&
-           !rc_node_is_dead(node) && fold(rewriter, node);
+           !rc_node_is_dead(node) &&
+           (rc_merge_with_recent_constant(rewriter, RC_PASS_FOLD, node) || fold(rewriter, node));
 }

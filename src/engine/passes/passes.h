@@ -1,7 +1,7 @@
 /* The engine's own passes: the rewrites that no pattern can express.
  *
- * To add one, give it an rc_engine_pass and a row in rulebook.c, and list it in the driver's
- * node_passes. It records each rewrite before making it, and edits through rewriter.h. */
+ * To add one, give it an rc_engine_pass and a row in rulebook.c, and call it in the driver's
+ * run_node_passes. It records each rewrite before making it, and edits through rewriter.h. */
 #ifndef RC_ENGINE_PASSES_PASSES_H
 #define RC_ENGINE_PASSES_PASSES_H
 
@@ -29,7 +29,11 @@ bool rc_reads_sized(const rc_node *node);
 /* Replaces such nodes of the main graph by their meanings. Says whether it replaced any. */
 bool rc_expand_meanings(rc_rewriter *rewriter);
 
-/* The passes that look at one node. Each says whether the node is gone. */
+/* A short cut for a node whose output is a list of sizes that is an initializer already. */
+bool rc_merge_with_recent_constant(rc_rewriter *rewriter, rc_engine_pass pass, rc_node *node);
+
+/* The passes that look at one node, of the kind that the driver tests for. Each says whether the
+ * node is gone. */
 bool rc_extract_constant(rc_rewriter *rewriter, rc_node *node);
 bool rc_fold(rc_rewriter *rewriter, rc_node *node);
 bool rc_resolve_control_flow(rc_rewriter *rewriter, rc_node *node);

@@ -25,9 +25,9 @@ static bool is_equal(const void *item, const void *key)
            rc_dims_same(a->elements, b->elements, rc_fact_count(a));
 }
 
-static rc_value *find_in(rc_rewriter *rewriter, const rc_graph *graph, const rc_fact *fact)
+static rc_value *find_in(rc_rewriter *rewriter, const rc_graph *graph, const rc_fact *fact,
+                         uint64_t hash)
 {
-    uint64_t hash = hash_elements(graph, fact);
     rc_value *found = rc_table_find(&rewriter->shapes, hash, is_equal, &(shape_key){graph, fact});
     if (!found || (found->producer && found->producer->is_linked))
         return found;
@@ -55,14 +55,15 @@ bool rc_share_shape(rc_rewriter *rewriter, rc_node *node)
     if (!value || !value->fact.elements || value->fact.tensor || rc_fact_count(&value->fact) < 0)
         return false;
     for (const rc_node *owner = node->graph->owner; owner; owner = owner->graph->owner) {
-        rc_value *outer = find_in(rewriter, owner->graph, &value->fact);
+        rc_value *outer = find_in(rewriter, owner->graph, &value->fact,
+                                  hash_elements(owner->graph, &value->fact));
         if (outer && share(rewriter, value, outer))
             return true;
     }
-    rc_value *equal = find_in(rewriter, node->graph, &value->fact);
+    uint64_t hash = hash_elements(node->graph, &value->fact);
+    rc_value *equal = find_in(rewriter, node->graph, &value->fact, hash);
     if (equal && (equal == value || share(rewriter, value, equal)))
         return equal != value;
-    uint64_t hash = hash_elements(node->graph, &value->fact);
     if (equal && share(rewriter, equal, value)) {
         rc_table_remove(&rewriter->shapes, hash, equal);
         equal = NULL;

@@ -119,17 +119,20 @@ static bool vanishes_in_f16(rc_match *m, const rc_array *array)
            rc_tensor_flags(m, tensor, &rounds_in_f16, 0);
 }
 
-/* Shapes and axes, which are most of the constants that rules make. NULL if one is symbolic. */
+/* Shapes and axes, which are most of the constants that rules make. NULL for any other list. */
 static const rc_tensor *tensor_of_int_list(rc_match *m, rc_term list)
 {
-    for (size_t i = 0; i < list->list.count; i++)
-        if (!rc_dim_is_constant(list->list.items[i]->integer))
+    size_t count = list->list.count;
+    int64_t *numbers = rc_alloc_raw(m->arena, count + 1, sizeof *numbers);
+    for (size_t i = 0; i < count; i++) {
+        rc_term item = rc_term_contents(m, list->list.items[i]);
+        if (item->kind != RC_TERM_INT || !rc_dim_is_constant(item->integer))
             return NULL;
-    void *bytes;
-    const rc_tensor *tensor =
-        rc_tensor_new(m->arena, RC_I64, 1, &(int64_t){(int64_t)list->list.count}, &bytes);
-    for (size_t i = 0; i < list->list.count; i++)
-        ((int64_t *)bytes)[i] = list->list.items[i]->integer.constant;
+        numbers[i] = item->integer.constant;
+    }
+    numbers[count] = (int64_t)count;
+    rc_tensor *tensor = rc_alloc_raw(m->arena, 1, sizeof *tensor);
+    *tensor = (rc_tensor){RC_I64, 1, &numbers[count], (int64_t)count, .bytes = numbers};
     return tensor;
 }
 
@@ -138,8 +141,10 @@ const rc_tensor *rc_term_to_tensor(rc_match *m, rc_term term, rc_dtype dtype)
     const rc_tensor *stored = term->kind == RC_TERM_VALUE ? term->value->fact.tensor : NULL;
     if (stored && stored->dtype == dtype)
         return stored;
-    if (dtype == RC_I64 && rc_is_int_list(term))
-        return tensor_of_int_list(m, term);
+    const rc_tensor *sizes =
+        dtype == RC_I64 && term->kind == RC_TERM_LIST ? tensor_of_int_list(m, term) : NULL;
+    if (sizes)
+        return sizes;
     rc_array array;
     if (!rc_array_of(m, term, &array) || (dtype == RC_F16 && vanishes_in_f16(m, &array)))
         return NULL;

@@ -185,6 +185,8 @@ static rc_term attribute_item(rc_match *m, const rc_attribute *attribute, size_t
 rc_term rc_term_of_attribute(rc_match *m, const rc_attribute *attribute)
 {
     rc_attribute_type type = attribute->type;
+    if (type == RC_ATTRIBUTE_INT && attribute->count)
+        return plain_int(m, RC_I64, rc_dim_of(attribute->ints[0]));
     if (attribute->reference.length || type < RC_ATTRIBUTE_FLOAT || type >= RC_ATTRIBUTE_GRAPHS)
         return rc_unknown(m);
     if (type < RC_ATTRIBUTE_FLOATS)

@@ -234,6 +234,17 @@ void rc_node_set_input(rc_node *node, size_t index, rc_value *value)
     node->is_edited = true;
 }
 
+void rc_node_set_output(rc_node *node, size_t index, rc_value *value)
+{
+    node->outputs[index] = value;
+    if (node->is_linked)
+        node->is_edited = true;
+    if (value) {
+        value->producer = node;
+        value->index = (uint32_t)index;
+    }
+}
+
 void rc_node_link(rc_node *node, rc_node *place)
 {
     rc_graph *graph = node->graph;
@@ -249,7 +260,9 @@ void rc_node_link(rc_node *node, rc_node *place)
             add_use(&node->inputs[i]);
 }
 
-static void withdraw(rc_node *node)
+static void withdraw_subgraphs(const rc_node *owner);
+
+static inline void withdraw(rc_node *node)
 {
     if (!node->is_linked)
         return;
@@ -257,7 +270,13 @@ static void withdraw(rc_node *node)
     for (size_t i = 0; i < node->input_count; i++)
         if (node->inputs[i].value)
             remove_use(&node->inputs[i]);
-    RC_EACH_SUBGRAPH (subgraph, node) {
+    if (node->has_subgraphs)
+        withdraw_subgraphs(node);
+}
+
+static void withdraw_subgraphs(const rc_node *owner)
+{
+    RC_EACH_SUBGRAPH (subgraph, owner) {
         RC_EACH_NODE (inner, subgraph)
             withdraw(inner);
         withdraw(subgraph->results);

@@ -257,6 +257,7 @@ rc_node *rc_node_clone(rc_graph *graph, const rc_node *original);
 /* The texts are borrowed. */
 void rc_node_set_label(rc_node *node, rc_label label);
 void rc_node_set_input(rc_node *node, size_t index, rc_value *value);
+void rc_node_set_output(rc_node *node, size_t index, rc_value *value);
 /* Puts the node before `place`, with the same order, or at the end if that is NULL. */
 void rc_node_link(rc_node *node, rc_node *place);
 /* Removes the node from its graph. It and the nodes of its subgraphs stop using their inputs. */
@@ -272,17 +273,6 @@ static inline rc_value *rc_node_input(const rc_node *node, size_t index)
 static inline rc_value *rc_node_output(const rc_node *node, size_t index)
 {
     return index < node->output_count ? node->outputs[index] : NULL;
-}
-
-static inline void rc_node_set_output(rc_node *node, size_t index, rc_value *value)
-{
-    node->outputs[index] = value;
-    if (node->is_linked)
-        node->is_edited = true;
-    if (value) {
-        value->producer = node;
-        value->index = (uint32_t)index;
-    }
 }
 
 static inline bool rc_node_is_results(const rc_node *node)

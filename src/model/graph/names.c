@@ -1,6 +1,4 @@
 /* Naming values. Rewrites make values without names, which get unique ones here at the end. */
-#include <inttypes.h>
-
 #include "model/graph/graph.h"
 
 typedef struct namer {
@@ -31,9 +29,10 @@ static void give_fresh_name(rc_arena *scratch, rc_value *value)
         stem = rc_str_of("value");
     rc_text name = {.arena = scratch};
     rc_text_add(&name, stem);
-    do
-        rc_text_printf(&name, "_%" PRIu32, value->id);
-    while (rc_name_may_be_taken(model, rc_text_str(&name)));
+    do {
+        rc_text_add(&name, rc_str_of("_"));
+        rc_text_count(&name, value->id);
+    } while (rc_name_may_be_taken(model, rc_text_str(&name)));
     rc_value_rename(value, rc_str_copy(model->arena, rc_text_str(&name)));
     rc_arena_clear(scratch);
 }

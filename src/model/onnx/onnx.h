@@ -31,6 +31,8 @@ const rc_file *rc_onnx_file(const rc_model *model, size_t index);
 /* Whether the path leads to the model's own file, or to one of its data files. */
 bool rc_onnx_is_own_file(const rc_model *model, const char *path);
 bool rc_onnx_is_data_file(const rc_model *model, const char *path);
+/* Lets the system drop the pages of the model's own file from memory, until they are read again. */
+void rc_onnx_release_pages(const rc_model *model);
 /* The size in bytes of the model's file and its data files. */
 uint64_t rc_onnx_input_size(const rc_model *model);
 

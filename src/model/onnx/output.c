@@ -7,7 +7,7 @@ enum {
 };
 
 /* Makes room at the end of the bytes. */
-static char *extend(rc_output_plan *plan, size_t length)
+static inline char *extend(rc_output_plan *plan, size_t length)
 {
     rc_text *bytes = &plan->bytes;
     if (bytes->length + length >= bytes->capacity)
@@ -32,7 +32,7 @@ static void flush_pending(rc_output_plan *plan)
 }
 
 /* Room for new bytes, which the caller fills. */
-static char *add(rc_output_plan *plan, size_t length)
+static inline char *add(rc_output_plan *plan, size_t length)
 {
     if (plan->pending.length)
         flush_pending(plan);
@@ -40,7 +40,7 @@ static char *add(rc_output_plan *plan, size_t length)
     return extend(plan, length);
 }
 
-static size_t encode_varint(char *bytes, uint64_t number)
+static inline size_t encode_varint(char *bytes, uint64_t number)
 {
     size_t length = 0;
     for (; number >= 0x80; number >>= 7)
@@ -49,7 +49,7 @@ static size_t encode_varint(char *bytes, uint64_t number)
     return length;
 }
 
-static size_t encode_prefix(char prefix[LONGEST_PREFIX], uint32_t number, uint64_t size)
+static inline size_t encode_prefix(char prefix[LONGEST_PREFIX], uint32_t number, uint64_t size)
 {
     size_t length =
         encode_varint(prefix, (uint64_t)number << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);

@@ -48,7 +48,7 @@ static bool has_name(const void *value, const void *name)
     return rc_str_equal(((const rc_value *)value)->name, *(const rc_str *)name);
 }
 
-static rc_value *latest_definition(const rc_model *model, rc_str name)
+static inline rc_value *latest_definition(const rc_model *model, rc_str name)
 {
     return rc_table_find(&model->names, rc_name_hash(name), has_name, &name);
 }

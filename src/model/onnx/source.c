@@ -70,3 +70,9 @@ const rc_stored *rc_source_find(const rc_onnx_source *source, const rc_tensor *t
 {
     return rc_table_find(&source->stored, hash_address(tensor), holds_tensor, tensor);
 }
+
+void rc_onnx_release_pages(const rc_model *model)
+{
+    if (model->wire)
+        rc_decoder_release(&model->wire->decoder);
+}

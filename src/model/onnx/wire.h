@@ -166,14 +166,14 @@ void rc_decoder_release(rc_decoder *decoder);
  * do not pile up in memory. */
 static inline void rc_decoder_done_with(rc_decoder *decoder, rc_str span)
 {
-    enum { RELEASE_INTERVAL = 512 << 10, LONGEST_GAP = 4096 };
+    enum { RELEASE_INTERVAL = 256 << 10, LONGEST_GAP = 64 << 10, JUMP = 4096 };
     if (span.length == 0)
         return;
     /* What was skipped has been mapped too. A jump counts for little, so that reading out of order
      * does not release the pages at every step. */
     size_t gap = (uintptr_t)span.bytes - (uintptr_t)decoder->position;
     decoder->position = span.bytes + span.length;
-    decoder->unreleased += span.length + (gap < LONGEST_GAP ? gap : LONGEST_GAP);
+    decoder->unreleased += span.length + (gap < LONGEST_GAP ? gap : JUMP);
     if (decoder->unreleased >= RELEASE_INTERVAL)
         rc_decoder_release(decoder);
 }

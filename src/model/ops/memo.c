@@ -2,11 +2,18 @@
 
 #include "model/ops/equal.h"
 
-enum { MOST_ENTRIES = 1024, MOST_VALUES = 16 /* inputs and outputs of one node */ };
+enum {
+    MOST_ENTRIES = 1024,
+    RECENT_ENTRIES = 512,
+    MOST_VALUES = 16 /* inputs and outputs of one node */
+};
 
 struct rc_memo {
     rc_table entries;
     uint64_t narrowings; /* of the symbols, when the entries were made */
+    /* Alike nodes mostly share their attributes and their inputs' dims, so the addresses of those
+     * find an entry sooner than a hash of their contents does. */
+    const struct entry *recent[RECENT_ENTRIES];
 };
 
 /* It borrows from a linked node and its values, whose parts last as long as the model. */
@@ -46,7 +53,7 @@ bool rc_same_knowledge(const rc_fact *a, const rc_fact *b)
     return !a->sequence && same_knowledge(a, b);
 }
 
-static bool same_attribute(const rc_node *node, const rc_attribute *a, const rc_attribute *b)
+static inline bool same_attribute(const rc_node *node, const rc_attribute *a, const rc_attribute *b)
 {
     if (a->type != b->type || a->count != b->count || b->reference.length ||
         a->name.length != b->name.length ||
@@ -56,10 +63,9 @@ static bool same_attribute(const rc_node *node, const rc_attribute *a, const rc_
                                   rc_same_attribute(node->graph->model->arena, a, b));
 }
 
-static bool is_for_node(const void *item, const void *key)
+__attribute__((always_inline)) static inline bool is_for_node(const entry *known,
+                                                              const rc_node *node)
 {
-    const entry *known = item;
-    const rc_node *node = key;
     if (known->schema != node->schema || known->is_in_main_graph != is_in_main_graph(node) ||
         known->input_count != node->input_count || known->output_count != node->output_count ||
         known->attribute_count != node->attribute_count)
@@ -71,6 +77,11 @@ static bool is_for_node(const void *item, const void *key)
         if (!same_knowledge(&known->facts[i], &node->inputs[i].value->fact))
             return false;
     return true;
+}
+
+static bool is_equal(const void *item, const void *node)
+{
+    return is_for_node(item, node);
 }
 
 /* Cheaper than rc_hash_word, which only finishes the hash. */
@@ -112,8 +123,18 @@ static uint64_t mix_fact(uint64_t hash, const rc_fact *fact)
     return mix(hash, fact->dtype);
 }
 
+static uint64_t hash_contents(const rc_node *node)
+{
+    uint64_t hash = node->op->id;
+    for (size_t i = 0; i < node->attribute_count; i++)
+        hash = mix_attribute(hash, &node->attributes[i]);
+    for (size_t i = 0; i < node->input_count; i++)
+        hash = mix_fact(hash, &node->inputs[i].value->fact);
+    return rc_hash_word(0, hash);
+}
+
 /* False for a node that is never remembered. */
-static bool hash_node(const rc_node *node, uint64_t *result)
+static bool hash_addresses(const rc_node *node, uint64_t *result)
 {
     if (!node->op || node->op->id >= RC_OP_COUNT || node->has_subgraphs || node->meaning ||
         node->input_count + node->output_count > MOST_VALUES)
@@ -121,16 +142,15 @@ static bool hash_node(const rc_node *node, uint64_t *result)
     for (size_t i = 0; i < node->output_count; i++)
         if (!node->outputs[i])
             return false;
-    uint64_t hash = node->op->id;
-    for (size_t i = 0; i < node->attribute_count; i++)
-        hash = mix_attribute(hash, &node->attributes[i]);
+    uint64_t hash = mix(node->op->id, node->attribute_count ? (uintptr_t)node->attributes : 0);
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *input = node->inputs[i].value;
         if (!input || input->fact.sequence)
             return false;
-        hash = mix_fact(hash, &input->fact);
+        if (!input->is_initializer || input->fact.elements) /* each weight has dims of its own */
+            hash = mix(hash, (uintptr_t)input->fact.dims + (uintptr_t)input->fact.elements);
     }
-    *result = rc_hash_word(hash, 0);
+    *result = hash;
     return true;
 }
 
@@ -138,12 +158,19 @@ static void forget_all(struct rc_memo *memo, const rc_model *model)
 {
     rc_arena *arena = memo->entries.arena;
     rc_arena_clear(arena);
-    *memo = (struct rc_memo){{.arena = arena}, rc_symbols_narrowings(model->symbols)};
+    *memo = (struct rc_memo){{.arena = arena}, .narrowings = rc_symbols_narrowings(model->symbols)};
+}
+
+__attribute__((noinline)) static const entry *search(const struct rc_memo *memo, rc_memo_key *key)
+{
+    key->hash = hash_contents(key->node);
+    return rc_table_find(&memo->entries, key->hash, is_equal, key->node);
 }
 
 const rc_fact *rc_memo_recall(const rc_node *node, rc_memo_key *key)
 {
-    key->node = hash_node(node, &key->hash) ? node : NULL;
+    uint64_t addresses;
+    key->node = hash_addresses(node, &addresses) ? node : NULL;
     if (!key->node)
         return NULL;
     rc_model *model = node->graph->model;
@@ -154,8 +181,10 @@ const rc_fact *rc_memo_recall(const rc_node *node, rc_memo_key *key)
     if (memo->narrowings != rc_symbols_narrowings(model->symbols) ||
         memo->entries.count == MOST_ENTRIES)
         forget_all(memo, model);
-    const entry *known = rc_table_find(&memo->entries, key->hash, is_for_node, node);
-    return known ? &known->facts[known->input_count] : NULL;
+    const entry **recent = &memo->recent[(addresses >> 32) % RECENT_ENTRIES];
+    if (!*recent || !is_for_node(*recent, node))
+        *recent = search(memo, key);
+    return *recent ? &(*recent)->facts[(*recent)->input_count] : NULL;
 }
 
 /* An unknown dim has become a fresh symbol, which is the output's own and cannot be shared. */

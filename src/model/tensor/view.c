@@ -78,6 +78,7 @@ FOR_EACH_WIDTH void gather(size_t width, const unsigned char *from, plane plane,
                 for (size_t i = 0; i < count; i++)
                     memcpy(target + i * width, source, width);
             else
+#pragma GCC unroll 4
                 for (size_t i = 0; i < count; i++)
                     memcpy(target + i * width, source + (int64_t)i * step, width);
         }

@@ -65,7 +65,7 @@ static int show_results(rc_model *model, const char *folder)
     rc_evaluation run = {0};
     rc_outcome outcome = rc_evaluate(model->arena, model->graph, &run);
     if (outcome != RC_EVALUATED) {
-        puts(rc_printable(model->arena, run.stopped_at->type));
+        puts(rc_printable(model->arena, run.stopped_at->label->type));
         return outcome == RC_INVALID ? REFUSED : NOT_EVALUATED;
     }
     for (size_t i = 0; i < results->input_count; i++) {
