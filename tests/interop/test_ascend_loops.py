@@ -216,3 +216,9 @@ def test_a_join_that_leaves_the_kernel_is_stored_in_parts(tmp_path, axis, is_sto
     )
     lowered = Lowered(tmp_path, model, "--verify").assert_right(feed_for(model), wheel=is_stored)
     assert ("pypto.concat" not in lowered.kernels) == is_stored
+
+
+@pytest.mark.parametrize("shape", ["10,16,1080,1920", "1,16,4099,6007"])
+def test_the_windows_of_an_image_may_pass_the_largest_tensor(tmp_path, shape):
+    model = parse(f"float[{shape}] x", "y = Conv<pads = [1, 1, 1, 1]>(x, w)", w=(16, 16, 3, 3))
+    assert len(loops_in(Lowered(tmp_path, model))) == 1

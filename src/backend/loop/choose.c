@@ -172,20 +172,22 @@ static bool by_matrices(rc_arena *arena, const rc_body *body, rc_node *seed, rc_
 
 /* ---- Large tensors ---- */
 
-/* The node's operand that is large and made in the kernel, if the node's result is not large. */
+/* The node's operand that is large and made in the kernel, if the node reduces it. */
 static const rc_value *large_operand(const rc_body *body, const rc_node *node)
 {
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *base =
             node->inputs[i].value ? rc_base_in(body, node->inputs[i].value) : NULL;
         if (base && base->producer && rc_is_large(target_of(body), base) &&
-            !rc_is_large(target_of(body), node->outputs[0]))
+            (!rc_is_large(target_of(body), node->outputs[0]) ||
+             rc_element_count(node->outputs[0]) <= rc_element_count(base) / 2))
             return base;
     }
     return NULL;
 }
 
-static bool by_equal_parts(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region)
+/* It takes up to `slack` times as many parts as it needs, to find a number that divides the axis. */
+static bool by_parts(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region, int64_t slack)
 {
     const rc_value *large = large_operand(body, seed), *result = seed->outputs[0];
     if (!large)
@@ -196,13 +198,23 @@ static bool by_equal_parts(rc_arena *arena, const rc_body *body, rc_node *seed, 
     int64_t least =
         ceil_div(rc_element_count(large), target_of(body)->large_tensor / BLOCKS_PER_LARGE);
     int64_t length = length_of(result, axis), parts = least < length ? least : length;
-    while (length % parts != 0 && parts < BLOCKS_PER_LARGE * least)
+    while (length % parts != 0 && parts < slack * least)
         parts++;
     region->loop = (rc_kernel_loop){.size = rc_dim_of(parts), .block = 1};
     return length % parts == 0 &&
            rc_grow_region(arena, body, region, seed,
                           (rc_slicing){rc_element_count(result) / parts, parts}) &&
            rc_is_member(region, large->producer);
+}
+
+static bool by_few_parts(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region)
+{
+    return by_parts(arena, body, seed, region, 4);
+}
+
+static bool by_many_parts(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region)
+{
+    return by_parts(arena, body, seed, region, 1024);
 }
 
 static bool by_rows(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region)
@@ -251,11 +263,11 @@ static bool add_each(rc_body *body, proposal *propose)
  * the second round can then cut. */
 bool rc_add_loops(rc_body *body)
 {
-    proposal *const rounds[][3] = {{by_items, by_true_rows, by_matrices},
-                                   {by_true_rows, by_equal_parts, by_rows}};
+    proposal *const rounds[][4] = {{by_items, by_true_rows, by_matrices},
+                                   {by_true_rows, by_few_parts, by_rows, by_many_parts}};
     for (size_t round = 0; round < RC_COUNT(rounds); round++) {
         size_t before = body->loops.count;
-        for (size_t i = 0; i < RC_COUNT(rounds[round]); i++)
+        for (size_t i = 0; i < RC_COUNT(rounds[round]) && rounds[round][i]; i++)
             if (!add_each(body, rounds[round][i]))
                 return false;
         if (body->loops.count > before && !rc_simplify(body))

@@ -185,9 +185,14 @@ rc_term rc_reduce(rc_match *m, const rc_pointwise *operation, rc_term a, rc_term
         return (rc_dtype_is_float(dtype) ? reduce_reals : reduce_ints)(m, operation, array.tensor);
     }
     rc_term total = array.items[0];
-    if (total->kind != RC_TERM_REAL)
-        total = rc_term_of_dim(m, rc_scalar_dim(total));
-    for (int64_t i = 1; i < array.count; i++)
+    int64_t i = 1;
+    if (total->kind != RC_TERM_REAL) {
+        rc_dim whole = rc_scalar_dim(total); /* and no term, which would take memory at each step */
+        for (; i < array.count && operation->dims && array.items[i]->kind != RC_TERM_REAL; i++)
+            whole = operation->dims(m->symbols, whole, rc_scalar_dim(array.items[i]));
+        total = rc_term_of_dim(m, whole);
+    }
+    for (; i < array.count; i++)
         total = compute(m, operation, (rc_term[]){total, array.items[i]});
     return total;
 }
