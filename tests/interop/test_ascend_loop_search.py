@@ -44,6 +44,11 @@ def convolved(g, x, _):
     return g.Transpose(image, perm=[0, 2, 1])
 
 
+def summed_over_rows(g, x, other):
+    moments = g.MatMul(g.Transpose(g.Mul(other, 1e-3), perm=[0, 2, 1]), x)
+    return g.Add(x, g.Tanh(g.MatMul(x, moments)))
+
+
 def as_rows(g, x, _):
     return g.Reshape(g.Softmax(linear(g, g.Reshape(x, [-1, WIDTH]))), g.Shape(x))
 
@@ -63,7 +68,7 @@ STEPS = [
     lambda g, x, y: g.Add(x, g.Slice(y, [-1], [2**31], [pick(g, [0, 1])])),
     lambda g, x, y: g.Add(x, g.Slice(y, [0], [1], [pick(g, [0, 1])])),
     lambda g, x, _: g.Slice(x, [-1], [-(2**31)], [pick(g, [0, 1])], [-1]),
-    lambda g, x, y: g.Tanh(g.MatMul(x, g.MatMul(g.Transpose(g.Mul(y, 1e-3), perm=[0, 2, 1]), x))),
+    summed_over_rows,
     lambda g, x, y: attention(g, x, g.Concat(x, y, axis=1)),
 ]
 

@@ -36,6 +36,10 @@ def test_kinds_of_kernel_that_the_wheel_would_fail_on(tmp_path):
         g.Where(g.input(g.normal(2, 10) > 0), np.float16(0), np.float16(-65504)),
         g.MaxPool(g.random(1, 65, 4, 4), kernel_shape=[3, 3], pads=[1] * 4),
         g.MatMul(by_head, g.random(1, 4, 6, 3)),
+        g.Add(
+            g.Reshape(g.MatMul(g.random(2, 48, 8), g.random(2, 8, 1032)), [6, 16, 1032]),
+            g.random(16, 1032),
+        ),
         *g.TopK(g.input(-np.abs(g.normal(1, 9001)).round(2)), [21], outputs=2),
     ]
     Lowered(tmp_path, g.model(*outputs)).assert_right(g.feed, wheel=True)

@@ -186,8 +186,10 @@ static const rc_value *large_operand(const rc_body *body, const rc_node *node)
     return NULL;
 }
 
-/* It takes up to `slack` times as many parts as it needs, to find a number that divides the axis. */
-static bool by_parts(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region, int64_t slack)
+/* It takes up to `slack` times as many parts as it needs, to find a number that divides the axis.
+ */
+static bool by_parts(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region,
+                     int64_t slack)
 {
     const rc_value *large = large_operand(body, seed), *result = seed->outputs[0];
     if (!large)
