@@ -208,6 +208,21 @@ def test_in_place_leaves_the_old_data_to_backups(rulec_opt, stored):
         stored.with_name("backup").unlink()
 
 
+@pytest.mark.parametrize("is_piped", [False, True])
+def test_in_place_spares_a_backup_elsewhere_that_links_to_the_data(
+    rulec_opt, stored, tmp_path, is_piped
+):
+    backup = write(tmp_path / "backup/m.onnx", stored.read_bytes())
+    backup.with_name("m.onnx.data").symlink_to(f"{stored}.data")
+    if is_piped:
+        whole = onnx.load(stored).SerializeToString()
+        rulec_opt("-", "-o", stored, "--external-data", input=whole, text=False)
+    else:
+        rulec_opt(stored, "-o", stored)
+    assert backup.with_name("m.onnx.data").read_bytes() == WEIGHT.tobytes()
+    assert_computes(stored)
+
+
 def test_in_place_after_the_original_was_renamed(rulec_opt, stored):
     original = stored.rename(stored.with_name("original.onnx"))
     rulec_opt(original, "-o", stored)

@@ -97,8 +97,7 @@ static bool may_replace_data(const output *job, const char *data_path)
 {
     struct stat old;
     return rc_survey_names(job->arena, &job->old, data_path) && lstat(job->path, &old) == 0 &&
-           S_ISREG(old.st_mode) && old.st_nlink == 1 &&
-           !rc_onnx_is_own_file(job->model, job->path) &&
+           S_ISREG(old.st_mode) && old.st_nlink == 1 && !job->may_replace_input &&
            !rc_onnx_is_own_file(job->model, data_path) &&
            !rc_onnx_is_data_file(job->model, data_path) &&
            !rc_find_data_user(job->arena, data_path, job->path);
