@@ -1,6 +1,7 @@
 /* Taking a model through the stages, each to a fixed point. */
 #include "engine/driver.h"
 
+#include "engine/passes/hide.h"
 #include "engine/passes/passes.h"
 #include "model/graph/print.h"
 #include "model/onnx/onnx.h"
@@ -188,6 +189,8 @@ static void end_stage(rc_rewriter *rewriter, rc_stage stage)
 static void run_stages(rc_rewriter *rewriter, rc_stage stage, rc_stage end)
 {
     rc_begin_run(rewriter, stage);
+    rc_hidden hidden =
+        rc_find_hidden(rewriter->arena, rewriter->model, rewriter->settings.fixes_sizes);
     run_to_fixed_point(rewriter, 0);
     end_stage(rewriter, stage);
     while (++stage < end && rc_stages[stage].goal == rewriter->goal) {
@@ -198,8 +201,11 @@ static void run_stages(rc_rewriter *rewriter, rc_stage stage, rc_stage end)
         }
         end_stage(rewriter, stage);
     }
-    if (rewriter->rewrites || rewriter->settings.fixes_sizes)
+    if (rewriter->rewrites || rewriter->settings.fixes_sizes) {
         rc_keep_loadable(rewriter);
+        if (!rc_leaves_onnx(rewriter->settings.chip) && !rc_lowers_to_kernels(rewriter))
+            rc_hide_revealed(rewriter, &hidden);
+    }
     if (rewriter->model->is_rewritten) {
         rc_hoist_constants(rewriter);
         rc_model_sort(rewriter->model);

@@ -256,6 +256,8 @@ void rc_restore_order(rc_rewriter *rewriter, rc_node *node);
 
 /* ---- rounding.c ---- */
 
+/* Whether the node rounds or compares floats, as a Floor does. */
+bool rc_rounds_inputs(rc_arena *scratch, const rc_node *node);
 /* Sets is_rounded_later on the value, and on all that it is computed from. */
 void rc_mark_rounded(rc_arena *scratch, rc_value *value);
 /* Marks the inputs that the node rounds, or that reach a marked output. */

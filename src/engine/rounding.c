@@ -68,6 +68,11 @@ static size_t first_rounded_input(rc_arena *scratch, const rc_node *node)
     }
 }
 
+bool rc_rounds_inputs(rc_arena *scratch, const rc_node *node)
+{
+    return first_rounded_input(scratch, node) < node->input_count;
+}
+
 /* The result of a long sum already depends on the order in which a runtime adds, so no model can
  * rely on its last bit. The search ends there, or it would cover the whole network. */
 static bool sums_many_terms(const rc_op *op)

@@ -8,7 +8,7 @@ import judge
 
 
 def parse(graph, opset=18, ir=10):
-    imports = f'"" : {opset}, "com.microsoft" : 1, "local" : 1'
+    imports = f'"" : {opset}, "com.microsoft" : 1, "ai.onnx.ml" : 3, "local" : 1'
     return onnx.parser.parse_model(f"<ir_version: {ir}, opset_import: [{imports}]> {graph}")
 
 
@@ -328,6 +328,7 @@ def test_two_calls_of_a_function_may_give_different_sizes(rewritten):
         ("seq(float[-1,2])", "SequenceConstruct(r, r)"),
         ("seq(float[7,2])", "SequenceConstruct(r, r)"),
         ("optional(float[-1,2])", "Optional(r)"),
+        ("optional(float[7,2])", "Optional(r)"),
     ],
 )
 def test_a_false_size_goes_from_any_kind_of_output(rewritten, declared, body):
@@ -342,3 +343,109 @@ def test_the_checker_does_not_take_a_free_batch_of_0_for_a_size(rewritten):
         s = Shape<end = 1>(x) t = Concat<axis = 0>(s, k) y = Reshape(x, t) }""")
     assert judge.checks(model)
     assert op_types(rewritten(model, [])) == ["Reshape"]
+
+
+def loop_of(result, body):
+    return f"""l = Loop(n, "") <body = k (int64 i, bool go) => (bool on, {result})
+                                        {{ on = Identity(go) {body} }}>"""
+
+
+def mapped(item, body):
+    return f"""e = SequenceConstruct({item})
+        m = SequenceMap<body = k (float[?,?] u) => (float[?,?] v) {{ {body} }}>(e)"""
+
+
+THEN_MISFIT = if_not_taken("q = Add(z, x)")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        if_not_taken("q = com.microsoft.FusedMatMul(r, r)"),
+        f"z = com.microsoft.Trilu(r) {THEN_MISFIT}",
+        f"z = ai.onnx.ml.Binarizer(r) {THEN_MISFIT}",
+        f"o = Optional(r) z = OptionalGetElement(o) {THEN_MISFIT}",
+        f"e = SplitToSequence(r, n) z = SequenceAt(e, zero) {THEN_MISFIT}",
+        f"{mapped('r', 'v = Relu(u)')} z = SequenceAt(m, zero) {THEN_MISFIT}",
+        if_not_taken(f"{mapped('r', 'v = Add(u, x)')} q = SequenceAt(m, zero)"),
+        if_not_taken(f"{mapped('x', 'v = Add(r, x)')} q = SequenceAt(m, zero)"),
+        if_not_taken(f"{loop_of('v', 'v = Add(r, x)')} q = Flatten(l)"),
+        f"{loop_of('v', 'v = Relu(r)')} z = ReduceMax<keepdims = 0>(l, first) {THEN_MISFIT}",
+    ],
+)
+def test_a_fault_that_only_a_runtime_can_see_stays_hidden(rewritten, body):
+    model = parse(f"""g (float[2,3] x, bool c, int64 n) => (float[?,?] y)
+        <int64[2] swap = {{1, 0}}, int64 zero = {{0}}, int64[1] first = {{0}}>
+        {{ {SWAPPED} {body} }}""")
+    feed = {"x": floats(2, 3), "c": np.array(True), "n": np.array(2)}
+    assert "Gather" not in op_types(rewritten(model, [feed]))
+
+
+def test_a_foreign_subgraph_sees_no_new_shape(optimize):
+    model = parse(f"""g (float[2,3] x) => (float[?,?] y) <int64[2] swap = {{1, 0}}> {{ {SWAPPED}
+        y = com.microsoft.Unknown<body = inner () => (float[?,?] z) {{ z = Add(r, x) }}>() }}""")
+    result = onnx.shape_inference.infer_shapes(onnx.load(optimize(model)))
+    assert result.graph.node[-1].attribute == model.graph.node[-1].attribute
+    (seen,) = [entry for entry in result.graph.value_info if entry.name == "r"]
+    assert not any(dim.dim_value for dim in seen.type.tensor_type.shape.dim)
+
+
+@pytest.mark.parametrize(
+    "body", ["z = ai.onnx.ml.Binarizer(r)", "o = Optional(r) z = OptionalGetElement(o)"]
+)
+def test_a_false_size_that_only_the_checker_can_refute_stays_hidden(rewritten, body):
+    model = parse(f"""g (float[2,3] x) => (float[7,2] y) <int64[2] swap = {{1, 0}}, float[7,2] z>
+                      {{ {SWAPPED} {body} y = Neg(z) }}""")
+    assert judge.checks(model)
+    rewritten(model, [{"x": floats(2, 3)}])
+
+
+def test_a_shape_that_a_runtime_could_already_see_is_not_hidden(rewritten):
+    model = parse("""g (float[2,3] x) => (float[2,3] y) {
+        i = Identity(x) r = Relu(i) y = ai.onnx.ml.Binarizer(r) }""")
+    assert op_types(rewritten(model, [{"x": floats(2, 3)}])) == ["Relu", "Binarizer"]
+
+
+@pytest.mark.parametrize("pool", ["MaxPool", "AveragePool", "LpPool"])
+def test_a_runtime_is_not_shown_a_pool_whose_size_it_infers_wrongly(rewritten, pool):
+    window = "kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1"
+    model = parse(f"""g (float[1,1,N] x) => (float[1,1,?] y) <float[3] k = {{1, 2, 3}}> {{
+        p = {pool}<{window}>(x) y = Add(p, k) }}""")
+    rewritten(model, [{"x": floats(1, 1, 5)}], "--dim", "N=5")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = Concat<axis = 0>(r, e)",
+        "q = SequenceConstruct(r, e) y = ConcatFromSequence<axis = 0>(q)",
+    ],
+)
+def test_a_runtime_is_not_shown_empty_parts_that_differ(rewritten, body):
+    model = parse(f"""g (float[3,0] x, float[0,5] e) => (float[?,?] y) <int64[2] swap = {{1, 0}}> {{
+        s = Shape(x) t = Gather(s, swap) r = Reshape<allowzero = 1>(x, t) {body} }}""")
+    rewritten(model, [{"x": floats(3, 0), "e": floats(0, 5)}])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a = Mul(k, k) l = Log(a) b = Log(k) d = Div(l, b) y = Cast<to = 7>(d)",
+        "l = Log(k) e = Exp(l) y = Cast<to = 7>(e)",
+        "l = Atan(k) e = Tan(l) f = Less(e, k) y = Cast<to = 7>(f)",
+        "l = Log(k) b = Log(x) d = Div(l, b) f = Floor(d) y = Cast<to = 7>(f)",
+    ],
+)
+def test_no_integer_depends_on_our_own_last_bit_of_a_logarithm(rewritten, body):
+    numbers = np.arange(2, 130, dtype=np.float32)
+    model = parse(f"g (float[128] x) => (int64[128] y) {{ {body} }}")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(numbers, "k"))
+    rewritten(model, [{"x": numbers}])
+
+
+def test_buckets_whose_edges_are_powers_of_two_still_fold(rewritten):
+    model = parse("""g () => (int64[200] y)
+        <float one = {1}, float end = {201}, float eight = {8}, float span = {2.7725887}> {
+        n = Range(one, end, one) q = Div(n, eight) l = Log(q) d = Div(l, span) m = Mul(d, eight)
+        y = Cast<to = 7>(m) }""")
+    assert "Log" not in op_types(rewritten(model, [{}]))

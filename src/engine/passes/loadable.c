@@ -1,6 +1,7 @@
 /* A runtime infers the shapes in every subgraph as it loads a model, and refuses the whole model if
  * one is wrong. Rewrites and fixed sizes let it infer more, so a fault that it could not see in the
  * original has to be removed or hidden again, whichever passes were chosen. */
+#include "engine/passes/hide.h"
 #include "engine/passes/inline.h"
 #include "engine/passes/passes.h"
 #include "model/ops/control.h"
@@ -36,40 +37,14 @@ static bool has_failing_subgraph(const rc_node *node)
     return false;
 }
 
-/* `second` may be NULL. */
-static rc_value *append_node(rc_graph *graph, const char *type, rc_value *first, rc_value *second)
-{
-    rc_node *node = rc_node_new(graph, second ? 2 : 1, 1);
-    rc_node_set_label(node, (rc_label){.type = rc_str_of(type)});
-    rc_node_set_input(node, 0, first);
-    if (second)
-        rc_node_set_input(node, 1, second);
-    rc_node_set_output(node, 0, rc_value_new(graph, (rc_str){0}));
-    rc_resolve(node, &graph->model->opsets);
-    rc_node_link(node, NULL);
-    return node->outputs[0];
-}
-
-/* A Reshape to its own shape. ONNX Runtime follows sizes through a Shape, but not through an Abs.
- */
-static void hide_result_shape(rc_graph *branch, size_t index)
-{
-    rc_value *result = rc_node_input(branch->results, index);
-    rc_value *shape = append_node(branch, "Abs", append_node(branch, "Shape", result, NULL), NULL);
-    rc_value *same = append_node(branch, "Reshape", result, shape);
-    same->fact.dtype = result->fact.dtype;
-    rc_node_set_input(branch->results, index, same);
-    branch->model->is_rewritten = true;
-}
-
 static void hide_differing_shapes(const rc_node *node)
 {
     rc_graph *yes = rc_if_branch(node, true), *no = rc_if_branch(node, false);
     for (size_t i = 0; yes && no && i < node->output_count; i++) {
         if (rc_facts_conflict(yes->model->symbols, &rc_node_input(yes->results, i)->fact,
                               &rc_node_input(no->results, i)->fact)) {
-            hide_result_shape(yes, i);
-            hide_result_shape(no, i);
+            rc_hide_input(yes->results, i);
+            rc_hide_input(no->results, i);
         }
     }
 }

@@ -29,6 +29,9 @@ bool rc_reads_sized(const rc_node *node);
 /* Replaces such nodes of the main graph by their meanings. Says whether it replaced any. */
 bool rc_expand_meanings(rc_rewriter *rewriter);
 
+/* Whether an integer could change if a runtime computed the node's `result` a little otherwise. */
+bool rc_last_bit_matters(rc_arena *arena, const rc_node *node, const rc_tensor *result);
+
 /* A short cut for a node whose output is a list of sizes that is an initializer already. */
 bool rc_merge_with_recent_constant(rc_rewriter *rewriter, rc_engine_pass pass, rc_node *node);
 

@@ -206,7 +206,9 @@ static bool drop_item_shape(const rc_writer *writer, Rc__ValueInfo *message, con
     if (!item || !writer->model->is_rewritten || rc_graph_is_foreign(value->graph))
         return false;
     const rc_sequence *sequence = value->fact.sequence;
-    bool is_stale = has_placeholder(item);
+    const rc_value *held =
+        rc_node_is(value->producer, RC_OP_Optional) ? rc_node_input(value->producer, 0) : NULL;
+    bool is_stale = has_placeholder(item) || (held && contradicts(&held->fact, item));
     for (size_t i = 0; sequence && i < sequence->count; i++)
         is_stale |= contradicts(&sequence->items[i], item);
     if (is_stale)
