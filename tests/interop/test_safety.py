@@ -144,6 +144,15 @@ def test_attention_is_recognized_only_where_nothing_can_be_empty(rewritten):
     assert "Attention" in op_types(rewritten(fixed, [{"q": floats(3, 1, 2, 2)}]))
 
 
+@pytest.mark.parametrize(("batch", "is_fused"), [("B", False), (3, True)])
+def test_group_norm_is_recognized_only_where_nothing_can_be_empty(rewritten, batch, is_fused):
+    graph = f"""g (float[{batch},4,3] x) => (float[{batch},4,3] y)
+        <int64[3] groups = {{0,2,6}}, int64[3] back = {{0,4,3}}, float[2] k = {{1,2}}> {{
+        r = Reshape(x, groups) n = InstanceNormalization(r, k, k) y = Reshape(n, back) }}"""
+    result = rewritten(parse(graph, opset=21), [{"x": floats(3 if is_fused else 0, 4, 3)}])
+    assert ("GroupNormalization" in op_types(result)) == is_fused
+
+
 def test_asking_for_the_opset_gives_attention_and_a_warning(rulec_opt, onnx_file, tmp_path):
     model = onnx_file(parse(ATTENTION.format(batch="B")))
     said = rulec_opt(model, "-o", tmp_path / "out.onnx", "--opset", "23").stderr
