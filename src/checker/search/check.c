@@ -2,6 +2,7 @@
 
 #include "checker/print.h"
 #include "checker/search/search.h"
+#include "compiler/syntax/syntax.h"
 
 enum { CASES_PER_EFFORT = 100, MAX_SHARES = 4 };
 
@@ -134,9 +135,27 @@ static bool is_marked(rc_place place)
     return false;
 }
 
+/* Whether the condition only combines calls of defs that are marked. */
+static bool has_marked_parts(const rc_expr *condition)
+{
+    if (condition->def && is_marked(condition->def->place))
+        return true;
+    if (condition->kind == RC_EXPR_LET || condition->kind == RC_EXPR_COMPREHENSION)
+        return has_marked_parts(condition->items[1]);
+    bool combines =
+        condition->kind == RC_EXPR_OPERATION
+            ? condition->operation >= RC_OPERATION_AND && condition->operation <= RC_OPERATION_NOT
+            : condition->kind == RC_EXPR_FUNCTION &&
+                  rc_str_is_among(rc_str_of(condition->name), "all any");
+    for (size_t i = 0; combines && i < condition->count; i++)
+        combines = has_marked_parts(condition->items[i]);
+    return combines;
+}
+
 bool rc_has_a_reason(const rc_clause *guard)
 {
-    return is_marked(guard->place) || is_marked(guard->definition);
+    return is_marked(guard->place) || is_marked(guard->definition) ||
+           has_marked_parts(guard->value);
 }
 
 static bool is_needed(rc_arena *arena, rc_harness *harness, size_t rule, rc_search_settings search)
