@@ -18,6 +18,8 @@ libchecker_la_SOURCES = \
 	src/checker/prove/function.c \
 	src/checker/prove/goal.c \
 	src/checker/prove/guard.c \
+	src/checker/prove/loosen.c \
+	src/checker/prove/loosen.h \
 	src/checker/prove/meaning.c \
 	src/checker/prove/meaning.h \
 	src/checker/prove/node.c \

@@ -61,6 +61,8 @@ mv printed verdicts.tsv
 expect 0 'of 2 rules, 2 proved' rulec prove --expect verdicts.tsv own.rule
 sed 's/= Mul(Relu(x), scale)/= Relu(Mul(x, scale))/' own.rule >changed.rule
 expect 1 'of 2 rules, 1 proved, 1 not proved' rulec prove --no-replay --expect verdicts.tsv changed.rule
+sed 's/Mirror(Mirror(x, k), k)/Mirror(Mirror(x, k), _)/' own.rule >changed.rule
+expect 1 'changed.rule:7: not proved' rulec prove --no-replay --expect verdicts.tsv changed.rule
 
 check 'with a table of known verdicts, only the other rules are proved'
 sed '/\ttwice\t/d; s/to rank 3/as saved/' verdicts.tsv >partial.tsv
@@ -95,6 +97,10 @@ check 'a missing solver is named, with what to install'
 expect 1 "cannot run the solver './absent'" rulec prove --solver ./absent -p twice own.rule
 says 'apt install z3'
 expect 1 "the solver 'true' ended without an answer" rulec prove --solver true -p twice own.rule
+
+check 'a default of your own is not trusted'
+echo 'default Trilu(_).k = 1; Trilu(x) -> Trilu(x, k = 1);' >default.rule
+expect 0 'not proved: a default of your own for k of Trilu' rulec prove default.rule
 
 check 'the functions of meanings are not for rules'
 echo 'Neg(x) -> at(x, []);' >formula.rule

@@ -2,7 +2,7 @@
  * an arbitrary index. No query has a quantifier. */
 #include "checker/prove/symbolic.h"
 
-enum { MAX_CASE_DEPTH = 2, MAX_SQUARED = 3 };
+enum { MAX_CASE_DEPTH = 2, MAX_PIECE_DEPTH = 3, MAX_SQUARED = 3 };
 enum { MAX_PERMUTED = 4 }; /* the variables of a sum are tried in every order, up to this many */
 
 void sym_instantiate(sym_case *c, const sym_universal *universal, sym *const *index)
@@ -291,6 +291,101 @@ static void merge(sym_case *c, smt *sides, smt_kind kind)
             smt_simplify(c->s, smt_substitute(c->s, sides[side], parts.items, merged, parts.count));
 }
 
+static bool is_simple_sum(smt fold)
+{
+    return smt_is_named(fold, "sum") && fold->count == 3;
+}
+
+/* Whether the terms of `part` are those of `whole` from the offset on. */
+static bool continues(sym_case *c, smt whole, smt offset, smt part)
+{
+    smt_store *s = c->s;
+    smt length = length_of(part, 0);
+    if (part == whole || part->sort != whole->sort || !is_simple_sum(part) ||
+        !sym_entails(c, smt_and(s, smt_le(s, smt_int(s, 0), length),
+                                smt_le(s, smt_add(s, offset, length), length_of(whole, 0)))))
+        return false;
+    smt_mark mark = smt_remember(s);
+    c->scope_depth++;
+    smt own = smt_bound_variable(s), shifted = smt_add(s, own, offset);
+    smt_assume(s, smt_lt(s, own, length));
+    smt term = renamed_body(c, part, &own);
+    bool is_same = are_equal(c, term, renamed_body(c, whole, &shifted), false);
+    c->scope_depth--;
+    smt_forget(s, mark);
+    return is_same;
+}
+
+/* The total of some other sums that cover this one, end to end. NULL if none do. */
+static smt in_parts(sym_case *c, smt whole, const smt_list *sums)
+{
+    smt offset = smt_int(c->s, 0), total = NULL;
+    bool *is_used = RC_NEW_ARRAY(c->arena, bool, sums->count);
+    for (size_t i = 0; i < sums->count; i++) {
+        if (is_used[i] || !continues(c, whole, offset, sums->items[i]))
+            continue;
+        is_used[i] = true;
+        total = total ? smt_add(c->s, total, sums->items[i]) : sums->items[i];
+        offset = smt_add(c->s, offset, length_of(sums->items[i], 0));
+        if (sym_entails(c, smt_same(c->s, offset, length_of(whole, 0))))
+            return total;
+        i = SIZE_MAX; /* the next part may be one that was passed over */
+    }
+    return NULL;
+}
+
+/* Puts the other side's parts for a sum. False if no sum has such parts. */
+static bool split_sum(sym_case *c, smt *sides)
+{
+    smt_list sums[2] = {0};
+    for (size_t side = 0; side < 2; side++)
+        smt_collect(c->s, sides[side], SMT_FOLD, &sums[side]);
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; sums[side].count < sums[!side].count && i < sums[side].count; i++) {
+            smt whole = sums[side].items[i];
+            smt parts = is_simple_sum(whole) ? in_parts(c, whole, &sums[!side]) : NULL;
+            if (parts && !smt_mentions(c->s, sides[!side], &whole, 1)) {
+                sides[side] = smt_substitute(c->s, sides[side], &whole, &parts, 1);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A choice between elements that is the same for all the terms of a sum, or NULL. */
+static smt steady_choice(sym_case *c, const smt *sides)
+{
+    smt_list sums = {0}, choices = {0};
+    for (size_t side = 0; side < 2; side++)
+        smt_collect(c->s, sides[side], SMT_FOLD, &sums);
+    for (size_t i = 0; i < sums.count; i++)
+        smt_collect(c->s, sums.items[i]->args[0], SMT_ITE, &choices);
+    for (size_t i = choices.count; i-- > 0;)
+        if (choices.items[i]->symbols != choices.items[i]->surface &&
+            !choices.items[i]->args[0]->has_bound)
+            return choices.items[i]->args[0];
+    return NULL;
+}
+
+/* The last resorts, for sums that are cut up or joined. */
+static bool are_equal_in_pieces(sym_case *c, smt *sides)
+{
+    if (c->piece_depth == MAX_PIECE_DEPTH)
+        return false;
+    c->piece_depth++;
+    smt condition = steady_choice(c, sides);
+    bool is_same = condition || (split_sum(c, sides) && are_equal(c, sides[0], sides[1], false));
+    for (int truth = 0; condition && truth < 2 && is_same; truth++) {
+        smt_mark mark = smt_remember(c->s);
+        smt_assume(c->s, truth ? condition : smt_not(c->s, condition));
+        is_same = are_equal(c, sides[0], sides[1], false);
+        smt_forget(c->s, mark);
+    }
+    c->piece_depth--;
+    return is_same;
+}
+
 /* Rewrites the conditions on indices, as padding has, that the facts settle or make the same. */
 static void settle_masks(sym_case *c, smt *sides)
 {
@@ -531,7 +626,9 @@ static bool are_equal(sym_case *c, smt a, smt b, bool is_whole_element)
         return true;
     bool has_indices = claim->symbols != claim->surface && c->search->max_rank;
     return answer == SMT_UNSAT ||
-           (answer == SMT_SAT && has_indices && follows(c, claim, SMT_NEARBY));
+           (answer == SMT_SAT && has_indices && follows(c, claim, SMT_NEARBY)) ||
+           (c->tries_harder && (is_whole_element || c->piece_depth) &&
+            are_equal_in_pieces(c, sides));
 }
 
 static bool have_same_elements(sym_case *c, sym *original, sym *result)

@@ -413,10 +413,20 @@ static sym *attribute_value(sym_case *c, const rc_attribute *attribute)
     return sym_string(c, attribute->strings[0]);
 }
 
+/* Another default changes what a rule reads, but not what the node computes. */
+static bool is_stock(const rc_program *program, const rc_default_def *def)
+{
+    const rc_default_def *last = &program->defaults.items[program->defaults.count - 1];
+    return def->node->place.source == last->node->place.source;
+}
+
 sym *sym_default(sym_case *c, sym_site *site, int operand)
 {
     const rc_op *op = site->op->onnx;
     const rc_default_def *declared = op ? sym_declared_default(c, site, operand) : NULL;
+    if (declared && !is_stock(c->search->program, declared))
+        sym_give_up(c, "a default of your own for %s of %s is not modelled",
+                    op->operands[operand].name, op->name);
     const rc_expr *formula = declared ? declared->value
                              : op     ? NULL
                                       : site->op->def->parameters[operand].fallback;

@@ -1,5 +1,6 @@
 #include "checker/prove/prove.h"
 
+#include "checker/prove/loosen.h"
 #include "checker/prove/replay.h"
 #include "checker/search/check.h"
 
@@ -24,7 +25,8 @@ typedef struct prover {
     rc_arena *arena, *case_arena;
     const rc_proof_settings *settings;
     sym_search search;
-    size_t rule;
+    size_t rule, first, end; /* the variant at hand, among those of the rule */
+    bool drops_context;
     uint64_t steps, budget;
     size_t replays;
     bool applies, may_apply, is_doubted;
@@ -173,6 +175,13 @@ static sym_case *new_case(prover *p)
     return c;
 }
 
+static void select_variant(prover *p, size_t index)
+{
+    const rc_rule_def *rule = p->search.program->rules.items[p->rule = index];
+    rule = rc_without_guard(p->search.arena, rule, p->settings->dropped_guard);
+    p->search.rule = p->drops_context ? rc_without_context(p->search.arena, rule) : rule;
+}
+
 /* Turns on something that may let the case through. False if there is nothing left. */
 static bool look_closer(sym_search *search, const sym_case *c, sym_ending ending)
 {
@@ -271,33 +280,19 @@ static rc_proof verdict(const prover *p, size_t ranks_done)
 /* Past the rank that a proof needs, the next is tried only if it looks affordable. */
 static bool is_worth_trying(const prover *p, size_t rank, uint64_t last_cost)
 {
-    if (p->settings->rank)
-        return rank <= p->settings->rank;
-    /* A rule that removes a node is worth a rank more, and one that never applies shows nothing. */
-    bool is_wanted =
-        !p->applies || (rank < RC_MAX_PROVED_RANK && p->search.rule->flags & RC_RULE_NOP);
+    if (p->settings->rank || rank <= RC_LEAST_PROVED_RANK || rank > RC_MAX_PROVED_RANK)
+        return rank <= (p->settings->rank ? p->settings->rank : RC_LEAST_PROVED_RANK);
+    /* A rule that only removes nodes is worth a rank more. */
+    if (rank < RC_MAX_PROVED_RANK && p->search.rule->result->kind == RC_EXPR_VARIABLE)
+        return true;
     uint64_t spare = p->budget < SPARE_STEPS ? p->budget : SPARE_STEPS;
-    uint64_t share = is_wanted ? p->budget : rank == RC_MAX_PROVED_RANK ? spare / 16 : spare;
-    return rank <= RC_LEAST_PROVED_RANK ||
-           (rank <= RC_MAX_PROVED_RANK && last_cost * GROWTH <= share);
-}
-
-static const rc_rule_def *without_guard(rc_arena *arena, const rc_rule_def *rule, size_t number)
-{
-    const rc_clause *guard = number ? rc_guard_of(rule, number) : NULL;
-    if (!guard)
-        return rule;
-    rc_rule_def *copy = RC_COPY(arena, rc_rule_def, rule, 1);
-    copy->clauses = (rc_clauses){0};
-    for (size_t i = 0; i < rule->clauses.count; i++)
-        if (&rule->clauses.items[i] != guard)
-            RC_PUSH(arena, &copy->clauses, rule->clauses.items[i]);
-    return copy;
+    uint64_t share = !p->applies ? p->budget : rank == RC_MAX_PROVED_RANK ? spare / 16 : spare;
+    return last_cost * GROWTH <= share;
 }
 
 /* A rule that is right to rank 4 may be wrong at 6. So cases are also drawn at random from beyond
  * the bounds of a proof, which stands unless one of them refutes the rule. */
-static void look_past_bounds(prover *p, rc_proof *proof, size_t first, size_t end)
+static void look_past_bounds(prover *p, rc_proof *proof)
 {
     sym_search *search = &p->search;
     rc_random random = {.state = 1};
@@ -317,8 +312,7 @@ static void look_past_bounds(prover *p, rc_proof *proof, size_t first, size_t en
         search->longest_run = is_higher
                                   ? LONGEST_RUN
                                   : (size_t)rc_between(&random, LONGEST_RUN + 1, LONGEST_DRAWN_RUN);
-        search->rule =
-            search->program->rules.items[p->rule = first + rc_below(&random, end - first)];
+        select_variant(p, p->first + rc_below(&random, p->end - p->first));
         p->budget = budget;
         p->obstacle = NULL;
     } while (run_cases(p, CASES_PER_DRAW) && p->replays < MAX_REPLAYS);
@@ -326,7 +320,60 @@ static void look_past_bounds(prover *p, rc_proof *proof, size_t first, size_t en
     if (p->report)
         *proof = (rc_proof){RC_PROOF_REFUTED, .steps = proof->steps, .text = p->report};
     else if (p->is_doubted && !p->settings->harness)
-        proof->status = RC_PROOF_DOUBTED;
+        proof->status = p->settings->only_proves ? RC_PROOF_NOT_PROVED : RC_PROOF_DOUBTED;
+}
+
+static rc_proof prove_by_ranks(prover *p)
+{
+    size_t rank = 0;
+    for (uint64_t cost = 0; is_worth_trying(p, rank, cost); rank++) {
+        uint64_t before = spent(p), own_before = p->steps;
+        bool is_complete = true;
+        p->search.max_rank = rank;
+        p->replays = 0;
+        for (size_t i = p->first; i < p->end && is_complete; i++) {
+            select_variant(p, i);
+            is_complete = run_cases(p, SIZE_MAX);
+        }
+        if (!is_complete)
+            break;
+        cost = spent(p) - before;
+        /* The cases at least double with each rank, so it may be clear that the budget is short. */
+        if (p->settings->only_proves && !p->settings->rank && rank < RC_LEAST_PROVED_RANK &&
+            (p->steps - own_before) << (RC_LEAST_PROVED_RANK - rank) > p->budget)
+            return verdict(p, rank + 1);
+    }
+    return verdict(p, rank);
+}
+
+static rc_proof try_to_prove(rc_arena *arena, const rc_program *program, size_t rule,
+                             const rc_proof_settings *settings, bool drops_context)
+{
+    size_t end = rc_end_of_variants(program, rule);
+    size_t shares = end - rule < MAX_SHARES ? end - rule : MAX_SHARES;
+    rc_proof_settings own_settings = *settings;
+    if (drops_context) /* a counterexample would be to another rule */
+        own_settings.harness = NULL;
+    const char *prefix = settings->query_prefix;
+    prefix = prefix && drops_context ? rc_format(arena, "%sloose_", prefix) : prefix;
+    rc_arena *own = rc_arena_new(arena);
+    prover p = {arena,
+                rc_arena_new(own),
+                &own_settings,
+                {own, program, program->rules.items[rule],
+                 .solver = smt_solver_new(own, settings->solver, prefix),
+                 .longest_run = LONGEST_RUN, .signed_rank = SIGNED_RANK},
+                .first = rule,
+                .end = end,
+                .drops_context = drops_context,
+                .budget = settings->effort * 1000000 * shares};
+    p.search.solver->query_budget = p.budget / 2;
+    rc_proof proof = prove_by_ranks(&p);
+    if (proof.status == RC_PROOF_PROVED &&
+        (settings->dropped_guard || (!settings->rank && !settings->only_proves)))
+        look_past_bounds(&p, &proof);
+    rc_arena_free(own);
+    return proof;
 }
 
 rc_proof rc_prove_rule(rc_arena *arena, const rc_program *program, size_t rule,
@@ -336,34 +383,11 @@ rc_proof rc_prove_rule(rc_arena *arena, const rc_program *program, size_t rule,
     if (def->tolerance.absolute > 0 || def->tolerance.relative > 0)
         return (rc_proof){RC_PROOF_APPROXIMATE,
                           .text = "it says `within`, which rulec check tests"};
-
-    size_t end = rc_end_of_variants(program, rule), rank = 0;
-    rc_arena *own = rc_arena_new(arena);
-    prover p = {
-        arena,
-        rc_arena_new(own),
-        settings,
-        {own, program, def, .solver = smt_solver_new(own, settings->solver, settings->query_prefix),
-         .longest_run = LONGEST_RUN, .signed_rank = SIGNED_RANK},
-        .budget = settings->effort * 1000000 * (end - rule < MAX_SHARES ? end - rule : MAX_SHARES)};
-    p.search.solver->query_budget = p.budget / 2;
-    for (uint64_t cost = 0; is_worth_trying(&p, rank, cost); rank++) {
-        uint64_t before = spent(&p);
-        bool is_complete = true;
-        p.search.max_rank = rank;
-        p.replays = 0;
-        for (p.rule = rule; p.rule < end && is_complete; p.rule++) {
-            p.search.rule =
-                without_guard(own, program->rules.items[p.rule], settings->dropped_guard);
-            is_complete = run_cases(&p, SIZE_MAX);
-        }
-        if (!is_complete)
-            break;
-        cost = spent(&p) - before;
+    /* Nodes that a rule matches only to see that it pays would multiply the cases. */
+    if (rc_without_context(arena, def) != def) {
+        rc_proof proof = try_to_prove(arena, program, rule, settings, true);
+        if (proof.status == RC_PROOF_PROVED || (proof.is_out_of_budget && settings->only_proves))
+            return proof;
     }
-    rc_proof proof = verdict(&p, rank);
-    if (proof.status == RC_PROOF_PROVED && !settings->rank && !settings->only_proves)
-        look_past_bounds(&p, &proof, rule, end);
-    rc_arena_free(own);
-    return proof;
+    return try_to_prove(arena, program, rule, settings, false);
 }

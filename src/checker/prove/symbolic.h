@@ -192,6 +192,7 @@ struct sym_case {
     smt opset, build_opset;
     size_t choice_count, highest_rank, type_count;
     size_t scope_depth;   /* of facts that will be forgotten, such as the range of a sum */
+    size_t piece_depth;   /* of goals that were split in two */
     size_t element_depth; /* of calls of sym_at */
     bool tries_harder, has_sequences, is_instantiating;
     bool is_abstract;   /* it computed with elements of no one dtype, and so knew little of them */

@@ -135,6 +135,62 @@ static void add_built_in(rc_text *page)
     }
 }
 
+/* The first that fits a rule's verdict, by its status and a part of its reason. */
+static const struct outcome {
+    rc_proof_status status;
+    const char *part, *heading;
+} outcomes[] = {{RC_PROOF_PROVED, "", "Proved"},
+                {RC_PROOF_APPROXIMATE, "", "Approximate"},
+                {RC_PROOF_NEVER_APPLIES, "", "Never applies within the bounds"},
+                {RC_PROOF_REFUTED, "", "Refuted"},
+                {RC_PROOF_NOT_PROVED, "has no meaning", "An operator has no meaning"},
+                {RC_PROOF_NOT_PROVED, "out of budget", "Out of budget"},
+                {RC_PROOF_NOT_PROVED, "the result may", "A goal was not reached"},
+                {RC_PROOF_NOT_PROVED, "", "Something is not modelled"},
+                {RC_PROOF_DOUBTED, "", "No verdict yet"}};
+
+static const struct outcome *outcome_of(const rc_proof *proof)
+{
+    const struct outcome *outcome = outcomes;
+    while (outcome->status != (proof ? proof->status : RC_PROOF_DOUBTED) ||
+           (proof && !strstr(proof->text, outcome->part)))
+        outcome++;
+    return outcome;
+}
+
+static void add_outcome(rc_text *page, const rc_program *program, const rc_verdicts *table,
+                        const struct outcome *outcome)
+{
+    size_t count = 0, *by_pass = RC_NEW_ARRAY(page->arena, size_t, program->passes.count);
+    for (size_t i = 0; i < program->rules.count; i = rc_end_of_variants(program, i)) {
+        bool fits = outcome_of(rc_verdict_on(table, program->rules.items[i])) == outcome;
+        count += fits;
+        by_pass[program->rules.items[i]->pass->index] += fits;
+    }
+    if (!count)
+        return;
+    rc_text_printf(page, "| %s | %zu |", outcome->heading, count);
+    const char *separator = " ";
+    for (size_t i = 0; i < program->passes.count && outcome->status != RC_PROOF_PROVED; i++) {
+        if (!by_pass[i])
+            continue;
+        rc_text_add(page, rc_str_of(separator));
+        add_name(page, program->passes.items[i]->name);
+        if (by_pass[i] > 1)
+            rc_text_printf(page, " (%zu)", by_pass[i]);
+        separator = ", ";
+    }
+    rc_text_printf(page, " |\n");
+}
+
+static void add_outcomes(rc_text *page, const rc_program *program, const rc_verdicts *table)
+{
+    rc_text_printf(page, "\n## Verdicts\n\n| Verdict, or why there is no proof | Rules | Passes |\n"
+                         "|---|---|---|\n");
+    for (size_t i = 0; i < RC_COUNT(outcomes); i++)
+        add_outcome(page, program, table, &outcomes[i]);
+}
+
 int rc_doc_command(rc_command *command)
 {
     const char *output = "-", *built_in = NULL, *verdicts = NULL;
@@ -166,7 +222,10 @@ int rc_doc_command(rc_command *command)
             "\nThe last column counts the verdicts of `rulec prove` on the rules of a pass.\n");
     if (built_in)
         add_built_in(&page);
-    add_stages(&page, program, verdicts ? rc_read_verdicts(command->arena, verdicts) : NULL);
+    const rc_verdicts *table = verdicts ? rc_read_verdicts(command->arena, verdicts) : NULL;
+    add_stages(&page, program, table);
+    if (table)
+        add_outcomes(&page, program, table);
     rc_file_write(command->arena, output, rc_text_str(&page));
     return EXIT_SUCCESS;
 }

@@ -39,7 +39,7 @@ typedef struct proving {
 static void read_request(rc_command *command, proving *p)
 {
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
-    const char *effort = "80", *rank = NULL, *no_replay = NULL,
+    const char *effort = "60", *rank = NULL, *no_replay = NULL,
                *jobs = rc_format(p->arena, "%ld", cores < MAX_JOBS ? cores : MAX_JOBS);
     p->settings.solver = "z3";
     const rc_command_option options[] = {
@@ -47,7 +47,7 @@ static void read_request(rc_command *command, proving *p)
         {"strict", 0, NULL, &p->strict, "fail unless each rule is proved, or is an approximation"},
         {"rank", 0, "N", &rank,
          "prove to this rank; by default, to 4, 5 or 6 as the effort allows"},
-        {"effort", 0, "N", &effort, "millions of steps to spend on each rule; by default, 80"},
+        {"effort", 0, "N", &effort, "millions of steps to spend on each rule; by default, 60"},
         {"no-replay", 0, NULL, &no_replay, "do not look for counterexamples, which is quicker"},
         {"jobs", 'j', "N", &jobs, "rules to prove at once; by default, one for each core"},
         {"solver", 0, "PATH", &p->settings.solver,
@@ -79,7 +79,9 @@ static void list_tasks(proving *p, const rc_harness *harness)
     const rc_verdicts *table = path ? rc_read_verdicts(p->arena, path) : NULL;
     for (size_t i = 0; i < p->program->rules.count; i = rc_end_of_variants(p->program, i)) {
         const rc_rule_def *rule = p->program->rules.items[i];
-        const rc_proof *saved = table ? rc_verdict_on(table, rule) : NULL;
+        const rc_proof *saved = p->expected ? rc_former_verdict_on(table, p->program, i)
+                                : table     ? rc_verdict_on(table, rule)
+                                            : NULL;
         if (!rc_harness_selects(harness, rule->pass))
             continue;
         if (!p->expected)

@@ -45,8 +45,10 @@ static bool read_row(rc_verdicts *table, rc_str row)
         return false;
     rc_proof proof = {status, (size_t)rank, (uint64_t)steps,
                       .text = rc_printable(table->arena, columns[REASON])};
-    *rc_map_slot(&table->proofs, key_of(table->arena, columns[PASS], row)) =
-        RC_COPY(table->arena, rc_proof, &proof, 1);
+    rc_saved_verdict *saved = RC_NEW(table->arena, rc_saved_verdict);
+    *saved = (rc_saved_verdict){proof, columns[PASS]};
+    *rc_map_slot(&table->proofs, key_of(table->arena, columns[PASS], row)) = &saved->proof;
+    RC_PUSH(table->arena, &table->rows, saved);
     return true;
 }
 
@@ -71,6 +73,33 @@ const rc_proof *rc_verdict_on(const rc_verdicts *table, const rc_rule_def *rule)
 {
     return rc_map_get(&table->proofs, key_of(table->arena, rc_str_of(rule->pass->name),
                                              text_of(table->arena, rule)));
+}
+
+const rc_proof *rc_former_verdict_on(const rc_verdicts *table, const rc_program *program,
+                                     size_t rule)
+{
+    const rc_pass_def *pass = program->rules.items[rule]->pass;
+    const rc_proof *own = rc_verdict_on(table, program->rules.items[rule]);
+    if (own)
+        return own;
+    RC_VECTOR(const rc_proof *) spare = {0};
+    for (size_t i = 0; i < table->rows.count; i++)
+        if (rc_str_is(table->rows.items[i]->pass, pass->name))
+            RC_PUSH(table->arena, &spare, &table->rows.items[i]->proof);
+    size_t changed = 0, place = 0;
+    for (size_t i = 0; i < program->rules.count; i = rc_end_of_variants(program, i)) {
+        if (program->rules.items[i]->pass != pass)
+            continue;
+        const rc_proof *taken = rc_verdict_on(table, program->rules.items[i]);
+        size_t kept = 0;
+        for (size_t j = 0; j < spare.count; j++)
+            if (spare.items[j] != taken)
+                spare.items[kept++] = spare.items[j];
+        spare.count = kept;
+        changed += !taken;
+        place += !taken && i < rule;
+    }
+    return changed == spare.count ? spare.items[place] : NULL;
 }
 
 void rc_mark_proved(rc_arena *arena, const rc_program *program, const char *path)
