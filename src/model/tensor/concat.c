@@ -2,6 +2,8 @@
  * row. The recipe's details are the column where each part starts, and then the row length. */
 #include "model/tensor/recipe.h"
 
+enum { MOST_SPLICED = 4096 }; /* parts; or a long chain of joins would take quadratic time */
+
 static size_t part_at(const rc_recipe *recipe, int64_t column)
 {
     const int64_t *starts = recipe->details;
@@ -78,6 +80,34 @@ static bool fits(const rc_tensor *part, const rc_tensor *first, int axis)
     return true;
 }
 
+typedef struct part_list {
+    RC_VECTOR(const rc_tensor *) parts;
+    RC_VECTOR(int64_t) starts;
+} part_list;
+
+static void add_run(rc_arena *arena, part_list *list, const rc_tensor *part, int64_t run)
+{
+    int64_t end = list->starts.items[list->parts.count] + run;
+    RC_PUSH(arena, &list->parts, part);
+    RC_PUSH(arena, &list->starts, end);
+}
+
+/* A part that was itself joined along these rows gives its own parts, so that they are copied once
+ * and not at each level. */
+static void add_part(rc_arena *arena, part_list *list, const rc_tensor *part, int64_t run)
+{
+    const rc_recipe *inner = part->recipe;
+    const int64_t *starts = inner && inner->kind == &concat_kind ? inner->details : NULL;
+    if (!starts || starts[inner->operand_count] != run || inner->recipe_count > 1 ||
+        inner->operands[0]->dtype != part->dtype ||
+        list->parts.count + inner->operand_count > MOST_SPLICED) {
+        add_run(arena, list, part, run);
+        return;
+    }
+    for (size_t i = 0; i < inner->operand_count; i++)
+        add_run(arena, list, inner->operands[i], starts[i + 1] - starts[i]);
+}
+
 const rc_tensor *rc_tensor_concat(rc_arena *arena, const rc_tensor *const *parts, size_t count,
                                   int axis)
 {
@@ -95,19 +125,16 @@ const rc_tensor *rc_tensor_concat(rc_arena *arena, const rc_tensor *const *parts
         !rc_count_elements(rank - axis - 1, dims + axis + 1, &inner))
         return NULL;
 
-    const rc_tensor **filled = RC_NEW_ARRAY(arena, const rc_tensor *, count);
-    int64_t *starts = RC_NEW_ARRAY(arena, int64_t, count + 1);
-    size_t kept = 0;
+    part_list list = {0};
+    RC_PUSH(arena, &list.starts, 0);
     for (size_t i = 0; i < count; i++) {
-        if (parts[i]->count == 0)
-            continue;
-        filled[kept] = parts[i];
-        starts[kept + 1] = starts[kept] + parts[i]->dims[axis] * inner;
-        kept++;
+        if (parts[i]->count == total && total > 0)
+            return parts[i];
+        if (parts[i]->count > 0)
+            add_part(arena, &list, parts[i], parts[i]->dims[axis] * inner);
     }
-    if (kept == 1)
-        return filled[0];
     return rc_derive(arena, parts[0]->dtype, rank, dims,
-                     (rc_recipe){&concat_kind, filled, kept, .details = starts,
-                                 .details_size = (kept + 1) * sizeof *starts});
+                     (rc_recipe){&concat_kind, list.parts.items, list.parts.count,
+                                 .details = list.starts.items,
+                                 .details_size = list.starts.count * sizeof(int64_t)});
 }

@@ -157,8 +157,12 @@ static const rc_recipe *keep_recipe(rc_arena *arena, const rc_arena *scratch,
     if (!rc_arena_holds(scratch, recipe))
         return recipe;
     const rc_tensor **operands = RC_NEW_ARRAY(arena, const rc_tensor *, recipe->operand_count);
-    for (size_t i = 0; i < recipe->operand_count; i++)
-        operands[i] = rc_tensor_keep(arena, scratch, recipe->operands[i]);
+    for (size_t i = 0; i < recipe->operand_count; i++) {
+        const rc_tensor *operand = recipe->operands[i];
+        bool is_kept = rc_is_in_memory(operand) && !operand->file &&
+                       rc_arena_holds(arena, operand) && rc_arena_holds(arena, operand->bytes);
+        operands[i] = is_kept ? operand : rc_tensor_keep(arena, scratch, operand);
+    }
     rc_recipe *copy = RC_COPY(arena, rc_recipe, recipe, 1);
     copy->operands = operands;
     copy->details = rc_copy(arena, recipe->details, 1, recipe->details_size);

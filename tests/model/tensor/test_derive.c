@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/tensor/arithmetic.h"
+#include "model/tensor/recipe.h"
 #include "tests/support/support.h"
 
 enum { MAX_RANK = 4 };
@@ -248,6 +249,29 @@ START_TEST(keeping_copies_only_what_is_in_scratch)
     ck_assert_ptr_nonnull(rc_tensor_keep(test_arena, scratch, turned)->recipe);
 }
 
+START_TEST(joining_joined_tensors_stores_nothing)
+{
+    enum { ROWS = 3, WIDTH = 400, LEAVES = 256 };
+    rc_arena *scratch = rc_arena_new(test_arena);
+    const rc_tensor *level[LEAVES];
+    for (int i = 0; i < LEAVES; i++)
+        level[i] = rc_tensor_store(test_arena, filled(RC_F32, i, ROWS, WIDTH));
+    const void *first_leaf = level[0]->bytes;
+    for (size_t count = LEAVES; count > 1; count /= 2) {
+        for (size_t i = 0; i < count / 2; i++)
+            level[i] =
+                rc_tensor_keep(test_arena, scratch, rc_tensor_concat(scratch, &level[2 * i], 2, 1));
+        rc_arena_clear(scratch);
+    }
+    ck_assert_uint_eq(level[0]->recipe->operand_count, LEAVES);
+    ck_assert_ptr_eq(level[0]->recipe->operands[0]->bytes, first_leaf);
+    const int64_t *numbers = rc_tensor_ints(test_arena, level[0]);
+    int wrong = 0;
+    for (int64_t i = 0; i < level[0]->count; i++)
+        wrong += numbers[i] != i / WIDTH % LEAVES;
+    ck_assert_int_eq(wrong, 0);
+}
+
 START_TEST(bits_are_compared_not_values)
 {
     ck_assert(
@@ -329,6 +353,7 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, huge_tensors_are_never_computed_whole);
     tcase_add_test(tests, long_chains_neither_overflow_the_stack_nor_blow_up);
     tcase_add_test(tests, keeping_copies_only_what_is_in_scratch);
+    tcase_add_test(tests, joining_joined_tensors_stores_nothing);
     tcase_add_test(tests, bits_are_compared_not_values);
     tcase_add_test(tests, every_nan_is_the_same_one);
     tcase_add_test(tests, scaling_is_finite_unless_it_overflows_or_passes_an_infinity_on);
