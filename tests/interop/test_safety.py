@@ -443,9 +443,15 @@ def test_a_runtime_is_not_shown_empty_parts_that_differ(rewritten, body):
         "l = Log(k) e = Exp(l) y = Cast<to = 7>(e)",
         "l = Atan(k) e = Tan(l) f = Less(e, k) y = Cast<to = 7>(f)",
         "l = Log(k) b = Log(x) d = Div(l, b) f = Floor(d) y = Cast<to = 7>(f)",
+        """n = Constant<value_int = 1>() z = Loop(n, "") <body = b (int64 i, bool go)
+               => (bool on, int64[128] v) { on = Identity(go) f = Cast<to = 1>(i) a = Add(k, f)
+                                            l = Log(a) e = Exp(l) v = Cast<to = 7>(e) }>
+           y = Squeeze(z)""",
+        """t = Constant<value_float = 10.0>() a = Constant<value_int = 0>()
+           d = Div(k, t) s = CumSum(d, a) m = Mul(s, t) y = Cast<to = 7>(m)""",
     ],
 )
-def test_no_integer_depends_on_our_own_last_bit_of_a_logarithm(rewritten, body):
+def test_no_integer_depends_on_a_last_bit_that_only_we_compute(rewritten, body):
     numbers = np.arange(2, 130, dtype=np.float32)
     model = parse(f"g (float[128] x) => (int64[128] y) {{ {body} }}")
     model.graph.initializer.append(onnx.numpy_helper.from_array(numbers, "k"))

@@ -85,7 +85,7 @@ static bool evaluate_results(rc_rewriter *rewriter, const rc_node *node, rc_fact
         cost += rc_constant_cost(results[i].tensor);
     }
     /* A chip's last bit would differ from a runtime's too. */
-    if (results[0].tensor && !rc_lowers_to_kernels(rewriter) &&
+    if (!rc_lowers_to_kernels(rewriter) &&
         rc_last_bit_matters(rewriter->scratch, node, results[0].tensor))
         return false;
     return rc_can_grow(rewriter, cost, credit_of(node));

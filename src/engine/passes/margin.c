@@ -38,28 +38,28 @@ static bool is_agreed(double argument, double result, bool is_log)
 
 RC_REAL_FUNCTION(nudge, 2, is_agreed(x, y, beta != 0) ? y : y *(1 + alpha));
 
-typedef struct trial {
+typedef struct margin {
     rc_arena *arena;
     const rc_value *source;
     const rc_tensor *nudged[2];
     int evaluations_left;
-} trial;
+} margin;
 
 /* The value's contents if the source is nudged to one side. NULL unless they are constant. */
-static const rc_tensor *contents_of(trial *trial, const rc_value *value, int side)
+static const rc_tensor *contents_of(margin *margin, const rc_value *value, int side)
 {
-    if (value == trial->source)
-        return trial->nudged[side];
+    if (value == margin->source)
+        return margin->nudged[side];
     const rc_node *node = value->producer;
     if (value->fact.tensor || !node || !node->op || node->has_subgraphs ||
-        trial->evaluations_left-- <= 0)
+        margin->evaluations_left-- <= 0)
         return value->fact.tensor;
-    rc_arena *arena = trial->arena;
+    rc_arena *arena = margin->arena;
     const rc_fact **inputs = RC_NEW_ARRAY(arena, const rc_fact *, node->input_count);
     for (size_t i = 0; i < node->input_count; i++) {
         if (!node->inputs[i].value)
             continue;
-        const rc_tensor *tensor = contents_of(trial, node->inputs[i].value, side);
+        const rc_tensor *tensor = contents_of(margin, node->inputs[i].value, side);
         if (!tensor || tensor->count > MAX_COUNT)
             return NULL;
         rc_fact fact = rc_fact_of_tensor(arena, tensor);
@@ -74,36 +74,47 @@ static const rc_tensor *contents_of(trial *trial, const rc_value *value, int sid
 }
 
 /* Whether the difference dies out before it reaches an integer or leaves the constants. */
-static bool dies_out(trial *trial, const rc_value *value)
+static bool dies_out(margin *margin, const rc_value *value)
 {
-    const rc_tensor *low = contents_of(trial, value, 0), *high = contents_of(trial, value, 1);
+    const rc_tensor *low = contents_of(margin, value, 0), *high = contents_of(margin, value, 1);
     if (!low || !high || low->count > MAX_COUNT)
         return false;
-    if (rc_tensor_identical(trial->arena, low, high))
+    if (rc_tensor_identical(margin->arena, low, high))
         return true;
     if (!rc_dtype_is_float(low->dtype) || !value->is_rounded_later)
-        return rc_dtype_is_float(low->dtype) && !rc_rounds_inputs(trial->arena, value->producer);
+        return rc_dtype_is_float(low->dtype) && !rc_rounds_inputs(margin->arena, value->producer);
     RC_EACH_USE (use, value) {
         const rc_node *user = use->node;
         if (rc_node_is_results(user) && user->graph->owner)
             return false;
         for (size_t i = 0; i < user->output_count; i++)
-            if (user->outputs[i] && !dies_out(trial, user->outputs[i]))
+            if (user->outputs[i] && !dies_out(margin, user->outputs[i]))
                 return false;
     }
     return true;
 }
 
+static bool may_decide_integer(const rc_node *node)
+{
+    RC_EACH_SUBGRAPH (subgraph, node)
+        RC_EACH_NODE (inner, subgraph)
+            if (may_decide_integer(inner))
+                return true;
+    return is_approximated(node) && node->outputs[0]->is_rounded_later;
+}
+
 bool rc_last_bit_matters(rc_arena *arena, const rc_node *node, const rc_tensor *result)
 {
-    if (!is_approximated(node) || !node->outputs[0]->is_rounded_later)
+    if (!may_decide_integer(node))
         return false;
+    if (node->has_subgraphs)
+        return true;
     double error = result->dtype == RC_F64 ? 0x1p-49 : result->dtype == RC_F32 ? 0x1p-20 : 0x1p-7;
     const rc_tensor *operands[] = {node->inputs[0].value->fact.tensor, result};
-    trial trial = {arena, node->outputs[0], .evaluations_left = MAX_EVALUATIONS};
+    margin margin = {arena, node->outputs[0], .evaluations_left = MAX_EVALUATIONS};
     for (int side = 0; side < 2; side++)
-        trial.nudged[side] =
+        margin.nudged[side] =
             rc_tensor_map(arena, &nudge, result->dtype, operands, 2,
                           (double[]){side ? error : -error, rc_node_is(node, RC_OP_Log)});
-    return !dies_out(&trial, trial.source);
+    return !dies_out(&margin, margin.source);
 }

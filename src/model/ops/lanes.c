@@ -117,6 +117,9 @@ static void accumulate(rc_call *call, double *lane, int64_t length)
     for (int64_t i = 0; i < length; i++) {
         double *x = &lane[is_reversed ? length - 1 - i : i], before = total;
         total = i == 0 ? *x : multiplies ? total * *x : total + *x;
+        /* The order is given, so runtimes agree on each rounding, and an index may depend on it. */
+        if (call->outputs[0].dtype == RC_F32)
+            total = (float)total;
         *x = is_exclusive ? before : total;
         if (fabs(total) >= 0x1p53 && rc_dtype_is_integer(call->outputs[0].dtype))
             rc_unsupported(call);
