@@ -27,7 +27,13 @@ def test_kinds_of_kernel_that_the_wheel_would_fail_on(tmp_path):
     ragged = g.Add(g.random(4097, 1), g.random(1, 17))
     by_head = g.Reshape(g.Exp(g.random(4, 30)), [1, 4, 5, 6])
     far_swap = g.Transpose(g.random(4, 65, 3, 7), perm=[0, 3, 2, 1])
+    shares = g.Reshape(g.Softmax(g.random(1, 257, 257)), [257, 257])
     outputs = [
+        g.MatMul(shares, g.normal(257, 9)),
+        g.TopK(shares, [1], outputs=2)[0],
+        g.Where(
+            g.Less(g.Reshape(g.Exp(g.random(37, 2)), [37, 2, 1]), 1.0), g.random(37, 2, 1), 0.0
+        ),
         far_swap,
         g.ReduceMax(far_swap, [0]),
         g.CumSum(g.random(3, 2049), np.int64(1)),

@@ -178,6 +178,8 @@ void rc_find_stages(const rc_planner *planner, rc_kernel *kernel);
 void rc_find_readers(const rc_planner *planner, const rc_kernel *kernel);
 /* The step's copy_tile. Its primitive must be the one that was checked last, with its tile. */
 rc_extents rc_copy_tile(const rc_planner *planner, const rc_step *step);
+/* That of a view of the source's result, once all other steps have their tiles. */
+rc_extents rc_view_copy_tile(const rc_planner *planner, const rc_step *view, const rc_step *source);
 /* Lists the weights and assigns the buffers. */
 void rc_place_values(rc_planner *planner);
 

@@ -250,6 +250,7 @@ static void tile_view(const rc_planner *planner, rc_step *view)
         return;
     const rc_step *producer = source->step;
     view->vector_tile = producer->unit == RC_UNIT_VECTOR ? producer->tile : producer->vector_tile;
+    view->copy_tile = rc_view_copy_tile(planner, view, producer);
 }
 
 void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel)
