@@ -125,6 +125,21 @@ def test_integers_wrap_around_as_bytes(tmp_path):
     assert [port.get("bound") for port in lowered.manifest["inputs"]] == [2**24] * 2 + [None] * 2
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_many_small_matmuls_are_few_tasks(tmp_path, dtype):
+    g = Graph()
+    shapes = [
+        ((1, 1, 4, 29), (3, 257, 29, 1)),
+        ((4, 1), (4097, 1, 2)),
+        ((900, 64, 9), (900, 9, 1)),
+        ((2, 1, 70, 3, 3), (5, 1, 3, 4)),
+    ]
+    outputs = [g.MatMul(*(g.random(*shape, dtype=dtype) for shape in pair)) for pair in shapes]
+    lowered = Lowered(tmp_path, g.model(*outputs)).assert_right(g.feed)
+    steps = [step for kernel in lowered.manifest["kernels"] for step in kernel["steps"]]
+    assert max(step["tiles"] for step in steps) < 300
+
+
 def test_half_precision(tmp_path):
     g = Graph(opset=22)
     x, w = g.random(2, 3, 4, 5, dtype=np.float16), g.normal(3, 2, 3, 3, dtype=np.float16)
