@@ -35,6 +35,20 @@ def test_minilm(tmp_path, hub_model, length):
     assert lowered.time <= 780
 
 
+def test_quantized_minilm(tmp_path, hub_model):
+    path = hub_model("minilm_quantized")
+    feed, dims = model_feed(path, batch=1, length=16)
+    lowered = Lowered(tmp_path, path, *dims)
+    assert (lowered.folder / "weights.safetensors").stat().st_size < path.stat().st_size
+    errors = []
+    for seed in range(3):
+        feed["input_ids"] = np.random.default_rng(seed).integers(1000, 20000, (1, 16))
+        want, got = lowered.expected(feed)[0], lowered.by_manual(feed)[0]
+        errors.append(np.linalg.norm(got - want) / np.linalg.norm(want))
+    # One code that rounds the other way moves the result by percents, in any runtime.
+    assert np.median(errors) < 0.02
+
+
 @pytest.mark.parametrize("path", harness.exported("llama80"))
 def test_eighty_layers_share_a_kernel_and_their_buffers(tmp_path, path):
     feed, dims = model_feed(path, batch=1, length=5)
