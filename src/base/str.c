@@ -84,10 +84,13 @@ void rc_suggest(rc_suggestion *suggestion, const char *candidate)
         shared++;
 
     /* A common stem, as in "padding" and "pads", counts as close too. */
+    size_t shorter = MIN(word.length, other.length), allowed = (word.length + 1) / 3;
+    bool has_stem = shared >= 3 && 4 * shared >= 3 * shorter;
+    if (!has_stem && MAX(word.length, other.length) - shorter > allowed)
+        return;
     size_t distance = edit_distance(word, other);
-    bool is_close = distance <= (word.length + 1) / 3 ||
-                    (shared >= 3 && 4 * shared >= 3 * MIN(word.length, other.length));
-    if (is_close && (!suggestion->best || distance < suggestion->distance)) {
+    if ((has_stem || distance <= allowed) &&
+        (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;
     }

@@ -11,6 +11,7 @@ tests_compiler_fuzz_rules_LDADD = libcompiler.la libengine.la
 tests_compiler_fuzz_rules_LDFLAGS = -fsanitize=fuzzer
 
 # Each paragraph of the project's own rules and mistakes is a seed. fuzz_rules.c has the set-up.
+# libFuzzer's entropic schedule would take most of the time.
 .PHONY: fuzz-rules
 fuzz-rules: tests/compiler/fuzz_rules$(EXEEXT)
 	$(MKDIR_P) rule-corpus
@@ -18,4 +19,4 @@ fuzz-rules: tests/compiler/fuzz_rules$(EXEEXT)
 	    sed '/^use "/d; /^== /d; /^--$$/,/^$$/s/.*//' | \
 	    awk -v RS= '{ seed = "$(abs_builddir)/rule-corpus/seed" NR; print >seed; close(seed) }'
 	UBSAN_OPTIONS=halt_on_error=1 $< rule-corpus -max_len=2048 -timeout=25 \
-	    -max_total_time=$(or $(FUZZ_SECONDS),60)
+	    -entropic=0 -max_total_time=$(or $(FUZZ_SECONDS),60)

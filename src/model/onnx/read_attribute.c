@@ -6,11 +6,17 @@ static int32_t type_of(const rc_reader *reader, const Rc__Attribute *message, rc
 {
     if (message->type != 0)
         return message->type;
-    /* Each of the ten oldest types has the field numbered one above it. */
-    RC_EACH_FIELD (field, reader->decoder, &rc__attribute__descriptor, span)
-        if (field.number > RC_ATTRIBUTE_FLOAT && field.number <= RC_HELD_GRAPHS)
-            return (int32_t)field.number - 1;
-    return 0;
+    /* Each of the ten oldest types has the field numbered one above it. As in protobuf, neither the
+     * order of the fields nor an empty run of numbers makes a difference. */
+    int32_t first = 0;
+    RC_EACH_FIELD (field, reader->decoder, &rc__attribute__descriptor, span) {
+        int32_t type = field.number <= RC_HELD_GRAPHS ? (int32_t)field.number - 1 : 0;
+        bool is_empty_run =
+            (type == RC_ATTRIBUTE_FLOATS || type == RC_ATTRIBUTE_INTS) && !field.contents.length;
+        if (type && !is_empty_run && (!first || type < first))
+            first = type;
+    }
+    return first;
 }
 
 static const rc_str *read_strings(rc_reader *reader, const ProtobufCBinaryData *items, size_t count)

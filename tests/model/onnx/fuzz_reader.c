@@ -1,4 +1,4 @@
-/* A libFuzzer harness for reading, writing and inferring, a hundred times as fast as fuzz_model.c.
+/* A libFuzzer harness for reading, writing and inferring, which is far quicker than fuzz_model.c.
  * Configure as that file says, and then:
  *
  *   make fuzz-reader FUZZ_SECONDS=1200 */

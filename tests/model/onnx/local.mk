@@ -36,4 +36,4 @@ fuzz-model fuzz-reader: fuzz-%: tests/model/onnx/fuzz_%$(EXEEXT)
 	$(MKDIR_P) model-corpus
 	UBSAN_OPTIONS=halt_on_error=1 $< model-corpus $(srcdir)/examples/models \
 	    $(srcdir)/tests/model/onnx/findings -max_len=8192 -timeout=25 \
-	    -max_total_time=$(or $(FUZZ_SECONDS),60)
+	    -entropic=0 -max_total_time=$(or $(FUZZ_SECONDS),60)

@@ -10,7 +10,7 @@
 typedef struct trip {
     rc_context *context;
     rc_str bytes;
-    bool is_model;
+    bool is_model, is_written;
 } trip;
 
 static void append(void *text, const void *bytes, size_t size)
@@ -93,16 +93,21 @@ static void run(void *data)
     rc_arena *arena = t->context->call;
     rc_model *model = read_and_verify(arena, t->bytes);
     t->is_model = true;
-    rc_model *copy = read_and_verify(arena, encoded_again(arena, model));
+    rc_str written = encoded_again(arena, model);
+    t->is_written = true;
+    rc_model *copy = read_and_verify(arena, written);
     require_same_nodes(arena, model, copy);
     rc_infer_graph(arena, copy->graph);
 }
 
 bool try_round_trip(const void *bytes, size_t size)
 {
-    trip t = {rc_context_new(NULL, NULL), {bytes, size}, false};
+    trip t = {.context = rc_context_new(NULL, NULL), .bytes = {bytes, size}};
     rc_status status = rc_protect(t.context, run, &t);
-    if (status == RC_ERROR_INTERNAL || (status != RC_OK && t.is_model)) {
+    /* The types in value_info are decoded only when they are needed, which may be in writing. */
+    bool is_refusal =
+        !t.is_model || (!t.is_written && (status == RC_ERROR_INPUT || status == RC_ERROR_LIMIT));
+    if (status == RC_ERROR_INTERNAL || (status != RC_OK && !is_refusal)) {
         fprintf(stderr, "%s\n", rc_context_message(t.context));
         abort();
     }
