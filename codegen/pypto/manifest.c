@@ -200,15 +200,13 @@ static void add_step(rc_json *steps, const rc_target *target, const rc_step *ste
     rc_json_close(&entry);
 }
 
-/* The outputs that may be written only in part: caches, and all those of a kernel with sizes. */
+/* The outputs that may be written only in part. */
 static void add_updates(rc_json *entry, const rc_kernel *kernel)
 {
     rc_json updated = rc_json_array(entry, "updates", RC_JSON_INLINE);
-    bool has_sizes = false;
     for (size_t i = 0; i < kernel->parameters.count; i++) {
         const rc_ir_parameter *parameter = &kernel->parameters.items[i];
-        has_sizes |= parameter->kind == RC_SIZE;
-        if (parameter->kind == RC_UPDATE || (parameter->kind == RC_OUTPUT && has_sizes))
+        if (parameter->kind == RC_UPDATE || parameter->may_have_gaps)
             rc_json_int(&updated, NULL, (int64_t)parameter->argument);
     }
     rc_json_close(&updated);

@@ -222,3 +222,16 @@ def test_a_join_that_leaves_the_kernel_is_stored_in_parts(tmp_path, axis, is_sto
 def test_the_windows_of_an_image_may_pass_the_largest_tensor(tmp_path, shape):
     model = parse(f"float[{shape}] x", "y = Conv<pads = [1, 1, 1, 1]>(x, w)", w=(16, 16, 3, 3))
     assert len(loops_in(Lowered(tmp_path, model))) == 1
+
+
+def test_outputs_from_before_a_loop_and_from_within_it_are_written(tmp_path):
+    model = parse(
+        f"{ROWS}, float[3,8] z",
+        "early = Exp(z) mask = Less(z, early) m = MatMul(x, w) inner = Tanh(m)"
+        f" {ints('k', 0)} s = ReduceSum(inner, k) y = Add(inner, s)",
+        "early, mask, inner, y",
+        w=(128, 128),
+    )
+    lowered = Lowered(tmp_path, model, "--dim=N=1..300", "--verify")
+    assert loops_in(lowered)
+    lowered.assert_right(feed_for(model, N=130), wheel=True)

@@ -92,6 +92,7 @@ class Tensor:
         self.manual, self.data, self.is_parameter = manual, data, is_parameter
         self.shape, self.dtype = list(data.shape), data.dtype
         self.is_written = self.is_view = self.is_workspace = False
+        self.loops_before = manual.loops
         self.is_stored = is_parameter  # in the device's memory before the launch
 
     def __getitem__(self, index: int) -> int:
@@ -103,6 +104,10 @@ class Tensor:
         require(not value.is_parameter, "assigning a parameter writes nothing")
         require((value.shape, value.dtype) == (self.shape, self.dtype), "the output's type differs")
         if self.is_parameter:
+            require(
+                value.loops_before == self.manual.loops and not value.is_workspace,
+                "assigning a value from before a loop writes nothing",
+            )
             self.data.copy_(value.data)
             self.is_written = True
         elif self.manual.order == "backward":
@@ -138,7 +143,7 @@ class Manual:
     def __init__(self, chip: str) -> None:
         self.chip = CHIPS[chip]
         self.frontend = types.SimpleNamespace(jit=self._jit)
-        self.swaps = 0
+        self.swaps = self.loops = 0
         self.order: str | None = None  # of the loop that is running
         self._device = torch.device("cpu")
         self._vector_tile: list[int] = []
@@ -332,6 +337,7 @@ class Manual:
 
     def loop(self, count: int) -> Iterator[int]:
         """Runs backward, to test that the iterations are independent, unless they carry a value."""
+        self.loops += 1
         outer = self.order, self._vector_tile, self._cube_tile
         for order, indices in [("backward", reversed(range(count))), ("forward", range(count))]:
             self.order = order

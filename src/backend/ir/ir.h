@@ -91,6 +91,7 @@ typedef struct rc_ir_parameter {
     const rc_value *value, *old;
     size_t argument; /* among the launch's inputs, or among its outputs */
     rc_dim symbol;
+    bool may_have_gaps; /* a loop stores to it, and may skip its padding */
 } rc_ir_parameter;
 
 /* The planner's own estimate, at the largest sizes. */

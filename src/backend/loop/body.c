@@ -11,10 +11,10 @@ rc_value *rc_base_in(const rc_body *body, rc_value *value)
     return value;
 }
 
-rc_demand *rc_demand_in(rc_body *body, const rc_value *value)
+rc_value_demand *rc_demand_in(rc_body *body, const rc_value *value)
 {
     while (body->demands.count < body->graph->model->value_count)
-        RC_PUSH(body->arena, &body->demands, (rc_demand){0});
+        RC_PUSH(body->arena, &body->demands, (rc_value_demand){0});
     return &body->demands.items[value->id];
 }
 
@@ -32,8 +32,8 @@ static rc_value *copy_value(rc_body *body, rc_map *copies, const rc_value *value
     copy->fact = value->fact;
     copy->fact.tensor = NULL;
     copy->fact.elements = NULL;
-    const rc_demand *demands = body->planner->demands;
-    *rc_demand_in(body, copy) = demands ? demands[value->id] : (rc_demand){0};
+    const rc_value_demand *demands = body->planner->demands;
+    *rc_demand_in(body, copy) = demands ? demands[value->id] : (rc_value_demand){0};
     return copy;
 }
 
@@ -147,7 +147,8 @@ bool rc_refresh(rc_body *body)
  * never merged with another, so the demands are found again from those. */
 static void find_demands_again(rc_body *body)
 {
-    rc_demand *demands = RC_NEW_ARRAY(body->arena, rc_demand, body->graph->model->value_count);
+    rc_value_demand *demands =
+        RC_NEW_ARRAY(body->arena, rc_value_demand, body->graph->model->value_count);
     const rc_node *results = body->graph->results;
     for (size_t i = 0; i < results->input_count; i++)
         rc_add_use(&demands[rc_node_input(results, i)->id],
@@ -158,7 +159,7 @@ static void find_demands_again(rc_body *body)
         if (primitive->role == RC_ENDS_LOOP)
             demands[node->outputs[0]->id] = primitive->loop->block == 1
                                                 ? *rc_demand_in(body, node->outputs[0])
-                                                : (rc_demand){0};
+                                                : (rc_value_demand){0};
         rc_demand_inputs(demands, primitive, node);
     }
     body->demands.items = demands;

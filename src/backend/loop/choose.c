@@ -68,7 +68,7 @@ static int64_t fitting_rows(const rc_body *body, const rc_region *region, int64_
 /* The limit on the value's outermost slices. One that may be 0 is not worth an empty loop. */
 static const rc_limit *outer_limit(const rc_body *body, const rc_value *value)
 {
-    const rc_demand *demand = &body->demands.items[value->id];
+    const rc_value_demand *demand = &body->demands.items[value->id];
     for (size_t i = 0; i < demand->count; i++) {
         const rc_limit *limit = &demand->limits[i];
         if (limit->cut.stride * limit->cut.count == rc_element_count(value) &&
@@ -81,7 +81,7 @@ static const rc_limit *outer_limit(const rc_body *body, const rc_value *value)
 /* Whether some limit is on enough of the rows of the value's matrices for a loop to pay. */
 static bool has_long_rows(const rc_body *body, const rc_value *value)
 {
-    const rc_demand *demand = &body->demands.items[value->id];
+    const rc_value_demand *demand = &body->demands.items[value->id];
     for (size_t i = 0; i < demand->count; i++) {
         rc_limit limit = demand->limits[i];
         if (!rc_dim_is_constant(limit.size) && limit.cut.stride == length_of(value, -1) &&
@@ -162,7 +162,7 @@ static bool by_matrices(rc_arena *arena, const rc_body *body, rc_node *seed, rc_
         .size = rc_dim_of(cut.count), .block = 1, .is_unrolled = copies <= MOST_COPIES};
     if (!rc_grow_region(arena, body, region, seed, cut))
         return false;
-    if (rc_is_large(target_of(body), result))
+    if (primitive->by_matrix || rc_is_large(target_of(body), result))
         return true;
     const int64_t *sides = primitive->cuts.lengths;
     bool is_begun = primitive->loop && primitive->loop->is_unrolled;

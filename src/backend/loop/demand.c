@@ -4,7 +4,7 @@
  * its operand. From there the demand goes backward, through each primitive that splits along it. */
 #include "backend/loop/loop.h"
 
-bool rc_has_limit(const rc_demand *demand, rc_limit limit)
+bool rc_has_limit(const rc_value_demand *demand, rc_limit limit)
 {
     for (size_t i = 0; i < demand->count; i++)
         if (rc_same_cut(demand->limits[i].cut, limit.cut) &&
@@ -14,23 +14,23 @@ bool rc_has_limit(const rc_demand *demand, rc_limit limit)
 }
 
 /* Forgetting a limit is always safe. */
-static void add_limit(rc_demand *demand, rc_limit limit)
+static void add_limit(rc_value_demand *demand, rc_limit limit)
 {
     if (limit.cut.count > 1 && demand->count < RC_MAX_LIMITS && !rc_has_limit(demand, limit))
         demand->limits[demand->count++] = limit;
 }
 
-void rc_add_use(rc_demand *demand, const rc_demand *use)
+void rc_add_use(rc_value_demand *demand, const rc_value_demand *use)
 {
-    rc_demand shared = {.is_used = true};
+    rc_value_demand shared = {.is_used = true};
     for (size_t i = 0; i < use->count; i++)
         if (!demand->is_used || rc_has_limit(demand, use->limits[i]))
             add_limit(&shared, use->limits[i]);
     *demand = shared;
 }
 
-static rc_demand input_demand(const rc_demand *result, const rc_primitive *primitive,
-                              const rc_node *node, size_t input)
+static rc_value_demand input_demand(const rc_value_demand *result, const rc_primitive *primitive,
+                                    const rc_node *node, size_t input)
 {
     if (primitive->unit == RC_UNIT_VIEW)
         return *result;
@@ -41,7 +41,7 @@ static rc_demand input_demand(const rc_demand *result, const rc_primitive *primi
         return rc_slice_demand(result, (rc_slicing){slices.stride * slices.count,
                                                     rc_fact_count(whole) / rc_fact_count(part)});
     }
-    rc_demand demand = {0};
+    rc_value_demand demand = {0};
     for (size_t i = 0; i < result->count; i++) {
         rc_limit limit = result->limits[i];
         if (rc_splits(primitive, node, limit.cut))
@@ -51,19 +51,19 @@ static rc_demand input_demand(const rc_demand *result, const rc_primitive *primi
     return demand;
 }
 
-void rc_demand_inputs(rc_demand *demands, const rc_primitive *primitive, const rc_node *node)
+void rc_demand_inputs(rc_value_demand *demands, const rc_primitive *primitive, const rc_node *node)
 {
     for (size_t i = 0; i < node->input_count; i++) {
         if (!node->inputs[i].value)
             continue;
-        rc_demand use = input_demand(&demands[node->outputs[0]->id], primitive, node, i);
+        rc_value_demand use = input_demand(&demands[node->outputs[0]->id], primitive, node, i);
         rc_add_use(&demands[node->inputs[i].value->id], &use);
     }
 }
 
-rc_demand rc_slice_demand(const rc_demand *whole, rc_slicing cut)
+rc_value_demand rc_slice_demand(const rc_value_demand *whole, rc_slicing cut)
 {
-    rc_demand slice = {0};
+    rc_value_demand slice = {0};
     for (size_t i = 0; i < whole->count; i++) {
         rc_limit limit = whole->limits[i];
         if (limit.cut.stride % (cut.stride * cut.count) == 0)
@@ -76,7 +76,7 @@ rc_demand rc_slice_demand(const rc_demand *whole, rc_slicing cut)
 }
 
 /* A fixed first axis is a limit too, since a loop over an inner one has to be inside its loop. */
-static void add_true_part(rc_demand *demand, const rc_value *held, const rc_dim *dims)
+static void add_true_part(rc_value_demand *demand, const rc_value *held, const rc_dim *dims)
 {
     if (rc_fact_count(&held->fact) <= 0 || rc_dims_same(dims, held->fact.dims, held->fact.rank))
         return;
@@ -91,7 +91,7 @@ static void demand_outputs(const rc_planner *planner)
     const rc_node *results = planner->plan->model->graph->results;
     for (size_t i = 0; i < results->input_count; i++) {
         const rc_value *output = rc_node_input(results, i);
-        rc_demand use = {0};
+        rc_value_demand use = {0};
         if (i < padding->outputs.count && padding->outputs.items[i].rank == output->fact.rank)
             add_true_part(&use, output, padding->outputs.items[i].dims);
         rc_add_use(&planner->demands[output->id], &use);
@@ -109,15 +109,15 @@ void rc_find_demands(rc_planner *planner)
     for (size_t i = 0; i < padding->filled.count; i++)
         true_dims[padding->filled.items[i].value->id] = padding->filled.items[i].dims;
 
-    rc_demand *demands = planner->demands =
-        RC_NEW_ARRAY(planner->arena, rc_demand, model->value_count);
+    rc_value_demand *demands = planner->demands =
+        RC_NEW_ARRAY(planner->arena, rc_value_demand, model->value_count);
     demand_outputs(planner);
     for (const rc_node *node = model->graph->last; node; node = node->previous) {
         const rc_primitive *primitive = &planner->primitives[node->id];
         if (primitive->unit == RC_UNIT_HOST) {
             rc_values reads = rc_node_reads(scratch, node);
             for (size_t i = 0; i < reads.count; i++)
-                rc_add_use(&demands[reads.items[i]->id], &(rc_demand){0});
+                rc_add_use(&demands[reads.items[i]->id], &(rc_value_demand){0});
             continue;
         }
         const rc_value *result = node->outputs[0];

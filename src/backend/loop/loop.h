@@ -52,19 +52,19 @@ typedef struct rc_limit {
 } rc_limit;
 
 /* The part of a value that is needed: that within all the limits. */
-struct rc_demand {
+struct rc_value_demand {
     rc_limit limits[RC_MAX_LIMITS];
     size_t count;
     bool is_used; /* while it is being found: some user has been counted */
 };
 
-bool rc_has_limit(const rc_demand *demand, rc_limit limit);
+bool rc_has_limit(const rc_value_demand *demand, rc_limit limit);
 /* Counts one more user of the value. */
-void rc_add_use(rc_demand *demand, const rc_demand *use);
+void rc_add_use(rc_value_demand *demand, const rc_value_demand *use);
 /* Counts the node as a user of its inputs. `demands` is by value id. */
-void rc_demand_inputs(rc_demand *demands, const rc_primitive *primitive, const rc_node *node);
+void rc_demand_inputs(rc_value_demand *demands, const rc_primitive *primitive, const rc_node *node);
 /* The demand on one slice, given that on the whole. */
-rc_demand rc_slice_demand(const rc_demand *whole, rc_slicing cut);
+rc_value_demand rc_slice_demand(const rc_value_demand *whole, rc_slicing cut);
 
 /* ---- body.c ---- */
 
@@ -84,7 +84,7 @@ typedef struct rc_body {
     rc_graph *graph; /* its inputs are the launch's, and then those that it overwrites */
     rc_rewriter *rewriter;
     RC_VECTOR(rc_primitive) primitives; /* by node id */
-    RC_VECTOR(rc_demand) demands;       /* by value id */
+    RC_VECTOR(rc_value_demand) demands; /* by value id */
     RC_VECTOR(rc_kernel_loop *) loops;
     rc_nodes order;
 } rc_body;
@@ -103,7 +103,7 @@ rc_body rc_body_of(rc_arena *arena, const rc_planner *planner, const rc_launch *
 /* Like rc_base_of. */
 rc_value *rc_base_in(const rc_body *body, rc_value *value);
 /* The value's entry, for which the table grows if need be. */
-rc_demand *rc_demand_in(rc_body *body, const rc_value *value);
+rc_value_demand *rc_demand_in(rc_body *body, const rc_value *value);
 /* Describes the new nodes, and restores the invariant. False if a node is no legal primitive. */
 bool rc_refresh(rc_body *body);
 /* Runs the lowering rules again, with those for loops' bodies. False if the result is unusable. */

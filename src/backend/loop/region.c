@@ -36,7 +36,7 @@ static bool works_by_rows(const rc_primitive *primitive, const rc_node *node, rc
 /* Whether nothing needs the slices that the loop would skip. */
 static bool may_skip(const grower *g, const rc_value *value, rc_slicing cut)
 {
-    const rc_demand *demand = &g->body->demands.items[value->id];
+    const rc_value_demand *demand = &g->body->demands.items[value->id];
     rc_symbols *symbols = value->graph->model->symbols;
     for (size_t i = 0; i < demand->count; i++) {
         rc_limit limit = demand->limits[i];

@@ -18,7 +18,9 @@ typedef struct statement_writer {
     loop_symbols *loops; /* by index */
     /* By value id. */
     rc_box *windows;          /* of a view that is not copied */
-    const rc_value **outputs; /* the parameter that the parts of the value are stored to */
+    const rc_value **outputs; /* the parameter that the value is stored to */
+    size_t loops_left;        /* that are compiled apart, and have not begun yet */
+    rc_ir_block last;         /* the stores that end the kernel */
     size_t next;              /* among the kernel's steps */
 } statement_writer;
 
@@ -117,9 +119,10 @@ static void add_output(const statement_writer *w, const rc_value *base, size_t a
     }
     rc_value *buffer = new_value(w, base->fact);
     buffer->name = rc_str_of(rc_format(w->arena, "out%zu", argument));
-    add_parameter(w, (rc_ir_parameter){RC_OUTPUT, buffer, .argument = argument});
-    if ((has_role(w, node, RC_ENDS_LOOP) || can_store_parts(w, node)) && is_only_an_output(w, base))
-        w->outputs[base->id] = buffer;
+    w->outputs[base->id] = buffer;
+    add_parameter(w, (rc_ir_parameter){RC_OUTPUT, buffer, .argument = argument,
+                                       .may_have_gaps = has_role(w, node, RC_ENDS_LOOP) &&
+                                                        w->body->planner->demands});
 }
 
 /* ---- Views and stores ---- */
@@ -165,12 +168,32 @@ static bool is_passed_on(const statement_writer *w, const rc_value *value)
            has_role(w, value->uses->node, RC_ENDS_LOOP);
 }
 
-static rc_box destination_of(const statement_writer *w, const rc_node *collect)
+static const rc_value *outermost_result(const statement_writer *w, const rc_node *collect)
 {
-    const rc_value *result = collect->outputs[0], *output = w->outputs[result->id];
-    rc_box outer = is_passed_on(w, result) ? destination_of(w, result->uses->node)
-                                           : whole_of(w, output ? output : result);
+    const rc_value *result = collect->outputs[0];
+    return is_passed_on(w, result) ? outermost_result(w, result->uses->node) : result;
+}
+
+static rc_box destination_in(const statement_writer *w, const rc_value *buffer,
+                             const rc_node *collect)
+{
+    const rc_value *result = collect->outputs[0];
+    rc_box outer = is_passed_on(w, result) ? destination_in(w, buffer, result->uses->node)
+                                           : whole_of(w, buffer);
     return inner_box(w, outer, collect, rc_node_input(collect, 0));
+}
+
+/* An output cannot be read, so a result that the kernel reads too is stored twice. */
+static void add_block_stores(const statement_writer *w, rc_ir_block *block, const rc_step *step)
+{
+    const rc_value *result = outermost_result(w, step->node);
+    const rc_value *buffers[] = {w->outputs[result->id],
+                                 is_only_an_output(w, result) ? NULL : result};
+    for (size_t i = 0; i < RC_COUNT(buffers); i++)
+        if (buffers[i])
+            RC_PUSH(w->arena, block,
+                    (rc_ir_statement){RC_STORE, rc_node_input(step->node, 0), step,
+                                      .box = destination_in(w, buffers[i], step->node)});
 }
 
 static void add_view(const statement_writer *w, rc_ir_block *block, const rc_step *step)
@@ -210,19 +233,33 @@ static bool is_needless_view(const statement_writer *w, const rc_step *step)
            (!rc_base_in(w->body, result)->producer || is_only_an_output(w, result));
 }
 
-static void add_step(const statement_writer *w, rc_ir_block *block, const rc_step *step)
+/* PyPTO cannot use a value after it is made an output, and forgets one that is made so after a
+ * loop. So an output is stored at once if a loop follows, and otherwise last. */
+static void store_output(statement_writer *w, rc_ir_block *block, const rc_step *step)
+{
+    const rc_value *result = step->node->outputs[0], *output = w->outputs[result->id];
+    if (output)
+        RC_PUSH(w->arena, w->loops_left ? block : &w->last,
+                (rc_ir_statement){RC_STORE, result, w->loops_left ? step : NULL,
+                                  .box = whole_of(w, output)});
+}
+
+static void add_step(statement_writer *w, rc_ir_block *block, const rc_step *step)
 {
     const rc_node *node = step->node;
-    const rc_value *source = rc_node_input(node, 0);
-    if (is_window(w, node))
-        add_view(w, block, step);
-    else if (has_role(w, node, RC_COMPUTES) && w->outputs[node->outputs[0]->id])
+    const rc_value *result = node->outputs[0];
+    if (has_role(w, node, RC_ENDS_LOOP)) {
+        if (!is_passed_on(w, rc_node_input(node, 0)))
+            add_block_stores(w, block, step);
+    } else if (can_store_parts(w, node) && w->outputs[result->id] && is_only_an_output(w, result)) {
         add_part_stores(w, block, step);
-    else if (has_role(w, node, RC_ENDS_LOOP) && !is_passed_on(w, source))
-        RC_PUSH(w->arena, block,
-                (rc_ir_statement){RC_STORE, source, step, .box = destination_of(w, node)});
-    else if (!has_role(w, node, RC_ENDS_LOOP) && !is_needless_view(w, step))
-        RC_PUSH(w->arena, block, (rc_ir_statement){RC_OP, node->outputs[0], .step = step});
+    } else if (!is_needless_view(w, step)) {
+        if (is_window(w, node))
+            add_view(w, block, step);
+        else
+            RC_PUSH(w->arena, block, (rc_ir_statement){RC_OP, result, .step = step});
+        store_output(w, block, step);
+    }
 }
 
 static void add_block(statement_writer *w, rc_ir_block *block, const rc_kernel_loop *loop);
@@ -232,9 +269,10 @@ static void add_loop(statement_writer *w, rc_ir_block *block, const rc_kernel_lo
     RC_EACH_NODE (node, w->body->graph) {
         const rc_value *result = node->outputs[0];
         if (has_role(w, node, RC_ENDS_LOOP) && primitive_of(w, node)->loop == loop &&
-            !is_passed_on(w, result) && !w->outputs[result->id])
+            !is_passed_on(w, result) && !is_only_an_output(w, result))
             RC_PUSH(w->arena, block, (rc_ir_statement){RC_ALLOCATE, .value = result});
     }
+    w->loops_left -= !loop->is_unrolled;
     loop_symbols *symbols = &w->loops[loop->index];
     rc_dim count = rc_dim_ceil_div(w->symbols, symbols->size, loop->block);
     symbols->index = new_symbol(w, rc_format(w->arena, "i%zu", loop->index), 0,
@@ -282,19 +320,14 @@ void rc_write_statements(const rc_body *body, rc_kernel *kernel, rc_sizes *sizes
     size_t inputs = body->planner->plan->launches.items[kernel->first_launch].inputs.count;
     for (size_t i = 0; i < inputs; i++)
         add_input(&w, graph->inputs.items[i], i);
-    for (size_t i = 0; i < body->loops.count; i++)
+    for (size_t i = 0; i < body->loops.count; i++) {
         w.loops[i].size = size_symbol(&w, body->loops.items[i]->size, inputs, sizes);
-    size_t first_output = kernel->parameters.count;
+        w.loops_left += !body->loops.items[i]->is_unrolled;
+    }
     for (size_t i = 0; i < graph->results->input_count; i++)
         add_output(&w, rc_base_in(body, rc_node_input(graph->results, i)), i);
 
     add_block(&w, &kernel->body, NULL);
-    /* Whole outputs are stored last, because PyPTO cannot use a value after that. */
-    for (size_t i = 0; i < graph->results->input_count; i++) {
-        const rc_ir_parameter *output = &kernel->parameters.items[first_output + i];
-        const rc_value *base = rc_base_in(body, rc_node_input(graph->results, i));
-        if (output->kind == RC_OUTPUT && !w.outputs[base->id])
-            RC_PUSH(w.arena, &kernel->body,
-                    (rc_ir_statement){RC_STORE, base, .box = whole_of(&w, output->value)});
-    }
+    for (size_t i = 0; i < w.last.count; i++)
+        RC_PUSH(w.arena, &kernel->body, w.last.items[i]);
 }

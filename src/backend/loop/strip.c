@@ -92,7 +92,7 @@ static void copy_member(stripper *s, rc_node *node)
         rc_node_set_input(copy, i, input.count ? block_operand(s, operand, input) : operand);
     }
     rc_value *block = s->blocks[node->id] = add(s, copy, block_of(s, node->outputs[0]->fact, cut));
-    rc_demand demand = rc_slice_demand(rc_demand_in(s->body, node->outputs[0]), cut);
+    rc_value_demand demand = rc_slice_demand(rc_demand_in(s->body, node->outputs[0]), cut);
     *rc_demand_in(s->body, block) = demand;
 }
 
@@ -106,7 +106,7 @@ static void collect(stripper *s, rc_node *node)
     rc_value *block = view(s, s->blocks[node->id], block_of(s, whole, cut));
     rc_value *collected = border(s, "Collect", block, rc_cut_axis(&whole, cut), whole);
     collected->producer->stays_on_host = true; /* so that it is not merged with another */
-    rc_demand demand = *rc_demand_in(s->body, result);
+    rc_value_demand demand = *rc_demand_in(s->body, result);
     *rc_demand_in(s->body, collected) = demand;
     rc_node_set_output(view(s, collected, result->fact)->producer, 0, result);
 }

@@ -132,6 +132,7 @@ static rc_primitive read_exports(rc_arena *arena, rc_rewriter *rewriter, const r
         .sources = rc_exported_extents(arena, rewriter, "sources"),
         .view_at = rc_exported_extents(arena, rewriter, "view_at"),
         .joins_along = rc_exported_extents(arena, rewriter, "joins_along"),
+        .by_matrix = rc_exported_int(arena, rewriter, "by_matrix", 0) != 0,
         .forgets_valid = rc_exported_int(arena, rewriter, "forgets_valid", 0) != 0,
         .role = role_of(rewriter),
     };

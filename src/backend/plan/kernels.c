@@ -73,7 +73,7 @@ static void read_value(builder *b, draft *d, rc_value *value)
     describe_number(d, b->number[value->id]);
 }
 
-static void describe_demand(draft *d, const rc_demand *demand)
+static void describe_demand(draft *d, const rc_value_demand *demand)
 {
     describe_number(d, demand->count);
     for (size_t i = 0; i < demand->count; i++) {

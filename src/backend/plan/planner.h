@@ -43,7 +43,7 @@ void rc_detach_flags(rc_lowering *lowering);
  */
 
 typedef struct rc_kernel_loop rc_kernel_loop; /* loop/loop.h has both */
-typedef struct rc_demand rc_demand;
+typedef struct rc_value_demand rc_value_demand;
 
 /* Block begins a loop, and Collect ends one. So do StepInput and StepStates, for a recurrence,
  * whose StepState is made before the loop and changes within it. */
@@ -67,6 +67,7 @@ typedef struct rc_primitive {
     rc_extents sources;     /* by input and then by result's axis: the input's axis, or -1 */
     rc_extents view_at;     /* the offsets, if it is a window on its operand */
     rc_extents joins_along; /* the axis, if storing its operands side by side makes its result */
+    bool by_matrix;         /* a loop has to take it a matrix at a time */
     bool forgets_valid;     /* its result counts as whole, even if only some rows are valid */
     rc_loop_role role;
     const rc_kernel_loop *loop; /* the innermost that it is in, in a kernel's graph */
@@ -131,7 +132,7 @@ typedef struct rc_planner {
     rc_graph *graph;
     rc_rewriter *rewriter;    /* of the graph */
     rc_primitive *primitives; /* by node id */
-    rc_demand *demands;       /* by value id; NULL if no size is free */
+    rc_value_demand *demands; /* by value id; NULL if no size is free */
 } rc_planner;
 
 /* NULL unless a step of the kernel that is being tiled makes the value. */

@@ -50,6 +50,7 @@ static const known_field primitive_fields[] = {{"pypto", RC_TYPE_STRING},
                                                {"loop_border", RC_TYPE_STRING},
                                                {"multiply_adds", RC_TYPE_NUMBER},
                                                {"loaded_bytes", RC_TYPE_NUMBER},
+                                               {"by_matrix", RC_TYPE_ANY},
                                                {"joins_along", RC_TYPE_NUMBER},
                                                {0}};
 
