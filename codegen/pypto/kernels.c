@@ -223,11 +223,12 @@ static void add_view(kernel_writer *w, const rc_ir_block *block, const rc_ir_sta
                      spell_dims(w, view->box.offsets, fact->rank), valid));
 }
 
-static bool is_parameter(const rc_kernel *kernel, const rc_value *value)
+/* The wheel would copy any other value in one piece, which may not fit its buffer. */
+static bool is_made_in_tiles(const rc_kernel *kernel, const rc_value *value)
 {
-    for (size_t i = 0; i < kernel->parameters.count; i++)
-        if (kernel->parameters.items[i].value == value)
-            return true;
+    for (size_t i = 0; i < kernel->steps.count; i++)
+        if (kernel->steps.items[i].node == value->producer)
+            return kernel->steps.items[i].unit != RC_UNIT_VIEW;
     return false;
 }
 
@@ -241,7 +242,7 @@ static void add_store(kernel_writer *w, const rc_ir_statement *store)
         return;
     }
     begin_step(w, store->step);
-    if (is_parameter(w->kernel, store->value))
+    if (!is_made_in_tiles(w->kernel, store->value))
         value = rc_format(w->arena, "pypto.clone(%s)", value);
     rc_text_printf(new_line(w), "pypto.assemble(%s, %s, %s)\n", value,
                    spell_dims(w, store->box.offsets, store->value->fact.rank), buffer);
