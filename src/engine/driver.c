@@ -53,14 +53,17 @@ static void touch_body_inputs(rc_rewriter *rewriter, const rc_node *node)
             rc_touch_users(rewriter, body->inputs.items[i], 0);
 }
 
-__attribute__((always_inline)) static inline void infer(rc_rewriter *rewriter, rc_node *node)
+/* Says whether the users have been touched. */
+__attribute__((always_inline)) static inline bool infer(rc_rewriter *rewriter, rc_node *node)
 {
     if (node->has_subgraphs && rc_infer_body_inputs(rewriter->scratch, node))
         touch_body_inputs(rewriter, node);
-    if (rc_infer(rewriter->scratch, node))
+    bool has_changed = rc_infer(rewriter->scratch, node);
+    if (has_changed)
         touch_outputs(rewriter, node, 0);
     if (node->graph->invalid_node == node)
         rc_touch(rewriter, node->graph->results, 0);
+    return has_changed;
 }
 
 static inline bool may_run(const rc_rewriter *rewriter, rc_engine_pass pass)
@@ -103,8 +106,10 @@ static void visit(rc_rewriter *rewriter, rc_node *node)
             infer(rewriter, node); /* it may call a local function */
         return;
     }
+    uint64_t rewrites = rewriter->rewrites;
+    bool has_told_users = false;
     if (state.distance == 0 || node->has_subgraphs) {
-        infer(rewriter, node);
+        has_told_users = infer(rewriter, node);
         if (run_node_passes(rewriter, node))
             return;
     }
@@ -113,7 +118,8 @@ static void visit(rc_rewriter *rewriter, rc_node *node)
         return;
     if (rc_run_rules(rewriter, node, &state) && !node->is_linked)
         return;
-    if (state.distance + 1 < rewriter->deepest_rule)
+    has_told_users &= rewriter->rewrites == rewrites;
+    if (!has_told_users && state.distance + 1 < rewriter->deepest_rule)
         touch_outputs(rewriter, node, state.distance + 1);
 }
 

@@ -109,7 +109,7 @@ enum { FIRST_DTYPE_BIT = 32, RARE_DTYPE = 29, CONTENTS_BIT = 62 };
 
 static uint64_t trait_of_op(const rc_op *op)
 {
-    return (uint64_t)1 << (unsigned)op->id % 64;
+    return (uint64_t)1 << (unsigned)op->id % 63; /* the last bit is COMMON_TRAIT */
 }
 
 static uint64_t trait_of_number(float number)

@@ -5,7 +5,9 @@ bool rc_merge_with_recent_constant(rc_rewriter *rewriter, rc_engine_pass pass, r
 {
     rc_value *value = node->output_count == 1 ? node->outputs[0] : NULL;
     rc_value *known = value && value->uses ? rc_recall_constant(rewriter, value) : NULL;
-    if (!known || rc_constant_obstacle(rewriter, value, known->initializer))
+    /* A Constant of i64 is valid as an initializer, so only a new constant can meet an obstacle. */
+    if (!known ||
+        (!value->fact.tensor && rc_constant_obstacle(rewriter, value, known->initializer)))
         return false;
     rc_record_on_node(rewriter, pass, node);
     rc_redirect(rewriter, value, known);

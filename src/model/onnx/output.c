@@ -93,6 +93,14 @@ void rc_output_pack_field(rc_output_plan *plan, uint32_t number, const ProtobufC
     rc_output_end(plan, mark);
 }
 
+void rc_output_int(rc_output_plan *plan, uint32_t number, int64_t value)
+{
+    char field[LONGEST_PREFIX];
+    size_t length = encode_varint(field, (uint64_t)number << 3 | PROTOBUF_C_WIRE_TYPE_VARINT);
+    length += encode_varint(field + length, (uint64_t)value);
+    memcpy(add(plan, length), field, length);
+}
+
 void rc_output_text(rc_output_plan *plan, uint32_t number, rc_str text)
 {
     char *room = add(plan, LONGEST_PREFIX + text.length);

@@ -35,6 +35,7 @@ void rc_output_copy(rc_output_plan *plan, rc_str fields);
 void rc_output_copy_field(rc_output_plan *plan, uint32_t number, rc_str contents);
 void rc_output_pack(rc_output_plan *plan, const ProtobufCMessage *fields);
 void rc_output_pack_field(rc_output_plan *plan, uint32_t number, const ProtobufCMessage *contents);
+void rc_output_int(rc_output_plan *plan, uint32_t number, int64_t value);
 void rc_output_text(rc_output_plan *plan, uint32_t number, rc_str text);
 
 /* All that is added between these two becomes the contents of one field. */

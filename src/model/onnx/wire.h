@@ -58,6 +58,8 @@ enum {
     RC_SPARSE_VALUES = 1,
     RC_SPARSE_INDICES = 2,
 
+    RC_TENSOR_DIM = 1,
+    RC_TENSOR_DTYPE = 2,
     RC_TENSOR_NAME = 8,
     RC_ENTRY_KEY = 1,
     RC_VALUE_INFO_NAME = 1

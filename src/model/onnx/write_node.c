@@ -76,8 +76,25 @@ static void write_bulky_value(rc_writer *writer, const rc_attribute *attribute)
             rc_pass_through(writer, &field);
 }
 
+/* Most of the attributes that rules make, without the cost of protobuf-c. */
+static void write_new_ints(rc_output_plan *plan, const rc_attribute *attribute)
+{
+    enum { NAME = 1, TYPE = 20 }; /* the values' field is numbered one above their type */
+    rc_mark mark = rc_output_begin(plan, RC_NODE_ATTRIBUTE);
+    rc_output_text(plan, NAME, attribute->name);
+    for (size_t i = 0; i < attribute->count; i++)
+        rc_output_int(plan, attribute->type + 1, attribute->ints[i]);
+    rc_output_int(plan, TYPE, attribute->type);
+    rc_output_end(plan, mark);
+}
+
 static void write_attribute(rc_writer *writer, const rc_attribute *attribute)
 {
+    if (!attribute->wire.bytes && !attribute->reference.length &&
+        rc_item_type_of(attribute) == RC_ATTRIBUTE_INT) {
+        write_new_ints(&writer->plan, attribute);
+        return;
+    }
     Rc__Attribute *message = rc_unpack_to_edit(writer, &rc__attribute__descriptor, attribute->wire);
     rc_set_text(&message->has_name, &message->name, attribute->name);
     if (!attribute->wire.bytes || message->type != 0) {

@@ -115,6 +115,22 @@ static void write_stored(rc_writer *writer, uint32_t number, const rc_stored *st
     rc_output_end(&writer->plan, mark);
 }
 
+/* Most new tensors are a few numbers, which protobuf-c is slow to encode. */
+static void write_new_embedded(rc_output_plan *plan, uint32_t number, const rc_tensor *tensor,
+                               const rc_str *name)
+{
+    rc_mark whole = rc_output_begin(plan, number);
+    for (int i = 0; i < tensor->rank; i++)
+        rc_output_int(plan, RC_TENSOR_DIM, tensor->dims[i]);
+    rc_output_int(plan, RC_TENSOR_DTYPE, tensor->dtype);
+    if (name && name->length)
+        rc_output_text(plan, RC_TENSOR_NAME, *name);
+    rc_mark data = rc_output_begin(plan, RC_DATA_RAW);
+    rc_output_tensor(plan, tensor);
+    rc_output_end(plan, data);
+    rc_output_end(plan, whole);
+}
+
 void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor,
                      const rc_str *name)
 {
@@ -127,6 +143,10 @@ void rc_write_tensor(rc_writer *writer, uint32_t number, const rc_tensor *tensor
     if (rc_dtype_of_number(tensor->dtype) == RC_NO_DTYPE)
         rc_fail(writer->model->context, RC_ERROR_UNSUPPORTED, "ONNX has no tensors of %s",
                 rc_dtype_name(tensor->dtype));
+    if (tensor->dtype != RC_STRING && !goes_to_data_file(writer, tensor)) {
+        write_new_embedded(&writer->plan, number, tensor, name);
+        return;
+    }
     Rc__Tensor *message = rc_unpack_to_edit(writer, &rc__tensor__descriptor, (rc_str){0});
     message->n_dims = (size_t)tensor->rank;
     message->dims = (int64_t *)tensor->dims;
