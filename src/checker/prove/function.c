@@ -462,23 +462,13 @@ sym *sym_convert(sym_case *c, sym *value, sym_type *type)
     return array;
 }
 
-static smt fitting_element(sym_case *c, sym *array, sym *const *index)
-{
-    smt element = sym_at(c, array->items[0], index);
-    return element->sort == SMT_INT && sym_sort(c, array->type) == SMT_INT
-               ? element
-               : sym_cast(c, element, array->items[0]->type, array->type, NULL);
-}
-
-/* A rule's cast() is unknown where convert() would wrap, so what it gives there does not matter. */
+/* A rule's cast() is unknown where convert() would wrap, so convert() stands for both. */
 static sym *convert(call *f)
 {
     sym_case *c = f->c;
     if (f->args[1]->kind != SYM_DTYPE)
         return sym_unknown(c);
     sym *array = sym_convert(c, f->args[0], f->args[1]->type);
-    if (!f->frame->is_formula)
-        array->element = fitting_element;
     if (f->args[2] && f->args[2]->kind == SYM_LIST && f->args[2]->count == 2) {
         smt first = sym_term(c, f->args[2]->items[0]);
         array->term =

@@ -3,7 +3,7 @@
 #include "checker/prove/symbolic.h"
 
 enum { MAX_CASE_DEPTH = 2, MAX_PIECE_DEPTH = 3, MAX_SQUARED = 3 };
-enum { MAX_PERMUTED = 4 }; /* the variables of a sum are tried in every order, up to this many */
+enum { MAX_PERMUTED = 6 }; /* the variables of a sum are tried in every order, up to this many */
 
 void sym_instantiate(sym_case *c, const sym_universal *universal, sym *const *index)
 {
