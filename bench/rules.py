@@ -22,7 +22,12 @@ def idle_rules() -> dict[str, list[str]]:
     return {
         "an operator": [f"{root}({chain}, _) -> x;" for root, chain in zip(roots, chains)],
         "a number": [f"{root}(x, {n}.25) -> x;" for n, root in enumerate(roots)],
-        "a guard": [f"{root}(x, _) if x.rank == {n + 9} -> x;" for n, root in enumerate(roots)],
+        "a guard on a rank": [
+            f"{root}(x, _) if x.rank == {n + 9} -> x;" for n, root in enumerate(roots)
+        ],
+        "a guard on a size": [
+            f"{root}(x, _) if x.shape[-1] == {n + 1000} -> x;" for n, root in enumerate(roots)
+        ],
     }
 
 
