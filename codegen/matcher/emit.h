@@ -168,7 +168,7 @@ typedef struct rc_c_function {
 } rc_c_function;
 
 /* A call of the function. Trees that differ only in those variables share one. */
-const char *rc_c_shared_call(rc_c_emitter *emitter, const rc_expr *tree, rc_c_function function);
+const char *rc_c_shared_call(rc_c_emitter *emitter, const rc_expr *expr, rc_c_function function);
 /* Bytes that are equal for expressions that compute the same from the same variables. */
 rc_str rc_key_of(rc_c_emitter *emitter, const rc_expr *expr);
 /* Whether two expressions compute the same, or two patterns match and bind the same. */
