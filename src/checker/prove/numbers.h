@@ -20,6 +20,6 @@ typedef struct smt_calculator {
     size_t budget;          /* in terms; past it, nothing is known */
 } smt_calculator;
 
-smt_number smt_calculate(smt_calculator *calculator, smt term);
+smt_number smt_calculate(smt_calculator *k, smt term);
 
 #endif
