@@ -328,15 +328,17 @@ static rc_proof prove_by_ranks(prover *p)
     size_t rank = 0;
     for (uint64_t cost = 0; is_worth_trying(p, rank, cost); rank++) {
         uint64_t before = spent(p), own_before = p->steps;
-        bool is_complete = true;
+        bool is_complete = true, did_apply = p->applies;
         p->search.max_rank = rank;
         p->replays = 0;
         for (size_t i = p->first; i < p->end && is_complete; i++) {
             select_variant(p, i);
             is_complete = run_cases(p, SIZE_MAX);
         }
-        if (!is_complete)
+        if (!is_complete) {
+            p->applies = did_apply; /* a rank that is not finished counts for nothing */
             break;
+        }
         cost = spent(p) - before;
         /* The cases at least double with each rank, so it may be clear that the budget is short. */
         if (p->settings->only_proves && !p->settings->rank && rank < RC_LEAST_PROVED_RANK &&

@@ -32,6 +32,7 @@ typedef struct searcher {
     case_list seeds, corpus; /* each in an arena of its own */
     rc_operator_log log;
     RC_VECTOR(int64_t) landmarks;
+    size_t landmark_limit; /* a short search cannot afford long axes */
     size_t spent;
     rc_case *nearest; /* on which the rule got furthest, while it has never fired */
     size_t nearest_progress;
@@ -302,7 +303,7 @@ static bool note_landmark(const rc_expr *expr, void *data)
                          : expr->kind == RC_EXPR_REAL ? expr->real
                                                       : 0);
     number = number > 0 && number < 1 ? 1 / number : number;
-    if (number >= LEAST_LANDMARK && number < RC_CASE_MAX_ELEMENTS)
+    if (number >= LEAST_LANDMARK && number < (double)s->landmark_limit)
         RC_PUSH(s->arena, &s->landmarks, (int64_t)number);
     return false;
 }
@@ -323,6 +324,8 @@ rc_search_result rc_search(rc_arena *arena, rc_harness *harness, size_t rule,
     for (size_t i = 0; i < def->clauses.count; i++)
         if (rc_expr_find(def->clauses.items[i].value, reads_a_name, NULL))
             rc_expr_find(def->clauses.items[i].value, note_string, &s);
+    s.landmark_limit =
+        settings->budget / 4 < RC_CASE_MAX_ELEMENTS ? settings->budget / 4 : RC_CASE_MAX_ELEMENTS;
     rc_expr_find(def->pattern, note_landmark, &s);
     for (size_t i = 0; i < def->clauses.count; i++)
         rc_expr_find(def->clauses.items[i].value, note_landmark, &s);
