@@ -53,6 +53,13 @@ def test_kinds_of_kernel_that_the_wheel_would_fail_on(tmp_path):
     Lowered(tmp_path, g.model(*outputs)).assert_right(g.feed, wheel=True)
 
 
+def test_matrices_that_were_the_rows_of_ragged_tiles(tmp_path):
+    g = Graph()
+    matrices = g.Reshape(g.Exp(g.random(3, 9, 256), name="rows"), [3, 9, 2, 128])
+    model = g.model(g.MatMul(g.normal(33, 2), matrices))
+    Lowered(tmp_path, model, "--tile=rows=8x2x256").assert_right(g.feed, wheel=True)
+
+
 @pytest.mark.parametrize("opset", [9, 10])
 def test_the_first_versions_of_resize(tmp_path, opset):
     g = Graph(opset=opset)
