@@ -165,15 +165,31 @@ static rc_verdict run_case(searcher *s, rc_case *test_case)
     return verdict;
 }
 
+/* Once the rule has fired, a short search does not go out to a limit such as 8192 samples. */
+static bool is_out_of_reach(const searcher *s, const rc_hint *hint)
+{
+    const rc_tensor *sides[] = {hint->sides[0], hint->sides[1]};
+    for (size_t i = 0; i < 2 && s->result.fired && s->landmark_limit < HEAVY; i++) {
+        if (hint->is_of_dtypes || !sides[i] || sides[i]->dtype != RC_F64 || sides[i]->rank)
+            continue;
+        double number = *(const double *)sides[i]->bytes;
+        if (number > (double)s->landmark_limit && number <= RC_CASE_MAX_ELEMENTS)
+            return true;
+    }
+    return false;
+}
+
 /* The clause that failed made the last comparisons. */
 static rc_case *vary(searcher *s, rc_generator *gen, const rc_case *test_case,
                      const rc_verdict *verdict)
 {
     size_t count = verdict->hint_count;
     rc_case *varied = NULL;
-    if (count && !rc_one_in(&s->random, 3))
-        varied = rc_follow_hint(
-            gen, test_case, &verdict->hints[rc_below(&s->random, 1 + rc_below(&s->random, count))]);
+    if (count && !rc_one_in(&s->random, 3)) {
+        const rc_hint *hint =
+            &verdict->hints[rc_below(&s->random, 1 + rc_below(&s->random, count))];
+        varied = is_out_of_reach(s, hint) ? NULL : rc_follow_hint(gen, test_case, hint);
+    }
     return varied ? varied : rc_mutate(gen, test_case);
 }
 
