@@ -14,7 +14,7 @@
 #include "checker/test_model.h"
 #include "model/ops/infer.h"
 
-enum { RC_CASE_MAX_RANK = 8, RC_CASE_MAX_ELEMENTS = 1 << 15, RC_CASE_MAX_OUTPUTS = 8 };
+enum { RC_CASE_MAX_RANK = 8, RC_CASE_MAX_ELEMENTS = 1 << 16, RC_CASE_MAX_OUTPUTS = 8 };
 
 typedef struct rc_case_shape {
     int rank;
