@@ -42,6 +42,7 @@ def test_kinds_of_kernel_that_the_wheel_would_fail_on(tmp_path):
         g.Where(g.input(g.normal(2, 10) > 0), np.float16(0), np.float16(-65504)),
         g.MaxPool(g.random(1, 65, 4, 4), kernel_shape=[3, 3], pads=[1] * 4),
         g.MatMul(by_head, g.random(1, 4, 6, 3)),
+        g.ReduceProd(g.Softsign(g.random(31, 128)), [0]),
         g.Concat(g.MatMul(g.random(1, 16, 8), g.normal(8, 3200)), g.random(1, 16, 8), axis=2),
         g.MatMul(g.random(2, 1032, 8), g.random(2, 8, 48)),
         g.Add(

@@ -136,6 +136,39 @@ static int64_t head_width(const grouping *g, const rc_value *value, bool is_wind
     return width;
 }
 
+static int64_t common_divisor(int64_t a, int64_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
+
+static rc_extents window_offsets(const grouping *g, const rc_node *user)
+{
+    return rc_node_is_results(user) ? (rc_extents){0} : g->planner->primitives[user->id].view_at;
+}
+
+/* A single window may lie anywhere. */
+static void add_seams(const grouping *g, rc_group *group, const rc_value *result)
+{
+    int64_t windows = 0;
+    RC_EACH_USE (use, result)
+        if (window_offsets(g, use->node).rank == group->domain.rank) {
+            const rc_primitive *window = &g->planner->primitives[use->node->id];
+            windows += window->role == RC_BEGINS_LOOP && window->loop->is_unrolled
+                           ? 2
+                           : window->role == RC_COMPUTES;
+        }
+    RC_EACH_USE (use, result) {
+        rc_extents offsets = window_offsets(g, use->node);
+        for (size_t i = 0; windows > 1 && offsets.rank == group->domain.rank && i < offsets.rank;
+             i++) {
+            int64_t start = offsets.lengths[i],
+                    end = start + use->node->outputs[0]->fact.dims[i].constant;
+            group->seams[i] = common_divisor(common_divisor(group->seams[i], start),
+                                             end % result->fact.dims[i].constant);
+        }
+    }
+}
+
 rc_groups rc_group_steps(rc_arena *arena, const rc_planner *planner, rc_kernel *kernel)
 {
     size_t count = kernel->steps.count;
@@ -153,6 +186,7 @@ rc_groups rc_group_steps(rc_arena *arena, const rc_planner *planner, rc_kernel *
         rc_group *group = &by_leader[leader];
         if (!group->steps.count) {
             group->domain = (rc_extents){g.domains[leader], step->cuts.rank};
+            group->seams = RC_NEW_ARRAY(arena, int64_t, step->cuts.rank);
             RC_PUSH(arena, &groups, group);
         }
         RC_PUSH(arena, &group->steps, step);
@@ -161,6 +195,9 @@ rc_groups rc_group_steps(rc_arena *arena, const rc_planner *planner, rc_kernel *
             group->matmul = matmul_before(&g, step);
         if (step->unit == RC_UNIT_CUBE)
             group->head_width = head_width(&g, step->node->outputs[0], false);
+        else if (!planner->primitives[step->node->id].reorders &&
+                 !planner->primitives[step->node->id].is_lazy)
+            add_seams(&g, group, step->node->outputs[0]);
     }
     return groups;
 }

@@ -17,6 +17,7 @@ typedef struct rc_group {
     RC_VECTOR(rc_step *) steps;
     RC_VECTOR(rc_work) work;
     const rc_step *matmul; /* one whose result it reads, or NULL */
+    int64_t *seams;        /* by axis: what divides the edges of all windows on a result, or 0 */
     int64_t head_width;    /* for the cube: of the small windows that other matmuls read, or 0 */
 } rc_group;
 

@@ -11,6 +11,7 @@
 enum {
     MAX_AXES = 8,
     LONG_CHAIN = 12,
+    LAST_RESORT_STARTS = 1000,
     WAITS_PER_DISPATCH = 5, /* telling that many tasks that another is done costs one dispatch */
     COPY_STARTS = 4         /* the cost of a copy before a matmul, as a number of task starts */
 };
@@ -67,6 +68,15 @@ static bool would_spill(const tile_search *s)
                3 * buffer->capacity;
 }
 
+/* The wheel misreads a tile that one window enters from the tile before, and another begins in. */
+static bool crosses_a_seam(const rc_group *group, const int64_t *tile)
+{
+    for (size_t i = 0; i < group->domain.rank; i++)
+        if (tile[i] < group->domain.lengths[i] && group->seams[i] % tile[i])
+            return true;
+    return false;
+}
+
 static void estimate(const tile_search *s, candidate *c)
 {
     rc_rewriter *rewriter = s->planner->rewriter;
@@ -91,6 +101,8 @@ static void estimate(const tile_search *s, candidate *c)
             cycles += work->count * load;
         tasks = rc_exported_int(s->scratch, rewriter, "tasks", tasks);
     }
+    if (crosses_a_seam(group, c->tile))
+        cycles += LAST_RESORT_STARTS * target->start_cycles;
     const rc_primitive *first = &s->planner->primitives[group->steps.items[0]->node->id];
     tasks *= rc_unrolled_copies(first->loop);
     int64_t waves = ceil_div(tasks, rc_cores_for(s->scratch, target, first));
