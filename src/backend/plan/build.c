@@ -5,13 +5,14 @@
 /* Loops leave matrices of most tensors, so a --tile of more axes asks for a kernel without them. */
 static bool may_have_loops(const rc_planner *planner, const rc_launch *launch)
 {
+    bool is_unwanted = false, is_needed = false;
     for (size_t i = 0; i < launch->nodes.count; i++) {
         const rc_primitive *primitive = &planner->primitives[launch->nodes.items[i]->id];
-        if (primitive->override && primitive->unit != RC_UNIT_CUBE && primitive->cuts.rank > 2 &&
-            primitive->override->rank > 2)
-            return false;
+        is_needed |= primitive->by_matrix;
+        is_unwanted |= primitive->override && primitive->unit != RC_UNIT_CUBE &&
+                       primitive->cuts.rank > 2 && primitive->override->rank > 2;
     }
-    return true;
+    return is_needed || !is_unwanted;
 }
 
 static rc_body make_body(rc_arena *scratch, const rc_planner *planner, const rc_launch *launch)
