@@ -103,7 +103,10 @@ def _values(value: object) -> list[str | None]:
     if value is None or isinstance(value, bool):
         return [None] if value else []
     if isinstance(value, Mapping):
-        return [f"{name}={_joined(_values(sizes))}" for name, sizes in value.items()]
+        return [
+            f"{name}={each if isinstance(each, str) else _joined(_values(each))}"
+            for name, each in value.items()
+        ]
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [str(item) for item in value]
     return [str(value)]

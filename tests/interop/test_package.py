@@ -132,8 +132,8 @@ def test_verifies_on_an_array_or_a_file(package, tmp_path):
     model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 17]>
       g (int64[N] i) => (float[N] y) <float[2] table = {3, 4}> { y = Gather(table, i) }""")
     package.optimize(model, verify_input={"i": [1, 0, 1]}, verify_tolerance=1e-6)
-    np.save(tmp_path / "i.npy", [2])
-    for beyond in ([2], tmp_path / "i.npy"):
+    np.save(tmp_path / "index.npy", [2])
+    for beyond in ([2], tmp_path / "index.npy"):
         with pytest.raises(package.UnsupportedError, match="Gather"):
             package.optimize(model, verify_input={"i": beyond})
 
