@@ -18,7 +18,7 @@ from modelled import simulate
 
 def step_feed(model: onnx.ModelProto, cached: int, new: int) -> judge.Feed:
     random = np.random.default_rng(0)
-    feed = {
+    feed: judge.Feed = {
         "input_ids": random.integers(0, 1000, (1, new)),
         "position_ids": np.arange(cached, cached + new)[None],
         "attention_mask": np.ones((1, cached + new), np.int64),

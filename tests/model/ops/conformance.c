@@ -209,7 +209,7 @@ static void check_evaluation(trial *trial, rc_model *model)
 {
     rc_evaluation run = {.inputs = trial->inputs};
     rc_outcome outcome = rc_evaluate(model->arena, model->graph, &run);
-    const char *type = outcome ? rc_printable(model->arena, run.stopped_at->type) : NULL;
+    const char *type = outcome ? rc_printable(model->arena, run.stopped_at->label->type) : NULL;
     if (outcome == RC_INVALID)
         report(trial, "refused the operands of ", type);
     if (outcome == RC_UNSUPPORTED && trial->totals->is_verbose)
