@@ -246,22 +246,34 @@ static size_t count_leading_nodes(rc_decoder *decoder, rc_str span)
     return count;
 }
 
-static void read_contents(graph_reader *reading)
+static void read_fields(graph_reader *reading)
 {
-    rc_reader *reader = reading->reader;
-    struct rc_graph_wire *wire = reading->wire;
-    RC_EACH_PART (field, reader->decoder, &rc__graph__descriptor, wire->span) {
+    rc_decoder *decoder = reading->reader->decoder;
+    RC_EACH_PART (field, decoder, &rc__graph__descriptor, reading->wire->span) {
         read_field(reading, &field);
-        rc_decoder_done_with(reader->decoder, field.whole);
+        rc_decoder_done_with(decoder, field.whole);
     }
-    for (size_t i = 0; i < wire->inputs.count; i++)
-        read_input(reading, &wire->inputs.items[i]);
-    rc_complete_nodes(reader, reading->graph);
-    RC_EACH_PART (field, reader->decoder, &rc__graph__descriptor, reading->value_infos) {
+}
+
+static void read_value_infos(graph_reader *reading)
+{
+    rc_decoder *decoder = reading->reader->decoder;
+    RC_EACH_PART (field, decoder, &rc__graph__descriptor, reading->value_infos) {
         if (field.number == RC_GRAPH_VALUE_INFO)
             read_value_info(reading, field.contents);
-        rc_decoder_done_with(reader->decoder, field.whole);
+        rc_decoder_done_with(decoder, field.whole);
     }
+}
+
+/* Its frame stays on the stack for each level of subgraphs, so the loops over fields are apart. */
+static void read_contents(graph_reader *reading)
+{
+    struct rc_graph_wire *wire = reading->wire;
+    read_fields(reading);
+    for (size_t i = 0; i < wire->inputs.count; i++)
+        read_input(reading, &wire->inputs.items[i]);
+    rc_complete_nodes(reading->reader, reading->graph);
+    read_value_infos(reading);
     read_outputs(reading);
     for (size_t i = 0; i < wire->other_fields.count; i++)
         read_other_field(reading, &wire->other_fields.items[i]);

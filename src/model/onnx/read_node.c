@@ -97,13 +97,19 @@ static void read_label(rc_reader *reader, rc_node *node, rc_str span)
     rc_node_set_label(node, label);
 }
 
+static size_t count_attributes(rc_reader *reader, rc_str span)
+{
+    size_t count = 0;
+    EACH_PART_OF_NODE (part, reader, span)
+        count += part.number == RC_NODE_ATTRIBUTE;
+    return count;
+}
+
 /* Returns false if it has warned about the node. */
 static bool decode_operation(rc_reader *reader, rc_node *node, rc_str span)
 {
     read_label(reader, node, span);
-    size_t attribute_count = 0;
-    EACH_PART_OF_NODE (part, reader, span)
-        attribute_count += part.number == RC_NODE_ATTRIBUTE;
+    size_t attribute_count = count_attributes(reader, span);
     if (attribute_count > 0)
         node->attributes = RC_NEW_ARRAY(reader->model->arena, rc_attribute, attribute_count);
     EACH_PART_OF_NODE (part, reader, span) {

@@ -179,7 +179,8 @@ static rc_str splice(rc_arena *arena, rc_str whole, rc_str part, rc_str replacem
 rc_str mutate_model(rc_arena *arena, rc_str model, uint64_t seed)
 {
     rc_file file = {.bytes = (const unsigned char *)model.bytes, .size = model.length};
-    mutator m = {.arena = arena, .decoder = {rc_arena_context(arena), &file}, .state = seed};
+    mutator m = {
+        .arena = arena, .decoder = {rc_arena_context(arena), .file = &file}, .state = seed};
     list_places(&m, &rc__model__descriptor, model, TOP, 0);
     if (m.places.count == 0)
         return model;
