@@ -96,8 +96,16 @@ static double extreme_real(const draw *d)
     const double magnitudes[] = {
         0,   0,   0,   INFINITY,    INFINITY, NAN,   NAN,  format->largest, 1,           1,
         0.5, 2.5, 100, 1 + epsilon, 200,      70000, tiny, tiny * epsilon,  1 / epsilon, 1e-10};
-    double number = sign(d->random) * RC_PICK(d->random, magnitudes);
+    double number = sign(d->random);
+    number *= RC_PICK(d->random, magnitudes);
     return isnan(number) ? NAN : number;
+}
+
+/* Compilers take a call's arguments in different orders, so each draw has its own statement. */
+static double rough_number(rc_random *random)
+{
+    int exponent = (int)rc_between(random, -3, 8);
+    return ldexp(rc_random_real(random), exponent);
 }
 
 static double draw_real(const draw *d, int64_t index)
@@ -117,7 +125,7 @@ static double draw_real(const draw *d, int64_t index)
     case RC_ROUGH:
         if (random->is_moderate)
             return (double)rc_between(random, -160, 160) / 16;
-        return ldexp(rc_random_real(random), (int)rc_between(random, -3, 8));
+        return rough_number(random);
     case RC_EXTREME:
         return random->is_moderate ? small_integer(d) * 1.5 : extreme_real(d);
     default: /* within about 4 of zero */

@@ -242,9 +242,9 @@ static smt stored_element(sym_case *c, sym *array, sym *const *index)
         smt undefined = sym_undefined(c, element, true);
         if (array->detail && !smt_is(undefined, false))
             sym_assume(c, smt_not(c->s, smt_and(c->s, sym_in_bounds(c, array, index), undefined)));
-        if (!array->rank && element->kind == SMT_CONSTANT &&
-            element->real != (double)(int)element->real && element->real < 1e9 &&
-            element->real > -1e9 && sym_sort(c, array->type) == SMT_INT)
+        if (!array->rank && element->kind == SMT_CONSTANT && element->real < 1e9 &&
+            element->real > -1e9 && element->real != (double)(int)element->real &&
+            sym_sort(c, array->type) == SMT_INT)
             sym_end(c, SYM_DECLINES, NULL);
         if (element->sort == SMT_OPAQUE && sym_sort(c, array->type) == SMT_OPAQUE)
             return sym_round_opaque(c, element, array->type);

@@ -114,7 +114,8 @@ static const rc_tensor *permutation(const rc_operand_query *q)
  */
 static rc_case_shape regrouped(const rc_operand_query *q)
 {
-    int first = (int)rc_between(q->random, 0, q->x.rank) * rc_one_in(q->random, 2);
+    int first = (int)rc_between(q->random, 0, q->x.rank);
+    first *= rc_one_in(q->random, 2);
     int count = q->x.rank - first - (first < q->x.rank && rc_one_in(q->random, 3));
     int64_t left = rc_shape_count(rc_shape_of_dims(q->x.dims + first, count));
     rc_case_shape middle = {.rank = (int)rc_between(q->random, left != 1, 3)};
