@@ -92,8 +92,8 @@ static bool show_dims(rc_generator *gen, rc_case *test_case)
 
 static bool use_f32(rc_generator *gen, rc_case *test_case)
 {
-    return rc_retype_all(gen, test_case, rc_pick_leaf(gen, test_case)->fact.dtype,
-                         rc_one_in(gen->random, 4) ? RC_I32 : RC_F32);
+    rc_dtype to = rc_one_in(gen->random, 4) ? RC_I32 : RC_F32;
+    return rc_retype_all(gen, test_case, rc_pick_leaf(gen, test_case)->fact.dtype, to);
 }
 
 static bool shorten(rc_generator *gen, rc_case *test_case)
