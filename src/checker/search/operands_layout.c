@@ -212,8 +212,8 @@ static int64_t slice_number(const rc_operand_query *q, int64_t i)
                : is_backwards       ? (rc_one_in(random, 2) ? -n - 1 : -far)
                                     : (rc_one_in(random, 2) ? n : far);
     is_backwards = (start < 0 ? start + n : start) > (end < 0 ? end + n : end);
-    int64_t stride = RC_PICK(random, ((int64_t[]){1, 1, 1, 2, 3}));
-    return is_backwards != rc_one_in(random, 8) ? -stride : stride;
+    int64_t length = RC_PICK(random, ((int64_t[]){1, 1, 1, 2, 3}));
+    return is_backwards != rc_one_in(random, 8) ? -length : length;
 }
 
 static const rc_tensor *slice_list(const rc_operand_query *q)
