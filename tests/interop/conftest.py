@@ -24,6 +24,19 @@ def rulec_opt():
     return harness.Program(harness.BUILD / "rulec-opt")
 
 
+@pytest.fixture(scope="session")
+def build_optimizer(rulec, tmp_path_factory):
+    """build_optimizer(rules) is rulec-opt with those rules added."""
+
+    def build(rules):
+        folder = tmp_path_factory.mktemp("own")
+        (folder / "own.rule").write_text(rules)
+        rulec("build", "own.rule", "-o", "own-opt", cwd=folder)
+        return harness.Program(folder / "own-opt")
+
+    return build
+
+
 def _exports_of(test):
     parameters = test.callspec.params.values() if hasattr(test, "callspec") else []
     return {p.stem for p in parameters if isinstance(p, Path) and p.parent == exports.FOLDER}

@@ -1,5 +1,6 @@
 """--dim NAME=LOW..HIGH: one folder serves every size within the bounds."""
 
+import functools
 import importlib.util
 import itertools
 
@@ -10,17 +11,17 @@ import torch
 
 import harness
 import judge
+import sized_models
 from lowered import OPT, Lowered, model_feed
 from sim import quick
+from sized_models import ints, parse
 
 BOUNDS = {"B": (1, 3), "N": (1, 6), "M": (1, 4), "P": (0, 5)}
 F, L = "float[B,N,4] x", "float[B,N] x"
 # Exp makes the padding 1, and Log makes it -inf, and then NaN.
 DIRTY = "e = Exp(x) a = Abs(x) l = Log(a) z = Sub(l, l) d = Add(e, z)"
-
-
-def ints(name, *numbers):
-    return f"{name} = Constant<value_ints = {list(numbers)}>()"
+# Positive numbers differ from the zeros of the padding in any minimum.
+feed_for = functools.partial(sized_models.feed_for, positive=True)
 
 
 def number(name, value):
@@ -162,13 +163,6 @@ CASES = {
 }
 
 
-def parse(inputs, body, outputs="y"):
-    model = onnx.parser.parse_model(
-        f'<ir_version: 10, opset_import: ["" : 23]> g ({inputs}) => ({outputs}) {{ {body} }}'
-    )
-    return onnx.shape_inference.infer_shapes(model)
-
-
 def names_in(model):
     ports = model.graph.input
     return sorted({d.dim_param for port in ports for d in port.type.tensor_type.shape.dim} - {""})
@@ -177,16 +171,6 @@ def names_in(model):
 def lower(tmp_path, model, *options, status=0):
     dims = [f"--dim={name}={BOUNDS[name][0]}..{BOUNDS[name][1]}" for name in names_in(model)]
     return Lowered(tmp_path, model, *dims, *options, status=status)
-
-
-def feed_for(model, **sizes):
-    rng, feed = np.random.default_rng(sum(sizes.values())), {}
-    for port in model.graph.input:
-        shape = [d.dim_value or sizes[d.dim_param] for d in port.type.tensor_type.shape.dim]
-        dtype = judge.dtype_of(port)
-        data = rng.integers(1, 9, shape) if dtype.kind == "i" else rng.uniform(0.2, 2, shape)
-        feed[port.name] = data.astype(dtype)
-    return feed
 
 
 def runner(lowered):

@@ -3,14 +3,11 @@
 import os
 import re
 
-import numpy as np
-import onnx
 import pytest
 
-import harness
-import judge
 from lowered import Lowered
 from sim import manual
+from sized_models import feed_for, ints, parse
 
 EVERY_WHEEL_RUN = os.environ.get("RULEC_SIMULATE") == "all"
 SMALL_CHIP = """
@@ -23,33 +20,8 @@ chip small(name = "Small", family = "ascend", emit = "pypto", block = 32, large_
 """
 
 
-def parse(inputs, body, outputs="y", **weights):
-    model = onnx.parser.parse_model(
-        f'<ir_version: 10, opset_import: ["" : 23]> g ({inputs}) => ({outputs}) {{ {body} }}'
-    )
-    rng = np.random.default_rng(0)
-    for name, shape in weights.items():
-        array = rng.standard_normal(shape) / shape[0] ** 0.5
-        model.graph.initializer.append(onnx.numpy_helper.from_array(array.astype("f"), name))
-    return onnx.shape_inference.infer_shapes(model)
-
-
-def feed_for(model, **sizes):
-    rng, feed = np.random.default_rng(0), {}
-    for port in model.graph.input:
-        shape = [d.dim_value or sizes[d.dim_param] for d in port.type.tensor_type.shape.dim]
-        dtype = judge.dtype_of(port)
-        data = rng.standard_normal(shape)
-        feed[port.name] = data > -1 if dtype.kind == "b" else data.astype(dtype)
-    return feed
-
-
 def loops_in(lowered):
     return re.findall(r"for \w+ in (.*):", lowered.kernels)
-
-
-def ints(name, *numbers):
-    return f"{name} = Constant<value_ints = {list(numbers)}>()"
 
 
 def encoder_layer(batch="B", length="N"):
@@ -162,11 +134,8 @@ LARGE = {
 
 
 @pytest.fixture(scope="module")
-def small_chip(rulec, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("chip")
-    (folder / "small.rule").write_text(SMALL_CHIP)
-    rulec("build", folder / "small.rule", "-o", folder / "small-opt")
-    return harness.Program(folder / "small-opt")
+def small_chip(build_optimizer):
+    return build_optimizer(SMALL_CHIP)
 
 
 @pytest.mark.parametrize("name", LARGE)

@@ -144,9 +144,8 @@ def test_a_fully_masked_row_keeps_its_meaning(judged):
 
 
 @pytest.fixture(scope="module")
-def own_optimizer(rulec, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("own")
-    (folder / "own.rule").write_text("""
+def own_optimizer(build_optimizer):
+    return build_optimizer("""
         pass there { Sinh(x) -> Cosh(x); }
         pass back { Cosh(x) -> Sinh(x); }
         pass reshaping { Tan(x) -> Unsqueeze(x, axes = [0]); }
@@ -154,8 +153,6 @@ def own_optimizer(rulec, tmp_path_factory):
           [Atan(x), Sub(x, y)] -> [*Split(Concat(Atan(x), Sub(x, y), axis = 0), split = [2, 2])];
         }
     """)
-    rulec("build", folder / "own.rule", "-o", folder / "own")
-    return type(rulec)(folder / "own")
 
 
 def test_rules_that_loop_are_named(own_optimizer, onnx_file, tmp_path):

@@ -4,7 +4,6 @@ import numpy as np
 import onnx
 import pytest
 
-import harness
 import judge
 
 RULES = """
@@ -47,11 +46,8 @@ GELU = "g (float[4,8] x) => (float[4,8] y) { h = Gelu(x) y = Neg(h) }"
 
 
 @pytest.fixture(scope="module")
-def vendor(rulec, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("vendor")
-    (folder / "vendor.rule").write_text(RULES)
-    rulec("build", folder / "vendor.rule", "-o", folder / "vendor-opt")
-    return harness.Program(folder / "vendor-opt")
+def vendor(build_optimizer):
+    return build_optimizer(RULES)
 
 
 @pytest.fixture

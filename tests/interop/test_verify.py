@@ -14,15 +14,12 @@ PLAIN = HEADER + "g (float[N, M] x) => (float[N, M] y) { y = Sigmoid(x) }"
 
 
 @pytest.fixture(scope="module")
-def wrong_opt(rulec, tmp_path_factory):
+def wrong_opt(build_optimizer):
     """An optimizer that gets every Sigmoid wrong, and every Softsign by 1%."""
-    folder = tmp_path_factory.mktemp("wrong")
-    (folder / "wrong.rule").write_text(
+    return build_optimizer(
         "pass tanh_will_do {\n  Sigmoid(x) ~> Tanh(x);\n}\n"
         "pass nearly {\n  Softsign(x) ~> Div(x, Add(Abs(x), 1.01));\n}\n"
     )
-    rulec("build", "wrong.rule", "-o", "wrong-opt", cwd=folder)
-    return harness.Program(folder / "wrong-opt")
 
 
 def test_names_the_operator_that_it_cannot_run(rulec_opt, onnx_file, tmp_path):
@@ -41,7 +38,7 @@ def test_finds_a_shape_for_an_input_that_holds_one(rulec_opt, onnx_file):
 def test_finds_the_wrong_rule(wrong_opt, tmp_path):
     words = [harness.EXAMPLES / "decoder_layer.onnx", "--verify"]
     message = wrong_opt(*words, "-o", tmp_path / "out.onnx", status=1).stderr
-    found = re.search(r"at rewrite (\d+) of \d+: tanh_will_do \(wrong\.rule:2\)", message)
+    found = re.search(r"at rewrite (\d+) of \d+: tanh_will_do \(own.rule:2\)", message)
     assert found, message
     assert not (tmp_path / "out.onnx").exists()
     wrong_opt(*words, "--stop-after", found[1], status=1)
@@ -83,7 +80,7 @@ def test_rounding_before_a_quantization_is_no_difference(rulec_opt, onnx_file):
 def test_a_fault_before_a_quantization_is_one(wrong_opt, onnx_file):
     model = onnx_file(f"""{HEADER} g (float[64] x) => (uint8[64] y) <float step = {{0.01}}> {{
       q = Softsign(x) y = QuantizeLinear(q, step) }}""")
-    assert "nearly (wrong.rule:5)" in wrong_opt(model, "--verify", status=1).stderr
+    assert "nearly (own.rule:5)" in wrong_opt(model, "--verify", status=1).stderr
 
 
 # ---- Branches ----
