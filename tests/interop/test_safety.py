@@ -458,6 +458,43 @@ def test_no_integer_depends_on_a_last_bit_that_only_we_compute(rewritten, body):
     rewritten(model, [{"x": numbers}])
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "d = Div(k, t) m = Mul(d, t) y = Cast<to = 7>(m)",
+        "d = Div(k, t) m = Mul(d, x) y = Cast<to = 7>(m)",
+        "s = Sqrt(k) m = Mul(s, s) f = Floor(m) y = Cast<to = 7>(f)",
+        "s = Mul(k, k) a = Add(s, t) y = Cast<to = 7>(a)",
+        """s = Mul(k, k) a = Add(s, t) c = Cast<to = 7>(a) z = Cast<to = 7>(k) g = Greater(k, t)
+           y = Where(g, c, z)""",
+        """f = Cast<to = 1>(k) s = Mul(f, f) h = Cast<to = 10>(s) a = Add(h, t)
+           y = Cast<to = 7>(a)""",
+        """n = Constant<value_int = 1>() z = Loop(n, "") <body = b (int64 i, bool go)
+               => (bool on, int64[128] v) { on = Identity(go) f = Cast<to = 10>(i) a = Add(k, f)
+                                            s = Mul(a, a) p = Add(s, t) v = Cast<to = 7>(p) }>
+           y = Squeeze(z)""",
+    ],
+)
+def test_no_integer_depends_on_a_rounding_to_f16_that_a_runtime_skips(rewritten, body):
+    model = parse(f"g (float16[128] x) => (int64[128] y) {{ {body} }}")
+    for name, numbers in {"k": np.arange(2, 130), "t": 7}.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.float16(numbers), name))
+    rewritten(model, [{"x": np.full(128, 7, np.float16)}])
+
+
+def test_exact_arithmetic_in_f16_still_folds(rewritten):
+    model = parse("g () => (int64[40] y) { s = Mul(k, k) a = Add(s, k) y = Cast<to = 7>(a) }")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.arange(40, dtype="e"), "k"))
+    assert not {"Mul", "Add", "Cast"} & set(op_types(rewritten(model, [{}])))
+
+
+def test_a_loop_that_rounds_f32_still_folds(rewritten):
+    model = parse("""g () => (int64[3] y) <int64 n = {3}, float k = {0.7}> {
+        y = Loop(n, "") <body = b (int64 i, bool go) => (bool on, int64 v) {
+              on = Identity(go) f = Cast<to = 1>(i) m = Mul(f, k) v = Cast<to = 7>(m) }> }""")
+    assert "Loop" not in op_types(rewritten(model, [{}]))
+
+
 def test_buckets_whose_edges_are_powers_of_two_still_fold(rewritten):
     model = parse("""g () => (int64[200] y)
         <float one = {1}, float end = {201}, float eight = {8}, float span = {2.7725887}> {

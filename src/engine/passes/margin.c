@@ -2,7 +2,10 @@
  *
  * Runtimes approximate these functions each in its own way, so Cast(Log(343) / Log(7)) is 2 in one
  * and 3 in another. Such a node is folded only if a slightly smaller and a slightly larger result
- * both lead to the same integers. */
+ * both lead to the same integers.
+ *
+ * ONNX Runtime also computes f16 in f32, and does not round between such operators. So on the way
+ * to an integer, an f16 result is folded only if it is exact. */
 #include <math.h>
 
 #include "engine/passes/passes.h"
@@ -42,29 +45,25 @@ typedef struct margin {
     rc_arena *arena;
     const rc_value *source;
     const rc_tensor *nudged[2];
+    int side; /* that is being evaluated */
     int evaluations_left;
 } margin;
 
+static rc_contents_fn small_contents_of;
+
 /* The value's contents if the source is nudged to one side. NULL unless they are constant. */
-static const rc_tensor *contents_of(margin *margin, const rc_value *value, int side)
+static const rc_tensor *contents_of(margin *margin, const rc_value *value)
 {
     if (value == margin->source)
-        return margin->nudged[side];
+        return margin->nudged[margin->side];
     const rc_node *node = value->producer;
     if (value->fact.tensor || !node || !node->op || node->has_subgraphs ||
         margin->evaluations_left-- <= 0)
         return value->fact.tensor;
     rc_arena *arena = margin->arena;
-    const rc_fact **inputs = RC_NEW_ARRAY(arena, const rc_fact *, node->input_count);
-    for (size_t i = 0; i < node->input_count; i++) {
-        if (!node->inputs[i].value)
-            continue;
-        const rc_tensor *tensor = contents_of(margin, node->inputs[i].value, side);
-        if (!tensor || tensor->count > MAX_COUNT)
-            return NULL;
-        rc_fact fact = rc_fact_of_tensor(arena, tensor);
-        inputs[i] = RC_COPY(arena, rc_fact, &fact, 1);
-    }
+    const rc_fact **inputs = rc_constant_inputs(arena, node, small_contents_of, margin);
+    if (!inputs)
+        return NULL;
     rc_fact *results = RC_NEW_ARRAY(arena, rc_fact, node->output_count);
     rc_outcome outcome = rc_evaluate_node(arena, node, inputs, results);
     /* An undefined element, as in the cast of log(0), is undefined on both sides. */
@@ -73,11 +72,20 @@ static const rc_tensor *contents_of(margin *margin, const rc_value *value, int s
     return outcome == RC_EVALUATED ? results[value->index].tensor : NULL;
 }
 
+static const rc_tensor *small_contents_of(void *user, const rc_value *value)
+{
+    const rc_tensor *tensor = contents_of(user, value);
+    return tensor && tensor->count <= MAX_COUNT ? tensor : NULL;
+}
+
 /* Whether the difference dies out before it reaches an integer or leaves the constants. */
 static bool dies_out(margin *margin, const rc_value *value)
 {
-    const rc_tensor *low = contents_of(margin, value, 0), *high = contents_of(margin, value, 1);
-    if (!low || !high || low->count > MAX_COUNT)
+    margin->side = 0;
+    const rc_tensor *low = small_contents_of(margin, value);
+    margin->side = 1;
+    const rc_tensor *high = small_contents_of(margin, value);
+    if (!low || !high)
         return false;
     if (rc_tensor_identical(margin->arena, low, high))
         return true;
@@ -94,21 +102,48 @@ static bool dies_out(margin *margin, const rc_value *value)
     return true;
 }
 
+static const rc_tensor *widened_contents_of(void *arena, const rc_value *value)
+{
+    const rc_tensor *tensor = value->fact.tensor;
+    return tensor && tensor->dtype == RC_F16 ? rc_tensor_cast(arena, tensor, RC_F32) : tensor;
+}
+
+/* Whether the node's first result, an f16, is what it would be in f32. */
+static bool is_exact(rc_arena *arena, const rc_node *node, const rc_tensor *result)
+{
+    const rc_fact **inputs = rc_constant_inputs(arena, node, widened_contents_of, arena);
+    rc_fact *wide = RC_NEW_ARRAY(arena, rc_fact, node->output_count);
+    if (inputs && rc_node_is(node, RC_OP_Cast))
+        wide[0] = *inputs[0];
+    else if (!inputs || rc_evaluate_node(arena, node, inputs, wide) != RC_EVALUATED)
+        return false;
+    const rc_tensor *unrounded = rc_tensor_cast(arena, wide[0].tensor, RC_F32);
+    return unrounded &&
+           rc_tensor_identical(arena, unrounded, rc_tensor_cast(arena, result, RC_F32));
+}
+
+/* A value in a body may not have been inferred yet, and then it may be an f16. */
 static bool may_decide_integer(const rc_node *node)
 {
     RC_EACH_SUBGRAPH (subgraph, node)
         RC_EACH_NODE (inner, subgraph)
             if (may_decide_integer(inner))
                 return true;
-    return is_approximated(node) && node->outputs[0]->is_rounded_later;
+    const rc_value *output = rc_node_output(node, 0);
+    return output && output->is_rounded_later &&
+           (is_approximated(node) || output->fact.dtype == RC_F16 ||
+            output->fact.dtype == RC_NO_DTYPE);
 }
 
 bool rc_last_bit_matters(rc_arena *arena, const rc_node *node, const rc_tensor *result)
 {
     if (!may_decide_integer(node))
         return false;
-    if (node->has_subgraphs)
+    if (node->has_subgraphs ||
+        (result && result->dtype == RC_F16 && !is_exact(arena, node, result)))
         return true;
+    if (!is_approximated(node))
+        return false;
     double error = result->dtype == RC_F64 ? 0x1p-49 : result->dtype == RC_F32 ? 0x1p-20 : 0x1p-7;
     const rc_tensor *operands[] = {node->inputs[0].value->fact.tensor, result};
     margin margin = {arena, node->outputs[0], .evaluations_left = MAX_EVALUATIONS};

@@ -23,22 +23,19 @@ static bool is_total_and_elementwise(const rc_node *node)
     return false;
 }
 
-/* The value's contents, with arbitrary numbers where they are undefined. NULL if unknown. */
-static const rc_tensor *contents_of(chain *chain, const rc_value *value)
+/* The value's contents, with arbitrary numbers where they are undefined. NULL if unknown, as for an
+ * f16 that was not folded, which a runtime may compute in f32. */
+static const rc_tensor *contents_of(void *user, const rc_value *value)
 {
+    chain *chain = user;
     const rc_node *node = value->producer;
-    if (value->fact.tensor || !is_total_and_elementwise(node) || chain->nodes_left-- <= 0)
+    if (value->fact.tensor || value->fact.dtype == RC_F16 || !is_total_and_elementwise(node) ||
+        chain->nodes_left-- <= 0)
         return value->fact.tensor;
     rc_arena *arena = chain->arena;
-    const rc_fact **inputs = RC_NEW_ARRAY(arena, const rc_fact *, node->input_count);
-    for (size_t i = 0; i < node->input_count; i++) {
-        if (!node->inputs[i].value)
-            continue;
-        const rc_tensor *tensor = contents_of(chain, node->inputs[i].value);
-        if (!tensor)
-            return NULL;
-        inputs[i] = rc_constant_fact(arena, tensor);
-    }
+    const rc_fact **inputs = rc_constant_inputs(arena, node, contents_of, chain);
+    if (!inputs)
+        return NULL;
 
     rc_fact result;
     rc_outcome outcome = rc_evaluate_node(arena, node, inputs, &result);

@@ -64,6 +64,21 @@ const rc_fact **rc_input_facts(rc_arena *arena, const rc_node *node)
     return input_facts(arena, NULL, node);
 }
 
+const rc_fact **rc_constant_inputs(rc_arena *arena, const rc_node *node,
+                                   rc_contents_fn *contents_of, void *user)
+{
+    const rc_fact **inputs = RC_NEW_ARRAY(arena, const rc_fact *, node->input_count);
+    for (size_t i = 0; i < node->input_count; i++) {
+        if (!node->inputs[i].value)
+            continue;
+        const rc_tensor *tensor = contents_of(user, node->inputs[i].value);
+        if (!tensor)
+            return NULL;
+        inputs[i] = rc_constant_fact(arena, tensor);
+    }
+    return inputs;
+}
+
 const rc_fact *rc_infer_assuming(rc_arena *arena, const rc_graph *graph, const rc_fact *inputs)
 {
     rc_table table = {.arena = arena};

@@ -64,6 +64,10 @@ const rc_tensor *rc_evaluate_discarding(rc_arena *arena, const rc_node *node);
 
 /* The facts of a node's inputs, as rc_evaluate_node takes them. */
 const rc_fact **rc_input_facts(rc_arena *arena, const rc_node *node);
+/* The same, for inputs whose contents `contents_of` gives. NULL if it gives NULL for one. */
+typedef const rc_tensor *rc_contents_fn(void *user, const rc_value *value);
+const rc_fact **rc_constant_inputs(rc_arena *arena, const rc_node *node,
+                                   rc_contents_fn *contents_of, void *user);
 /* A deep copy of a fact that holds a tensor or a sequence. */
 rc_fact rc_fact_store(rc_arena *arena, const rc_fact *fact);
 
