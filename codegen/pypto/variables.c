@@ -67,7 +67,7 @@ static void find_roles(const rc_variables *v, const rc_step *step)
     const rc_node *node = step->node;
     const rc_value *result = node->outputs[0], *left = rc_node_input(node, 0);
     v->makers[result->id] = step;
-    if (step->unit != RC_UNIT_CUBE || node->input_count < 2) {
+    if (step->unit != RC_UNIT_CUBE || !left || !rc_node_input(node, 1)) {
         v->is_weight[result->id] = node->input_count > 0;
         for (size_t i = 0; i < node->input_count; i++) {
             const rc_value *input = rc_node_input(node, i);

@@ -21,11 +21,6 @@ enum {
 /* Grows the region of a loop around the node, and says whether that loop pays. */
 typedef bool proposal(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region);
 
-static int64_t ceil_div(int64_t a, int64_t b)
-{
-    return (a + b - 1) / b;
-}
-
 static int64_t length_of(const rc_value *value, int axis)
 {
     return value->fact.dims[axis < 0 ? axis + value->fact.rank : axis].constant;
@@ -119,7 +114,7 @@ static bool by_true_rows(rc_arena *arena, const rc_body *body, rc_node *seed, rc
     region->loop = (rc_kernel_loop){.size = size, .block = LEAST_ROWS};
     if (!rc_grow_region(arena, body, region, seed, rows))
         return false;
-    int64_t wanted = ceil_div(rows.count, (int64_t)WANTED_BLOCKS * LEAST_ROWS) * LEAST_ROWS;
+    int64_t wanted = rc_ceil_div(rows.count, (int64_t)WANTED_BLOCKS * LEAST_ROWS) * LEAST_ROWS;
     region->loop.block = fitting_rows(body, region, wanted < MOST_ROWS ? wanted : MOST_ROWS);
     return region->loop.block * largest_slice(body, region).elements >= LEAST_ELEMENTS ||
            rc_is_large(target_of(body), result);
@@ -132,7 +127,7 @@ static bool loses_a_swap(const rc_body *body, const rc_region *region)
 {
     RC_EACH_NODE (node, body->graph) {
         const rc_primitive *primitive = rc_primitive_in(body, node);
-        if (!rc_is_member(region, node) || !primitive->reorders)
+        if (!rc_is_member(region, node) || !primitive->reorders || !rc_node_input(node, 0))
             continue;
         const rc_fact *result = &node->outputs[0]->fact;
         rc_slicing cut = region->cuts[node->id];
@@ -145,6 +140,23 @@ static bool loses_a_swap(const rc_body *body, const rc_region *region)
     return false;
 }
 
+static int64_t count_matrices(const rc_value *value)
+{
+    return rc_element_count(value) / (length_of(value, -2) * length_of(value, -1));
+}
+
+static bool grow_along_batch(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region,
+                             int axis)
+{
+    const rc_value *result = seed->outputs[0];
+    rc_slicing cut = rc_cut_along(&result->fact, axis);
+    int64_t copies = rc_unrolled_copies(rc_primitive_in(body, seed)->loop) * count_matrices(result);
+    region->is_for_matrices = true;
+    region->loop = (rc_kernel_loop){
+        .size = rc_dim_of(cut.count), .block = 1, .is_unrolled = copies <= MOST_COPIES};
+    return rc_grow_region(arena, body, region, seed, cut);
+}
+
 static bool by_matrices(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region)
 {
     const rc_primitive *primitive = rc_primitive_in(body, seed);
@@ -154,13 +166,7 @@ static bool by_matrices(rc_arena *arena, const rc_body *body, rc_node *seed, rc_
     int axis = result->fact.rank - 3;
     while (axis > 0 && length_of(result, axis) == 1)
         axis--;
-    rc_slicing cut = rc_cut_along(&result->fact, axis);
-    int64_t copies = rc_unrolled_copies(primitive->loop) * rc_element_count(result) /
-                     (length_of(result, -2) * length_of(result, -1));
-    region->is_for_matrices = true;
-    region->loop = (rc_kernel_loop){
-        .size = rc_dim_of(cut.count), .block = 1, .is_unrolled = copies <= MOST_COPIES};
-    if (!rc_grow_region(arena, body, region, seed, cut))
+    if (!grow_along_batch(arena, body, seed, region, axis))
         return false;
     if (primitive->by_matrix || rc_is_large(target_of(body), result))
         return true;
@@ -168,6 +174,25 @@ static bool by_matrices(rc_arena *arena, const rc_body *body, rc_node *seed, rc_
     bool is_begun = primitive->loop && primitive->loop->is_unrolled;
     return region->loop.is_unrolled && sides[1] >= SMALLEST_MATRIX && sides[1] % ROW_GRAIN == 0 &&
            (is_begun || has_long_rows(body, result) || loses_a_swap(body, region));
+}
+
+bool rc_needs_loop(const rc_primitive *primitive, const rc_node *node)
+{
+    const rc_value *result = node->outputs[0];
+    return primitive->by_matrix && result->fact.rank > 2 && count_matrices(result) > 1;
+}
+
+/* The loop that asks least of the kernel. It holds no other node, and by cutting the outermost axis
+ * it leaves each row as long as it is. */
+static bool by_need(rc_arena *arena, const rc_body *body, rc_node *seed, rc_region *region)
+{
+    if (!rc_needs_loop(rc_primitive_in(body, seed), seed))
+        return false;
+    int axis = 0;
+    while (length_of(seed->outputs[0], axis) == 1)
+        axis++;
+    region->is_seed_alone = true;
+    return grow_along_batch(arena, body, seed, region, axis);
 }
 
 /* ---- Large tensors ---- */
@@ -198,7 +223,7 @@ static bool by_parts(rc_arena *arena, const rc_body *body, rc_node *seed, rc_reg
     while (axis + 1 < result->fact.rank && length_of(result, axis) == 1)
         axis++;
     int64_t least =
-        ceil_div(rc_element_count(large), target_of(body)->large_tensor / BLOCKS_PER_LARGE);
+        rc_ceil_div(rc_element_count(large), target_of(body)->large_tensor / BLOCKS_PER_LARGE);
     int64_t length = length_of(result, axis), parts = least < length ? least : length;
     while (length % parts != 0 && parts < slack * least)
         parts++;
@@ -276,4 +301,9 @@ bool rc_add_loops(rc_body *body)
             return false;
     }
     return true;
+}
+
+bool rc_add_needed_loops(rc_body *body)
+{
+    return add_each(body, by_need) && rc_simplify(body);
 }

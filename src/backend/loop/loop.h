@@ -126,7 +126,8 @@ double rc_iterations(const rc_kernel_loop *loop);
 typedef struct rc_region {
     rc_kernel_loop loop;
     bool is_for_matrices; /* it leaves out nodes that have no axis but a matrix's two */
-    rc_slicing *cuts;     /* by node id: that of its result; no cut if it is outside */
+    bool is_seed_alone;
+    rc_slicing *cuts; /* by node id: that of its result; no cut if it is outside */
 } rc_region;
 
 static inline bool rc_is_member(const rc_region *region, const rc_node *node)
@@ -144,6 +145,10 @@ bool rc_grow_region(rc_arena *arena, const rc_body *body, rc_region *region, rc_
 void rc_strip(rc_body *body, const rc_region *region);
 /* Adds the loops that pay. False if that left the body unusable. */
 bool rc_add_loops(rc_body *body);
+/* Whether the node is computed wrongly unless a loop takes it a matrix at a time. */
+bool rc_needs_loop(const rc_primitive *primitive, const rc_node *node);
+/* Like rc_add_loops, but only for such nodes. */
+bool rc_add_needed_loops(rc_body *body);
 /* Sets the kernel's parameters and statements, given its steps. Each of its sizes is an argument
  * after the launch's own, and is added to `sizes`. */
 void rc_write_statements(const rc_body *body, rc_kernel *kernel, rc_sizes *sizes);

@@ -83,7 +83,7 @@ static void flood(grower *g, rc_node *seed, rc_slicing cut)
 {
     g->region->cuts = RC_NEW_ARRAY(g->arena, rc_slicing, seed->graph->model->node_count);
     offer(g, seed, cut);
-    while (g->pending.count) {
+    while (g->pending.count && !g->region->is_seed_alone) {
         rc_node *node = g->pending.items[--g->pending.count];
         cut = g->region->cuts[node->id];
         for (size_t i = 0; i < node->input_count; i++)

@@ -102,8 +102,8 @@ static bool is_only_an_output(const statement_writer *w, const rc_value *value)
 static bool can_store_parts(const statement_writer *w, const rc_node *node)
 {
     for (size_t i = 0; i < node->input_count; i++) {
-        const rc_node *source = rc_node_input(node, i)->producer;
-        if (source && is_window(w, source))
+        const rc_value *part = rc_node_input(node, i);
+        if (!part || (part->producer && is_window(w, part->producer)))
             return false;
     }
     return primitive_of(w, node)->joins_along.rank;

@@ -116,7 +116,7 @@ void rc_strip(rc_body *body, const rc_region *region)
     rc_kernel_loop *loop = RC_COPY(body->arena, rc_kernel_loop, &region->loop, 1);
     loop->index = body->loops.count;
     int64_t most = rc_dim_range(body->graph->model->symbols, loop->size).high;
-    loop->most_iterations = (most + loop->block - 1) / loop->block;
+    loop->most_iterations = rc_ceil_div(most, loop->block);
     RC_PUSH(body->arena, &body->loops, loop);
     stripper s = {body, region, loop,
                   .blocks = RC_NEW_ARRAY(body->arena, rc_value *, body->graph->model->node_count)};

@@ -153,7 +153,15 @@ rc_primitive rc_primitive_of(rc_arena *arena, rc_rewriter *rewriter, rc_node *no
     if (refusal)
         rc_fail(rc_arena_context(arena), RC_ERROR_UNSUPPORTED, "%s is not legal: %s",
                 rc_node_describe(arena, node), rc_refusal_text(arena, refusal));
-    return read_exports(arena, rewriter, node);
+    rc_primitive primitive = read_exports(arena, rewriter, node);
+    bool stands_for_input = primitive.unit == RC_UNIT_VIEW || primitive.is_lazy ||
+                            primitive.overwrites || primitive.view_at.rank ||
+                            primitive.role != RC_COMPUTES;
+    if (stands_for_input && !rc_node_input(node, 0))
+        rc_fail(rc_arena_context(arena), RC_ERROR_INPUT,
+                "primitive %s views or overwrites its first input, which is absent",
+                node->op->name);
+    return primitive;
 }
 
 /* A size that depends on data may still be known to meet a primitive's limits. */

@@ -15,13 +15,34 @@ static bool may_have_loops(const rc_planner *planner, const rc_launch *launch)
     return is_needed || !is_unwanted;
 }
 
+static const rc_node *lacking_loop(const rc_body *body)
+{
+    RC_EACH_NODE (node, body->graph)
+        if (rc_needs_loop(rc_primitive_in(body, node), node))
+            return node;
+    return NULL;
+}
+
+/* With the loops that pay if it can have them, and otherwise with those that it needs. */
 static rc_body make_body(rc_arena *scratch, const rc_planner *planner, const rc_launch *launch)
 {
     rc_body body = rc_body_of(scratch, planner, launch);
-    if (body.loops.count || !may_have_loops(planner, launch) || rc_add_loops(&body))
-        return body;
-    rc_arena_free(body.graph->model->arena);
-    return rc_body_of(scratch, planner, launch);
+    bool is_recurrence = body.loops.count;
+    if (!is_recurrence && may_have_loops(planner, launch)) {
+        if (rc_add_loops(&body) && !lacking_loop(&body))
+            return body;
+        rc_arena_free(body.graph->model->arena);
+        body = rc_body_of(scratch, planner, launch);
+    }
+    const rc_node *node = lacking_loop(&body);
+    const char *name = node ? rc_node_describe(scratch, node) : NULL;
+    if (node && (is_recurrence || !rc_add_needed_loops(&body) || lacking_loop(&body)))
+        rc_fail(
+            rc_arena_context(scratch), RC_ERROR_UNSUPPORTED,
+            "cannot lower %s for %s\n"
+            "  its batch must be taken a matrix at a time, and its kernel cannot have that loop",
+            name, planner->plan->target.name);
+    return body;
 }
 
 static void require_whole(const rc_body *body, const rc_node *node, rc_value *value)

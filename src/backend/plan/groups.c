@@ -59,7 +59,8 @@ static void join_steps(grouping *g)
         g->leaders[i] = i;
         g->domains[i] = RC_COPY(g->arena, int64_t, step->cuts.lengths, step->cuts.rank);
         for (size_t j = 0; j < step->node->input_count; j++) {
-            size_t producer = index_of(g, step->node->inputs[j].value->producer);
+            const rc_value *operand = rc_node_input(step->node, j);
+            size_t producer = index_of(g, operand ? operand->producer : NULL);
             if (producer != SIZE_MAX)
                 merge_if_compatible(g, producer, i);
         }
@@ -101,7 +102,7 @@ static void count_work(const grouping *g, rc_group *group, const rc_step *step, 
     work->stores += is_used_outside(g, node->outputs[0], leader);
     for (size_t i = 0; i < node->input_count; i++) {
         const rc_value *operand = node->inputs[i].value;
-        work->loads += !is_in_group(g, operand->producer, leader) &&
+        work->loads += operand && !is_in_group(g, operand->producer, leader) &&
                        rc_fact_count(&operand->fact) >= rc_fact_count(&node->outputs[0]->fact);
     }
 }

@@ -106,11 +106,13 @@ static void add_step(builder *b, draft *d, const rc_node *node)
     describe_number(d, primitive->first_alike->id);
     describe_number(d, (uintptr_t)primitive->override);
     /* What a step overwrites is passed as its output. */
-    for (size_t i = primitive->overwrites; i < node->input_count; i++)
-        if (rc_is_literal(node->inputs[i].value))
-            read_literal(d, node->inputs[i].value);
-        else
-            read_value(b, d, node->inputs[i].value);
+    for (size_t i = primitive->overwrites; i < node->input_count; i++) {
+        rc_value *operand = rc_node_input(node, i);
+        if (operand && rc_is_literal(operand))
+            read_literal(d, operand);
+        else if (operand)
+            read_value(b, d, operand);
+    }
     make_values(b, d, node);
 }
 

@@ -80,6 +80,11 @@ typedef struct rc_primitive {
     bool is_needed_whole; /* the result leaves the kernel or is viewed, so it has to be stored */
 } rc_primitive;
 
+static inline int64_t rc_ceil_div(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+
 static inline bool rc_lists(rc_extents list, int64_t number)
 {
     while (list.rank && list.lengths[list.rank - 1] != number)
@@ -135,10 +140,11 @@ typedef struct rc_planner {
     rc_value_demand *demands; /* by value id; NULL if no size is free */
 } rc_planner;
 
-/* NULL unless a step of the kernel that is being tiled makes the value. */
+/* NULL unless a step of the kernel that is being tiled makes the value, which may be absent. */
 static inline rc_primitive *rc_producer_in_kernel(const rc_planner *planner, const rc_value *value)
 {
-    rc_primitive *primitive = value->producer ? &planner->primitives[value->producer->id] : NULL;
+    rc_primitive *primitive =
+        value && value->producer ? &planner->primitives[value->producer->id] : NULL;
     return primitive && primitive->step ? primitive : NULL;
 }
 

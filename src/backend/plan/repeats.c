@@ -30,7 +30,8 @@ static void measure_cuts(rc_arena *scratch, layer_search *s)
     size_t *last_read = RC_NEW_ARRAY(scratch, size_t, plan->model->value_count);
     for (size_t i = 0; i < s->count; i++)
         for (size_t j = 0; j < s->nodes[i]->input_count; j++)
-            last_read[rc_base_of(plan, s->nodes[i]->inputs[j].value)->id] = i;
+            if (rc_node_input(s->nodes[i], j))
+                last_read[rc_base_of(plan, rc_node_input(s->nodes[i], j))->id] = i;
     for (size_t i = 0; i < s->count; i++) {
         const rc_value *result = s->nodes[i]->outputs[0];
         int64_t bytes = rc_fact_count(&result->fact) * rc_dtype_bits(result->fact.dtype) / 8;
@@ -101,7 +102,7 @@ static int64_t cost_of_boundary(const layer_search *s, size_t position)
 {
     const rc_node *node = position < s->count ? s->nodes[position] : NULL;
     bool is_between_stages = node && s->planner->primitives[node->id].unit == RC_UNIT_CUBE &&
-                             node->input_count > 1 && rc_node_input(node, 1)->initializer;
+                             rc_node_input(node, 1) && rc_node_input(node, 1)->initializer;
     return s->live_bytes[position] * (is_between_stages ? 2 : 5);
 }
 

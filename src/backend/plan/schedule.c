@@ -53,26 +53,29 @@ static rc_unit unit_of(const rc_planner *planner, const rc_node *node)
     return planner->primitives[node->id].unit;
 }
 
-static bool must_be_stored(const rc_planner *planner, const rc_node *node, size_t input)
+static bool must_be_stored(const rc_planner *planner, const rc_node *node, const rc_value *read)
 {
-    return rc_lists(planner->primitives[node->id].stored, (int64_t)input);
+    rc_extents stored = planner->primitives[node->id].stored;
+    for (size_t i = 0; i < stored.rank; i++)
+        if (rc_node_input(node, (size_t)stored.lengths[i]) == read)
+            return true;
+    return false;
 }
 
 static bool is_view_of_stored(const rc_planner *planner, const rc_value *value)
 {
     for (; value != rc_base_of(planner->plan, value); value = rc_node_input(value->producer, 0))
-        if (must_be_stored(planner, value->producer, 0))
+        if (must_be_stored(planner, value->producer, rc_node_input(value->producer, 0)))
             return true;
     return false;
 }
 
 /* Whether what the node reads has to come from an earlier launch. */
-static bool waits_for(const rc_planner *planner, const rc_node *node, size_t input,
-                      const rc_value *read)
+static bool waits_for(const rc_planner *planner, const rc_node *node, const rc_value *read)
 {
     const rc_value *base = rc_base_of(planner->plan, read);
     /* The host cannot run a view, so a view between two host nodes ends a launch. */
-    return must_be_stored(planner, node, input) || rc_overwritten(planner->plan, base) ||
+    return must_be_stored(planner, node, read) || rc_overwritten(planner->plan, base) ||
            is_view_of_stored(planner, read) ||
            (base != read && unit_of(planner, node) == RC_UNIT_HOST);
 }
@@ -84,7 +87,7 @@ static size_t earliest_phase(const rc_planner *planner, rc_arena *scratch, const
     rc_values reads = rc_node_reads(scratch, node);
     for (size_t i = 0; i < reads.count; i++) {
         const rc_value *base = rc_base_of(planner->plan, reads.items[i]);
-        bool waits = waits_for(planner, node, i, reads.items[i]);
+        bool waits = waits_for(planner, node, reads.items[i]);
         size_t ready = base->producer ? phases[base->producer->id] + waits : 0;
         phase = ready > phase ? ready : phase;
     }
@@ -140,7 +143,7 @@ static void gather_recurrences(const rc_planner *planner, rc_arena *scratch, con
             if (!source || !is_in_loop[source->id])
                 continue;
             is_enclosed = (!ends[source->id] || ends[source->id] == end) &&
-                          !waits_for(planner, node, i, rc_node_input(node, i));
+                          !waits_for(planner, node, rc_node_input(node, i));
             ends[source->id] = end;
         }
         if (!is_enclosed)
@@ -162,6 +165,8 @@ static bool widens_weight(const rc_planner *planner, const bool *widens, const r
 {
     bool has_weight = false;
     for (size_t i = 0; i < node->input_count && unit_of(planner, node) != RC_UNIT_HOST; i++) {
+        if (!node->inputs[i].value)
+            continue;
         const rc_value *base = rc_base_of(planner->plan, node->inputs[i].value);
         if (!base->fact.tensor && !(base->producer && widens[base->producer->id]))
             return false;
@@ -190,7 +195,7 @@ static void delay_nodes(const rc_planner *planner, rc_arena *scratch, const bool
             if (!source || is_in_loop[source->id] ||
                 !(widens[source->id] || makes_large(planner, source)))
                 continue;
-            size_t phase = reader->phase - waits_for(planner, reader->node, i, reads.items[i]);
+            size_t phase = reader->phase - waits_for(planner, reader->node, reads.items[i]);
             placed before = {source, phase - phase % 2, reader->turn, false};
             if (!latest[source->id].node || compare_placed(&before, &latest[source->id]) < 0)
                 latest[source->id] = before;
@@ -248,6 +253,8 @@ static bool *find_large_spans(const rc_planner *planner, rc_arena *scratch, rc_n
     rc_map positions = {.table.arena = scratch};
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < nodes[i]->input_count && positions.table.count; j++) {
+            if (!nodes[i]->inputs[j].value)
+                continue;
             const rc_value *base = rc_base_of(planner->plan, nodes[i]->inputs[j].value);
             rc_node *const *source =
                 rc_map_get(&positions, (rc_str){(const char *)&base->id, sizeof base->id});

@@ -43,7 +43,8 @@ static size_t depth_of(const stage_finder *f, const rc_node *node)
 {
     size_t depth = 0;
     for (size_t i = 0; i < node->input_count; i++) {
-        const rc_node *producer = source_of(f, rc_node_input(node, i))->producer;
+        const rc_value *operand = rc_node_input(node, i);
+        const rc_node *producer = operand ? source_of(f, operand)->producer : NULL;
         if (!producer)
             continue;
         size_t ready = f->depths[producer->id] + (primitive_of(f, node)->unit == RC_UNIT_CUBE ||
@@ -84,9 +85,11 @@ static void count_step(const stage_finder *f, const rc_step *step)
     rc_check_primitive(rewriter, step->node, step->tile.lengths, step->tile.rank);
     int64_t cycles = rc_exported_int(f->scratch, rewriter, "cycles", 0);
     for (size_t i = 0; i < step->node->input_count; i++) {
-        const rc_value *operand = rc_node_input(step->node, i), *source = source_of(f, operand);
-        if (rc_is_literal(operand) ||
-            (source->producer && totals_of(f, source->producer) == totals))
+        const rc_value *operand = rc_node_input(step->node, i);
+        if (!operand || rc_is_literal(operand))
+            continue;
+        const rc_value *source = source_of(f, operand);
+        if (source->producer && totals_of(f, source->producer) == totals)
             continue;
         count_store(f, source);
         loaded += bytes_of(operand);

@@ -11,7 +11,6 @@
 enum {
     MAX_AXES = 8,
     LONG_CHAIN = 12,
-    LAST_RESORT_STARTS = 1000,
     WAITS_PER_DISPATCH = 5, /* telling that many tasks that another is done costs one dispatch */
     COPY_STARTS = 4         /* the cost of a copy before a matmul, as a number of task starts */
 };
@@ -31,22 +30,17 @@ typedef struct tile_search {
     rc_map *estimates; /* candidates by their tiles, since the search meets many twice */
 } tile_search;
 
-static int64_t ceil_div(int64_t a, int64_t b)
-{
-    return (a + b - 1) / b;
-}
-
 static int64_t count_tiles(rc_extents cuts, const int64_t *tile)
 {
     int64_t count = 1;
     for (size_t i = 0; i < cuts.rank; i++)
-        count *= ceil_div(cuts.lengths[i], tile[i]);
+        count *= rc_ceil_div(cuts.lengths[i], tile[i]);
     return count;
 }
 
 static int64_t count_overlaps(int64_t length, int64_t other)
 {
-    return ceil_div(length, other) + (length % other && other % length);
+    return rc_ceil_div(length, other) + (length % other && other % length);
 }
 
 /* How many of the matmul's tiles each of the group's waits for. */
@@ -62,19 +56,32 @@ static int64_t count_waits(const rc_group *group, const int64_t *tile)
 /* A long chain keeps a tile more alive than its steps declare. This reads the last one checked. */
 static bool would_spill(const tile_search *s)
 {
-    const rc_memory *buffer = s->planner->plan->target.memories.items;
-    return s->group->steps.count >= LONG_CHAIN && s->planner->plan->target.memories.count &&
-           4 * rc_exported_int(s->scratch, s->planner->rewriter, buffer->name, 0) >
-               3 * buffer->capacity;
+    const rc_target *target = &s->planner->plan->target;
+    for (size_t i = 0; i < target->memories.count && s->group->steps.count >= LONG_CHAIN; i++) {
+        const rc_memory *memory = &target->memories.items[i];
+        if (4 * rc_exported_int(s->scratch, s->planner->rewriter, memory->name, 0) >
+            3 * memory->capacity)
+            return true;
+    }
+    return false;
 }
 
 /* The wheel misreads a tile that one window enters from the tile before, and another begins in. */
-static bool crosses_a_seam(const rc_group *group, const int64_t *tile)
+static bool crosses_a_seam(const rc_group *group, size_t axis, int64_t length)
 {
-    for (size_t i = 0; i < group->domain.rank; i++)
-        if (tile[i] < group->domain.lengths[i] && group->seams[i] % tile[i])
-            return true;
-    return false;
+    return length < group->domain.lengths[axis] && group->seams[axis] % length;
+}
+
+/* The shortest length of a tile, from `least` on, that crosses no seam. */
+static int64_t between_seams(const tile_search *s, size_t axis, int64_t least)
+{
+    if (!crosses_a_seam(s->group, axis, least))
+        return least;
+    int64_t seam = s->group->seams[axis], grain = s->grain[axis];
+    for (int64_t parts = seam % grain ? 0 : seam / least; parts > 0; parts--)
+        if (seam % (parts * grain) == 0)
+            return seam / parts;
+    return rc_ceil_div(s->group->domain.lengths[axis], grain) * grain;
 }
 
 static void estimate(const tile_search *s, candidate *c)
@@ -101,11 +108,9 @@ static void estimate(const tile_search *s, candidate *c)
             cycles += work->count * load;
         tasks = rc_exported_int(s->scratch, rewriter, "tasks", tasks);
     }
-    if (crosses_a_seam(group, c->tile))
-        cycles += LAST_RESORT_STARTS * target->start_cycles;
     const rc_primitive *first = &s->planner->primitives[group->steps.items[0]->node->id];
     tasks *= rc_unrolled_copies(first->loop);
-    int64_t waves = ceil_div(tasks, rc_cores_for(s->scratch, target, first));
+    int64_t waves = rc_ceil_div(tasks, rc_cores_for(s->scratch, target, first));
     c->work = (double)tasks * (double)cycles;
     double dispatches =
         (double)tasks * (1 + (double)count_waits(group, c->tile) / WAITS_PER_DISPATCH);
@@ -118,7 +123,7 @@ static void estimate(const tile_search *s, candidate *c)
 static int64_t part_length(int64_t whole, int64_t parts, int64_t grain)
 {
     enum { MAX_TRIES = 64 };
-    int64_t least = ceil_div(ceil_div(whole, parts), grain) * grain;
+    int64_t least = rc_ceil_div(rc_ceil_div(whole, parts), grain) * grain;
     for (int64_t fewer = whole / least, tried = 0; 3 * fewer >= 2 * parts && tried < MAX_TRIES;
          fewer--, tried++)
         if (whole % (fewer * grain) == 0)
@@ -128,7 +133,8 @@ static int64_t part_length(int64_t whole, int64_t parts, int64_t grain)
 
 static candidate with_parts(const tile_search *s, candidate c, size_t axis, int64_t parts)
 {
-    c.tile[axis] = part_length(s->group->domain.lengths[axis], parts, s->grain[axis]);
+    c.tile[axis] =
+        between_seams(s, axis, part_length(s->group->domain.lengths[axis], parts, s->grain[axis]));
     candidate *known = rc_map_get(s->estimates, (rc_str){(const char *)c.tile, sizeof c.tile});
     if (!known) {
         known = RC_COPY(s->estimates->table.arena, candidate, &c, 1);
@@ -140,7 +146,7 @@ static candidate with_parts(const tile_search *s, candidate c, size_t axis, int6
 
 static int64_t parts_of(const tile_search *s, const candidate *c, size_t axis)
 {
-    return ceil_div(s->group->domain.lengths[axis], c->tile[axis]);
+    return rc_ceil_div(s->group->domain.lengths[axis], c->tile[axis]);
 }
 
 static candidate grow(const tile_search *s, candidate current)
@@ -153,7 +159,7 @@ static candidate grow(const tile_search *s, candidate current)
             if (parts == 1)
                 continue;
             /* The saving is per doubling of the tile, since an odd count cannot be halved. */
-            candidate grown = with_parts(s, current, axis, ceil_div(parts, 2));
+            candidate grown = with_parts(s, current, axis, rc_ceil_div(parts, 2));
             double saved = log(current.work / grown.work) /
                            log((double)parts / (double)parts_of(s, &grown, axis));
             if (isfinite(grown.work) && saved >= most_saved) {
@@ -174,7 +180,7 @@ static candidate refine(const tile_search *s, candidate best)
     for (double before = INFINITY; best.time < before;) {
         before = best.time;
         for (size_t axis = 0; axis < s->group->domain.rank; axis++) {
-            int64_t parts = parts_of(s, &best, axis), step = ceil_div(parts, 4);
+            int64_t parts = parts_of(s, &best, axis), step = rc_ceil_div(parts, 4);
             const int64_t tries[] = {parts + step, parts - step, parts + 2 * step, parts * 2,
                                      parts / 2};
             for (size_t i = 0; i < RC_COUNT(tries); i++) {
@@ -215,8 +221,10 @@ static rc_extents best_tile(const rc_planner *planner, rc_arena *scratch, const 
         const int64_t *grain = planner->primitives[group->work.items[i].node->id].grain;
         for (size_t axis = 0; axis < rank; axis++)
             if (grain[axis] > s.grain[axis])
-                smallest.tile[axis] = s.grain[axis] = grain[axis];
+                s.grain[axis] = grain[axis];
     }
+    for (size_t axis = 0; axis < rank; axis++)
+        smallest.tile[axis] = between_seams(&s, axis, s.grain[axis]);
     estimate(&s, &smallest);
     fit_to_heads(&s, &smallest);
     candidate best = refine(&s, grow(&s, smallest));
@@ -231,16 +239,35 @@ static rc_extents best_tile(const rc_planner *planner, rc_arena *scratch, const 
     return (rc_extents){RC_COPY(planner->arena, int64_t, best.tile, rank), rank};
 }
 
-static void apply_tile(const rc_planner *planner, rc_step *step, rc_extents tile)
+/* Why the step cannot have the tile, with a new line before each reason; or NULL. */
+static const char *tile_problem(const rc_planner *planner, const rc_group *group,
+                                const rc_step *step, rc_extents tile)
+{
+    const rc_refusal *refusal =
+        rc_check_primitive(planner->rewriter, step->node, tile.lengths, tile.rank);
+    rc_text text = {.arena = planner->arena};
+    if (refusal)
+        rc_text_printf(&text, "\n  %s", rc_refusal_text(planner->arena, refusal));
+    for (size_t axis = 0; axis < tile.rank && tile.rank == group->domain.rank; axis++)
+        if (refusal ? group->seams[axis] : crosses_a_seam(group, axis, tile.lengths[axis]))
+            rc_text_printf(&text,
+                           "\n  several windows read the result, so a tile must divide %jd on "
+                           "axis %zu, or span it",
+                           (intmax_t)group->seams[axis], axis);
+    return text.length ? rc_text_string(&text) : NULL;
+}
+
+static void apply_tile(const rc_planner *planner, const rc_group *group, rc_step *step,
+                       rc_extents tile)
 {
     rc_arena *arena = planner->arena;
     rc_rewriter *rewriter = planner->rewriter;
     const rc_target *target = &planner->plan->target;
-    const rc_refusal *refusal = rc_check_primitive(rewriter, step->node, tile.lengths, tile.rank);
-    if (refusal)
-        rc_fail(planner->plan->model->context, RC_ERROR_INPUT, "%s %s on %s\n  %s",
+    const char *problem = tile_problem(planner, group, step, tile);
+    if (problem)
+        rc_fail(planner->plan->model->context, RC_ERROR_INPUT, "%s %s on %s%s",
                 step->is_overridden ? "--tile gives a tile that is not legal for" : "no tile fits",
-                rc_node_describe(arena, step->node), target->name, rc_refusal_text(arena, refusal));
+                rc_node_describe(arena, step->node), target->name, problem);
     int64_t *bytes = RC_NEW_ARRAY(arena, int64_t, target->memories.count);
     for (size_t i = 0; i < target->memories.count; i++)
         bytes[i] = rc_exported_int(arena, rewriter, target->memories.items[i].name, 0);
@@ -279,7 +306,7 @@ void rc_choose_tiles(rc_planner *planner, rc_kernel *kernel)
         rc_extents tile = override ? (rc_extents){override->tile, override->rank}
                                    : best_tile(planner, scratch, group);
         for (size_t j = 0; j < group->steps.count; j++)
-            apply_tile(planner, group->steps.items[j], tile);
+            apply_tile(planner, group, group->steps.items[j], tile);
     }
     for (size_t i = 0; i < kernel->steps.count; i++)
         if (kernel->steps.items[i].unit == RC_UNIT_VIEW)
