@@ -35,6 +35,13 @@ AS_IF([test -n "$RULEC_FOR_BUILD"],
 AC_SUBST([RULEC])
 AC_SUBST([RULEC_DEPENDENCY])
 
+# The tables of rules and operators hold many pointers, whose relocations are large unless packed.
+rulec_ldflags=$LDFLAGS
+LDFLAGS="$LDFLAGS -Wl,--fatal-warnings,-z,pack-relative-relocs"
+AC_RUN_IFELSE([AC_LANG_PROGRAM()], [PACK_RELOCATIONS=-Wl,-z,pack-relative-relocs], [], [:])
+LDFLAGS=$rulec_ldflags
+AC_SUBST([PACK_RELOCATIONS])
+
 PKG_CHECK_MODULES([PROTOBUF_C], [libprotobuf-c >= 1.3])
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])

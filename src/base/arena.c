@@ -2,7 +2,9 @@
 
 #include <stdalign.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 /* AddressSanitizer sees an overrun within a block only if we tell it what is in use. */
 #if RC_HAS_ADDRESS_SANITIZER
@@ -17,7 +19,8 @@ enum { GAP = 0 };
 enum {
     FIRST_BLOCK = 768, /* comes with the arena, so that a short-lived one costs one malloc */
     LARGE = 16 << 10,  /* from this size on, an allocation has a block to itself */
-    USUAL_BLOCK = 256 << 10,
+    USUAL_BLOCK = 120 << 10,
+    HUGE_ARENA = 4 << 20,
     LARGEST_BLOCK = 32 << 20
 };
 
@@ -189,17 +192,13 @@ static void *take(rc_arena *arena, size_t total)
     return memory;
 }
 
-static void begin_block(rc_arena *arena, size_t size)
+/* For a block that will be filled. One system call costs less than a fault for each page. */
+static void map_pages(char *bytes, size_t size)
 {
-    arena->current = resize_block(arena, NULL, MIN(size, LARGEST_BLOCK));
-    allocate_from(arena, arena->current->bytes, arena->current->size);
-}
-
-void rc_arena_expect(rc_arena *arena, size_t count, size_t size)
-{
-    size_t total = total_size(arena, MIN(count, LARGEST_BLOCK), size);
-    if (total > USUAL_BLOCK && total > (size_t)(arena->space.end - arena->space.free))
-        begin_block(arena, total & ~(size_t)(RC_ALIGNMENT - 1));
+#ifdef MADV_POPULATE_WRITE
+    size_t offset = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+    (void)madvise(bytes - offset, offset + size, MADV_POPULATE_WRITE);
+#endif
 }
 
 static void *take_from_new_block(rc_arena *arena, size_t count, size_t size)
@@ -211,7 +210,12 @@ static void *take_from_new_block(rc_arena *arena, size_t count, size_t size)
     arena->filled += last;
     /* Blocks grow fast while they are small. A huge arena gets huge ones, for the allocator to back
      * with huge pages. */
-    begin_block(arena, MAX(MIN(4 * last + room_for(total), USUAL_BLOCK), arena->filled / 4));
+    size_t next = arena->filled < HUGE_ARENA ? MIN(4 * last + room_for(total), USUAL_BLOCK)
+                                             : MIN(arena->filled, LARGEST_BLOCK);
+    arena->current = resize_block(arena, NULL, next);
+    if (next == USUAL_BLOCK && arena->filled > 4 * next)
+        map_pages(arena->current->bytes, next);
+    allocate_from(arena, arena->current->bytes, next);
     return take(arena, total);
 }
 

@@ -11,8 +11,6 @@ rc_arena *rc_arena_new(rc_arena *parent);
 /* The parent of all others, for rc_context_new. NULL when out of memory. */
 rc_arena *rc_arena_new_root(rc_context *context);
 void rc_arena_free(rc_arena *arena);
-/* Says that about so many small allocations will follow, so that one block can serve them all. */
-void rc_arena_expect(rc_arena *arena, size_t count, size_t size);
 rc_context *rc_arena_context(const rc_arena *arena);
 /* Whether the arena itself, not a child, holds that address. */
 bool rc_arena_holds(const rc_arena *arena, const void *address);

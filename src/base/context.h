@@ -40,9 +40,11 @@ struct rc_context {
     rc_progress_fn *progress;
     void *progress_user;
 
-    rc_arena *arena;  /* lives as long as the context; the parent of models' arenas */
-    rc_arena *call;   /* freed when the innermost rc_protect returns, however it does */
-    jmp_buf *handler; /* of the innermost rc_protect */
+    rc_arena *arena;       /* lives as long as the context; the parent of models' arenas */
+    rc_arena *call;        /* freed when the innermost rc_protect returns, however it does */
+    jmp_buf *handler;      /* of the innermost rc_protect */
+    const char *lingering; /* mapped bytes that rc_file_release_soon has yet to release */
+    size_t lingering_size;
     rc_status status; /* of the last failure */
     char *message;    /* of the last failure, or NULL if there was no memory for it */
 };

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 
 enum {
     SMALLEST_MAPPED = 64 * 1024,
+    HUGE_PAGE = 2 << 20,
     /* A model may have a data file for each tensor, which must not use up the descriptors. */
     HIGHEST_KEPT_DESCRIPTOR = 128
 };
@@ -32,6 +34,11 @@ static void close_descriptor(rc_file *file)
 static void close_file(void *data)
 {
     rc_file *file = data;
+    rc_context *context = file->context;
+    if ((uintptr_t)context->lingering - (uintptr_t)file->bytes < file->size) {
+        context->lingering = NULL;
+        context->lingering_size = 0;
+    }
     if (file->is_mapped)
         munmap((void *)file->bytes, file->size);
     close_descriptor(file);
@@ -73,6 +80,7 @@ const rc_file *rc_file_open(rc_arena *arena, const char *path)
 {
     rc_file *file = RC_NEW(arena, rc_file);
     file->path = rc_str_copy(arena, rc_str_of(path)).bytes;
+    file->context = rc_arena_context(arena);
     file->descriptor = -1;
     rc_arena_defer(arena, close_file, file);
 
@@ -101,18 +109,42 @@ bool rc_file_prefetch(const rc_file *file, const void *bytes, size_t size)
 #endif
 }
 
+static void drop_pages(const void *bytes, size_t size)
+{
+    if (size)
+        madvise((void *)bytes, size, MADV_DONTNEED);
+}
+
+/* Whole pages of the largest size, since touching one byte can map that much. */
+static rc_str surroundings(const rc_file *file, const void *bytes, size_t size)
+{
+    size_t offset = (size_t)((const unsigned char *)bytes - file->bytes);
+    size_t start = offset / HUGE_PAGE * HUGE_PAGE;
+    size_t end = MIN(roundup(offset + size, HUGE_PAGE), file->size);
+    return (rc_str){(const char *)file->bytes + start, end - start};
+}
+
 void rc_file_release(const rc_file *file, const void *bytes, size_t size)
 {
-    /* Touching one page can map its neighbours too, up to a huge page. */
-    const size_t reach = (size_t)2 << 20;
     if (!file || !file->is_mapped || size == 0)
         return;
-    size_t offset = (size_t)((const unsigned char *)bytes - file->bytes);
-    size_t start = offset / reach * reach;
-    size_t end = (offset + size + reach - 1) / reach * reach;
-    if (end > file->size)
-        end = file->size;
-    madvise((void *)(file->bytes + start), end - start, MADV_DONTNEED);
+    rc_str pages = surroundings(file, bytes, size);
+    drop_pages(pages.bytes, pages.length);
+}
+
+void rc_file_release_soon(const rc_file *file, const void *bytes, size_t size)
+{
+    if (!file || !file->is_mapped || size == 0)
+        return;
+    rc_str pages = surroundings(file, bytes, size);
+    rc_context *context = file->context;
+    if (pages.length > HUGE_PAGE) {
+        drop_pages(pages.bytes, pages.length);
+    } else if (pages.bytes != context->lingering) {
+        drop_pages(context->lingering, context->lingering_size);
+        context->lingering = pages.bytes;
+        context->lingering_size = pages.length;
+    }
 }
 
 bool rc_file_is_at(rc_arena *arena, const rc_file *file, const char *path)

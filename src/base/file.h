@@ -10,6 +10,7 @@ _Noreturn void rc_fail_on_path(rc_arena *arena, const char *action, const char *
 /* ---- Reading ---- */
 
 typedef struct rc_file {
+    rc_context *context;
     const char *path;
     rc_file_id id;
     const unsigned char *bytes; /* mapped, or read into memory if the file is small or a pipe */
@@ -24,6 +25,9 @@ const rc_file *rc_file_open(rc_arena *arena, const char *path);
 bool rc_file_prefetch(const rc_file *file, const void *bytes, size_t size);
 /* Lets the system drop these mapped bytes from memory. They can still be read. */
 void rc_file_release(const rc_file *file, const void *bytes, size_t size);
+/* The same, except that a few bytes stay until others, further off, are released in this way. Small
+ * tensors are often read in a row, and each would cost a system call and a page fault. */
+void rc_file_release_soon(const rc_file *file, const void *bytes, size_t size);
 /* Whether the path leads to the file that was opened, or to one that has since replaced it. */
 bool rc_file_is_at(rc_arena *arena, const rc_file *file, const char *path);
 

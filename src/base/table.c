@@ -15,10 +15,11 @@ static inline rc_table_slot *free_slot(const rc_table *table, uint64_t hash)
     return &table->slots[index];
 }
 
-static void resize(rc_table *table, size_t capacity)
+void rc_table_grow(rc_table *table)
 {
     rc_table old = *table, grown = old;
-    grown.capacity = capacity;
+    grown.capacity =
+        old.capacity ? (old.capacity < 16384 ? 4 : 2) * old.capacity : SMALLEST_CAPACITY;
     grown.storage = grown.capacity > 128 ? rc_arena_new(table->arena) : NULL;
     grown.slots =
         RC_NEW_ARRAY(grown.storage ? grown.storage : table->arena, rc_table_slot, grown.capacity);
@@ -27,21 +28,6 @@ static void resize(rc_table *table, size_t capacity)
             *free_slot(&grown, old.slots[i].hash) = old.slots[i];
     *table = grown;
     rc_arena_free(old.storage);
-}
-
-void rc_table_grow(rc_table *table)
-{
-    size_t old = table->capacity;
-    resize(table, old ? (old < 16384 ? 4 : 2) * old : SMALLEST_CAPACITY);
-}
-
-void rc_table_reserve(rc_table *table, size_t count)
-{
-    size_t capacity = SMALLEST_CAPACITY;
-    while (capacity / 4 * 3 <= count && capacity <= SIZE_MAX / 2)
-        capacity *= 2;
-    if (capacity > table->capacity)
-        resize(table, capacity);
 }
 
 void rc_table_add(rc_table *table, uint64_t hash, void *item)

@@ -21,9 +21,23 @@ typedef struct rc_table {
 
 typedef bool rc_table_equal_fn(const void *item, const void *key);
 
+/* For a table in which the hash alone is the key. */
+static inline bool rc_any_item(const void *item, const void *key)
+{
+    (void)item, (void)key;
+    return true;
+}
+
 static inline size_t rc_table_first_slot(const rc_table *table, uint64_t hash)
 {
     return (size_t)(hash ^ hash >> 32) & (table->capacity - 1);
+}
+
+/* Starts to fetch what a search for the hash will read. */
+static inline void rc_table_prefetch(const rc_table *table, uint64_t hash)
+{
+    if (table->slots)
+        __builtin_prefetch(&table->slots[rc_table_first_slot(table, hash)]);
 }
 
 /* The slot of an equal item, or else a free one. Searches are inlined, and `equal` with them. */
@@ -49,8 +63,6 @@ static inline bool rc_table_is_full(const rc_table *table)
 }
 
 void rc_table_grow(rc_table *table);
-/* Makes room for that many items in all. */
-void rc_table_reserve(rc_table *table, size_t count);
 
 /* The address of an equal item's pointer, or else of a NULL one that the caller must set at once.
  * It is valid until the table next changes. */

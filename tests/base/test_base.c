@@ -71,17 +71,6 @@ START_TEST(clearing_frees_whatever_was_added)
     ck_assert_ptr_eq(rc_alloc(arena, 1, 8), first);
 }
 
-START_TEST(expected_allocations_lie_in_one_block)
-{
-    enum { COUNT = 20000, SIZE = 64 };
-    rc_arena *arena = rc_arena_new(test_arena);
-    rc_arena_expect(arena, COUNT, 2 * SIZE);
-    char *first = rc_alloc(arena, 1, SIZE), *second = rc_alloc(arena, 1, SIZE), *last = second;
-    for (int i = 2; i < COUNT; i++)
-        last = rc_alloc(arena, 1, SIZE);
-    ck_assert_ptr_eq(last, first + (second - first) * (COUNT - 1));
-}
-
 static bool is_same(const void *item, const void *key)
 {
     return item == key;
@@ -98,19 +87,6 @@ START_TEST(removing_keeps_colliding_items_findable)
     for (size_t i = 0; i < sizeof items; i++)
         ck_assert_ptr_eq(rc_table_find(&table, UINT32_MAX - i % 7, is_same, &items[i]),
                          i % 3 ? &items[i] : NULL);
-}
-
-START_TEST(a_reserved_table_keeps_its_items_and_need_not_grow)
-{
-    static char items[3072];
-    rc_table table = {.arena = test_arena};
-    rc_table_add(&table, 0, items);
-    rc_table_reserve(&table, sizeof items);
-    const rc_table_slot *slots = table.slots;
-    for (size_t i = 1; i < sizeof items; i++)
-        rc_table_add(&table, i, &items[i]);
-    ck_assert_ptr_eq(table.slots, slots);
-    ck_assert_ptr_eq(rc_table_find(&table, 0, is_same, items), items);
 }
 
 START_TEST(every_byte_counts_in_a_hash)
@@ -225,6 +201,21 @@ START_TEST(a_sink_copies_any_span_to_any_place)
                            rc_text_str(&expected)));
 }
 
+START_TEST(a_closed_file_has_nothing_left_to_release)
+{
+    enum { SIZE = 1 << 20 };
+    const char *path =
+        rc_path_join(test_arena, rc_temporary_folder(test_arena, P_tmpdir, 0700), "in");
+    rc_file_write(test_arena, path, (rc_str){rc_alloc(test_arena, SIZE, 1), SIZE});
+    rc_arena *arena = rc_arena_new(test_arena);
+    const rc_file *file = rc_file_open(arena, path);
+    rc_file_release_soon(file, file->bytes, 1);
+    ck_assert_uint_eq(test_context->lingering_size, SIZE);
+    /* Its addresses may go to the heap next, where releasing them would lose data. */
+    rc_arena_free(arena);
+    ck_assert_uint_eq(test_context->lingering_size, 0);
+}
+
 void add_tests(Suite *suite)
 {
     TCase *tests = test_case(suite, "base");
@@ -233,8 +224,6 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, vectors_keep_their_items_as_they_grow);
     tcase_add_test(tests, removing_keeps_colliding_items_findable);
     tcase_add_loop_test(tests, clearing_frees_whatever_was_added, 0, 3);
-    tcase_add_test(tests, expected_allocations_lie_in_one_block);
-    tcase_add_test(tests, a_reserved_table_keeps_its_items_and_need_not_grow);
     tcase_add_test(tests, every_byte_counts_in_a_hash);
     tcase_add_test(tests, counts_print_in_decimal);
     tcase_add_test(tests, reals_print_with_the_fewest_digits);
@@ -243,4 +232,5 @@ void add_tests(Suite *suite)
     tcase_add_test(tests, integers_parse_up_to_their_limits);
     tcase_add_test(tests, suggestions_are_close);
     tcase_add_test(tests, a_sink_copies_any_span_to_any_place);
+    tcase_add_test(tests, a_closed_file_has_nothing_left_to_release);
 }

@@ -11,4 +11,4 @@ librulec_opt_a_SOURCES = \
 bin_PROGRAMS += rulec-opt
 rulec_opt_SOURCES = src/cli/opt/rulec_opt.c
 rulec_opt_LDADD = librulec-opt.a librulec.la
-rulec_opt_LDFLAGS = -static
+rulec_opt_LDFLAGS = -static $(PACK_RELOCATIONS)

@@ -6,18 +6,13 @@ rc_model *rc_model_new(rc_arena *parent)
     rc_model *model = RC_NEW(arena, rc_model);
     model->context = rc_arena_context(arena);
     model->arena = model->names.arena = arena;
+    model->node_arena = rc_arena_new(arena);
+    model->value_arena = rc_arena_new(arena);
+    model->wire_arena = rc_arena_new(arena);
     model->is_checked = RC_HAS_ADDRESS_SANITIZER;
     model->symbols = rc_symbols_new(arena);
     model->graph = rc_graph_new(model, NULL);
     return model;
-}
-
-void rc_model_expect(rc_model *model, size_t node_count)
-{
-    enum { USUAL_NAME = 32 };
-    rc_table_reserve(&model->names, model->names.count + node_count);
-    rc_arena_expect(model->arena, node_count,
-                    sizeof(rc_node) + 2 * sizeof(rc_use) + sizeof(rc_value) + USUAL_NAME);
 }
 
 int64_t rc_opset_version(const rc_opsets *opsets, rc_str domain)
@@ -86,26 +81,24 @@ bool rc_graph_contains(const rc_graph *outer, const rc_graph *inner)
     return inner == outer;
 }
 
-static bool has_that_hash(const void *value, const void *unused)
-{
-    (void)value, (void)unused;
-    return true;
-}
-
 bool rc_name_may_be_taken(const rc_model *model, rc_str name)
 {
-    return rc_table_find(&model->names, rc_name_hash(name), has_that_hash, NULL);
+    return rc_table_find(&model->names, rc_name_hash(name), rc_any_item, NULL);
 }
 
 static void remember_name(rc_value *value)
 {
     rc_table *names = &value->graph->model->names;
-    *rc_table_place(names, rc_name_hash(value->name), has_that_hash, NULL) = value;
+    void **place = rc_table_place(names, rc_name_hash(value->name), rc_any_item, NULL);
+    rc_value *other = *place;
+    if (other)
+        other->has_namesake = value->has_namesake = true;
+    *place = value;
 }
 
 rc_value *rc_value_new(rc_graph *graph, rc_str name)
 {
-    rc_value *value = RC_NEW(graph->model->arena, rc_value);
+    rc_value *value = RC_NEW(graph->model->value_arena, rc_value);
     value->name = name;
     value->fact = RC_NO_FACT;
     value->graph = graph;
@@ -180,10 +173,9 @@ static inline void remove_use(rc_use *use)
 rc_node *rc_node_new(rc_graph *graph, size_t input_count, size_t output_count)
 {
     static const rc_label no_label;
-    rc_node *node = rc_alloc_raw(graph->model->arena, 1,
-                                 sizeof *node + input_count * sizeof(rc_use) +
-                                     output_count * sizeof(rc_value *));
-    rc_use *inputs = (rc_use *)(node + 1);
+    rc_node *node = rc_alloc_raw(graph->model->node_arena, 1, sizeof *node);
+    rc_use *inputs = rc_alloc_raw(graph->model->arena, 1,
+                                  input_count * sizeof(rc_use) + output_count * sizeof(rc_value *));
     *node = (rc_node){.inputs = inputs,
                       .outputs = (rc_value **)(inputs + input_count),
                       .input_count = (uint32_t)input_count,

@@ -48,6 +48,7 @@ struct rc_value {
     bool is_initializer : 1;   /* cleared when it is removed */
     bool is_kept : 1;          /* it must survive under its name, as a graph output does */
     bool is_renamed : 1;       /* then each `wire` with its old name is out of date */
+    bool has_namesake : 1;     /* another value, in any scope, has had its name */
     bool is_rounded_later : 1; /* a size or an index may depend on its last bit */
     bool follows_sum : 1;      /* it comes from a long sum, so its last bit varies by runtime */
 
@@ -167,6 +168,9 @@ typedef struct rc_function {
 struct rc_model {
     rc_context *context;
     rc_arena *arena;
+    /* Children of `arena`. With each kind apart, a walk over the graph reads memory densely and in
+     * order. The last has names and all else that only a file needs. */
+    rc_arena *node_arena, *value_arena, *wire_arena;
     rc_symbols *symbols;
     rc_graph *graph;
     int64_t ir_version;
@@ -192,8 +196,19 @@ struct rc_model {
                    #condition, __func__)                                                    \
          : (void)0)
 
+/* Nodes lie in memory mostly in the order of their list. So the memory further on is fetched now,
+ * or a walk over a large graph would wait at every link. */
+static inline rc_node *rc_node_after(const rc_node *node)
+{
+    enum { AHEAD = 2048, CACHE_LINE = 64 };
+    __builtin_prefetch((const char *)node + AHEAD);
+    __builtin_prefetch((const char *)node + AHEAD + CACHE_LINE);
+    return node->next;
+}
+
 /* The body may not remove the node. */
-#define RC_EACH_NODE(node, graph) for (rc_node *node = (graph)->first; node; node = node->next)
+#define RC_EACH_NODE(node, graph) \
+    for (rc_node *node = (graph)->first; node; node = rc_node_after(node))
 /* The outer loop runs once, and only declares the index. */
 #define RC_EACH_SUBGRAPH(subgraph, node)                                                        \
     for (size_t subgraph##_index = 0, subgraph##_once = (node)->has_subgraphs; subgraph##_once; \
@@ -209,9 +224,6 @@ rc_function *rc_model_function(const rc_model *model, const rc_node *call);
 /* What a reference in the function's body stands for in a call. NULL if it is absent. */
 const rc_attribute *rc_function_attribute(const rc_function *function, const rc_node *call,
                                           rc_str reference);
-
-/* Makes room for that many more nodes, each with a named output. It is only advice. */
-void rc_model_expect(rc_model *model, size_t node_count);
 
 rc_graph *rc_graph_new(rc_model *model, rc_node *owner);
 /* Replaces the list of outputs. */

@@ -2,9 +2,10 @@
 #include "model/graph/graph.h"
 
 typedef struct namer {
-    rc_arena *scratch;
-    rc_map visible;     /* the values in scope, by name */
-    bool tracks_scopes; /* names can clash only in a model with subgraphs */
+    rc_arena *arena, *scratch;
+    rc_map visible;   /* by name, the values in scope that have a namesake */
+    rc_nodes owners;  /* a stack of the nodes whose subgraphs are still to be named */
+    rc_values shared; /* a stack of the values in `visible` */
 } namer;
 
 /* A new value is named after the node that makes it, or else after the first that uses it. */
@@ -33,7 +34,7 @@ static void give_fresh_name(rc_arena *scratch, rc_value *value)
         rc_text_add(&name, rc_str_of("_"));
         rc_text_count(&name, value->id);
     } while (rc_name_may_be_taken(model, rc_text_str(&name)));
-    rc_value_rename(value, rc_str_copy(model->arena, rc_text_str(&name)));
+    rc_value_rename(value, rc_str_copy(model->wire_arena, rc_text_str(&name)));
     rc_arena_clear(scratch);
 }
 
@@ -41,55 +42,44 @@ static void enter(namer *namer, rc_value *value)
 {
     if (!value->name.length)
         give_fresh_name(namer->scratch, value);
-    if (!namer->tracks_scopes)
+    if (!value->has_namesake)
         return;
     void **slot = rc_map_slot(&namer->visible, value->name);
-    if (!*slot)
+    if (!*slot) {
         *slot = value;
-    else if (*slot != value && !rc_graph_is_foreign(value->graph))
+        RC_PUSH(namer->arena, &namer->shared, value);
+    } else if (*slot != value && !rc_graph_is_foreign(value->graph)) {
         give_fresh_name(namer->scratch, value);
-}
-
-static void leave(namer *namer, rc_value *value)
-{
-    if (namer->tracks_scopes && rc_map_get(&namer->visible, value->name) == value)
-        *rc_map_slot(&namer->visible, value->name) = NULL;
-}
-
-static void each_value(namer *namer, const rc_graph *graph, void visit(struct namer *, rc_value *))
-{
-    for (size_t i = 0; i < graph->inputs.count; i++)
-        visit(namer, graph->inputs.items[i]);
-    for (size_t i = 0; i < graph->initializers.count; i++)
-        if (graph->initializers.items[i]->is_initializer)
-            visit(namer, graph->initializers.items[i]);
-    RC_EACH_NODE (node, graph)
-        for (size_t i = 0; i < node->output_count; i++)
-            if (node->outputs[i])
-                visit(namer, node->outputs[i]);
+    }
 }
 
 static void name_graph(namer *namer, const rc_graph *graph)
 {
-    each_value(namer, graph, enter);
-    if (!namer->tracks_scopes)
-        return;
+    size_t outer_owners = namer->owners.count, outer_shared = namer->shared.count;
+    for (size_t i = 0; i < graph->inputs.count; i++)
+        enter(namer, graph->inputs.items[i]);
+    for (size_t i = 0; i < graph->initializers.count; i++)
+        if (graph->initializers.items[i]->is_initializer)
+            enter(namer, graph->initializers.items[i]);
     RC_EACH_NODE (node, graph) {
-        RC_EACH_SUBGRAPH (subgraph, node)
-            name_graph(namer, subgraph);
+        for (size_t i = 0; i < node->output_count; i++)
+            if (node->outputs[i])
+                enter(namer, node->outputs[i]);
+        if (node->has_subgraphs)
+            RC_PUSH(namer->arena, &namer->owners, node);
     }
-    if (graph->owner)
-        each_value(namer, graph, leave);
+    for (size_t i = outer_owners; i < namer->owners.count; i++)
+        RC_EACH_SUBGRAPH (subgraph, namer->owners.items[i])
+            name_graph(namer, subgraph);
+    namer->owners.count = outer_owners;
+    while (namer->shared.count > outer_shared)
+        *rc_map_slot(&namer->visible, namer->shared.items[--namer->shared.count]->name) = NULL;
 }
 
 void rc_graph_name_values(rc_graph *graph)
 {
     rc_arena *arena = rc_arena_new(graph->model->arena);
-    namer namer = {.scratch = rc_arena_new(arena), .visible.table.arena = arena};
-    if (rc_may_have_subgraphs(graph->model))
-        RC_EACH_NODE (node, graph)
-            namer.tracks_scopes |= node->has_subgraphs;
-    name_graph(&namer, graph);
+    name_graph(&(namer){arena, rc_arena_new(arena), .visible.table.arena = arena}, graph);
     rc_arena_free(arena);
 }
 

@@ -6,58 +6,39 @@ typedef enum mark { UNSEEN, OPEN, PLACED } mark;
 
 typedef struct frame {
     rc_node *node;
-    size_t next_input;
+    size_t first_need, next_need; /* its own needs are the last in the sorter's list */
 } frame;
 
 typedef struct sorter {
     rc_arena *arena;
     unsigned char *marks; /* by node id */
-    rc_nodes *captured;   /* by node id: the producers of outer values that its subgraphs read */
     RC_VECTOR(frame) stack;
+    rc_nodes needs; /* what the nodes on the stack, or their subgraphs, read in their own graph */
     uint32_t next_order;
 } sorter;
 
-static void note_captures(sorter *sorter, const rc_node *node)
+/* Lists the unplaced nodes of `graph` that the node or its subgraphs read. */
+static void add_needs(sorter *sorter, const rc_graph *graph, const rc_node *node)
 {
     for (size_t i = 0; i < node->input_count; i++) {
-        const rc_value *value = node->inputs[i].value;
-        if (!value || !value->producer || value->graph == node->graph)
-            continue;
-        const rc_node *owner = node->graph->owner;
-        while (owner && owner->graph != value->graph)
-            owner = owner->graph->owner;
-        if (!owner)
-            continue;
-        if (!sorter->captured)
-            sorter->captured =
-                RC_NEW_ARRAY(sorter->arena, rc_nodes, node->graph->model->node_count);
-        RC_PUSH(sorter->arena, &sorter->captured[owner->id], value->producer);
+        rc_node *needed = node->inputs[i].value ? node->inputs[i].value->producer : NULL;
+        if (needed && needed->graph == graph && sorter->marks[needed->id] != PLACED)
+            RC_PUSH(sorter->arena, &sorter->needs, needed);
+    }
+    RC_EACH_SUBGRAPH (subgraph, node) {
+        RC_EACH_NODE (inner, subgraph)
+            add_needs(sorter, graph, inner);
+        add_needs(sorter, graph, subgraph->results);
     }
 }
 
-static void find_captures(sorter *sorter, const rc_node *owner)
+/* The next unplaced node that the one on top of the stack depends on, or NULL. */
+static rc_node *next_needed(const sorter *sorter)
 {
-    RC_EACH_SUBGRAPH (graph, owner) {
-        RC_EACH_NODE (node, graph) {
-            note_captures(sorter, node);
-            find_captures(sorter, node);
-        }
-        note_captures(sorter, graph->results);
-    }
-}
-
-/* The next unplaced node of the same graph that the frame's node depends on, or NULL. */
-static rc_node *next_needed(const sorter *sorter, frame *frame)
-{
-    const rc_node *node = frame->node;
-    rc_nodes captured = sorter->captured ? sorter->captured[node->id] : (rc_nodes){0};
-    while (frame->next_input < node->input_count + captured.count) {
-        size_t i = frame->next_input++;
-        const rc_value *input = rc_node_input(node, i);
-        rc_node *needed = input ? input->producer : NULL;
-        if (i >= node->input_count)
-            needed = captured.items[i - node->input_count];
-        if (needed && needed->graph == node->graph && sorter->marks[needed->id] != PLACED)
+    frame *top = &sorter->stack.items[sorter->stack.count - 1];
+    while (top->next_need < sorter->needs.count) {
+        rc_node *needed = sorter->needs.items[top->next_need++];
+        if (sorter->marks[needed->id] != PLACED)
             return needed;
     }
     return NULL;
@@ -81,7 +62,8 @@ static void open_node(sorter *sorter, rc_node *node)
                 "the graph has a cycle: %s depends on its own output",
                 rc_node_describe(sorter->arena, node));
     sorter->marks[node->id] = OPEN;
-    RC_PUSH(sorter->arena, &sorter->stack, (frame){node, 0});
+    RC_PUSH(sorter->arena, &sorter->stack, (frame){node, sorter->needs.count, sorter->needs.count});
+    add_needs(sorter, node->graph, node);
 }
 
 static void sort(sorter *sorter, rc_graph *graph);
@@ -100,15 +82,16 @@ static void place_with_needs(sorter *sorter, rc_node *first)
     size_t outer_count = sorter->stack.count;
     open_node(sorter, first);
     while (sorter->stack.count > outer_count) {
-        rc_node *needed = next_needed(sorter, &sorter->stack.items[sorter->stack.count - 1]);
+        rc_node *needed = next_needed(sorter);
         if (needed) {
             open_node(sorter, needed);
             continue;
         }
-        rc_node *ready = sorter->stack.items[--sorter->stack.count].node;
-        if (ready != first)
-            move_before(ready, first);
-        place(sorter, ready);
+        frame ready = sorter->stack.items[--sorter->stack.count];
+        sorter->needs.count = ready.first_need;
+        if (ready.node != first)
+            move_before(ready.node, first);
+        place(sorter, ready.node);
     }
 }
 
@@ -136,9 +119,6 @@ void rc_graph_sort(rc_graph *graph)
 {
     sorter sorter = {.arena = rc_arena_new(graph->model->arena)};
     sorter.marks = rc_alloc(sorter.arena, graph->model->node_count, 1);
-    if (rc_may_have_subgraphs(graph->model))
-        RC_EACH_NODE (node, graph)
-            find_captures(&sorter, node);
     sort(&sorter, graph);
     rc_arena_free(sorter.arena);
 }

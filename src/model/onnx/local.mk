@@ -12,6 +12,7 @@ libengine_la_SOURCES += \
 	src/model/onnx/read_tensor.c \
 	src/model/onnx/reader.c \
 	src/model/onnx/reader.h \
+	src/model/onnx/scope.c \
 	src/model/onnx/sniff.c \
 	src/model/onnx/sniff.h \
 	src/model/onnx/source.c \

@@ -52,7 +52,7 @@ static void read_function_ports(rc_reader *reader, const rc_function *function)
     rc_value **outputs = RC_NEW_ARRAY(reader->scratch, rc_value *, message->n_output);
     for (size_t i = 0; i < message->n_output; i++) {
         rc_str name = rc_str_of_bytes(message->output[i]);
-        outputs[i] = rc_look_up(body, name);
+        outputs[i] = rc_look_up(reader, body, name);
         if (!outputs[i])
             rc_fail(reader->model->context, RC_ERROR_INPUT,
                     "nothing defines the output '%s' of function '%s'",
@@ -68,7 +68,7 @@ static void read_function_body(rc_reader *reader, rc_function *function)
     function->body->name = function->name;
     reader->opsets = &function->opsets;
     reader->depth = 1;
-    size_t shadowed_count = reader->shadowed.count;
+    size_t scope = rc_enter_scope(reader);
     RC_EACH_FIELD (field, reader->decoder, &rc__function__descriptor, function->wire) {
         if (field.number == RC_FUNCTION_NODE) {
             rc_declare_node(reader, function->body, field.contents);
@@ -79,7 +79,7 @@ static void read_function_body(rc_reader *reader, rc_function *function)
     }
     read_function_ports(reader, function);
     rc_complete_nodes(reader, function->body);
-    rc_leave_scope(reader, shadowed_count);
+    rc_leave_scope(reader, scope);
     rc_graph_sort(function->body);
 }
 
@@ -97,7 +97,7 @@ static void keep_trained_names(void *data, const rc_message_type *type, rc_str s
                           (field.number == RC_NODE_INPUT || field.number == RC_NODE_OUTPUT);
         if (is_key || is_port || is_tensor || is_operand)
             rc_keep_name(reader, graph, field.contents);
-        rc_value *bound = is_key ? rc_look_up(graph, field.contents) : NULL;
+        rc_value *bound = is_key ? rc_look_up(reader, graph, field.contents) : NULL;
         if (bound) {
             bound->fact.tensor = NULL;
             bound->fact.elements = NULL;

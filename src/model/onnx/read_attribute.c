@@ -65,7 +65,6 @@ static const rc_tensor *read_held_tensor(rc_reader *reader, rc_str span)
 {
     const Rc__Tensor *message = rc_read_message(reader, &rc__tensor__descriptor, span);
     rc_stored *stored = rc_read_tensor(reader->model->arena, reader->source, message, span);
-    rc_source_remember(reader->source, stored);
     return stored->is_opaque ? NULL : &stored->tensor;
 }
 

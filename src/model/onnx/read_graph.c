@@ -11,7 +11,7 @@ typedef struct graph_reader {
 static struct rc_value_wire *wire_of(rc_value *value)
 {
     if (!value->wire)
-        value->wire = RC_NEW(value->graph->model->arena, struct rc_value_wire);
+        value->wire = RC_NEW(value->graph->model->wire_arena, struct rc_value_wire);
     return value->wire;
 }
 
@@ -47,7 +47,6 @@ static void read_initializer(graph_reader *reading, rc_str span)
         learn_shape(reader, value, message->data_type, message->dims, message->n_dims);
         return;
     }
-    rc_source_remember(reader->source, stored);
     value->initializer = value->wire->tensor = &stored->tensor;
     value->fact = rc_fact_of_tensor(reader->model->arena, &stored->tensor);
 }
@@ -77,7 +76,7 @@ static void read_sparse_initializer(graph_reader *reading, rc_str span)
  * now, and is read later. */
 static void read_field(graph_reader *reading, const rc_part *field)
 {
-    rc_arena *arena = reading->graph->model->arena;
+    rc_arena *arena = reading->graph->model->wire_arena;
     struct rc_graph_wire *wire = reading->wire;
     switch (field->number) {
     case RC_GRAPH_NODE:
@@ -148,7 +147,7 @@ static void read_input(graph_reader *reading, rc_port *port)
     rc_graph *graph = reading->graph;
     const Rc__ValueInfo *message = rc_read_message(reader, &rc__value_info__descriptor, port->span);
     rc_str name = rc_str_of_bytes(message->name);
-    rc_value *value = rc_look_up(graph, name);
+    rc_value *value = rc_look_up(reader, graph, name);
     bool has_default =
         value && value->graph == graph && value->is_initializer && !value->wire->declaration.bytes;
     if (!has_default)
@@ -186,7 +185,7 @@ static void read_outputs(graph_reader *reading)
         const Rc__ValueInfo *message =
             rc_read_message(reader, &rc__value_info__descriptor, port->span);
         rc_str name = rc_str_of_bytes(message->name);
-        rc_value *value = rc_look_up(reading->graph, name);
+        rc_value *value = rc_look_up(reader, reading->graph, name);
         if (!value)
             rc_fail(reader->model->context, RC_ERROR_INPUT,
                     "nothing defines the output '%s', declared at byte %zu",
@@ -208,7 +207,7 @@ static void read_value_info(graph_reader *reading, rc_str span)
     RC_EACH_FIELD (field, reading->reader->decoder, &rc__value_info__descriptor, span)
         if (field.number == RC_VALUE_INFO_NAME)
             name = field.contents;
-    rc_value *value = rc_look_up(reading->graph, name);
+    rc_value *value = rc_look_up(reading->reader, reading->graph, name);
     if (!value || value->graph != reading->graph || wire_of(value)->declaration.bytes)
         return;
     value->wire->declaration = span;
@@ -220,7 +219,7 @@ static void read_other_field(graph_reader *reading, const rc_field *field)
 {
     rc_reader *reader = reading->reader;
     if (field->number == RC_GRAPH_NAME)
-        reading->graph->name = rc_intern(reader, field->contents);
+        reading->graph->name = rc_str_copy(reader->model->wire_arena, field->contents);
     if (!rc_field_message(field))
         return;
     const void *message = rc_read_message(reader, rc_field_message(field), field->contents);
@@ -231,19 +230,6 @@ static void read_other_field(graph_reader *reading, const rc_field *field)
     for (size_t i = 0; i < annotation->n_quant_parameter_tensor_names; i++)
         rc_keep_name(reader, reading->graph,
                      rc_str_of_bytes(annotation->quant_parameter_tensor_names[i]->value));
-}
-
-/* Files list their nodes first, so the weights are not walked over. */
-static size_t count_leading_nodes(rc_decoder *decoder, rc_str span)
-{
-    size_t count = 0;
-    RC_EACH_PART (field, decoder, &rc__graph__descriptor, span) {
-        if (field.number != RC_GRAPH_NODE)
-            return count;
-        rc_decoder_done_with(decoder, field.whole);
-        count++;
-    }
-    return count;
 }
 
 static void read_fields(graph_reader *reading)
@@ -288,16 +274,14 @@ rc_graph *rc_read_graph(rc_reader *reader, rc_node *owner, rc_str span)
                 rc_decoder_offset(reader->decoder, span), RC_MAX_GRAPH_DEPTH);
     /* The first graph to be read is the model's own, which rc_model_new has made. */
     rc_graph *graph = model->graph->wire ? rc_graph_new(model, owner) : model->graph;
-    graph->wire = RC_NEW(model->arena, struct rc_graph_wire);
+    graph->wire = RC_NEW(model->wire_arena, struct rc_graph_wire);
     graph->wire->span = span;
-    if (graph == model->graph)
-        rc_model_expect(model, count_leading_nodes(reader->decoder, span));
 
-    size_t shadowed_count = reader->shadowed.count;
+    size_t scope = rc_enter_scope(reader);
     reader->needs_sort |= owner != NULL;
     reader->depth++;
     read_contents(&(graph_reader){reader, graph, graph->wire, {0}});
     reader->depth--;
-    rc_leave_scope(reader, shadowed_count);
+    rc_leave_scope(reader, scope);
     return graph;
 }

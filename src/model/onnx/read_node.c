@@ -31,7 +31,7 @@ static rc_str keep_name(const rc_node *node, rc_str name)
     const rc_value *output = rc_node_output(node, 0);
     rc_str start = {output ? output->name.bytes : NULL, name.length};
     bool is_stem = output && output->name.length >= name.length && rc_str_equal(start, name);
-    return is_stem ? start : rc_str_copy(node->graph->model->arena, name);
+    return is_stem ? start : rc_str_copy(node->graph->model->wire_arena, name);
 }
 
 void rc_declare_node(rc_reader *reader, rc_graph *graph, rc_str span)
@@ -83,7 +83,7 @@ static void refuse_repeated_attributes(rc_reader *reader, const rc_node *node)
     }
 }
 
-static void read_label(rc_reader *reader, rc_node *node, rc_str span)
+void rc_read_label(rc_reader *reader, rc_node *node, rc_str span)
 {
     rc_label label = {0};
     EACH_PART_OF_NODE (part, reader, span) {
@@ -108,7 +108,8 @@ static size_t count_attributes(rc_reader *reader, rc_str span)
 /* Returns false if it has warned about the node. */
 static bool decode_operation(rc_reader *reader, rc_node *node, rc_str span)
 {
-    read_label(reader, node, span);
+    rc_settle_names(reader);
+    rc_read_label(reader, node, span);
     size_t attribute_count = count_attributes(reader, span);
     if (attribute_count > 0)
         node->attributes = RC_NEW_ARRAY(reader->model->arena, rc_attribute, attribute_count);
@@ -162,25 +163,6 @@ static void read_operation(rc_reader *reader, rc_node *node, rc_str span, bool o
 
 /* ---- The second round ---- */
 
-static rc_value *find_input(const rc_node *node, rc_str name)
-{
-    /* Most nodes read the one before them, and in a large graph the table is slow to reach. */
-    rc_value *last = node->previous ? rc_node_output(node->previous, 0) : NULL;
-    return last && rc_str_equal(last->name, name) ? last : rc_look_up(node->graph, name);
-}
-
-static void connect_input(rc_reader *reader, rc_node *node, size_t index, rc_str name)
-{
-    rc_value *value = find_input(node, name);
-    if (!value) {
-        read_label(reader, node, node->wire);
-        rc_fail(reader->model->context, RC_ERROR_INPUT, "%s reads '%s', which nothing defines",
-                rc_node_describe(reader->work, node), rc_printable(reader->work, name));
-    }
-    reader->needs_sort |= value->producer && value->producer->id >= node->id;
-    rc_node_set_input(node, index, value);
-}
-
 static void keep_sharded_names(rc_reader *reader, rc_node *node, rc_str span)
 {
     const Rc__Placement *placement = rc_read_message(reader, &rc__placement__descriptor, span);
@@ -198,7 +180,7 @@ static void complete_node(rc_reader *reader, rc_node *node)
         switch (part.number) {
         case RC_NODE_INPUT:
             if (part.contents.length > 0)
-                connect_input(reader, node, input_count, part.contents);
+                rc_connect_input(reader, &node->inputs[input_count], part.contents);
             input_count++;
             __attribute__((fallthrough));
         case RC_NODE_OUTPUT:
@@ -231,4 +213,5 @@ void rc_complete_nodes(rc_reader *reader, rc_graph *graph)
         node->is_edited = false;
         rc_decoder_done_with(reader->decoder, node->wire);
     }
+    rc_settle_names(reader);
 }

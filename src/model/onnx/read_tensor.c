@@ -202,6 +202,7 @@ rc_stored *rc_read_tensor(rc_arena *arena, rc_onnx_source *source, const Rc__Ten
                           rc_str span)
 {
     rc_stored *stored = RC_NEW(arena, rc_stored);
+    stored->source = source;
     stored->span = span;
     stored->tensor.dtype = rc_dtype_of_number(message->data_type);
     stored->is_external = message->data_location == RC_DATA_IS_EXTERNAL;
@@ -214,5 +215,6 @@ rc_stored *rc_read_tensor(rc_arena *arena, rc_onnx_source *source, const Rc__Ten
         read_opaque(&reader, stored->is_external);
     else
         read_elements(&reader, stored->is_external);
+    stored->tensor.origin = stored;
     return stored;
 }

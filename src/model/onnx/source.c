@@ -8,7 +8,6 @@ rc_onnx_source *rc_source_new(rc_model *model)
     *source = (rc_onnx_source){.arena = model->arena,
                                .decoder.context = model->context,
                                .is_borrowed = true,
-                               .stored.arena = model->arena,
                                .data_by_location.table.arena = model->arena};
     source->decoder.file = RC_COPY(model->arena, rc_file, &(rc_file){.descriptor = -1}, 1);
     return model->wire = source;
@@ -51,24 +50,11 @@ uint64_t rc_onnx_input_size(const rc_model *model)
     return size;
 }
 
-static uint64_t hash_address(const rc_tensor *tensor)
-{
-    return rc_hash_word(0, (uintptr_t)tensor);
-}
-
-static bool holds_tensor(const void *stored, const void *tensor)
-{
-    return &((const rc_stored *)stored)->tensor == tensor;
-}
-
-void rc_source_remember(rc_onnx_source *source, rc_stored *stored)
-{
-    rc_table_add(&source->stored, hash_address(&stored->tensor), stored);
-}
-
 const rc_stored *rc_source_find(const rc_onnx_source *source, const rc_tensor *tensor)
 {
-    return rc_table_find(&source->stored, hash_address(tensor), holds_tensor, tensor);
+    /* A copy of the tensor has the same origin, but may have another shape. */
+    const rc_stored *stored = tensor->origin;
+    return (const void *)stored == tensor && stored->source == source ? stored : NULL;
 }
 
 void rc_onnx_release_pages(const rc_model *model)

@@ -16,7 +16,6 @@ struct rc_model_wire {
     bool is_borrowed; /* the model came from a buffer, so decoder.file has no path */
     int64_t ir_version;
     rc_opsets opsets;
-    rc_table stored; /* each rc_stored that the graphs hold, by address */
 
     const char *data_folder;
     rc_map data_by_location;
@@ -52,6 +51,7 @@ struct rc_value_wire {
 /* A tensor in the file. */
 typedef struct rc_stored {
     rc_tensor tensor;
+    const rc_onnx_source *source;
     rc_str span;
     bool is_external;
     /* The tensor cannot be interpreted: its dtype is unknown, it is a segment, or its rank is too
@@ -65,8 +65,7 @@ rc_onnx_source *rc_source_new(rc_model *model);
 /* Checks a tensor, whose `message` has been unpacked from `span`, and finds its elements. */
 rc_stored *rc_read_tensor(rc_arena *arena, rc_onnx_source *source, const Rc__Tensor *message,
                           rc_str span);
-void rc_source_remember(rc_onnx_source *source, rc_stored *stored);
-/* Looks the tensor up by its address. NULL if it was not read from the file. */
+/* NULL if the tensor was not read from this source. */
 const rc_stored *rc_source_find(const rc_onnx_source *source, const rc_tensor *tensor);
 
 /* Returns the `size` bytes of an external tensor, and sets `*file` to their data file. A negative

@@ -48,8 +48,8 @@ static void release(const rc_tensor *tensor, int64_t from, int64_t to)
         return;
     if (is_worth_releasing(tensor)) {
         size_t bits = (size_t)rc_dtype_bits(tensor->dtype);
-        rc_file_release(tensor->file, (const char *)tensor->bytes + (size_t)from * bits / 8,
-                        (size_t)(to - from) * bits / 8);
+        rc_file_release_soon(tensor->file, (const char *)tensor->bytes + (size_t)from * bits / 8,
+                             (size_t)(to - from) * bits / 8);
     }
     if (!recipe || !recipe->reads_files)
         return;

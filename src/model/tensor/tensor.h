@@ -22,8 +22,9 @@ typedef struct rc_tensor {
     /* As in raw_data: little-endian, packed, and perhaps unaligned. For RC_STRING, an array of
      * rc_str. NULL if the tensor is derived. */
     const void *bytes;
-    const rc_file *file;     /* the file that `bytes` lies in, if any */
-    const rc_recipe *recipe; /* NULL if the tensor is stored */
+    const rc_file *file;            /* the file that `bytes` lies in, if any */
+    const rc_recipe *recipe;        /* NULL if the tensor is stored */
+    const struct rc_stored *origin; /* private to onnx/; NULL unless it was read from a file */
 } rc_tensor;
 
 /* False if a dim is negative or the count overflows. */
