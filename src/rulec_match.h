@@ -229,6 +229,9 @@ RC_API rc_term rc_run(rc_match *m, rc_term list, size_t first, size_t count);
 
 /* Whether a guard is known to be true. If not, it notes the clause as rc_decline does. */
 RC_API bool rc_holds(rc_match *m, rc_truth guard, const char *clause);
+/* The same for a guard that reads only the dtypes and shapes of the root's inputs. Where it has
+ * failed, the rule is not run again for the same types. */
+RC_API bool rc_types_hold(rc_match *m, rc_truth guard, const char *clause);
 /* Names a variable, so that --explain can show its value. Each returns that value. */
 RC_API rc_term rc_bind(rc_match *m, const char *name, rc_term term);
 RC_API rc_term rc_bind_operand(rc_match *m, const char *name, rc_site *site, int slot);

@@ -36,12 +36,24 @@ static bool note_binding(const rc_expr *expr, void *emitter)
     return false;
 }
 
+static void note_root_inputs(rc_c_emitter *e, const rc_expr *root)
+{
+    for (size_t i = 0; i < root->count && root->items[i]->operand >= 0; i++) {
+        const rc_expr *pattern = root->items[i]->items[0];
+        int operand = root->items[i]->operand;
+        if (pattern->kind == RC_EXPR_BINDING && !root->op->operands[operand].is_variadic)
+            e->variables[pattern->variable->index].is_root_input =
+                rc_is_always_an_input(root->op->onnx, operand);
+    }
+}
+
 rc_agenda rc_agenda_of(rc_c_emitter *e, const rc_rule_def *rule)
 {
     const rc_clause *clauses = rule->clauses.items;
     size_t count = rule->clauses.count;
     rc_expr_find(rule->pattern, note_binding, e);
-    e->variables[rule->out->index].is_of_pattern = true;
+    if (!rc_chooses_roots(rule))
+        note_root_inputs(e, rule->pattern);
     for (size_t i = 0; i < count; i++)
         if (clauses[i].kind == RC_CLAUSE_LET)
             e->variables[clauses[i].variable->index].first_reader = count;
@@ -68,6 +80,7 @@ static void emit_let(rc_c_emitter *e, const rc_clause *let)
     static const char *const binders[] = {
         [RC_C_TERM] = "rc_bind", [RC_C_TRUTH] = "rc_bind_truth", [RC_C_DIM] = "rc_bind_dim"};
     const rc_variable *variable = let->variable;
+    e->variables[variable->index].is_of_root_types = rc_reads_only_root_types(e, let->value);
     rc_c_type type = rc_c_type_of(e, let->value);
     const char *value = rc_format(e->arena, "%s(m, %s, %s)", binders[type],
                                   rc_c_string(e, variable->name), rc_emit_as(e, let->value, type));
@@ -80,9 +93,10 @@ static void emit_let(rc_c_emitter *e, const rc_clause *let)
 
 static void emit_guard(rc_c_emitter *e, const rc_clause *guard)
 {
+    const char *test = rc_reads_only_root_types(e, guard->value) ? "rc_types_hold" : "rc_holds";
     const char *truth = rc_emit_as(e, guard->value, RC_C_TRUTH);
     rc_emit_unless(e,
-                   rc_format(e->arena, "!rc_holds(m, %s, %s)", truth, rc_c_quote(e, guard->place)),
+                   rc_format(e->arena, "!%s(m, %s, %s)", test, truth, rc_c_quote(e, guard->place)),
                    "return false;");
 }
 
@@ -97,25 +111,55 @@ static void emit_clauses(rc_c_emitter *e, rc_agenda *agenda, size_t end)
     }
 }
 
-/* Matching and building depend on which nodes have been matched, and not only on variables. */
-static bool needs_whole_pattern(const rc_expr *expr, void *emitter)
+/* What the pattern has matched so far. */
+typedef struct progress {
+    const rc_c_emitter *emitter;
+    const rc_variable *out;
+    size_t root_count;
+} progress;
+
+static bool is_variable(const rc_expr *expr, const rc_variable *variable)
 {
-    const rc_c_emitter *e = emitter;
-    if (expr->kind == RC_EXPR_VARIABLE)
-        return e->variables[expr->variable->index].is_of_pattern &&
-               !rc_is_declared(e, expr->variable);
-    return expr->kind == RC_EXPR_IS || expr->kind == RC_EXPR_NODE;
+    return expr->kind == RC_EXPR_VARIABLE && expr->variable == variable;
 }
 
-void rc_emit_ready_guards(rc_c_emitter *e, rc_agenda *agenda)
+/* Matching and building depend on which nodes have been matched, and not only on variables. */
+static bool can_compute(const progress *so_far, const rc_expr *expr, bool *reads_out)
 {
+    const rc_c_emitter *e = so_far->emitter;
+    if (rc_is_operation(expr, RC_OPERATION_INDEX) && is_variable(expr->items[0], so_far->out)) {
+        *reads_out = true;
+        return expr->items[1]->kind == RC_EXPR_INT &&
+               (uint64_t)expr->items[1]->integer < so_far->root_count;
+    }
+    if (expr->kind == RC_EXPR_VARIABLE)
+        return expr->variable != so_far->out &&
+               (!e->variables[expr->variable->index].is_of_pattern ||
+                rc_is_declared(e, expr->variable));
+    for (size_t i = 0; i < expr->count; i++)
+        if (expr->items[i] && !can_compute(so_far, expr->items[i], reads_out))
+            return false;
+    return expr->kind != RC_EXPR_IS && expr->kind != RC_EXPR_NODE;
+}
+
+void rc_emit_ready_guards(rc_c_emitter *e, rc_agenda *agenda, const rc_variable *out,
+                          size_t root_count)
+{
+    size_t end = agenda->next;
+    bool reads_out = false, needs_out = false;
     for (size_t i = agenda->next; i < agenda->count; i++) {
         const rc_clause *clause = agenda->clauses[i];
-        if (clause->pattern || rc_expr_find(clause->value, needs_whole_pattern, e))
-            return;
-        if (clause->kind == RC_CLAUSE_IF)
-            emit_clauses(e, agenda, i + 1);
+        if (clause->pattern ||
+            !can_compute(&(progress){e, out, root_count}, clause->value, &reads_out))
+            break;
+        if (clause->kind == RC_CLAUSE_IF) {
+            end = i + 1;
+            needs_out = reads_out;
+        }
     }
+    if (needs_out)
+        rc_emit_assignment(e, out, "rc_roots(m)");
+    emit_clauses(e, agenda, end);
 }
 
 static bool has_root_list(const rc_expr *pattern)

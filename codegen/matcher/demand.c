@@ -106,3 +106,23 @@ rc_demand rc_demand_on(const rc_clauses *clauses, const rc_variable *variable)
     return (rc_demand){demand.ranks == anything.ranks ? 0 : demand.ranks,
                        demand.dtypes == anything.dtypes ? 0 : demand.dtypes, demand.has_contents};
 }
+
+bool rc_reads_only_root_types(rc_c_emitter *e, const rc_expr *expr)
+{
+    rc_expr *const *items = expr->items;
+    if (expr->kind == RC_EXPR_VARIABLE)
+        return e->variables[expr->variable->index].is_of_root_types;
+    if (expr->kind == RC_EXPR_FIELD && items[0]->kind == RC_EXPR_VARIABLE &&
+        e->variables[items[0]->variable->index].is_root_input)
+        return rc_str_is_among(rc_str_of(expr->name), "shape rank size dtype");
+    if (expr->kind == RC_EXPR_IS || expr->kind == RC_EXPR_NODE ||
+        rc_is_call_of(expr, "best_layout"))
+        return false;
+    for (size_t i = 0; i < expr->count; i++) {
+        if (!rc_reads_only_root_types(e, items[i]))
+            return false;
+        if (i == 0 && (expr->kind == RC_EXPR_LET || expr->kind == RC_EXPR_COMPREHENSION))
+            e->variables[expr->variable->index].is_of_root_types = true;
+    }
+    return true;
+}

@@ -21,6 +21,7 @@ typedef struct rc_local {
     size_t fingerprint, position;            /* the last that met it, and where; see share.c */
     size_t first_reader;                     /* of a `let`: an index among the rule's clauses */
     bool is_of_pattern;                      /* the rule's own pattern binds it */
+    bool is_root_input, is_of_root_types;    /* see rc_reads_only_root_types */
 } rc_local;
 
 typedef struct rc_c_emitter {
@@ -189,8 +190,10 @@ typedef struct rc_agenda {
 
 /* Guards and matches keep their order, and each `let` comes just before the first to need it. */
 rc_agenda rc_agenda_of(rc_c_emitter *emitter, const rc_rule_def *rule);
-/* Emits the next guards, as long as they read only what the pattern has bound so far. */
-void rc_emit_ready_guards(rc_c_emitter *emitter, rc_agenda *agenda);
+/* Emits the next guards, as long as they read only what the pattern has bound so far, and the
+ * first `root_count` items of `out`. */
+void rc_emit_ready_guards(rc_c_emitter *emitter, rc_agenda *agenda, const rc_variable *out,
+                          size_t root_count);
 /* Emits the remaining clauses, and then the result. */
 void rc_emit_remainder(rc_c_emitter *emitter, rc_agenda *agenda, const rc_rule_def *rule);
 
@@ -208,6 +211,11 @@ typedef struct rc_demand {
 } rc_demand;
 
 rc_demand rc_demand_on(const rc_clauses *clauses, const rc_variable *variable);
+/* Whether the operand is an input that every version of the operator requires. `op` may be NULL. */
+bool rc_is_always_an_input(const rc_op *op, int operand);
+/* Whether a tree of the current rule depends on the graph only through the dtypes and the shapes of
+ * the root's inputs. It notes the answer for the variables that the tree defines. */
+bool rc_reads_only_root_types(rc_c_emitter *emitter, const rc_expr *expr);
 /* Returns a C expression for rc_rule.outline, and emits the array that it names. */
 const char *rc_emit_outline(rc_c_emitter *emitter, const rc_rule_def *rule);
 

@@ -30,8 +30,7 @@ static void end(outliner *o, size_t first)
     o->parts.items[first].size = o->parts.count - first;
 }
 
-/* Otherwise a number might match an attribute or a default. */
-static bool is_always_an_input(const rc_op *op, int operand)
+bool rc_is_always_an_input(const rc_op *op, int operand)
 {
     for (int i = 0; op && i < op->schema_count; i++) {
         const rc_form *form = &op->schemas[i].operands[operand];
@@ -41,6 +40,7 @@ static bool is_always_an_input(const rc_op *op, int operand)
     return op && op->operands[operand].type == RC_OPERAND_TENSOR;
 }
 
+/* Unless `is_input`, a number might match an attribute or a default. */
 static void add_pattern(outliner *o, const rc_expr *pattern, bool is_input);
 
 static void add_node(outliner *o, const rc_expr *node, const char *op)
@@ -50,7 +50,7 @@ static void add_node(outliner *o, const rc_expr *node, const char *op)
         int operand = node->items[i]->operand;
         const rc_expr *pattern = node->items[i]->items[0];
         if (!node->op->operands[operand].is_variadic)
-            add_pattern(o, pattern, is_always_an_input(node->op->onnx, operand));
+            add_pattern(o, pattern, rc_is_always_an_input(node->op->onnx, operand));
         else if (pattern->kind == RC_EXPR_LIST && pattern->is_pattern)
             for (size_t j = 0; j < pattern->count; j++)
                 add_pattern(o, pattern->items[j], true);

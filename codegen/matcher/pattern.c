@@ -398,9 +398,10 @@ static const char *find_root(rc_c_emitter *e, const rc_expr *root, const rc_expr
 static void match_root_list(rc_c_emitter *e, const rc_expr *list, const rc_variable *out,
                             rc_agenda *agenda)
 {
+    size_t sure_roots = 0; /* a splice may add none, and a name one that is there already */
     for (size_t i = 0; i < list->count; i++) {
         if (i && agenda)
-            rc_emit_ready_guards(e, agenda);
+            rc_emit_ready_guards(e, agenda, out, sure_roots);
         bool is_spliced = list->items[i]->kind == RC_EXPR_SPLICE;
         const rc_expr *root = is_spliced ? list->items[i]->items[0] : list->items[i];
         if (!root->is_pattern) {
@@ -416,6 +417,7 @@ static void match_root_list(rc_c_emitter *e, const rc_expr *list, const rc_varia
             e, rc_format(e->arena, "rc_listed_root(m, %s, %s)", site, rc_output_constant(e, root)),
             rc_c_quote(e, root->place));
         match_operands(e, root, site);
+        sure_roots += !is_spliced;
     }
     if (rc_is_read(e, out))
         rc_emit_assignment(e, out, "rc_roots(m)");

@@ -108,7 +108,8 @@ static void visit(rc_rewriter *rewriter, rc_node *node)
     }
     uint64_t rewrites = rewriter->rewrites;
     bool has_told_users = false;
-    if (state.distance == 0 || node->has_subgraphs) {
+    bool follows_subgraphs = node->has_subgraphs && !state.is_unswept; /* which may have changed */
+    if (state.distance == 0 || follows_subgraphs) {
         has_told_users = infer(rewriter, node);
         if (run_node_passes(rewriter, node))
             return;
@@ -199,10 +200,12 @@ static void run_stages(rc_rewriter *rewriter, rc_stage stage, rc_stage end)
         rc_find_hidden(rewriter->arena, rewriter->model, rewriter->settings.fixes_sizes);
     run_to_fixed_point(rewriter, 0);
     end_stage(rewriter, stage);
+    uint64_t rewrites_when_sorted = 0;
     while (++stage < end && rc_stages[stage].goal == rewriter->goal) {
         if (rc_enter_stage(rewriter, stage)) {
-            if (rewriter->rewrites)
+            if (rewriter->rewrites != rewrites_when_sorted)
                 rc_model_sort(rewriter->model);
+            rewrites_when_sorted = rewriter->rewrites;
             run_to_fixed_point(rewriter, RC_UNTOUCHED);
         }
         end_stage(rewriter, stage);

@@ -125,21 +125,12 @@ void rc_remove_constant(rc_rewriter *rewriter, rc_value *value)
         rewriter->growth -= rc_constant_cost(value->initializer);
 }
 
-void rc_forget_expression(rc_rewriter *rewriter, rc_node *node)
-{
-    rc_node_state *state = rc_state_of(rewriter, node);
-    if (state->is_listed)
-        rc_table_remove(&rewriter->expressions, state->hash, node);
-    state->is_listed = false;
-}
-
 static void release_captures(rc_rewriter *rewriter, const rc_node *owner);
 
 /* The node has just been unlinked. */
 __attribute__((always_inline)) static inline void release_inputs(rc_rewriter *rewriter,
                                                                  rc_node *node)
 {
-    rc_forget_expression(rewriter, node);
     for (size_t i = 0; i < node->input_count; i++) {
         rc_value *input = node->inputs[i].value;
         if (!input || rc_value_is_used(input))

@@ -53,14 +53,13 @@ enum { RC_UNTOUCHED = UINT8_MAX };
 
 /* What the rewriter keeps about a node, by its id. */
 typedef struct rc_node_state {
-    uint64_t hash;   /* its key in the table of `expressions` */
     uint32_t origin; /* 1 + the id of the operator that a binding stage made it from, or 0 */
     /* How far upstream the nearest change lies: 0 for the node itself. A rule needs another try
      * only if its pattern is deeper than that. */
     uint8_t distance;
     bool is_waiting : 1; /* in one of the worklist's lists */
     bool is_unswept : 1; /* the rules of the current stage have yet to see it */
-    bool is_listed : 1;  /* among the `expressions` */
+    bool is_listed : 1;  /* an equal node may be merged with it */
     bool is_shadow : 1;
     bool is_marked : 1; /* during a search */
 } rc_node_state;
@@ -93,9 +92,14 @@ typedef struct rc_candidate {
     const rc_rule_entry *rule;
     int depth;
     rc_stage stage;
+    uint64_t wrong_types; /* those on which its guards have failed; see rc_bit_of_types */
 } rc_candidate;
 
-typedef RC_VECTOR(rc_candidate) rc_rule_list;
+typedef struct rc_rule_list {
+    rc_candidate *items;
+    size_t count, capacity;
+    struct rc_recent_types *recent_types; /* private to prefilter.c */
+} rc_rule_list;
 
 /* A layout to compute a node in: that of its operands once they are transposed by `perm`. */
 typedef struct rc_layout {
@@ -244,8 +248,6 @@ bool rc_remove_if_dead(rc_rewriter *rewriter, rc_node *node);
 /* The same for the node or the initializer that a value comes from. */
 void rc_remove_if_unused(rc_rewriter *rewriter, rc_value *value);
 void rc_remove_constant(rc_rewriter *rewriter, rc_value *value);
-/* Takes a node out of the table of `expressions`. */
-void rc_forget_expression(rc_rewriter *rewriter, rc_node *node);
 
 /* ---- order.c ---- */
 

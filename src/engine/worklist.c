@@ -93,15 +93,33 @@ void rc_touch_fresh(rc_rewriter *rewriter, rc_node *const *nodes, size_t count)
     }
 }
 
+/* Takes the next node, and starts to fetch what the coming visits will read: a node, then its
+ * lists, then its inputs. Each step reads what the one before has fetched, so it is for a nearer
+ * node. */
+static inline rc_node *take_next(const rc_nodes *nodes, size_t *position)
+{
+    enum { INPUTS = 2, LISTS = 4, NODE = 6 };
+    rc_node *const *next = nodes->items + (*position)++;
+    if (*position + NODE > nodes->count)
+        return *next;
+    __builtin_prefetch(next[NODE]);
+    __builtin_prefetch(&next[NODE]->graph);
+    __builtin_prefetch(next[LISTS]->inputs);
+    for (size_t i = 0; i < 2 && i < next[INPUTS]->input_count; i++)
+        if (next[INPUTS]->inputs[i].value)
+            __builtin_prefetch(&next[INPUTS]->inputs[i].value->fact);
+    return *next;
+}
+
 rc_node *rc_next_node(rc_rewriter *rewriter)
 {
     rc_worklist *list = &rewriter->worklist;
     if (list->fresh.count)
         return list->fresh.items[--list->fresh.count];
     if (list->next_in_sweep < list->sweep.count)
-        return list->sweep.items[list->next_in_sweep++];
+        return take_next(&list->sweep, &list->next_in_sweep);
     if (list->next_touched < list->touched.count)
-        return list->touched.items[list->next_touched++];
+        return take_next(&list->touched, &list->next_touched);
     list->touched.count = list->next_touched = 0;
     return NULL;
 }

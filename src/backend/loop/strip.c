@@ -129,9 +129,7 @@ void rc_strip(rc_body *body, const rc_region *region)
         bool is_used = node->outputs[0]->uses;
         if (is_used && rc_is_member(region, node))
             collect(&s, node);
-        if (!is_used || rc_is_member(region, node)) {
-            rc_forget_expression(body->rewriter, node);
+        if (!is_used || rc_is_member(region, node))
             rc_node_unlink(node);
-        }
     }
 }

@@ -85,12 +85,14 @@ static void rewind_attempt(rc_attempt *attempt, rc_site *root, rc_node *node)
     *root = (rc_site){.op = node->op, .schema = node->schema, .node = node};
     attempt->sites = attempt->root = root;
     attempt->targets = (rc_values){matcher->first_targets, 0, RC_FEW};
+    attempt->index = NULL;
     attempt->steps = 0;
     attempt->bindings = (rc_bindings){0};
     attempt->refusal = NULL;
     attempt->assumption.length = 0;
     attempt->wants_list = attempt->has_looked_down = attempt->is_drafting = false;
     attempt->is_in_meaning = attempt->is_verbatim = attempt->allows_illegal = false;
+    attempt->has_wrong_types = false;
 }
 
 bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node,
@@ -100,6 +102,7 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
     matcher->odometer.choices.count = matcher->odometer.made = 0;
     matcher->run = NULL;
     matcher->should_retry = false;
+    matcher->fails_on_types = true;
     rc_attempt *attempt = &matcher->attempt;
     rc_observer *observer = attempt->match.observer = rewriter->settings.observer;
     /* These and rewind_attempt set every field, which is quicker than clearing them first. */
@@ -120,6 +123,7 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
         has_fired = (rule->rule->flags & RC_RULE_ROOTS || rc_take_root(attempt)) &&
                     rule->rule->apply(&attempt->match, &root);
         attempt->sites = attempt->root = NULL;
+        matcher->fails_on_types &= attempt->has_wrong_types;
         if (observer && !inquiry)
             observer->attempted(observer, rule->rule, attempt->steps, has_fired);
     } while (!has_fired && --attempts && matcher->odometer.choices.count &&
@@ -201,6 +205,13 @@ bool rc_holds(rc_match *m, rc_truth guard, const char *clause)
     else if (m->attempt->inquiry)
         note_reason(m, truth == RC_FALSE ? "`%s` is false" : "`%s` is unknown", clause);
     return truth == RC_TRUE;
+}
+
+bool rc_types_hold(rc_match *m, rc_truth guard, const char *clause)
+{
+    bool holds = rc_holds(m, guard, clause);
+    m->attempt->has_wrong_types = !holds;
+    return holds;
 }
 
 static void list_refusal(rc_inquiry *inquiry, rc_refusal refusal)

@@ -18,7 +18,7 @@ struct rc_site {
     bool is_swapped;    /* the two inputs of a commutative operator */
     bool is_root;
     bool goes_whole; /* the rule must replace every output of this root that is in use */
-    bool survives;   /* the node stays in the graph after the rewrite */
+    bool survives;   /* of a main site: the node stays in the graph after the rewrite */
     rc_site *next;   /* the site that was matched before this one */
 };
 
@@ -59,10 +59,11 @@ typedef struct rc_attempt {
     rc_inquiry *inquiry;
 
     rc_site *sites, *root;
-    rc_values targets;     /* the values to replace; NULL for an omitted output */
-    rc_odometer *odometer; /* NULL where there are no choices */
-    size_t steps;          /* parts of the pattern and guards that have held so far */
-    rc_bindings bindings;  /* a rule's variables during an inquiry, or else exports */
+    rc_values targets;            /* the values to replace; NULL for an omitted output */
+    struct rc_match_index *index; /* private to matched.c */
+    rc_odometer *odometer;        /* NULL where there are no choices */
+    size_t steps;                 /* parts of the pattern and guards that have held so far */
+    rc_bindings bindings;         /* a rule's variables during an inquiry, or else exports */
     const rc_refusal *refusal;
     rc_str assumption; /* what assume() took on trust, if anything */
 
@@ -72,6 +73,7 @@ typedef struct rc_attempt {
     bool is_in_meaning : 1;
     bool is_verbatim : 1; /* operands are written out even at their defaults, as a test has them */
     bool allows_illegal : 1;
+    bool has_wrong_types : 1; /* it ended in rc_types_hold */
 } rc_attempt;
 
 static inline bool rc_writes_defaults(const rc_attempt *attempt)
@@ -86,6 +88,7 @@ typedef struct rc_matcher {
     rc_value *first_targets[RC_FEW];
     const rc_label *labels[RC_OP_COUNT]; /* that new nodes share */
     bool should_retry;
+    bool fails_on_types; /* the last rule did, with every set of choices */
     /* With `prefers_order`, a rule with several roots does not fire if another root with the same
      * operator comes earlier in the graph. It sets `earliest_root` to that node instead. */
     bool prefers_order;
@@ -123,7 +126,13 @@ bool rc_advance(rc_odometer *odometer);
 size_t rc_next_choice(const rc_attempt *attempt);
 /* As rc_root on the first output, for an attempt that has just begun. */
 bool rc_take_root(rc_attempt *attempt);
-bool rc_is_target(const rc_attempt *attempt, const rc_value *value);
+
+/* ---- matched.c ---- */
+
+bool rc_is_target(rc_attempt *attempt, const rc_value *value);
+/* A node may be matched several times. One site stands for it, which is a root if any is. NULL if
+ * the node is not matched. */
+rc_site *rc_main_site(rc_attempt *attempt, const rc_node *node);
 
 /* ---- operand.c and defaults.c ---- */
 
@@ -251,5 +260,7 @@ const char *rc_why_undeclared(rc_rewriter *rewriter, rc_node *node);
 bool rc_fits_outline(rc_arena *scratch, const rc_rule_entry *rule, const rc_node *node);
 rc_traits rc_node_traits(rc_arena *scratch, const rc_node *node);
 rc_traits rc_rule_traits(const rc_rule_entry *rule);
+/* The bit that stands for the types of the node's inputs in the `wrong_types` of these rules. */
+uint64_t rc_bit_of_types(rc_rewriter *rewriter, rc_rule_list *rules, const rc_node *node);
 
 #endif

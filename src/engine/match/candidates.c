@@ -77,7 +77,7 @@ static bool add_candidates(rc_rewriter *rewriter, rc_stage stage)
         }
         rc_traits traits = rewriter->settings.observer ? RC_ALL_TRAITS : rc_rule_traits(entry);
         RC_PUSH(rewriter->arena, &rewriter->rules[entry->root->id],
-                (rc_candidate){traits, entry, entry->rule->depth, stage});
+                (rc_candidate){traits, entry, entry->rule->depth, stage, 0});
         if (entry->rule->depth > rewriter->deepest_rule)
             rewriter->deepest_rule = entry->rule->depth;
     }
@@ -147,6 +147,25 @@ static bool observe_misfit(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_
     return has_fired;
 }
 
+static bool run_candidate(rc_rewriter *rewriter, rc_candidate *candidate, rc_node *node,
+                          uint64_t *types)
+{
+    rc_rule_list *rules = &rewriter->rules[node->op->id];
+    if (!rc_fits_outline(rewriter->scratch, candidate->rule, node))
+        return rewriter->settings.observer && observe_misfit(rewriter, candidate->rule, node);
+    if (candidate->wrong_types && !*types)
+        *types = rc_bit_of_types(rewriter, rules, node);
+    if (candidate->wrong_types & *types)
+        return false;
+    if (rc_run_rule(rewriter, candidate->rule, node))
+        return true;
+    if (rewriter->matcher->fails_on_types && !rewriter->settings.observer) {
+        *types = *types ? *types : rc_bit_of_types(rewriter, rules, node);
+        candidate->wrong_types |= *types;
+    }
+    return false;
+}
+
 static bool is_due(const rc_rewriter *rewriter, const rc_candidate *candidate,
                    const rc_node_state *state)
 {
@@ -156,12 +175,12 @@ static bool is_due(const rc_rewriter *rewriter, const rc_candidate *candidate,
 
 bool rc_run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state *state)
 {
-    const rc_rule_list *rules = &rewriter->rules[node->op->id];
+    rc_rule_list *rules = &rewriter->rules[node->op->id];
     if (!rules->count || !rc_may_rewrite(rewriter))
         return false;
     /* A node that no rewrite has affected needs only this stage's own rules, which come last. */
-    const rc_candidate *end = rules->items + rules->count;
-    const rc_candidate *next = state->distance < RC_UNTOUCHED ? rules->items : end;
+    rc_candidate *end = rules->items + rules->count;
+    rc_candidate *next = state->distance < RC_UNTOUCHED ? rules->items : end;
     while (next > rules->items && next[-1].stage == rewriter->stage)
         next--;
     while (next < end && !is_due(rewriter, next, state))
@@ -169,12 +188,12 @@ bool rc_run_rules(rc_rewriter *rewriter, rc_node *node, const rc_node_state *sta
     if (next == end)
         return false;
     rc_traits traits = rc_node_traits(rewriter->scratch, node);
+    uint64_t types = 0; /* found when it is first needed */
     for (; next < end; next++) {
-        if (!rc_traits_meet(next->traits, traits) || !is_due(rewriter, next, state))
+        if (next->wrong_types & types || !rc_traits_meet(next->traits, traits) ||
+            !is_due(rewriter, next, state))
             continue;
-        if (rc_fits_outline(rewriter->scratch, next->rule, node)
-                ? rc_run_rule(rewriter, next->rule, node)
-                : rewriter->settings.observer && observe_misfit(rewriter, next->rule, node))
+        if (run_candidate(rewriter, next, node, &types))
             return true;
     }
     return false;

@@ -11,6 +11,7 @@ libengine_la_SOURCES += \
 	src/engine/match/field.c \
 	src/engine/match/formula.c \
 	src/engine/match/match.h \
+	src/engine/match/matched.c \
 	src/engine/match/meaning.c \
 	src/engine/match/number.c \
 	src/engine/match/operand.c \

@@ -1,7 +1,7 @@
 /* Finding the nodes of a pattern. */
 #include "engine/match/attempt.h"
 
-/* A value may have very many users, so only those near the root's own use are candidates. */
+/* A value may have very many users, so only those near a matched one are candidates. */
 enum { MAX_USES_SEARCHED = 64, MAX_CANDIDATES = 12 };
 
 rc_site *rc_site_of(rc_match *m, rc_node *node)
@@ -35,14 +35,6 @@ static bool is_only_output_in_use(rc_match *m, const rc_value *value)
             return false;
         }
     return true;
-}
-
-bool rc_is_target(const rc_attempt *attempt, const rc_value *value)
-{
-    for (size_t i = attempt->targets.count; i-- > 0;)
-        if (attempt->targets.items[i] == value)
-            return true;
-    return false;
 }
 
 static rc_term add_root(rc_match *m, rc_site *site, int output)
@@ -182,29 +174,30 @@ rc_site *rc_producer_among(rc_match *m, rc_term term, const int *ops, size_t cou
     return NULL;
 }
 
-static bool is_matched(const rc_attempt *attempt, const rc_node *node)
+static const rc_use *use_in(const rc_node *node, const rc_value *value)
 {
-    for (const rc_site *site = attempt->sites; site; site = site->next)
-        if (site->node == node)
-            return true;
-    return false;
+    for (size_t i = 0; i < node->input_count && i < MAX_USES_SEARCHED; i++)
+        if (node->inputs[i].value == value)
+            return &node->inputs[i];
+    return NULL;
 }
 
 static const rc_use *first_use_to_search(const rc_attempt *attempt, const rc_value *value)
 {
-    const rc_node *root = attempt->root->node;
-    for (size_t i = 0; i < root->input_count && i < MAX_USES_SEARCHED; i++)
-        if (root->inputs[i].value == value)
-            return &root->inputs[i];
-    return value->uses;
+    const rc_use *use = use_in(attempt->root->node, value);
+    for (const rc_site *site = attempt->sites; site && !use && value->use_count > MAX_CANDIDATES;
+         site = site->next)
+        use = use_in(site->node, value);
+    return use ? use : value->uses;
 }
 
-static bool reads(const rc_node *node, const rc_value *value)
+/* Among many users, those that the sweep has yet to see come first: the rule has had the others. */
+static const rc_use *next_use_to_search(const rc_rewriter *rewriter, const rc_use *use)
 {
-    for (size_t i = 0; i < node->input_count; i++)
-        if (node->inputs[i].value == value)
-            return true;
-    return false;
+    if (use->value->use_count > MAX_CANDIDATES && rewriter->matcher->prefers_order &&
+        rc_stages[rewriter->stage].sweeps_backwards)
+        return use->previous;
+    return use->next ? use->next : use->value->uses;
 }
 
 rc_site *rc_choose_user(rc_match *m, rc_term term, int op, bool may_be_matched)
@@ -223,15 +216,15 @@ rc_site *rc_choose_user(rc_match *m, rc_term term, int op, bool may_be_matched)
     for (const rc_site *site = attempt->sites; may_be_matched && site && count < MAX_CANDIDATES;
          site = site->next)
         if (site->op == attempt->set->ops[op] && site->node->graph == attempt->graph &&
-            reads(site->node, value))
+            use_in(site->node, value))
             candidates[count++] = site->node;
     const rc_use *use = first_use_to_search(attempt, value);
     for (size_t i = 0; i < value->use_count && i < MAX_USES_SEARCHED && count < enough; i++) {
         rc_node *node = use->node;
         if (node->op == attempt->set->ops[op] && node->graph == attempt->graph &&
-            !node->stays_on_host && !is_matched(attempt, node))
+            !node->stays_on_host && !rc_main_site(attempt, node))
             candidates[count++] = node;
-        use = use->next ? use->next : value->uses;
+        use = next_use_to_search(attempt->rewriter, use);
     }
     return count ? add_site(m, candidates[rc_choose(m, count)]) : NULL;
 }

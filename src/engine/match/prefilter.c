@@ -203,3 +203,43 @@ rc_traits rc_rule_traits(const rc_rule_entry *rule)
             traits.facts = facts_of(part);
     return traits;
 }
+
+/* ---- Types on which a guard has failed ---- */
+
+/* A model repeats its layers, so each operator meets only a few sets of input types. */
+typedef struct rc_recent_types {
+    uint64_t hashes[64];
+    size_t count; /* ever added; each new one takes the place of the oldest */
+} rc_recent_types;
+
+/* With it goes all else that a guard on the types can read. */
+static uint64_t hash_types(const rc_rewriter *rewriter, const rc_node *node)
+{
+    uint64_t hash = rc_hash_word(0, (uintptr_t)node->schema);
+    hash = rc_hash_word(hash, rc_symbols_narrowings(rewriter->model->symbols));
+    for (size_t i = 0; i < node->input_count; i++) {
+        const rc_fact *fact = node->inputs[i].value ? &node->inputs[i].value->fact : &RC_NO_FACT;
+        hash = rc_hash_word(hash, (uintptr_t)fact->sequence);
+        hash = rc_hash_word(hash, (uint64_t)fact->dtype << 32 | (uint32_t)fact->rank);
+        for (int k = 0; k < fact->rank; k++)
+            hash = rc_hash_word(rc_hash_word(hash, fact->dims[k].terms),
+                                (uint64_t)fact->dims[k].constant);
+    }
+    return hash;
+}
+
+uint64_t rc_bit_of_types(rc_rewriter *rewriter, rc_rule_list *rules, const rc_node *node)
+{
+    if (!rules->recent_types)
+        rules->recent_types = RC_NEW(rewriter->arena, rc_recent_types);
+    rc_recent_types *recent = rules->recent_types;
+    uint64_t hash = hash_types(rewriter, node);
+    for (size_t i = 0; i < recent->count && i < RC_COUNT(recent->hashes); i++)
+        if (recent->hashes[i] == hash)
+            return (uint64_t)1 << i;
+    size_t place = recent->count++ % RC_COUNT(recent->hashes);
+    recent->hashes[place] = hash;
+    for (size_t i = 0; i < rules->count; i++)
+        rules->items[i].wrong_types &= ~((uint64_t)1 << place);
+    return (uint64_t)1 << place;
+}

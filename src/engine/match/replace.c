@@ -22,26 +22,15 @@ static bool check_type(const rc_replacement *r, const rc_fact *before, const rc_
     return rc_refuse(m, "%s", rc_text_string(&text));
 }
 
-static rc_site *site_of_node(const rc_attempt *attempt, const rc_node *node)
+static bool is_main(rc_attempt *attempt, const rc_site *site)
 {
-    rc_site *site = attempt->sites;
-    while (site && site->node != node)
-        site = site->next;
-    return site;
+    return rc_main_site(attempt, site->node) == site;
 }
 
-static bool is_root(const rc_replacement *r, const rc_node *node)
-{
-    for (size_t i = 0; i < r->roots.count; i++)
-        if (r->roots.items[i] == node)
-            return true;
-    return false;
-}
-
-static bool is_used_outside(const rc_attempt *attempt, const rc_value *value)
+static bool is_used_outside(rc_attempt *attempt, const rc_value *value)
 {
     RC_EACH_USE (use, value)
-        if (!site_of_node(attempt, use->node))
+        if (!rc_main_site(attempt, use->node))
             return true;
     return value->is_kept;
 }
@@ -151,19 +140,18 @@ static bool is_acyclic(const rc_replacement *r)
     return !has_cycle || rc_refuse(r->m, "the result depends on a value that it would replace");
 }
 
-static void mark_survivor(const rc_attempt *attempt, const rc_value *value)
+static void mark_survivor(rc_attempt *attempt, const rc_value *value)
 {
     const rc_node *node = value ? value->producer : NULL;
-    const rc_site *first = node ? site_of_node(attempt, node) : NULL;
-    if (!first || first->survives)
+    rc_site *site = node ? rc_main_site(attempt, node) : NULL;
+    if (!site || site->survives)
         return;
-    for (rc_site *site = attempt->sites; site; site = site->next)
-        site->survives |= site->node == node;
+    site->survives = true;
     for (size_t i = 0; i < node->input_count; i++)
         mark_survivor(attempt, node->inputs[i].value);
 }
 
-static bool has_outside_user(const rc_attempt *attempt, const rc_node *node)
+static bool has_outside_user(rc_attempt *attempt, const rc_node *node)
 {
     for (size_t i = 0; i < node->output_count; i++)
         if (node->outputs[i] && is_used_outside(attempt, node->outputs[i]))
@@ -171,7 +159,7 @@ static bool has_outside_user(const rc_attempt *attempt, const rc_node *node)
     return false;
 }
 
-static bool is_wholly_replaced(const rc_attempt *attempt, const rc_node *node)
+static bool is_wholly_replaced(rc_attempt *attempt, const rc_node *node)
 {
     for (size_t i = 0; i < node->output_count; i++)
         if (rc_value_is_used(node->outputs[i]) && !rc_is_target(attempt, node->outputs[i]))
@@ -222,21 +210,13 @@ static bool undoes_nothing(const rc_replacement *r)
     return true;
 }
 
-static bool is_some_root(const rc_attempt *attempt, const rc_node *node)
-{
-    for (const rc_site *site = attempt->sites; site; site = site->next)
-        if (site->node == node && site->is_root)
-            return true;
-    return false;
-}
-
 /* Marks the matched nodes that have other users. With `needs_profit`, there may be none, apart from
  * those that are marked already. */
 static bool others_disappear(rc_attempt *attempt, bool needs_profit)
 {
     for (rc_site *site = attempt->sites; site; site = site->next) {
         if (site->is_root || site->survives || rc_node_is(site->node, RC_OP_Constant) ||
-            is_some_root(attempt, site->node))
+            !is_main(attempt, site))
             continue;
         /* The outer node's work would be repeated inside a subgraph, such as a loop's body. */
         if (needs_profit && site->node->graph != attempt->graph)
@@ -263,7 +243,7 @@ static bool is_profitable(const rc_replacement *r)
 }
 
 /* Marks what the graph values in the term would keep. False if it has a draft, which hides some. */
-static bool mark_survivors(const rc_attempt *attempt, rc_term term)
+static bool mark_survivors(rc_attempt *attempt, rc_term term)
 {
     bool is_clear = term->kind != RC_TERM_VALUE || !rc_as_draft(term->value);
     if (term->kind == RC_TERM_VALUE && is_clear)
@@ -295,10 +275,11 @@ bool rc_may_pay(rc_match *m, const rc_term *terms, size_t count)
     return may_pay || rc_decline_result(m);
 }
 
-static bool runtime_runs_match(const rc_attempt *attempt)
+static bool runtime_runs_match(rc_attempt *attempt)
 {
     for (const rc_site *site = attempt->sites; site; site = site->next)
-        if (!site->survives && !rc_runtime_can_run(site->node, attempt->opset))
+        if (!site->survives && is_main(attempt, site) &&
+            !rc_runtime_can_run(site->node, attempt->opset))
             return false;
     return true;
 }
@@ -307,7 +288,7 @@ static bool runtime_runs_match(const rc_attempt *attempt)
  * matched nodes either. A user's rule may be meant for another runtime, so it is not checked. */
 static bool suits_the_runtime(const rc_replacement *r)
 {
-    const rc_attempt *attempt = r->attempt;
+    rc_attempt *attempt = r->attempt;
     if (attempt->rewriter->settings.any_runtime || !rc_stage_is_optional(attempt->rule->stage) ||
         !attempt->set->rules->is_stock)
         return true;
@@ -359,7 +340,7 @@ static bool fits_growth_limit(const rc_replacement *r)
         return true;
     for (const rc_site *site = r->attempt->sites; site; site = site->next) {
         const rc_node *node = site->node;
-        if (site->survives || site_of_node(r->attempt, node) != site)
+        if (site->survives || !is_main(r->attempt, site))
             continue;
         for (size_t i = 0; i < node->input_count; i++)
             if (!is_leaf(r, node->inputs[i].value))
@@ -402,7 +383,7 @@ bool rc_replace(rc_match *m, rc_term result)
         .roots = {roots, 0, RC_FEW},
         .survey = {{nodes, 0, RC_FEW}, {constants, 0, RC_FEW}, {leaves, 0, RC_FEW}}};
     for (const rc_site *site = attempt->sites; site; site = site->next)
-        if (site->is_root && !is_root(&r, site->node))
+        if (site->is_root && is_main(attempt, site))
             RC_PUSH(m->arena, &r.roots, site->node);
 
     if (!find_results(&r, result) || !keeps_sizes_and_indices(&r) || !is_acyclic(&r) ||

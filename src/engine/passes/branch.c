@@ -36,7 +36,7 @@ static rc_nodes move_nodes(rc_rewriter *rewriter, rc_graph *branch, rc_node *pla
     rc_graph *graph = place->graph;
     rc_nodes moved = {0};
     RC_EACH_NODE (node, branch) {
-        rc_forget_expression(rewriter, node);
+        rc_state_of(rewriter, node)->is_listed = false;
         node->graph = graph;
         node->is_edited = true;
         for (size_t i = 0; i < node->output_count; i++)

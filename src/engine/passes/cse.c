@@ -1,6 +1,11 @@
-/* Common subexpressions: nodes that apply one operator to the same inputs. */
+/* Common subexpressions: nodes that apply one operator to the same inputs.
+ *
+ * An equal node is among the users of each input, and most values have few. Only a node whose
+ * inputs have many goes into a hash table, which in a large graph is slow to reach. */
 #include "engine/passes/passes.h"
 #include "model/ops/equal.h"
+
+enum { FEW_USES = 8, INPUTS_SEARCHED = 2 };
 
 /* A sum does not depend on the order of a commutative node's inputs. */
 static uint64_t hash_node(rc_arena *scratch, const rc_node *node)
@@ -33,17 +38,47 @@ static bool same_outputs(const rc_node *a, const rc_node *b)
     return a->output_count == b->output_count;
 }
 
-typedef struct node_key {
-    rc_arena *scratch;
-    const rc_node *node;
-} node_key;
-
-static bool is_equal(const void *item, const void *key)
+static inline bool is_listed_equal(rc_rewriter *rewriter, const rc_node *a, const rc_node *b)
 {
-    const node_key *search = key;
-    const rc_node *a = item, *b = search->node;
-    return a->graph == b->graph && rc_same_operation(search->scratch, a, b) && same_inputs(a, b) &&
-           same_outputs(a, b);
+    return a != b && a->op == b->op && a->graph == b->graph && a->is_linked && same_inputs(a, b) &&
+           rc_state_of(rewriter, a)->is_listed && same_outputs(a, b) &&
+           rc_same_operation(rewriter->scratch, a, b);
+}
+
+static rc_node *find_among_first_users(rc_rewriter *rewriter, const rc_value *value,
+                                       const rc_node *node)
+{
+    const rc_use *use = value->uses;
+    for (int i = 0; use && i < FEW_USES; i++, use = use->next)
+        if (is_listed_equal(rewriter, use->node, node))
+            return use->node;
+    return NULL;
+}
+
+/* The table has one node for each hash. That node may since have changed or gone. */
+static rc_node *find_or_put_in_table(rc_rewriter *rewriter, rc_node *node)
+{
+    void **place = rc_table_place(&rewriter->expressions, hash_node(rewriter->scratch, node),
+                                  rc_any_item, NULL);
+    rc_node *equal = *place && is_listed_equal(rewriter, *place, node) ? *place : NULL;
+    if (!equal || equal->order > node->order)
+        *place = node;
+    return equal;
+}
+
+static rc_node *find_equal(rc_rewriter *rewriter, rc_node *node)
+{
+    for (size_t i = 0; i < INPUTS_SEARCHED; i++) {
+        const rc_value *input = rc_node_input(node, i);
+        if (input && input->use_count <= FEW_USES)
+            return find_among_first_users(rewriter, input, node);
+    }
+    /* A node that was listed while an input had few uses is still among the first of them. */
+    rc_node *equal = find_or_put_in_table(rewriter, node);
+    for (size_t i = 0; i < INPUTS_SEARCHED && !equal; i++)
+        if (rc_node_input(node, i))
+            equal = find_among_first_users(rewriter, rc_node_input(node, i), node);
+    return equal;
 }
 
 static bool merge(rc_rewriter *rewriter, rc_node *later, const rc_node *earlier)
@@ -68,22 +103,15 @@ static bool is_only_a_copy(const rc_rewriter *rewriter, const rc_node *node)
 
 bool rc_merge_with_equal(rc_rewriter *rewriter, rc_node *node)
 {
-    rc_node_state before = *rc_state_of(rewriter, node);
-    if (before.is_listed)
-        rc_forget_expression(rewriter, node);
-    if (node->has_subgraphs || before.is_shadow || rc_node_is_random(node) ||
+    rc_node_state *state = rc_state_of(rewriter, node);
+    state->is_listed = false;
+    if (node->has_subgraphs || state->is_shadow || rc_node_is_random(node) ||
         is_only_a_copy(rewriter, node))
         return false;
-    uint64_t hash = hash_node(rewriter->scratch, node);
-    rc_node *equal =
-        rc_table_find(&rewriter->expressions, hash, is_equal, &(node_key){rewriter->scratch, node});
+    rc_node *equal = find_equal(rewriter, node);
     if (equal && equal->order <= node->order)
         return merge(rewriter, node, equal);
-    if (!equal || merge(rewriter, equal, node)) {
-        rc_node_state *state = rc_state_of(rewriter, node);
-        state->hash = hash;
-        state->is_listed = true;
-        rc_table_add(&rewriter->expressions, hash, node);
-    }
+    if (!equal || merge(rewriter, equal, node))
+        rc_state_of(rewriter, node)->is_listed = true;
     return false;
 }
