@@ -1,5 +1,7 @@
 """What the engine promises about names, scopes, growth and termination, whatever the rules."""
 
+import random
+
 import numpy as np
 import onnx
 import pytest
@@ -95,6 +97,52 @@ def test_what_is_left(text, left, judged):
     assert operators(judged(model(text))) == left
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_equal_nodes_merge_however_many_users_their_inputs_have(seed, judged):
+    """Values also gain users along the way, as their copies and equals go."""
+    draw = random.Random(seed)
+    meanings = {"a": "a", "b": "b", "c": "c"}
+    lines, expressions = [], {}
+    for i in range(400):
+        operator = draw.choice(["Add", "Max", "Sub", "Sin", "Identity"])
+        pool = list(meanings)[: draw.choice([4, 12, 40, 400])]
+        inputs = draw.choices(pool, k=1 if operator in ("Sin", "Identity") else 2)
+        lines.append(f"v{i} = {operator}({', '.join(inputs)})")
+        operands = [meanings[name] for name in inputs]
+        if operator == "Identity":
+            meanings[f"v{i}"] = operands[0]
+        else:
+            key = (operator, *(sorted(operands) if operator == "Add" else operands))
+            meanings[f"v{i}"] = expressions.setdefault(key, f"v{i}")
+    lines.append(f"y = Concat<axis = 0>({', '.join(meanings)})")
+    text = f"(float[2] a, float[2] b, float[2] c) => (float[N] y) {{ {'  '.join(lines)} }}"
+    output = judged(model(text), "-p", "eliminate_common_subexpression,eliminate_identity")
+    assert sorted(operators(output)) == sorted([*(key[0] for key in expressions), "Concat"])
+
+
+@pytest.mark.parametrize("has_bias", [False, True])
+def test_many_products_of_one_value_are_joined_in_threes(has_bias, judged):
+    """Joining those again would copy every result once more."""
+    weights = ", ".join(f"float[2,2] w{i} = {{{i}, 1, 2, 3}}" for i in range(90))
+    weights += "".join(f", float[2] b{i} = {{{i}, 1}}" for i in range(90 * has_bias))
+    step = (
+        "m{0} = MatMul(x, w{0})  p{0} = Add(m{0}, b{0})" if has_bias else "p{0} = MatMul(x, w{0})"
+    )
+    nodes = "  ".join(step.format(i) for i in range(90))
+    nodes += f"  y = Max({', '.join(f'p{i}' for i in range(90))})"
+    output = judged(model(f"(float[N,3,2] x) => (float[N,3,2] y) <{weights}> {{ {nodes} }}"))
+    joined = ["MatMul", "Add", "Split"] if has_bias else ["MatMul", "Split"]
+    assert sorted(operators(output)) == sorted([*joined * 30, "Max"])
+
+
+def test_a_rule_may_have_hundreds_of_roots(judged):
+    bounds = ", ".join(f"int64[1] i{i} = {{{i}}}" for i in range(301))
+    nodes = "  ".join(f"p{i} = Slice(x, i{i}, i{i + 1})" for i in range(300))
+    nodes += f"  y = Max({', '.join(f'p{i}' for i in range(300))})"
+    output = judged(model(f"(float[300,2] x) => (float[1,2] y) <{bounds}> {{ {nodes} }}"))
+    assert operators(output) == ["Split", "Max"]
+
+
 def test_nodes_keep_their_names(judged):
     proto = model("""(float[2,2] x) => (float[2,2] y)
         <float[2,2] w = {1, 2, 3, 4}, float[2] b = {1, 2}> {
@@ -149,6 +197,10 @@ def own_optimizer(build_optimizer):
         pass there { Sinh(x) -> Cosh(x); }
         pass back { Cosh(x) -> Sinh(x); }
         pass reshaping { Tan(x) -> Unsqueeze(x, axes = [0]); }
+        pass by_size { Mod(x, y) if x.shape[0] % 3 == 0 -> Sub(x, y); }
+        pass by_other_size { BitwiseOr(BitwiseNot(x), y) if y.shape[0] == 3 -> BitwiseXor(x, y); }
+        pass by_contents { Div(x, y) if x.shape[0] + sum(y) == 5 -> Sub(x, y); }
+        pass by_inner_size { Asin(ReduceMax(x)) if x.shape[0] == 3 -> Acos(ReduceMax(x)); }
         pass joining {
           [Atan(x), Sub(x, y)] -> [*Split(Concat(Atan(x), Sub(x, y), axis = 0), split = [2, 2])];
         }
@@ -175,3 +227,51 @@ def test_roots_that_depend_on_each_other_are_not_joined(own_optimizer, onnx_file
     )
     own_optimizer(source, "-o", tmp_path / "out.onnx", "-p", "joining")
     assert operators(tmp_path / "out.onnx") == ["Atan", "Sin", "Sub"]
+
+
+def rewritten(own_optimizer, source, tmp_path, passes):
+    own_optimizer(source, "-o", tmp_path / "out.onnx", "-p", passes)
+    return {node.output[0]: node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node}
+
+
+def test_a_guard_on_sizes_is_asked_anew_for_other_sizes(own_optimizer, onnx_file, tmp_path):
+    """There are more sizes than the engine remembers, and each comes twice."""
+    sizes = list(enumerate([*range(1, 150), *range(149, 0, -1)]))
+    inputs = ", ".join(f"int32[{size}] x{i}" for i, size in sizes)
+    outputs = ", ".join(f"int32[{size}] y{i}" for i, size in sizes)
+    nodes = "  ".join(f"y{i} = Mod(x{i}, x{i})" for i, _ in sizes)
+    source = onnx_file(model(f"({inputs}) => ({outputs}) {{ {nodes} }}"))
+    assert rewritten(own_optimizer, source, tmp_path, "by_size") == {
+        f"y{i}": "Mod" if size % 3 else "Sub" for i, size in sizes
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "operator"),
+    [
+        (
+            "by_other_size",
+            """(int32[1] a, int32[3] b, int32[3] c) => (int32[3] p, int32[3] y) {
+                n = BitwiseNot(a)  m = BitwiseNot(b)  p = BitwiseOr(a, m)  y = BitwiseOr(n, c) }""",
+            "BitwiseXor",
+        ),
+        (
+            "by_contents",
+            """(float[2] x) => (float[2] p, float[2] y) <float[1] c = {2}, float[1] d = {3}> {
+                p = Div(x, c)  y = Div(x, d) }""",
+            "Sub",
+        ),
+        (
+            "by_inner_size",
+            """(float[2] a, float[3] b) => (float[1] p, float[1] y) {
+                m = ReduceMax(a)  n = ReduceMax(b)  p = Asin(m)  y = Asin(n) }""",
+            "Acos",
+        ),
+    ],
+)
+def test_a_rule_fires_on_types_that_it_has_declined_before(
+    name, text, operator, own_optimizer, onnx_file, tmp_path
+):
+    found = rewritten(own_optimizer, onnx_file(model(text)), tmp_path, name)
+    assert found["p"] != operator
+    assert found["y"] == operator
