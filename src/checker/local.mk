@@ -12,12 +12,14 @@ libchecker_la_SOURCES = \
 	src/checker/prove/array.c \
 	src/checker/prove/build.c \
 	src/checker/prove/case.c \
+	src/checker/prove/comparison.c \
 	src/checker/prove/evaluate.c \
 	src/checker/prove/facts.c \
 	src/checker/prove/fold.c \
 	src/checker/prove/function.c \
 	src/checker/prove/goal.c \
 	src/checker/prove/guard.c \
+	src/checker/prove/laws.c \
 	src/checker/prove/loosen.c \
 	src/checker/prove/loosen.h \
 	src/checker/prove/meaning.c \

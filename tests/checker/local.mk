@@ -7,8 +7,8 @@ RULE_TESTS = \
 	tests/checker/stock_search.sh \
 	tests/checker/stock_tests.sh
 TESTS += $(RULE_TESTS)
-EXTRA_DIST += tests/checker/formulas.rule tests/checker/provable.rule tests/checker/subtle.rule \
-	tests/checker/unprovable.rule
+EXTRA_DIST += tests/checker/formulas.rule tests/checker/mistaken.rule tests/checker/provable.rule \
+	tests/checker/subtle.rule tests/checker/unprovable.rule
 EXTRA_DIST += $(RULE_TESTS) tests/checker/onnxruntime.rule tests/checker/right.rule \
 	tests/checker/toolchain.rule tests/checker/wrong.rule
 

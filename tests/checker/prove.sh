@@ -7,7 +7,8 @@ check 'each provable rule is proved'
 run 0 rulec prove --strict --rank 4 "$rules/provable.rule"
 
 check 'of the wrong rules, only those that loop are proved'
-run 0 rulec prove --no-replay --effort 1 --table -Wno-loop "$rules/wrong.rule" "$rules/unprovable.rule"
+run 0 rulec prove --no-replay --effort 1 --table -Wno-loop \
+    "$rules/wrong.rule" "$rules/unprovable.rule" "$rules/mistaken.rule"
 test "$(awk -F '\t' '$3 == "proved" { print $2 }' printed | uniq | xargs)" = 'swaps_forever undo_each_other'
 
 check 'faults that small graphs do not show are refuted, and each counterexample is a failing test'
@@ -27,6 +28,14 @@ pass long_run { Sum(*xs) if len(xs) <= 5 and opset >= 8 ~> Sum(*xs[:4]); }
 pass high_rank { nop Transpose(x, perm = p) if p[:3] == [0, 1, 2] and p[-2:] == range(x.rank)[-2:]; }
 EOF
 expect 1 'of 2 rules, 0 proved, 2 refuted' rulec prove --effort 2 beyond.rule
+
+check 'a guard that lets a NaN pass is refuted, and so is a fault in a later output'
+cat >rare.rule <<'EOF'
+pass nan { Add(x, c) if c.rank == 0 and not (c < 0 or c > 0) ~> x; }
+pass place { MaxPool(x, kernel_shape = [2]).Indices -> MaxPool(x, kernel_shape = [3]).Indices; }
+EOF
+expect 1 'of 2 rules, 0 proved, 2 refuted' rulec prove --effort 2 rare.rule
+says 'test Add(x: f32[], nan) stays'
 
 check 'what is neither proved nor refuted says why, and fails only with --strict'
 cat >open.rule <<'EOF'
@@ -101,6 +110,10 @@ expect 1 "the solver 'true' ended without an answer" rulec prove --solver true -
 check 'a default of your own is not trusted'
 echo 'default Trilu(_).k = 1; Trilu(x) -> Trilu(x, k = 1);' >default.rule
 expect 0 'not proved: a default of your own for k of Trilu' rulec prove default.rule
+
+check 'a proof names an operator of ONNX that has your meaning'
+echo 'meaning Det(x) -> x; nop Det(x);' >meaning.rule
+expect 0 'to rank 6, by your meaning of Det' rulec prove meaning.rule
 
 check 'the functions of meanings are not for rules'
 echo 'Neg(x) -> at(x, []);' >formula.rule

@@ -500,6 +500,11 @@ static sym *equal_lists(sym_case *c, sym_frame *frame, sym *a, sym *b)
     return conjoin(c, known, has_unknown);
 }
 
+static bool may_be_nan(rc_dtype dtype)
+{
+    return dtype != RC_BOOL && !rc_dtype_is_integer(dtype);
+}
+
 static sym *equal_arrays(sym_case *c, sym_frame *frame, sym *a, sym *b)
 {
     if (a->kind == SYM_LIST || b->kind == SYM_LIST) {
@@ -518,10 +523,15 @@ static sym *equal_arrays(sym_case *c, sym_frame *frame, sym *a, sym *b)
     if (!sym_decide(c, equal_lists(c, frame, shapes[0], shapes[1])->term))
         return sym_scalar(c, smt_bool(c->s, false));
     sym *equal = sym_all(c, sym_map(c, frame, RC_OPERATION_EQ, (sym *[]){a, b}, 2));
+    if (!a->is_value || !b->is_value || !c->is_exact || !equal->term ||
+        !(sym_root(a->type)->set & sym_dtypes_where(may_be_nan)))
+        return equal;
     /* Two names may stand for one value, which equals itself even if it holds a NaN. */
-    if (a->is_value && b->is_value && c->is_exact && equal->term)
-        return sym_scalar(c, smt_or(c->s, equal->term, smt_variable(c->s, SMT_BOOL, RC_NO_DTYPE)));
-    return equal;
+    smt is_identical = sym_all(c, sym_map(c, frame, SYM_IDENTICAL, (sym *[]){a, b}, 2))->term;
+    if (!a->rank && !sym_decide(c, is_identical))
+        return equal;
+    smt is_one_value = smt_and(c->s, is_identical, smt_variable(c->s, SMT_BOOL, RC_NO_DTYPE));
+    return sym_scalar(c, smt_or(c->s, equal->term, is_one_value));
 }
 
 static bool is_numeric(const sym *value)

@@ -84,6 +84,16 @@ bool sym_is_built(const sym *value)
     return value->site && !value->site->pattern;
 }
 
+static bool is_new_node(const rc_expr *expr)
+{
+    return expr->kind == RC_EXPR_NODE && !expr->is_pattern;
+}
+
+bool sym_builds_nodes(sym_frame *frame, const rc_expr *expr)
+{
+    return sym_depends_on(frame, expr, is_new_node);
+}
+
 static bool is_graph_value(const sym *value)
 {
     bool is_value = value && value->is_value;
@@ -99,6 +109,9 @@ static bool cannot_be_built(const sym *value)
 
 sym *sym_build(sym_case *c, sym_frame *frame, const rc_expr *node)
 {
+    /* If the result can do without this node, the rule may fire although it cannot be built. */
+    if (frame->is_rule && c->aside_depth && sym_choose(c, 2) == 1)
+        return sym_unknown(c);
     sym_site *site = sym_site_new(c, frame, node), *source = NULL;
     int count = node->op->operand_count;
     bool *is_passed = RC_NEW_ARRAY(c->arena, bool, (size_t)count + 1);

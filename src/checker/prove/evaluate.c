@@ -109,7 +109,7 @@ static smt formula_element(sym_case *c, sym *array, sym *const *index)
 
 static sym *evaluate_comprehension(sym_case *c, sym_frame *frame, const rc_expr *expr)
 {
-    sym *source = sym_evaluate(c, frame, expr->items[0]);
+    sym *source = sym_evaluate_aside(c, frame, expr->items[0]);
     if (source->kind == SYM_INDICES) {
         if (expr->count > 2)
             sym_give_up(c, "a comprehension over indices() takes no `if`");
@@ -119,6 +119,7 @@ static sym *evaluate_comprehension(sym_case *c, sym_frame *frame, const rc_expr 
         return array;
     }
     source = sym_as_list(c, source);
+    frame = sym_frame_after_casts(c, frame, expr->items[0]);
     sym_list items = {0};
     for (size_t i = 0; i < source->count; i++) {
         sym_frame *inner = sym_frame_in(c, frame);
@@ -131,7 +132,7 @@ static sym *evaluate_comprehension(sym_case *c, sym_frame *frame, const rc_expr 
                                          filter->items[1]);
                 continue;
             }
-            sym *condition = sym_evaluate(c, inner, filter);
+            sym *condition = sym_decisive_contents(c, inner, filter);
             if (condition->kind == SYM_UNKNOWN)
                 return condition;
             is_kept = sym_decide(c, sym_truth(c, sym_term(c, condition)));
@@ -238,6 +239,29 @@ static sym *slice(sym_case *c, sym_frame *frame, sym *list, sym *start, sym *end
     return result;
 }
 
+static bool is_list_of_nodes(sym_frame *frame, const rc_expr *expr)
+{
+    bool is_written_out = frame->is_rule && expr->kind == RC_EXPR_LIST;
+    for (size_t i = 0; is_written_out && i < expr->count; i++)
+        is_written_out = expr->items[i]->kind != RC_EXPR_SPLICE;
+    return is_written_out && sym_builds_nodes(frame, expr);
+}
+
+/* As in `[A, B, C][:len(out)]`. The nodes that are cut off need no cases. */
+static sym *slice_nodes(sym_case *c, sym_frame *frame, const rc_expr *expr)
+{
+    const rc_expr *list = expr->items[0];
+    sym **places = RC_NEW_ARRAY(c->arena, sym *, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        places[i] = sym_int(c, (int64_t)i);
+    sym *start = sym_contents(c, frame, expr->items[1]);
+    sym *kept = slice(c, frame, sym_list_of(c, places, list->count), start,
+                      sym_contents(c, frame, expr->items[2]));
+    for (size_t i = 0; i < kept->count; i++)
+        kept->items[i] = sym_evaluate(c, frame, list->items[kept->items[i]->term->integer]);
+    return kept;
+}
+
 /* ---- Operations ---- */
 
 static sym *contains(sym_case *c, sym_frame *frame, sym *item, sym *list)
@@ -284,7 +308,7 @@ static sym *connect(sym_case *c, sym_frame *frame, const rc_expr *expr)
     bool decisive = expr->operation == RC_OPERATION_OR;
     sym *sides[2];
     for (size_t i = 0; i < 2; i++) {
-        sides[i] = sym_contents(c, frame, expr->items[i]);
+        sides[i] = sym_decisive_contents(c, frame, expr->items[i]);
         /* A comparison lets a guard pass only if it is known, as surely() may later ask. */
         const rc_expr *side = expr->items[i];
         if (decisive && frame->is_rule && sides[i]->kind == SYM_SCALAR &&
@@ -311,9 +335,15 @@ static sym *evaluate_operation(sym_case *c, sym_frame *frame, const rc_expr *exp
     rc_operation operation = expr->operation;
     if (operation == RC_OPERATION_AND || operation == RC_OPERATION_OR)
         return connect(c, frame, expr);
+    if (operation == RC_OPERATION_SLICE && is_list_of_nodes(frame, expr->items[0]))
+        return slice_nodes(c, frame, expr);
     sym *operands[3] = {0};
+    bool is_decisive = operation == RC_OPERATION_NOT || operation == RC_OPERATION_MOD;
     for (size_t i = 0; i < expr->count; i++)
-        operands[i] = sym_contents(c, frame, expr->items[i]);
+        operands[i] =
+            (is_decisive ? sym_decisive_contents : sym_contents)(c, frame, expr->items[i]);
+    if (operation <= RC_OPERATION_IN)
+        frame = sym_frame_after_casts(c, frame, expr);
     if (operation == RC_OPERATION_INDEX)
         return sym_index(c, frame, operands[0], operands[1]);
     if (operation == RC_OPERATION_SLICE)
@@ -363,7 +393,7 @@ static sym *shape_field(sym_case *c, const sym_frame *frame, sym *owner, const c
 
 static sym *evaluate_field(sym_case *c, sym_frame *frame, const rc_expr *expr)
 {
-    sym *owner = sym_evaluate(c, frame, expr->items[0]);
+    sym *owner = sym_evaluate_aside(c, frame, expr->items[0]);
     rc_str name = rc_str_of(expr->name);
     if (owner->kind == SYM_UNKNOWN && !owner->run_time_value)
         return owner;
@@ -442,9 +472,17 @@ sym *sym_evaluate(sym_case *c, sym_frame *frame, const rc_expr *expr)
     return value;
 }
 
+sym *sym_evaluate_aside(sym_case *c, sym_frame *frame, const rc_expr *expr)
+{
+    c->aside_depth++;
+    sym *value = sym_evaluate(c, frame, expr);
+    c->aside_depth--;
+    return value;
+}
+
 sym *sym_contents(sym_case *c, sym_frame *frame, const rc_expr *expr)
 {
-    sym *value = sym_evaluate(c, frame, expr);
+    sym *value = sym_evaluate_aside(c, frame, expr);
     value->is_inspected |= frame->is_rule;
     return value;
 }

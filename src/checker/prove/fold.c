@@ -7,6 +7,7 @@ enum { MAX_MONOMIALS = 32, MAX_UNROLLED = 12 };
 typedef struct folding {
     sym_case *c;
     smt_list variables, lengths;
+    int64_t identity; /* the dtype whose limit is the largest or least of no integers; or 0 */
 } folding;
 
 typedef RC_VECTOR(smt_list) polynomial; /* a sum of products */
@@ -24,8 +25,8 @@ static smt make_fold(const folding *f, const char *name, smt_sort sort, smt body
         RC_PUSH(f->c->arena, &args, f->variables.items[i]);
         RC_PUSH(f->c->arena, &args, f->lengths.items[i]);
     }
-    return smt_intern(
-        f->c->s, (struct smt_term){SMT_FOLD, sort, name, .args = args.items, .count = args.count});
+    return smt_intern(f->c->s, (struct smt_term){SMT_FOLD, sort, name, f->identity,
+                                                 .args = args.items, .count = args.count});
 }
 
 static smt_list joined(const folding *f, smt_list a, smt_list b)
@@ -113,7 +114,7 @@ static smt sum_monomial(const folding *f, smt_list factors)
         if (smt_is_named(factors.items[i], "sum") && varies(f, factors.items[i]) && !inner_count++)
             inner = factors.items[i];
     folding whole = {f->c, joined(f, f->variables, (smt_list){0}),
-                     joined(f, f->lengths, (smt_list){0})};
+                     .lengths = joined(f, f->lengths, (smt_list){0})};
     for (size_t i = 0; i < factors.count; i++) {
         smt factor = factors.items[i];
         if (!varies(f, factor)) {
@@ -226,7 +227,10 @@ smt sym_fold(sym_case *c, const sym_frame *frame, const char *name, int function
             s, body,
             (smt[]){inner, is_truth ? body->args[1] : NULL, is_truth ? body->args[2] : NULL});
     }
-    if (is_order && is_exact && body->kind == SMT_FOLD && smt_is_named(body, name)) {
+    if (is_order && body->sort == SMT_INT)
+        f.identity = sym_type_number(c, sym_operand_type(c, frame->site, -1))->integer;
+    if (is_order && is_exact && body->kind == SMT_FOLD && smt_is_named(body, name) &&
+        body->integer == f.identity) {
         for (size_t i = 1; i < body->count; i += 2) {
             RC_PUSH(c->arena, &f.variables, body->args[i]);
             RC_PUSH(c->arena, &f.lengths, body->args[i + 1]);
@@ -243,4 +247,27 @@ smt sym_fold(sym_case *c, const sym_frame *frame, const char *name, int function
     for (size_t i = 0; i < terms.count; i++)
         total = smt_add(s, total, sum_monomial(&f, terms.items[i]));
     return total;
+}
+
+/* ---- The parts of a fold ---- */
+
+smt sym_fold_length(smt fold, size_t variable)
+{
+    return fold->args[2 + 2 * variable];
+}
+
+smt sym_fold_body(sym_case *c, smt fold, const smt *values)
+{
+    smt *variables = RC_NEW_ARRAY(c->arena, smt, fold->count);
+    for (size_t i = 0; i < fold->count / 2; i++)
+        variables[i] = fold->args[1 + 2 * i];
+    return smt_substitute(c->s, fold->args[0], variables, values, fold->count / 2);
+}
+
+smt sym_fold_has_terms(sym_case *c, smt fold)
+{
+    smt truth = smt_bool(c->s, true);
+    for (size_t i = 0; i < fold->count / 2; i++)
+        truth = smt_and(c->s, truth, smt_lt(c->s, smt_int(c->s, 0), sym_fold_length(fold, i)));
+    return truth;
 }

@@ -27,6 +27,13 @@ static sym *all_or_any(call *f)
                NULL);
 }
 
+static bool may_overflow(const rc_expr *expr)
+{
+    return expr->kind == RC_EXPR_FUNCTION ||
+           (expr->kind == RC_EXPR_OPERATION && expr->operation >= RC_OPERATION_ADD &&
+            expr->operation <= RC_OPERATION_NEG);
+}
+
 /* Any fact may be hidden from a rule, so either answer may come. */
 static sym *known(call *f)
 {
@@ -34,9 +41,11 @@ static sym *known(call *f)
     if (sym_is_built(f->args[0]))
         sym_give_up(f->c, "whether a new node can be built is not modelled");
     bool is_unknown = sym_has_unknown(f->args[0]);
-    if (is_unknown || f->args[0]->is_default || f->frame->is_default || !f->expr->items[0]->needs)
+    const rc_expr *asked = f->expr->items[0];
+    if (is_unknown || f->args[0]->is_default || f->frame->is_default ||
+        (!asked->needs && !sym_depends_on(f->frame, asked, may_overflow)))
         return sym_scalar(f->c, smt_bool(s, !is_unknown));
-    return sym_scalar(f->c, sym_is_known(f->c, f->frame, f->expr->items[0]));
+    return sym_scalar(f->c, sym_is_known(f->c, f->frame, asked));
 }
 
 /* The engine may ask for any layout. */
@@ -141,6 +150,13 @@ static sym *swap(call *f)
     return sym_list_of(c, items, list->count);
 }
 
+static void assume_bound(sym_case *c, sym *array, sym *bound, bool is_upper)
+{
+    sym *sides[] = {is_upper ? array : bound, is_upper ? bound : array};
+    sym *are_ordered = sym_map(c, RC_NEW(c->arena, sym_frame), RC_OPERATION_LE, sides, 2);
+    sym_assume(c, sym_all(c, are_ordered)->term);
+}
+
 static sym *reduce(call *f)
 {
     sym_case *c = f->c;
@@ -151,13 +167,16 @@ static sym *reduce(call *f)
         return sym_unknown(c);
     if (a->kind == SYM_ARRAY && f->frame->is_formula)
         return sym_scalar(c, sym_fold(c, f->frame, f->expr->name, f->detail, a));
-    if (a->rank) { /* some number, of which nothing more is known */
+    if (a->rank) { /* some number, of which little more is known */
         sym **index = RC_NEW_ARRAY(c->arena, sym *, a->rank);
         for (size_t i = 0; i < a->rank; i++)
             index[i] = sym_int(c, 0);
         smt_sort sort = sym_at(c, a, index)->sort;
         sort = sort == SMT_BOOL ? SMT_INT : smt_is_float(sort) ? SMT_F64 : sort;
-        return sym_scalar(c, smt_variable(c->s, sort, RC_NO_DTYPE));
+        sym *total = sym_scalar(c, smt_variable(c->s, sort, RC_NO_DTYPE));
+        if (f->detail >= SYM_MAX && a->is_value && sort <= SMT_REAL && !c->element_depth)
+            assume_bound(c, a, total, f->detail == SYM_MAX);
+        return total;
     }
     if (a->kind != SYM_LIST)
         return sym_scalar(c, sym_term(c, a));
@@ -243,6 +262,23 @@ static sym *indices(call *f)
     return indices_of(f->c, f->args[0]);
 }
 
+/* The engine takes it on trust that a symbolic size broadcasts. Where it does not, the answer is
+ * the other size if that is a number, as a constant's is, and otherwise means nothing. */
+static smt *broadcast_on_trust(sym_case *c, const sym *a, const sym *b, size_t rank,
+                               bool is_of_constant)
+{
+    smt_store *s = c->s;
+    smt *dims = RC_NEW_ARRAY(c->arena, smt, rank + 1), one = smt_int(s, 1);
+    for (size_t i = 1; i <= rank; i++) {
+        smt x = i <= a->rank ? a->dims[a->rank - i] : one;
+        smt y = i <= b->rank ? b->dims[b->rank - i] : one;
+        smt is_same = smt_same(s, x, y), fits = smt_or(s, is_same, smt_same(s, y, one));
+        smt kept = is_of_constant ? x : smt_ite(s, fits, x, smt_size(s));
+        dims[rank - i] = smt_simplify(s, smt_ite(s, smt_same(s, x, one), y, kept));
+    }
+    return dims;
+}
+
 static sym *broadcast(call *f)
 {
     sym_case *c = f->c;
@@ -251,7 +287,10 @@ static sym *broadcast(call *f)
         sym_give_up(c, "broadcast() of a shape that is partly unknown is not modelled");
     size_t rank;
     sym *first = indices_of(c, f->args[0]);
-    smt *dims = sym_broadcast(c, f->frame, first, indices_of(c, f->args[1]), &rank);
+    sym *second = indices_of(c, f->args[1]);
+    smt *dims = sym_broadcast(c, f->frame, first, second, &rank);
+    if (!dims && f->frame->is_rule)
+        dims = broadcast_on_trust(c, first, second, rank, false);
     return dims ? sym_list_of_terms(c, dims, rank) : sym_unknown(c);
 }
 
@@ -274,6 +313,8 @@ static sym *expand_to(call *f, sym *a, sym *shape)
     sym *result = sym_array(c, expanded_element, array, NULL, 0);
     result->type = array->type;
     result->dims = sym_broadcast(c, f->frame, array, wanted, &result->rank);
+    if (!result->dims && f->frame->is_rule)
+        result->dims = broadcast_on_trust(c, array, wanted, result->rank, true);
     if (!result->dims)
         return sym_unknown(c);
     if (a->kind != SYM_SCALAR || result->rank != 1 || result->dims[0]->kind != SMT_CONSTANT ||
@@ -561,19 +602,25 @@ static bool is_costly(const rc_expr *expr, void *unused)
             rc_str_is_among(rc_str_of(expr->name), "unmodelled indices reshape"));
 }
 
+static bool must_wait(sym_frame *frame, const rc_expr *branch)
+{
+    return rc_expr_find(branch, is_costly, NULL) ||
+           (frame->is_rule && sym_builds_nodes(frame, branch));
+}
+
 /* One condition picks a whole branch. Two numbers can wait for the solver to choose. */
 static sym *where(call *f)
 {
     sym_case *c = f->c;
     rc_expr *const *items = f->expr->items;
-    sym *condition = sym_contents(c, f->frame, items[0]), *a = NULL, *b = NULL;
+    sym *condition = sym_decisive_contents(c, f->frame, items[0]), *a = NULL, *b = NULL;
     if (condition->kind == SYM_UNKNOWN)
         return condition;
     bool is_single = condition->kind == SYM_SCALAR ||
                      (condition->kind == SYM_ARRAY && !condition->rank && !f->frame->is_formula);
     smt truth = is_single ? smt_simplify(c->s, sym_truth(c, sym_term(c, condition))) : NULL;
-    if (!truth || (truth->kind != SMT_CONSTANT && !rc_expr_find(items[1], is_costly, NULL) &&
-                   !rc_expr_find(items[2], is_costly, NULL))) {
+    if (!truth || (truth->kind != SMT_CONSTANT && !must_wait(f->frame, items[1]) &&
+                   !must_wait(f->frame, items[2]))) {
         a = sym_evaluate(c, f->frame, items[1]);
         b = sym_evaluate(c, f->frame, items[2]);
         bool are_numbers = a->kind == SYM_SCALAR && b->kind == SYM_SCALAR &&
@@ -635,6 +682,18 @@ static const struct {
                  {"combine", combine, 0, false},
                  {"unmodelled", unmodelled, 0, false}};
 
+/* Whether it makes truths or integers of its arguments. */
+static bool is_decisive(sym_case *c, sym_frame *frame, const rc_expr *expr)
+{
+    if (!sym_hides_rounding(c, frame))
+        return false;
+    if (strcmp(expr->name, "cast") != 0)
+        return rc_str_is_among(rc_str_of(expr->name), "align all any ceil floor floordiv round");
+    const sym *dtype = sym_contents(c, frame, expr->items[1]);
+    return dtype->kind == SYM_DTYPE &&
+           !sym_decide_in(c, dtype->type, sym_dtypes_where(rc_dtype_is_float));
+}
+
 sym *sym_call(sym_case *c, sym_frame *frame, const rc_expr *expr)
 {
     call f = {c, frame, .expr = expr};
@@ -642,12 +701,17 @@ sym *sym_call(sym_case *c, sym_frame *frame, const rc_expr *expr)
         return where(&f);
     if (strcmp(expr->name, "over_reals") == 0)
         return sym_evaluate(c, frame, expr->items[c->is_exact]);
+    if (strcmp(expr->name, "roughly") == 0) {
+        c->is_rough |= !c->search->is_detailed;
+        return sym_evaluate(c, frame, expr->items[c->search->is_detailed]);
+    }
     for (size_t i = 0; i < RC_COUNT(functions); i++) {
         if (expr->name[0] != functions[i].name[0] || strcmp(expr->name, functions[i].name) != 0)
             continue;
         f.detail = functions[i].detail;
+        bool decides = is_decisive(c, frame, expr);
         for (size_t j = 0; j < expr->count; j++) {
-            f.args[j] = sym_contents(c, frame, expr->items[j]);
+            f.args[j] = (decides ? sym_decisive_contents : sym_contents)(c, frame, expr->items[j]);
             if (f.args[j]->kind == SYM_UNKNOWN && !functions[i].takes_unknowns)
                 return sym_unknown(c);
         }

@@ -2,7 +2,7 @@
  * an arbitrary index. No query has a quantifier. */
 #include "checker/prove/symbolic.h"
 
-enum { MAX_CASE_DEPTH = 2, MAX_PIECE_DEPTH = 3, MAX_SQUARED = 3 };
+enum { MAX_CASE_DEPTH = 2, MAX_PIECE_DEPTH = 3 };
 enum { MAX_PERMUTED = 6 }; /* the variables of a sum are tried in every order, up to this many */
 
 void sym_instantiate(sym_case *c, const sym_universal *universal, sym *const *index)
@@ -165,19 +165,6 @@ typedef struct pairing {
     bool may_permute, runs_back;
 } pairing;
 
-static smt length_of(smt fold, size_t variable)
-{
-    return fold->args[2 + 2 * variable];
-}
-
-static smt renamed_body(sym_case *c, smt fold, const smt *values)
-{
-    smt *variables = RC_NEW_ARRAY(c->arena, smt, fold->count);
-    for (size_t i = 0; i < fold->count / 2; i++)
-        variables[i] = fold->args[1 + 2 * i];
-    return smt_substitute(c->s, fold->args[0], variables, values, fold->count / 2);
-}
-
 /* The two bodies, at one place within the range. */
 static void any_terms(sym_case *c, const pairing *p, smt *terms)
 {
@@ -186,18 +173,18 @@ static void any_terms(sym_case *c, const pairing *p, smt *terms)
         *runs = RC_NEW_ARRAY(c->arena, smt, p->b->count);
     for (size_t i = 0; i < p->a->count / 2; i++) {
         own[i] = smt_bound_variable(s);
-        smt_assume(s, smt_lt(s, own[i], length_of(p->a, i)));
+        smt_assume(s, smt_lt(s, own[i], sym_fold_length(p->a, i)));
     }
     for (size_t j = 0; j < p->b->count / 2; j++) {
         runs[j] = smt_int(s, 0);
         for (size_t i = p->first[j]; i < p->end[j]; i++)
-            runs[j] = smt_add(s, smt_mul(s, runs[j], length_of(p->a, i)), own[i]);
+            runs[j] = smt_add(s, smt_mul(s, runs[j], sym_fold_length(p->a, i)), own[i]);
         if (p->runs_back)
-            runs[j] = smt_sub(s, smt_add(s, length_of(p->b, j), smt_int(s, -1)), runs[j]);
-        smt_assume(s, smt_lt(s, runs[j], length_of(p->b, j)));
+            runs[j] = smt_sub(s, smt_add(s, sym_fold_length(p->b, j), smt_int(s, -1)), runs[j]);
+        smt_assume(s, smt_lt(s, runs[j], sym_fold_length(p->b, j)));
     }
-    terms[0] = renamed_body(c, p->a, own);
-    terms[1] = renamed_body(c, p->b, runs);
+    terms[0] = sym_fold_body(c, p->a, own);
+    terms[1] = sym_fold_body(c, p->b, runs);
 }
 
 static bool have_same_bodies(sym_case *c, const pairing *p)
@@ -230,11 +217,11 @@ static bool pair_variables(sym_case *c, pairing *p, size_t next, uint64_t taken)
         smt length = smt_int(c->s, 1);
         uint64_t run = 0;
         for (size_t i = first; i < count && i - first < longest && !(taken >> i & 1); i++) {
-            length = smt_mul(c->s, length, length_of(p->a, i));
+            length = smt_mul(c->s, length, sym_fold_length(p->a, i));
             run |= (uint64_t)1 << i;
             p->first[next] = first;
             p->end[next] = i + 1;
-            if (sym_entails(c, smt_same(c->s, length, length_of(p->b, next))) &&
+            if (sym_entails(c, smt_same(c->s, length, sym_fold_length(p->b, next))) &&
                 pair_variables(c, p, next + 1, taken | run))
                 return true;
         }
@@ -258,6 +245,8 @@ static bool are_same_fold(sym_case *c, smt a, smt b)
         return are_same_fold(c, b, a);
     if (!smt_is_named(b, a->name) || a->sort != b->sort || a->count > 64 ||
         !(inputs_of(c, a) & inputs_of(c, b) || !inputs_of(c, a)))
+        return false;
+    if (a->integer != b->integer && !sym_entails(c, sym_fold_has_terms(c, a)))
         return false;
     pairing p = {a,
                  b,
@@ -300,17 +289,17 @@ static bool is_simple_sum(smt fold)
 static bool continues(sym_case *c, smt whole, smt offset, smt part)
 {
     smt_store *s = c->s;
-    smt length = length_of(part, 0);
+    smt length = sym_fold_length(part, 0);
     if (part == whole || part->sort != whole->sort || !is_simple_sum(part) ||
         !sym_entails(c, smt_and(s, smt_le(s, smt_int(s, 0), length),
-                                smt_le(s, smt_add(s, offset, length), length_of(whole, 0)))))
+                                smt_le(s, smt_add(s, offset, length), sym_fold_length(whole, 0)))))
         return false;
     smt_mark mark = smt_remember(s);
     c->scope_depth++;
     smt own = smt_bound_variable(s), shifted = smt_add(s, own, offset);
     smt_assume(s, smt_lt(s, own, length));
-    smt term = renamed_body(c, part, &own);
-    bool is_same = are_equal(c, term, renamed_body(c, whole, &shifted), false);
+    smt term = sym_fold_body(c, part, &own);
+    bool is_same = are_equal(c, term, sym_fold_body(c, whole, &shifted), false);
     c->scope_depth--;
     smt_forget(s, mark);
     return is_same;
@@ -326,8 +315,8 @@ static smt in_parts(sym_case *c, smt whole, const smt_list *sums)
             continue;
         is_used[i] = true;
         total = total ? smt_add(c->s, total, sums->items[i]) : sums->items[i];
-        offset = smt_add(c->s, offset, length_of(sums->items[i], 0));
-        if (sym_entails(c, smt_same(c->s, offset, length_of(whole, 0))))
+        offset = smt_add(c->s, offset, sym_fold_length(sums->items[i], 0));
+        if (sym_entails(c, smt_same(c->s, offset, sym_fold_length(whole, 0))))
             return total;
         i = SIZE_MAX; /* the next part may be one that was passed over */
     }
@@ -427,126 +416,6 @@ static smt settle_wraps(sym_case *c, smt term)
     return smt_substitute(c->s, term, wraps.items, plain.items, wraps.count);
 }
 
-/* A positive factor that two products share does not change their order. */
-static void assume_scaled_order(smt_store *s, smt a, smt b)
-{
-    for (size_t i = 0; smt_is_named(a, "*") && smt_is_named(b, "*") && i < 4; i++) {
-        if (a->args[i / 2] != b->args[i % 2])
-            continue;
-        smt is_positive = smt_lt(s, smt_real(s, SMT_REAL, 0), a->args[i / 2]);
-        smt before = smt_le(s, a->args[1 - i / 2], b->args[1 - i % 2]);
-        smt_assume(s, smt_implies(s, is_positive, smt_same(s, before, smt_le(s, a, b))));
-    }
-}
-
-/* exp and log are increasing, which the solver is told for each pair of their arguments.
- * It is also told that a product of positive numbers has a logarithm. */
-static void assume_monotony(sym_case *c, smt claim)
-{
-    smt_store *s = c->s;
-    smt_list calls = {0};
-    smt_collect(s, claim, SMT_CALL, &calls);
-    for (size_t i = 0; i < calls.count; i++) {
-        smt x = calls.items[i]->args[0], zero = smt_real(s, SMT_REAL, 0);
-        if (!smt_is_named(calls.items[i], "log") || !smt_is_named(x, "*"))
-            continue;
-        smt is_positive = smt_lt(s, zero, x->args[0]);
-        is_positive = smt_and(s, is_positive, smt_lt(s, zero, x->args[1]));
-        smt_assume(s, smt_implies(s, is_positive, smt_lt(s, zero, x)));
-    }
-    for (size_t i = 0; i < calls.count * calls.count; i++) {
-        smt a = calls.items[i / calls.count], b = calls.items[i % calls.count];
-        if (a == b || a->sort != SMT_REAL || !smt_is_named(b, a->name) ||
-            !rc_str_is_among(rc_str_of(a->name), "exp log"))
-            continue;
-        smt zero = smt_real(s, SMT_REAL, 0), before = smt_le(s, a->args[0], b->args[0]);
-        assume_scaled_order(s, a->args[0], b->args[0]);
-        smt is_defined = smt_lt(s, zero, a->args[0]);
-        is_defined = smt_is_named(a, "exp") ? smt_bool(s, true)
-                                            : smt_and(s, is_defined, smt_lt(s, zero, b->args[0]));
-        smt_assume(s, smt_implies(s, is_defined, smt_same(s, before, smt_le(s, a, b))));
-    }
-}
-
-/* The logarithm of a product, in terms of those of its factors, if they are all positive. */
-static smt expand_log(smt_store *s, smt x, smt *is_positive)
-{
-    if (smt_is_named(x, "exp"))
-        return x->args[0];
-    if (smt_is_named(x, "inverse"))
-        return smt_sub(s, smt_real(s, SMT_REAL, 0), expand_log(s, x->args[0], is_positive));
-    if (smt_is_named(x, "*")) {
-        smt first = expand_log(s, x->args[0], is_positive);
-        return smt_add(s, first, expand_log(s, x->args[1], is_positive));
-    }
-    *is_positive = smt_and(s, *is_positive, smt_lt(s, smt_real(s, SMT_REAL, 0), x));
-    return smt_call(s, SMT_REAL, "log", &x, 1);
-}
-
-static bool is_tanh(sym_case *c, smt call)
-{
-    return call->sort == SMT_REAL && smt_is_named(call, "opaque") && call->count == 2 &&
-           call->args[0] == sym_string(c, rc_str_of("tanh"))->term &&
-           call->args[1]->sort == SMT_REAL;
-}
-
-static void assume_squares(smt_store *s, const smt_list *exps)
-{
-    for (size_t i = 0; exps->count <= MAX_SQUARED && i < exps->count * exps->count; i++) {
-        smt root = exps->items[i / exps->count], square = exps->items[i % exps->count];
-        smt is_twice = smt_same(s, square->args[0], smt_add(s, root->args[0], root->args[0]));
-        if (root != square)
-            smt_assume(s, smt_implies(s, is_twice, smt_same(s, square, smt_mul(s, root, root))));
-    }
-}
-
-/* The laws of exp and log, for the sums and products that a claim has. */
-static void assume_exponents(sym_case *c, smt claim)
-{
-    smt_store *s = c->s;
-    smt_list calls = {0}, exps = {0}, logs = {0};
-    smt zero = smt_real(s, SMT_REAL, 0), one = smt_real(s, SMT_REAL, 1);
-    smt_collect(s, claim, SMT_CALL, &calls);
-    for (size_t i = 0; i < calls.count; i++) {
-        smt call = calls.items[i];
-        if (call->sort == SMT_REAL && call->count == 1 && call->args[0]->sort == SMT_REAL &&
-            (smt_is_named(call, "exp") || smt_is_named(call, "log")))
-            RC_PUSH(c->arena, smt_is_named(call, "exp") ? &exps : &logs, call);
-        if (is_tanh(c, call)) {
-            smt twice = smt_mul(s, smt_real(s, SMT_REAL, 2), call->args[1]);
-            smt e = smt_call(s, SMT_REAL, "exp", &twice, 1);
-            smt_assume(s, smt_same(s, smt_mul(s, call, smt_add(s, e, one)), smt_sub(s, e, one)));
-            RC_PUSH(c->arena, &exps, e);
-        }
-    }
-    assume_squares(s, &exps);
-    for (size_t i = 0; i < logs.count; i++) {
-        smt is_positive = smt_bool(s, true),
-            expanded = expand_log(s, logs.items[i]->args[0], &is_positive);
-        smt_assume(s, smt_implies(s, is_positive, smt_same(s, logs.items[i], expanded)));
-    }
-    for (size_t i = 0; i < exps.count; i++) {
-        smt e = exps.items[i], power = e->args[0];
-        if (smt_is_named(power, "+")) {
-            smt first = smt_call(s, SMT_REAL, "exp", &power->args[0], 1);
-            smt_assume(
-                s, smt_same(s, e,
-                            smt_mul(s, first, smt_call(s, SMT_REAL, "exp", &power->args[1], 1))));
-        }
-        for (size_t j = 0; j < i; j++) {
-            smt cancel = smt_same(s, smt_add(s, power, exps.items[j]->args[0]), zero);
-            smt_assume(s, smt_implies(s, cancel, smt_same(s, smt_mul(s, e, exps.items[j]), one)));
-        }
-        for (size_t j = 0; j < logs.count * logs.count; j++) {
-            smt a = logs.items[j / logs.count], b = logs.items[j % logs.count];
-            smt is_scaled = smt_same(s, a->args[0], smt_mul(s, b->args[0], e));
-            is_scaled = smt_and(s, is_scaled, smt_lt(s, zero, b->args[0]));
-            if (a != b)
-                smt_assume(s, smt_implies(s, is_scaled, smt_same(s, a, smt_add(s, b, power))));
-        }
-    }
-}
-
 static bool has_bits(sym_case *c, smt term)
 {
     smt_list calls = {0};
@@ -603,6 +472,8 @@ static bool are_equal(sym_case *c, smt a, smt b, bool is_whole_element)
         merge(c, sides, SMT_FOLD);
     if (sides[0] == sides[1] || (smt_is_float(a->sort) && are_alike_by_cases(c, sides, 0)))
         return true;
+    if (c->is_rough && is_whole_element) /* the details are quicker to try than the solver */
+        sym_end(c, SYM_NEEDS_DTYPES, NULL);
 
     smt claim = smt_same(s, sides[0], sides[1]), undefined = sym_undefined(c, sides[0], false);
     /* Both are elements of one dtype, so their bits decide. */
@@ -613,9 +484,7 @@ static bool are_equal(sym_case *c, smt a, smt b, bool is_whole_element)
     claim = smt_and(s, claim, smt_same(s, undefined, sym_undefined(c, sides[1], false)));
     if (a->sort == SMT_REAL && follows(c, claim, SMT_ALONE))
         return true;
-    assume_monotony(c, claim);
-    if (c->tries_harder)
-        assume_exponents(c, claim);
+    sym_assume_laws(c, claim);
     if (is_whole_element) {
         c->doubt = claim;
         memcpy(c->sides, sides, sizeof sides);

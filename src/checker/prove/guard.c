@@ -31,6 +31,18 @@ static referent referent_of(sym_frame *frame, const rc_variable *variable)
     return (referent){0};
 }
 
+bool sym_depends_on(sym_frame *frame, const rc_expr *expr, bool (*test)(const rc_expr *expr))
+{
+    referent named =
+        expr->kind == RC_EXPR_VARIABLE ? referent_of(frame, expr->variable) : (referent){0};
+    if (named.let)
+        return sym_depends_on(named.frame, named.let, test);
+    for (size_t i = 0; i < expr->count; i++)
+        if (sym_depends_on(frame, expr->items[i], test))
+            return true;
+    return test(expr);
+}
+
 /* ---- What is known ---- */
 
 /* Spells out an expression, with each value that it names by its address. */
@@ -90,19 +102,51 @@ bool sym_is_condition(const sym_case *c, const rc_expr *expr)
 
 /* ---- Assuming them ---- */
 
+/* The comprehension in `all([... for ...])`, if it has no `if`. Otherwise NULL. */
+static const rc_expr *conjuncts_of(const rc_expr *guard)
+{
+    const rc_expr *list = guard->kind == RC_EXPR_FUNCTION && strcmp(guard->name, "all") == 0
+                              ? guard->items[0]
+                              : guard;
+    return list != guard && list->kind == RC_EXPR_COMPREHENSION && list->count == 2 ? list : NULL;
+}
+
+/* Item by item, so that the first that fails ends the case. */
+static void assume_each(sym_case *c, sym_frame *frame, const rc_expr *list)
+{
+    sym *source = sym_as_list(c, sym_evaluate_aside(c, frame, list->items[0]));
+    if (source->kind != SYM_LIST)
+        sym_end(c, SYM_DECLINES, NULL);
+    frame = sym_frame_after_casts(c, frame, list->items[0]);
+    for (size_t i = 0; i < source->count; i++) {
+        sym_frame *inner = sym_frame_in(c, frame);
+        sym_bind(c, inner, list->variable, source->items[i]);
+        sym *truth = sym_all(c, sym_decisive_contents(c, inner, list->items[1]));
+        sym_assume(c, truth->term ? truth->term : smt_bool(c->s, false));
+    }
+}
+
+static void assume_condition(sym_case *c, sym_frame *frame, const rc_expr *condition)
+{
+    if (frame->is_rule && conjuncts_of(condition)) {
+        assume_each(c, frame, conjuncts_of(condition));
+        return;
+    }
+    sym *value = sym_decisive_contents(c, frame, condition);
+    if (value->kind == SYM_UNKNOWN && !frame->is_formula)
+        sym_end(c, SYM_DECLINES, NULL);
+    if (value->kind != SYM_UNKNOWN)
+        sym_assume(c, sym_truth(c, sym_term(c, value)));
+}
+
 void sym_assume_if_modelled(sym_case *c, sym_frame *frame, const rc_expr *condition)
 {
     jmp_buf exit, *outer = c->exit;
-    size_t elements = c->element_depth, scopes = c->scope_depth;
+    size_t elements = c->element_depth, scopes = c->scope_depth, asides = c->aside_depth;
     c->exit = &exit;
     int ending = setjmp(exit);
-    if (!ending) {
-        sym *value = sym_contents(c, frame, condition);
-        if (value->kind == SYM_UNKNOWN && !frame->is_formula)
-            sym_end(c, SYM_DECLINES, NULL);
-        if (value->kind != SYM_UNKNOWN)
-            sym_assume(c, sym_truth(c, sym_term(c, value)));
-    }
+    if (!ending)
+        assume_condition(c, frame, condition);
     c->exit = outer;
     /* A scope that was left midway has facts that are not true outside it. */
     if (ending && (ending != SYM_UNMODELLED || c->scope_depth != scopes))
@@ -110,6 +154,7 @@ void sym_assume_if_modelled(sym_case *c, sym_frame *frame, const rc_expr *condit
     if (ending && frame->is_rule && !c->ignored)
         c->ignored = c->reason;
     c->element_depth = elements;
+    c->aside_depth = asides;
 }
 
 /* Each condition of an `and` is a fact for those after it. */
@@ -142,7 +187,7 @@ static bool is_ready(sym_frame *frame, const rc_expr *expr, const rc_variable *v
     bool is_simple = expr->kind == RC_EXPR_FUNCTION
                          ? rc_str_is_among(rc_str_of(expr->name), "range len sort argsort")
                      : expr->kind == RC_EXPR_FIELD
-                         ? rc_str_is_among(rc_str_of(expr->name), "rank dtype")
+                         ? rc_str_is_among(rc_str_of(expr->name), "rank dtype size")
                          : expr->kind <= RC_EXPR_DTYPE || expr->kind == RC_EXPR_LIST ||
                                expr->kind == RC_EXPR_OPERATION;
     for (size_t i = 0; i < expr->count && is_simple; i++)

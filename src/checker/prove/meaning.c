@@ -251,7 +251,7 @@ const char *rc_compare_meaning(rc_arena *arena, const rc_program *program,
         trial *t = RC_NEW(arena, trial);
         *t = (trial){.c = {arena, &t->search, smt_store_new(arena), .is_exact = i % 2},
                      .search = {arena, program, .judge = judge, .max_rank = RC_CASE_MAX_RANK,
-                                .splits_dtypes = true},
+                                .is_detailed = true, .splits_dtypes = true},
                      .calculator = {.symbol = read_symbol, .name = string_numbered},
                      .node = node,
                      .tally = tally};

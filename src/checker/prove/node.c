@@ -24,10 +24,18 @@ static bool is_op(const sym_site *site, rc_op_id id)
 /* The stock meanings come last, so that a user's file cannot change one. */
 static const rc_meaning_def *find_meaning(const rc_program *program, const rc_operator *op)
 {
+    if (op->onnx && op->onnx->id == RC_OP_Reshape) /* it is built in */
+        return NULL;
     for (size_t i = program->meanings.count; i-- > 0 && !(op->def && op->def->meaning);)
         if (program->meanings.items[i].node->op == op)
             return &program->meanings.items[i];
     return NULL;
+}
+
+static bool is_stock_meaning(const rc_program *program, const rc_meaning_def *meaning)
+{
+    const rc_meaning_def *last = &program->meanings.items[program->meanings.count - 1];
+    return meaning->node->place.source == last->node->place.source;
 }
 
 const rc_schema *sym_exact_version(const sym_site *site)
@@ -96,6 +104,9 @@ sym_site *sym_site_new(sym_case *c, sym_frame *caller, const rc_expr *node)
         sym_give_up(c, "%s has no meaning", op->name);
     if ((site->depth = caller->site ? caller->site->depth + 1 : 0) > RC_MAX_MEANING_DEPTH)
         sym_give_up(c, "meanings are nested more than %d deep", RC_MAX_MEANING_DEPTH);
+
+    if (op->onnx && site->meaning && !is_stock_meaning(c->search->program, site->meaning))
+        c->search->redefined = op->onnx;
 
     bool is_graph = op->def && op->def->meaning;
     *site->frame = (sym_frame){
@@ -531,6 +542,12 @@ static void assume_implied(sym_case *c, sym_site *site, int operand)
         c, smt_or(c->s, smt_le(c->s, smt_int(c->s, first->since), site->frame->opset), implied));
 }
 
+/* If no condition has needed it, then neither does the result, and it needs no cases. */
+static bool is_ignored_axis(const sym_site *site, int operand)
+{
+    return sym_may_ignore_axis(site) && site->op->operands[operand].type == RC_OPERAND_AXIS;
+}
+
 static void apply_clauses(sym_case *c, sym_site *site)
 {
     const rc_meaning_def *meaning = site->meaning;
@@ -550,7 +567,7 @@ static void apply_clauses(sym_case *c, sym_site *site)
             sym_require(c, site->frame, sym_truth(c, sym_term(c, value)));
     }
     for (int i = 0; i < site->op->operand_count; i++)
-        if (sym_name_of(sym_argument(meaning->node, i)))
+        if (sym_name_of(sym_argument(meaning->node, i)) && !is_ignored_axis(site, i))
             sym_operand(c, site, i);
 }
 

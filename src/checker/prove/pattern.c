@@ -184,8 +184,8 @@ static sym *any_integers(sym_case *c, sym_site *site, int operand, const rc_expr
         smt *order = sym_choose_distinct(c, sorted->count, sorted->count, false);
         return sym_index(c, site->frame, sorted, sym_list_of_terms(c, order, sorted->count));
     }
-    /* A user's operator may take two for each axis, as Pad does. */
-    size_t each = site->op->def ? 2 : 1;
+    /* Pads come in two for each axis, and so may any list that a user's operator takes. */
+    size_t each = site->op->def || strcmp(site->op->operands[operand].name, "pads") == 0 ? 2 : 1;
     size_t count = choose_length(c, site, operand, pattern, each * c->search->max_rank);
     if (site->op->def)
         sym_note_rank(c, (count + 1) / 2);
@@ -204,11 +204,15 @@ static bool is_ever_attribute(const rc_op *op, int operand)
     return false;
 }
 
+static bool is_concat(const sym_site *site)
+{
+    return site->op->onnx && site->op->onnx->id == RC_OP_Concat;
+}
+
 static sym *any_tensor(sym_case *c, sym_site *site, int operand)
 {
     const rc_operand *named = &site->op->operands[operand];
     sym *shape = hint(c, site, operand, "shape"), *known_rank = hint(c, site, operand, "rank");
-    bool is_concat = site->op->onnx && site->op->onnx->id == RC_OP_Concat;
     size_t rank = named->is_list_of_one;
     if (shape && sym_has_unknown(shape))
         shape = NULL;
@@ -216,12 +220,12 @@ static sym *any_tensor(sym_case *c, sym_site *site, int operand)
     if (known_rank && !shape)
         rank =
             (size_t)sym_decide_int(c, sym_integer(c, known_rank), 0, (int64_t)c->search->max_rank);
-    else if (is_concat && site->part_rank)
+    else if (is_concat(site) && site->part_rank)
         rank = site->part_rank;
     else if (!shape && !named->is_scalar && !named->is_list_of_one)
         rank = sym_choose(c, c->search->max_rank + 1);
     sym_note_rank(c, rank);
-    if (is_concat && !(site->part_rank = rank))
+    if (is_concat(site) && !(site->part_rank = rank))
         sym_end(c, SYM_DECLINES, NULL);
     dims = dims ? dims : RC_NEW_ARRAY(c->arena, smt, rank + 1);
     for (size_t i = 0; i < rank && !shape; i++)
@@ -425,6 +429,8 @@ static sym *matched_run(sym_case *c, sym_frame *frame, sym_site *site, int opera
         bool matches = sym_choose(c, 2) == 0;
         items[i] =
             matches ? sym_generate(c, own, pattern, site, operand) : any_tensor(c, site, operand);
+        if (is_concat(site) && items[i]->rank != items[0]->rank)
+            sym_end(c, SYM_DECLINES, NULL);
         RC_PUSH(c->arena, &c->items, (sym_item){pattern, items[i], own->bindings, matches});
         /* A name that the pattern only uses is the rule's, and the same for every item. */
         for (const sym_binding *b = own->bindings; b; b = b->next)
@@ -544,6 +550,15 @@ sym *sym_generate(sym_case *c, sym_frame *frame, const rc_expr *pattern, sym_sit
     return value;
 }
 
+/* An empty list of axes reads as the default, unless only the run tells its length. */
+static void hide_empty_list(sym_case *c, const sym_site *site, int operand, sym *list)
+{
+    const rc_expr *argument = argument_for(site, operand);
+    if (!argument || argument->kind != RC_EXPR_BINDING || !rc_is_ever_input(site->op, operand))
+        sym_end(c, SYM_DECLINES, NULL);
+    *list = (sym){.kind = SYM_UNKNOWN, .run_time_value = sym_list_of(c, NULL, 0)};
+}
+
 void sym_generate_operand(sym_case *c, sym_site *site, int operand)
 {
     const rc_expr *argument = sym_argument(site->pattern, operand),
@@ -553,11 +568,10 @@ void sym_generate_operand(sym_case *c, sym_site *site, int operand)
     sym *value = argument ? sym_generate(c, site->caller, argument, site, operand)
                  : others ? any_value(c, site, operand, NULL)
                           : sym_new(c, (sym){.kind = SYM_NONE});
-    /* An empty list of axes reads as the default, so the rule never sees one but that. */
     if (site->op->operands[operand].empty_means_absent && value->kind == SYM_LIST &&
         !value->count && sym_default(c, site, operand)->count &&
         !(argument && !argument->is_pattern))
-        sym_end(c, SYM_DECLINES, NULL);
+        hide_empty_list(c, site, operand, value);
     site->seen[operand] = value;
     sym_set_operand(c, site, operand, value);
     sym_require_early(c, site, operand);

@@ -73,6 +73,11 @@ static _Noreturn void run_case(sym_case *c)
     choose_opsets(c, rule->pass);
     sym_frame *frame = RC_NEW(c->arena, sym_frame);
     *frame = (sym_frame){.clauses = &rule->clauses, .opset = c->opset, .is_rule = true};
+    /* The names that these clauses bind do not show that they come from a cast(). */
+    for (size_t i = 0; i < rule->clauses.count; i++)
+        if (rule->clauses.items[i].pattern)
+            frame->rounding =
+                sym_frame_after_casts(c, frame, rule->clauses.items[i].value)->rounding;
     sym *out = sym_generate(c, frame, rule->pattern, NULL, 0);
     if (c->highest_rank < c->search->max_rank) /* the round before had this case */
         sym_end(c, SYM_DECLINES, NULL);
@@ -96,7 +101,7 @@ static _Noreturn void run_case(sym_case *c)
     if (out->kind != SYM_LIST)
         sym_prove_same(c, out, result);
     for (size_t i = 0; out->kind == SYM_LIST && i < out->count; i++)
-        if (out->items[i]->kind != SYM_NONE)
+        if (out->items[i]->kind != SYM_NONE && result->items[i]->kind != SYM_NONE)
             sym_prove_same(c, out->items[i], result->items[i]);
     sym_prove_no_new_faults(c, result);
     sym_end(c, SYM_HOLDS, NULL);
@@ -186,6 +191,8 @@ static void select_variant(prover *p, size_t index)
 static bool look_closer(sym_search *search, const sym_case *c, sym_ending ending)
 {
     bool has_failed = ending == SYM_DOUBTED || ending == SYM_UNMODELLED;
+    if (!search->is_detailed && (has_failed || ending == SYM_NEEDS_DTYPES) && c->is_rough)
+        return search->is_detailed = true;
     if (!search->splits_dtypes && (ending == SYM_NEEDS_DTYPES || (has_failed && c->is_abstract)))
         return search->splits_dtypes = true;
     if (!search->heeds_limits && ending == SYM_DOUBTED && c->skips_limit)
@@ -242,6 +249,8 @@ static const char *bounds(const prover *p, size_t rank)
         rc_text_printf(&text, ", lists of negative axes to rank %d", SIGNED_RANK);
     if (search->has_assumption)
         rc_text_printf(&text, ", where its assume() holds");
+    if (search->redefined)
+        rc_text_printf(&text, ", by your meaning of %s", search->redefined->name);
     return rc_text_string(&text);
 }
 

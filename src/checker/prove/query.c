@@ -179,9 +179,14 @@ static void claim_properties(query *p, smt call)
     }
 }
 
-static void claim_positive_sum(query *p, smt sum)
+static void claim_sign_of_sum(query *p, smt sum)
 {
     smt_store *s = p->s;
+    smt body = sum->args[0];
+    if (smt_is_named(body, "*") && body->args[0] == body->args[1])
+        claim(p, smt_le(s, smt_real(s, SMT_REAL, 0), sum));
+    if (!smt_is_named(body, "exp"))
+        return;
     smt has_terms = smt_bool(s, true);
     for (size_t i = 2; i < sum->count; i += 2)
         has_terms = smt_and(s, has_terms, smt_lt(s, smt_int(s, 0), sum->args[i]));
@@ -295,9 +300,8 @@ static void define(query *p, smt term)
     } else if (term->dtype == RC_I64 && term->kind != SMT_WRAP) {
         put_number(&p->limits, " (<= (- 9223372036854775808) t", term->label);
         put(&p->limits, " 9223372036854775807)");
-    } else if (term->kind == SMT_FOLD && term->sort == SMT_REAL && smt_is_named(term, "sum") &&
-               smt_is_named(term->args[0], "exp"))
-        claim_positive_sum(p, term);
+    } else if (term->kind == SMT_FOLD && term->sort == SMT_REAL && smt_is_named(term, "sum"))
+        claim_sign_of_sum(p, term);
     else if (is_division(term))
         claim_division(p, term);
     else if (term->dtype && term->kind != SMT_WRAP)

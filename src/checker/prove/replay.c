@@ -48,6 +48,16 @@ static smt_value value_of(replay *r, smt term)
     return (smt_value){0};
 }
 
+/* The same for an element or an attribute, which over the reals may stand for a NaN. */
+static smt_value number_of(replay *r, smt term)
+{
+    smt_value value = value_of(r, term);
+    smt is_number = sym_asks_if_number(r->c, term);
+    if (is_number && !value_of(r, is_number).integer)
+        value.real = NAN;
+    return value;
+}
+
 static rc_dtype pick_dtype(sym_type *type)
 {
     static const rc_dtype usual[] = {RC_F32, RC_I64, RC_I32, RC_F64};
@@ -70,7 +80,7 @@ static void set_element(replay *r, contents *elements, int64_t place, smt term)
     bool has_bits = term->kind == SMT_READ && term->sort == SMT_INT && r->c->is_exact &&
                     smt_mentions(r->c->s, r->c->doubt,
                                  (smt[]){smt_call(r->c->s, SMT_BITS, "bits", &term, 1)}, 1);
-    smt_value value = value_of(r, has_bits ? sym_bits(r->c, term) : term);
+    smt_value value = number_of(r, has_bits ? sym_bits(r->c, term) : term);
     if (r->phase == BUILDING && term->sort != SMT_OPAQUE) {
         elements->integers[place] = value.integer;
         elements->reals[place] = value.real;
@@ -176,7 +186,7 @@ static rc_case_value *make_attribute(replay *r, const sym *value)
     int64_t *integers = RC_NEW_ARRAY(r->c->arena, int64_t, (size_t)count + 1);
     smt_value last = {0};
     for (int64_t i = 0; i < count && value->kind != SYM_DTYPE; i++) {
-        last = value_of(r, value->kind == SYM_LIST ? value->items[i]->term : value->term);
+        last = number_of(r, value->kind == SYM_LIST ? value->items[i]->term : value->term);
         integers[i] = last.integer;
     }
     if (r->phase != BUILDING)
@@ -255,6 +265,8 @@ static rc_case_value *make_value(replay *r, sym *value)
         *slot = is_output ? (void *)make_node(r, value->site) : (void *)make_tensor(r, value);
     if (is_output && value->output)
         ((rc_case_node *)*slot)->has_all_outputs = true;
+    for (size_t i = 0; is_output && i < value->output; i++)
+        rc_case_output(r->arena, *slot, i);
     return is_output ? rc_case_output(r->arena, *slot, value->output) : *slot;
 }
 
@@ -459,6 +471,22 @@ static bool note_landmark(const rc_expr *expr, void *data)
     return false;
 }
 
+/* NULL also if the case ends on the way. */
+static const char *try_and_forget(replay *r, attempt limits)
+{
+    sym_case *c = r->c;
+    smt_mark mark = smt_remember(c->s);
+    jmp_buf exit;
+    c->exit = &exit;
+    c->element_depth = c->counters.count = 0;
+    const char *volatile report = NULL;
+    if (setjmp(exit) == 0)
+        report = try_sizes(r, limits);
+    c->exit = NULL;
+    smt_forget(c->s, mark);
+    return report;
+}
+
 const char *sym_replay(sym_case *c, rc_harness *harness, size_t rule)
 {
     static const int64_t ranges[][2] = {{2, 3}, {1, 4}, {4, 6}, {2, 20}, {1, 100}, {0, 4}};
@@ -470,22 +498,20 @@ const char *sym_replay(sym_case *c, rc_harness *harness, size_t rule)
         rc_expr_find(def->clauses.items[i].value, note_landmark, r);
     RC_PUSH(c->arena, &r->landmarks, 1 << 14); /* past what 16-bit floats count to */
 
+    /* A counterexample without a NaN says more. */
     smt_mark mark = smt_remember(c->s);
-    jmp_buf exit;
-    c->exit = &exit;
+    bool may_need_nans = sym_idealize_guards(c);
     c->scope_depth++;
-    const char *volatile report = NULL;
+    const char *report = NULL;
     size_t tries = c->search->max_rank ? RC_COUNT(ranges) + MAX_LONG_SIZES * r->landmarks.count : 1;
-    for (volatile size_t i = 0; i < tries && !report; i++) {
-        smt_forget(c->s, mark);
-        c->element_depth = c->counters.count = 0;
+    for (size_t i = 0; i < tries && !report; i++) {
         size_t past = i - RC_COUNT(ranges);
-        attempt limits =
-            i < RC_COUNT(ranges)
-                ? (attempt){ranges[i][0], ranges[i][1], 0, 0}
-                : (attempt){1, 2, r->landmarks.items[past / MAX_LONG_SIZES], past % MAX_LONG_SIZES};
-        if (setjmp(exit) == 0)
-            report = try_sizes(r, limits);
+        report = try_and_forget(r, i < RC_COUNT(ranges)
+                                       ? (attempt){ranges[i][0], ranges[i][1], 0, 0}
+                                       : (attempt){1, 2, r->landmarks.items[past / MAX_LONG_SIZES],
+                                                   past % MAX_LONG_SIZES});
     }
-    return report;
+    smt_forget(c->s, mark);
+    c->has_ideal_guards = false;
+    return report || !may_need_nans ? report : try_and_forget(r, (attempt){1, 2, 0, 0});
 }

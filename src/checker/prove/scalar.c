@@ -55,6 +55,8 @@ smt sym_truth(sym_case *c, smt term)
 {
     if (term->sort == SMT_BOOL)
         return term;
+    if (term->sort == SMT_REAL)
+        return sym_real_truth(c, term);
     return sym_compute(c, &(sym_frame){0}, RC_OPERATION_NE, (smt[]){term, smt_int(c->s, 0)}, 2);
 }
 
@@ -526,21 +528,15 @@ static smt compute_logic(sym_case *c, const sym_frame *frame, int function, smt 
     }
     case SYM_WHOLE:
         return nearest_integer(c, args[0]);
+    case SYM_IDENTICAL:
+        return args[0]->sort == args[1]->sort ? smt_same(s, args[0], args[1]) : smt_bool(s, false);
+    case SYM_AS_COMPUTED:
+        return sym_as_computed(c, frame, args[0]);
     case SYM_WHERE:
         return choose(c, frame, args[0], args[1], args[2]);
     default:
         return NULL;
     }
-}
-
-/* Every real lies between the infinities. But a rule that asks about a constant expects that it
- * may be infinite, and must be right with either answer. */
-static smt compare_with_infinity(sym_case *c, const sym_frame *frame, int function, smt a, smt b)
-{
-    if (!frame->is_formula && (a->sort == SMT_F64 ? b : a)->sort == SMT_REAL)
-        return smt_call(c->s, SMT_BOOL, function_names[function], (smt[]){a, b}, 2);
-    return smt_bool(c->s, function != RC_OPERATION_EQ &&
-                              (a->sort == SMT_F64 ? a->real < 0 : b->real > 0));
 }
 
 smt sym_compute(sym_case *c, const sym_frame *frame, int function, smt *args, size_t count)
@@ -566,7 +562,7 @@ smt sym_compute(sym_case *c, const sym_frame *frame, int function, smt *args, si
     if (integer)
         return compute_exactly(c, frame, function, integer, smt_int(c->s, 0));
     if (!c->is_exact && is_comparison && (a->sort == SMT_F64) != (b->sort == SMT_F64))
-        return compare_with_infinity(c, frame, function, a, b);
+        return sym_compare_with_infinity(c, frame, function, a, b);
     if (function == RC_OPERATION_NEG && a->sort == SMT_F64 && a->kind == SMT_CONSTANT)
         return compute_float(c, function, a, NULL);
 
@@ -578,7 +574,9 @@ smt sym_compute(sym_case *c, const sym_frame *frame, int function, smt *args, si
     result = smt_is_float(sort) ? compute_float(c, function, a, b)
                                 : compute_exactly(c, frame, function, a, b);
     if (result)
-        return result;
+        return is_comparison && sort == SMT_REAL
+                   ? sym_compare_reals(c, frame, function, a, b, result)
+                   : result;
     bool is_plain = sort == SMT_REAL || frame->is_formula;
     return smt_call(c->s, sort,
                     is_plain ? function_names[function]
@@ -588,23 +586,47 @@ smt sym_compute(sym_case *c, const sym_frame *frame, int function, smt *args, si
 
 /* ---- Partial functions ---- */
 
+static bool is_opaque_call(sym_case *c, smt term, const char *name)
+{
+    return smt_is_named(term, "opaque") && term->args[1]->sort == SMT_REAL &&
+           term->args[0] == sym_string(c, rc_str_of(name))->term;
+}
+
+/* Where the function itself has no value, whether or not its arguments have. */
+static smt leaves_domain(sym_case *c, smt term)
+{
+    smt_store *s = c->s;
+    smt zero = smt_real(s, SMT_REAL, 0), *args = term->args;
+    if (smt_is_named(term, "inverse") && args[0]->sort == SMT_REAL)
+        return smt_same(s, args[0], zero);
+    if (smt_is_named(term, "sqrt"))
+        return smt_lt(s, args[0], zero);
+    if (smt_is_named(term, "log"))
+        return smt_le(s, args[0], zero);
+    if (is_opaque_call(c, term, "pow") || is_opaque_call(c, term, "asin") ||
+        is_opaque_call(c, term, "acos"))
+        return smt_call(s, SMT_BOOL, "has no value", args, term->count);
+    return smt_bool(s, false);
+}
+
 smt sym_undefined(sym_case *c, smt term, bool only_where_it_spreads)
 {
     smt_store *s = c->s;
-    smt undefined = smt_bool(s, false), *args = term->args;
-    if (term->sort != SMT_REAL || term->kind == SMT_FOLD || term->kind == SMT_READ)
-        return undefined;
+    smt *args = term->args;
+    if (c->is_exact ||
+        (only_where_it_spreads && (term->sort != SMT_REAL || term->kind == SMT_FOLD)))
+        return smt_bool(s, false);
+    if (term->kind == SMT_FOLD)
+        return smt_is(sym_undefined(c, args[0], false), false)
+                   ? smt_bool(s, false)
+                   : smt_call(s, SMT_BOOL, "lacks a term", &term, 1);
+    if (term->kind == SMT_READ || term->kind == SMT_VARIABLE)
+        return only_where_it_spreads ? smt_bool(s, false) : sym_is_not_finite(c, term);
     if (term->kind == SMT_ITE && !only_where_it_spreads) {
         smt first = sym_undefined(c, args[1], false);
         return smt_ite(s, args[0], first, sym_undefined(c, args[2], false));
     }
-    smt zero = smt_real(s, SMT_REAL, 0);
-    if (smt_is_named(term, "inverse") && args[0]->sort == SMT_REAL)
-        undefined = smt_same(s, args[0], zero);
-    else if (smt_is_named(term, "sqrt"))
-        undefined = smt_lt(s, args[0], zero);
-    else if (smt_is_named(term, "log"))
-        undefined = smt_le(s, args[0], zero);
+    smt undefined = leaves_domain(c, term);
     /* An infinity vanishes in 1 / inf, but the NaN of a square root does not. */
     bool spreads =
         smt_is_named(term, "+") || smt_is_named(term, "*") ||

@@ -29,7 +29,8 @@ typedef enum smt_kind {
     SMT_READ,    /* an element of the input that `integer` numbers, at the index in `args` */
     SMT_CALL,    /* of an uninterpreted function */
     SMT_BUILTIN, /* of the solver's function `name` */
-    SMT_FOLD,    /* `name` over a box: the body, then a variable and its length for each axis */
+    SMT_FOLD,    /* `name` over a box: the body, then a variable and its length for each axis.
+                  * Over an empty box, two are equal only if they have the same `integer`. */
     SMT_NOT,
     SMT_AND,
     SMT_ITE,

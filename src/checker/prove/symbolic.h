@@ -111,6 +111,7 @@ struct sym_frame {
     bool is_given;   /* what must hold for its nodes to run is assumed, and not owed */
     bool is_default;
     const char *operator; /* if not NULL, rounding is particular to the operator of this name */
+    smt rounding;         /* if not NULL, it stands for the cast()s in a comparison */
 };
 
 struct sym_site {
@@ -149,6 +150,11 @@ typedef struct sym_reshaping {
     size_t rank;
 } sym_reshaping;
 
+/* The rule has asked whether an element or an attribute is a NaN or infinite. */
+typedef struct sym_question {
+    smt source, is_not_finite;
+} sym_question;
+
 typedef struct sym_choice {
     size_t taken, count;
 } sym_choice;
@@ -174,7 +180,7 @@ typedef struct sym_search {
     size_t signed_rank; /* up to which a list of axes is also tried with negative ones */
     rc_random *random;  /* if not NULL, it makes each new choice */
     /* Each of these makes more cases, and is turned on only by a case that fails without it. */
-    bool splits_dtypes, heeds_limits, splits_broadcasts;
+    bool is_detailed, splits_dtypes, heeds_limits, splits_broadcasts;
     bool has_zeros; /* attributes that can only be 0 were found, so each case looks for them */
     RC_VECTOR(sym_choice) choices;
     size_t old_choices; /* the case before made these too */
@@ -182,6 +188,7 @@ typedef struct sym_search {
     /* What the verdict has to mention. */
     size_t max_run;
     bool has_signed_lists, has_assumption;
+    const rc_op *redefined; /* one of ONNX's operators, whose meaning is the user's */
 } sym_search;
 
 struct sym_case {
@@ -194,8 +201,10 @@ struct sym_case {
     size_t scope_depth;   /* of facts that will be forgotten, such as the range of a sum */
     size_t piece_depth;   /* of goals that were split in two */
     size_t element_depth; /* of calls of sym_at */
-    bool tries_harder, has_sequences, is_instantiating;
+    size_t aside_depth;   /* of expressions whose new nodes may not end up in the result */
+    bool tries_harder, has_sequences, is_instantiating, has_ideal_guards;
     bool is_abstract;   /* it computed with elements of no one dtype, and so knew little of them */
+    bool is_rough;      /* it took the first branch of a roughly() */
     bool skips_limit;   /* a requirement was left out, to save cases */
     bool has_broadcast; /* the rule broadcast sizes that may or may not be 1 */
     bool is_ahead;      /* an operand is being made for a name that the engine binds elsewhere */
@@ -206,6 +215,8 @@ struct sym_case {
     RC_VECTOR(sym_universal) universals;
     RC_VECTOR(sym_counter *) counters; /* whose ranges are among the facts */
     RC_VECTOR(sym_item) items;
+    RC_VECTOR(sym_question) questions;
+    smt_list ideals; /* each says that a comparison in the rule agrees with that of the reals */
     RC_VECTOR(sym_reshaping) reshapings;
     RC_VECTOR(const char *) strings;
     rc_map answers; /* of known() and best_layout(), by what was asked */
@@ -268,6 +279,8 @@ typedef enum sym_function {
     SYM_FLOORDIV,
     SYM_WHOLE,
     SYM_WHERE,
+    SYM_IDENTICAL, /* as bits, with one NaN */
+    SYM_AS_COMPUTED,
     SYM_OPAQUE /* its first argument is the name */
 } sym_function;
 
@@ -281,8 +294,30 @@ smt sym_cast(sym_case *c, smt term, sym_type *from, sym_type *to, smt modes);
 /* A number that stands for the dtype. */
 smt sym_type_number(sym_case *c, sym_type *type);
 smt sym_bits(sym_case *c, smt integer);
-/* Where a real term divides by zero, or leaves the domain of sqrt or log. */
+/* Where a term over the reals divides by zero, or leaves the domain of a function such as log. */
 smt sym_undefined(sym_case *c, smt term, bool only_where_it_spreads);
+
+/* ---- comparison.c ---- */
+
+/* Whether the engine computes in IEEE arithmetic what the frame has as reals. */
+bool sym_hides_rounding(const sym_case *c, const sym_frame *frame);
+/* Over the reals a cast() leaves no trace in a term, though a rule can see it round. So this gives
+ * a frame with `rounding` set if the expression has one, and otherwise the frame itself. */
+sym_frame *sym_frame_after_casts(sym_case *c, sym_frame *frame, const rc_expr *expr);
+/* The contents of an operand that is made a truth or an integer, where the least rounding shows.
+ * Each real that a rule may have rounded gives way to an unknown one, by sym_as_computed. */
+sym *sym_decisive_contents(sym_case *c, sym_frame *frame, const rc_expr *expr);
+smt sym_as_computed(sym_case *c, const sym_frame *frame, smt term);
+/* In these two, `function` is ==, < or <=. `plain` is its answer for the reals themselves. */
+smt sym_compare_reals(sym_case *c, const sym_frame *frame, int function, smt a, smt b, smt plain);
+smt sym_compare_with_infinity(sym_case *c, const sym_frame *frame, int function, smt a, smt b);
+smt sym_real_truth(sym_case *c, smt real);
+/* Where the rule would find that a read or a variable is a NaN or infinite, if it asks. */
+smt sym_is_not_finite(sym_case *c, smt source);
+/* Assumes that the rule meets no NaN, and rounds nothing. False if that makes no difference. */
+bool sym_idealize_guards(sym_case *c);
+/* The term for whether a read or a variable is no NaN, if the case has it. Otherwise NULL. */
+smt sym_asks_if_number(sym_case *c, smt source);
 
 /* ---- array.c ---- */
 
@@ -342,6 +377,14 @@ smt sym_divide_exactly(sym_case *c, smt dividend, smt divisor, bool wants_remain
 /* `name` is sum, prod, max or min, whose terms `function` joins; or argmax or digest, with 0. A
  * digest is a number that stands for all the elements. */
 smt sym_fold(sym_case *c, const sym_frame *frame, const char *name, int function, sym *array);
+smt sym_fold_length(smt fold, size_t variable);
+/* With `values` in place of its variables. */
+smt sym_fold_body(sym_case *c, smt fold, const smt *values);
+smt sym_fold_has_terms(sym_case *c, smt fold);
+
+/* ---- laws.c ---- */
+
+void sym_assume_laws(sym_case *c, smt claim);
 
 /* ---- goal.c ---- */
 
@@ -361,7 +404,9 @@ int sym_operand_named_by(const sym_frame *frame, const rc_variable *variable);
 /* NULL if nothing has bound it yet. */
 sym *sym_lookup(sym_case *c, sym_frame *frame, const rc_variable *variable);
 sym *sym_evaluate(sym_case *c, sym_frame *frame, const rc_expr *expr);
-/* The same, for an operand whose contents are needed. */
+/* The same, where a new node in the value need not become a part of the result. */
+sym *sym_evaluate_aside(sym_case *c, sym_frame *frame, const rc_expr *expr);
+/* The same again, for an operand whose contents are needed. */
 sym *sym_contents(sym_case *c, sym_frame *frame, const rc_expr *expr);
 sym *sym_index(sym_case *c, const sym_frame *frame, sym *list, sym *index);
 sym *sym_call(sym_case *c, sym_frame *frame, const rc_expr *expr);
@@ -373,6 +418,8 @@ sym_frame *sym_frame_of_let(sym_case *c, sym_frame *frame, const rc_expr *let);
 
 /* ---- guard.c ---- */
 
+/* Whether `test` holds of some part of the expression, or of a `let` that it reads. */
+bool sym_depends_on(sym_frame *frame, const rc_expr *expr, bool (*test)(const rc_expr *expr));
 /* Whether the rule can compute the expression. Equal expressions get the same answer. */
 smt sym_is_known(sym_case *c, sym_frame *frame, const rc_expr *expr);
 /* Whether the expression is reached from a guard through nothing but `and`, `or` and all(). */
@@ -421,6 +468,7 @@ bool sym_match_item(sym_case *c, sym_frame *frame, sym *value, const rc_expr *pa
 /* Whether the rule names the operand, or compares it. */
 bool sym_is_observed(const sym_site *site, int operand);
 bool sym_is_built(const sym *value);
+bool sym_builds_nodes(sym_frame *frame, const rc_expr *expr);
 bool sym_hides_rank(const sym *value);
 sym *sym_build(sym_case *c, sym_frame *frame, const rc_expr *node);
 

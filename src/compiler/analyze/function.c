@@ -15,7 +15,8 @@ static const struct function {
 static const struct function formula_functions[] = {
     {"indices", "a:*"},    {"at", "**:a"},    {"convert", "*dA:a"},     {"opaque", "*aAA:a"},
     {"unmodelled", "*:*"}, {"argmax", "*:a"}, {"each", "*:*"},          {"over_reals", "**:*"},
-    {"combine", "**:a"},   {"whole", "a:a"},  {"function_of", "*d*:a"}, {"evident", "t:t"}};
+    {"combine", "**:a"},   {"whole", "a:a"},  {"function_of", "*d*:a"}, {"evident", "t:t"},
+    {"roughly", "**:*"}};
 
 static const struct function *find_function(const rc_analyzer *a, const char *name)
 {
