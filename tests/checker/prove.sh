@@ -111,6 +111,17 @@ check 'a default of your own is not trusted'
 echo 'default Trilu(_).k = 1; Trilu(x) -> Trilu(x, k = 1);' >default.rule
 expect 0 'not proved: a default of your own for k of Trilu' rulec prove default.rule
 
+check 'a def of your own does not change the stock meanings and defaults'
+cat >defs.rule <<'EOF'
+def sqrt(a) = a;
+def range(a) = [];
+def roughly(a) = a;
+pass root { nop Sqrt(x); }
+pass twice { Transpose(Transpose(x)) -> x; }
+EOF
+expect 0 'of 2 rules, 1 proved, 1 not proved' rulec prove --no-replay --rank 2 defs.rule
+says 'defs.rule:4: not proved'
+
 check 'a proof names an operator of ONNX that has your meaning'
 echo 'meaning Det(x) -> x; nop Det(x);' >meaning.rule
 expect 0 'to rank 6, by your meaning of Det' rulec prove meaning.rule

@@ -60,6 +60,9 @@ static void connect_file(rc_analyzer *a, const rc_source *source, rc_name_scope 
     }
     if (!source->is_prelude)
         import_defs(a, scopes[source->index], a->global, 0);
+    /* Every proof trusts the prelude, so a user's def must not hide a function that it calls. */
+    for (size_t i = 0; source->is_prelude && i < reached.count; i++)
+        scopes[reached.items[i]->index]->parent->parent = NULL;
     rc_arena_free(work);
 }
 
