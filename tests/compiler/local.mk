@@ -13,10 +13,11 @@ tests_compiler_fuzz_rules_LDFLAGS = -fsanitize=fuzzer
 # Each paragraph of the project's own rules and mistakes is a seed. fuzz_rules.c has the set-up.
 # libFuzzer's entropic schedule would take most of the time.
 .PHONY: fuzz-rules
-fuzz-rules: tests/compiler/fuzz_rules$(EXEEXT)
+fuzz-rules: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) tests/compiler/fuzz_rules$(EXEEXT)
 	$(MKDIR_P) rule-corpus
 	cd $(srcdir) && cat $(STOCK_RULES) tests/compiler/features.rule tests/compiler/mistakes.txt | \
 	    sed '/^use "/d; /^== /d; /^--$$/,/^$$/s/.*//' | \
 	    awk -v RS= '{ seed = "$(abs_builddir)/rule-corpus/seed" NR; print >seed; close(seed) }'
-	UBSAN_OPTIONS=halt_on_error=1 $< rule-corpus -max_len=2048 -timeout=25 \
-	    -entropic=0 -max_total_time=$(or $(FUZZ_SECONDS),60)
+	UBSAN_OPTIONS=halt_on_error=1 tests/compiler/fuzz_rules rule-corpus \
+	    -max_len=2048 -timeout=25 -entropic=0 -max_total_time=$(or $(FUZZ_SECONDS),60)

@@ -32,8 +32,9 @@ tests_model_onnx_fuzz_reader_LDFLAGS = -fsanitize=fuzzer
 # Any model put into model-corpus is a seed too, and the small ones that the Python tests leave in
 # their temporary folders make good ones. fuzz_model.c has the set-up.
 .PHONY: fuzz-model fuzz-reader
-fuzz-model fuzz-reader: fuzz-%: tests/model/onnx/fuzz_%$(EXEEXT)
+fuzz-model fuzz-reader: fuzz-%: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) tests/model/onnx/fuzz_$*$(EXEEXT)
 	$(MKDIR_P) model-corpus
-	UBSAN_OPTIONS=halt_on_error=1 $< model-corpus $(srcdir)/examples/models \
-	    $(srcdir)/tests/model/onnx/findings -max_len=8192 -timeout=25 \
-	    -entropic=0 -max_total_time=$(or $(FUZZ_SECONDS),60)
+	UBSAN_OPTIONS=halt_on_error=1 tests/model/onnx/fuzz_$* model-corpus \
+	    $(srcdir)/examples/models $(srcdir)/tests/model/onnx/findings \
+	    -max_len=8192 -timeout=25 -entropic=0 -max_total_time=$(or $(FUZZ_SECONDS),60)
