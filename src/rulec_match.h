@@ -188,6 +188,8 @@ RC_API bool rc_add_roots(rc_match *m, rc_term values);
 RC_API rc_term rc_roots(rc_match *m);
 /* Chooses another root among the users of `value`. NULL if there is none. */
 RC_API rc_site *rc_choose_user(rc_match *m, rc_term value, int op, bool may_be_matched);
+/* False if the value has too few uses for all of a rule's roots. */
+RC_API bool rc_has_uses(rc_match *m, rc_term value, size_t count);
 /* The node of which `value` is that output, if it is an `op`. For output 0, no other may be in use.
  * For RC_ALL_OUTPUTS, `value` is a list of exactly its outputs. Otherwise NULL. */
 RC_API rc_site *rc_producer(rc_match *m, rc_term value, int op, int output);

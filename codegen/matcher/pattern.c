@@ -394,12 +394,38 @@ static const char *find_root(rc_c_emitter *e, const rc_expr *root, const rc_expr
     return site;
 }
 
+/* The variable among whose users find_root seeks a node that is not matched yet, or NULL. */
+static const rc_variable *shared_input(const rc_expr *root)
+{
+    if (!root->is_pattern || root->kind != RC_EXPR_NODE)
+        return NULL;
+    const rc_expr *node = root, *anchor;
+    while ((anchor = rc_root_anchor(root, node))->kind != RC_EXPR_VARIABLE)
+        node = anchor;
+    return rc_binds_nothing(node) ? NULL : anchor->variable;
+}
+
+/* Most values have one user, and counting is cheaper than any guard. */
+static void count_users(rc_c_emitter *e, const rc_expr *list)
+{
+    const rc_variable *input = shared_input(list->items[1]);
+    size_t count = 1;
+    for (size_t i = 1; input && i < list->count; i++)
+        count += shared_input(list->items[i]) == input;
+    if (input)
+        rc_emit_unless(
+            e, rc_format(e->arena, "!rc_has_uses(m, %s, %zu)", rc_variable_name(e, input), count),
+            "return false;");
+}
+
 /* With an agenda, a guard is tested before the next root is chosen, if it can be. */
 static void match_root_list(rc_c_emitter *e, const rc_expr *list, const rc_variable *out,
                             rc_agenda *agenda)
 {
     size_t sure_roots = 0; /* a splice may add none, and a name one that is there already */
     for (size_t i = 0; i < list->count; i++) {
+        if (i == 1)
+            count_users(e, list);
         if (i && agenda)
             rc_emit_ready_guards(e, agenda, out, sure_roots);
         bool is_spliced = list->items[i]->kind == RC_EXPR_SPLICE;

@@ -198,6 +198,8 @@ static void map_pages(char *bytes, size_t size)
 #ifdef MADV_POPULATE_WRITE
     size_t offset = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
     (void)madvise(bytes - offset, offset + size, MADV_POPULATE_WRITE);
+#else
+    (void)bytes, (void)size;
 #endif
 }
 

@@ -108,7 +108,8 @@ static void visit(rc_rewriter *rewriter, rc_node *node)
     }
     uint64_t rewrites = rewriter->rewrites;
     bool has_told_users = false;
-    bool follows_subgraphs = node->has_subgraphs && !state.is_unswept; /* which may have changed */
+    /* An owner's second turn in a sweep comes after its subgraphs, which may have changed. */
+    bool follows_subgraphs = node->has_subgraphs && !state.is_unswept;
     if (state.distance == 0 || follows_subgraphs) {
         has_told_users = infer(rewriter, node);
         if (run_node_passes(rewriter, node))

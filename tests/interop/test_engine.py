@@ -120,19 +120,29 @@ def test_equal_nodes_merge_however_many_users_their_inputs_have(seed, judged):
     assert sorted(operators(output)) == sorted([*(key[0] for key in expressions), "Concat"])
 
 
-@pytest.mark.parametrize("has_bias", [False, True])
-def test_many_products_of_one_value_are_joined_in_threes(has_bias, judged):
+@pytest.mark.parametrize("bias", [[], ["Add"]])
+@pytest.mark.parametrize("heads", [[], ["Reshape", "Transpose"]])
+def test_many_products_of_one_value_are_joined_in_threes(bias, heads, judged):
     """Joining those again would copy every result once more."""
-    weights = ", ".join(f"float[2,2] w{i} = {{{i}, 1, 2, 3}}" for i in range(90))
-    weights += "".join(f", float[2] b{i} = {{{i}, 1}}" for i in range(90 * has_bias))
-    step = (
-        "m{0} = MatMul(x, w{0})  p{0} = Add(m{0}, b{0})" if has_bias else "p{0} = MatMul(x, w{0})"
-    )
-    nodes = "  ".join(step.format(i) for i in range(90))
-    nodes += f"  y = Max({', '.join(f'p{i}' for i in range(90))})"
-    output = judged(model(f"(float[N,3,2] x) => (float[N,3,2] y) <{weights}> {{ {nodes} }}"))
-    joined = ["MatMul", "Add", "Split"] if has_bias else ["MatMul", "Split"]
-    assert sorted(operators(output)) == sorted([*joined * 30, "Max"])
+    calls = {
+        "MatMul": "MatMul(x, w{i})",
+        "Add": "Add({last}, b{i})",
+        "Reshape": "Reshape({last}, shape)",
+        "Transpose": "Transpose<perm = [0, 2, 1, 3]>({last})",
+    }
+    steps = ["MatMul", *bias, *heads]
+    constants, nodes, results = ["int64[4] shape = {0, 0, 2, 2}"], [], []
+    for i in range(90):
+        constants += [f"float[1,4] w{i} = {{{i}, 1, 2, 3}}", f"float[4] b{i} = {{{i}, 4, 5, 6}}"]
+        last = None
+        for step in steps:
+            nodes.append(f"{step}{i} = {calls[step].format(i=i, last=last)}")
+            last = f"{step}{i}"
+        results.append(last)
+    shape = "N,2,3,2" if heads else "N,3,4"
+    outputs = ", ".join(f"float[{shape}] {name}" for name in results)
+    text = f"(float[N,3,1] x) => ({outputs}) <{', '.join(constants)}> {{ {'  '.join(nodes)} }}"
+    assert sorted(operators(judged(model(text)))) == sorted([*steps, "Split"] * 30)
 
 
 def test_a_rule_may_have_hundreds_of_roots(judged):
@@ -201,6 +211,7 @@ def own_optimizer(build_optimizer):
         pass by_other_size { BitwiseOr(BitwiseNot(x), y) if y.shape[0] == 3 -> BitwiseXor(x, y); }
         pass by_contents { Div(x, y) if x.shape[0] + sum(y) == 5 -> Sub(x, y); }
         pass by_inner_size { Asin(ReduceMax(x)) if x.shape[0] == 3 -> Acos(ReduceMax(x)); }
+        pass pair(stage = recognize) { [Asinh(x), Acosh(x)] -> [Neg(x), Abs(x)]; }
         pass joining {
           [Atan(x), Sub(x, y)] -> [*Split(Concat(Atan(x), Sub(x, y), axis = 0), split = [2, 2])];
         }
@@ -275,3 +286,13 @@ def test_a_rule_fires_on_types_that_it_has_declined_before(
     found = rewritten(own_optimizer, onnx_file(model(text)), tmp_path, name)
     assert found["p"] != operator
     assert found["y"] == operator
+
+
+@pytest.mark.parametrize("others", [5, 40, 200])
+def test_a_later_root_is_found_among_many_users(others, own_optimizer, onnx_file, tmp_path):
+    nodes = [f"e{i} = Elu<alpha = {i}.5>(x)" for i in range(others)]
+    nodes.insert(others // 2, "a = Asinh(x)  b = Acosh(x)")
+    nodes.append(f"y = Max(a, b, {', '.join(f'e{i}' for i in range(others))})")
+    source = onnx_file(model(f"(float[2] x) => (float[2] y) {{ {'  '.join(nodes)} }}"))
+    found = rewritten(own_optimizer, source, tmp_path, "pair")
+    assert (found["a"], found["b"]) == ("Neg", "Abs")

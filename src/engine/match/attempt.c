@@ -101,6 +101,7 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
     rc_matcher *matcher = rewriter->matcher;
     matcher->odometer.choices.count = matcher->odometer.made = 0;
     matcher->run = NULL;
+    matcher->earliest_root = NULL;
     matcher->should_retry = false;
     matcher->fails_on_types = true;
     rc_attempt *attempt = &matcher->attempt;
@@ -126,8 +127,8 @@ bool rc_try_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
         matcher->fails_on_types &= attempt->has_wrong_types;
         if (observer && !inquiry)
             observer->attempted(observer, rule->rule, attempt->steps, has_fired);
-    } while (!has_fired && --attempts && matcher->odometer.choices.count &&
-             rc_advance(&matcher->odometer));
+    } while (!has_fired && !matcher->earliest_root && --attempts &&
+             matcher->odometer.choices.count && rc_advance(&matcher->odometer));
     return has_fired;
 }
 

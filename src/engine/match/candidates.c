@@ -119,13 +119,13 @@ bool rc_run_rule(rc_rewriter *rewriter, const rc_rule_entry *rule, rc_node *node
 {
     rc_matcher *matcher = rewriter->matcher;
     matcher->prefers_order = true;
-    matcher->earliest_root = NULL;
     bool has_fired = rc_try_rule(rewriter, rule, node, NULL);
     matcher->prefers_order = false;
     /* Roots that could be taken in any order are taken in the order of the graph. */
-    if (matcher->earliest_root)
-        has_fired = rc_try_rule(rewriter, rule, matcher->earliest_root, NULL) ||
-                    rc_try_rule(rewriter, rule, node, NULL);
+    rc_node *earliest = matcher->earliest_root;
+    if (earliest)
+        has_fired =
+            rc_try_rule(rewriter, rule, earliest, NULL) || rc_try_rule(rewriter, rule, node, NULL);
     if (has_fired)
         return true;
     if (matcher->should_retry)

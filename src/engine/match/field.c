@@ -40,8 +40,15 @@ static rc_term name_of(rc_match *m, const rc_value *value)
     return rc_term_of_string(m, node && node->name.length ? node->name : value->name);
 }
 
+/* Either list may be very long, so this searches the shorter. */
 static bool is_first_use_in_node(const rc_use *use)
 {
+    if (use->value->use_count < use->node->input_count) {
+        RC_EACH_USE (other, use->value)
+            if (other->node == use->node && other < use)
+                return false;
+        return true;
+    }
     const rc_use *first = use->node->inputs;
     while (first->value != use->value)
         first++;

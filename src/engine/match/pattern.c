@@ -191,13 +191,34 @@ static const rc_use *first_use_to_search(const rc_attempt *attempt, const rc_val
     return use ? use : value->uses;
 }
 
-/* Among many users, those that the sweep has yet to see come first: the rule has had the others. */
-static const rc_use *next_use_to_search(const rc_rewriter *rewriter, const rc_use *use)
+static bool may_be_root(rc_attempt *attempt, const rc_node *node, int op)
 {
-    if (use->value->use_count > MAX_CANDIDATES && rewriter->matcher->prefers_order &&
-        rc_stages[rewriter->stage].sweeps_backwards)
-        return use->previous;
-    return use->next ? use->next : use->value->uses;
+    return node->op == attempt->set->ops[op] && node->graph == attempt->graph &&
+           !node->stays_on_host && !rc_main_site(attempt, node);
+}
+
+/* In a backward sweep over many users, those after a use are mostly what the rule has made. So the
+ * nearest one before it is tried first. NULL if that does not apply. */
+static rc_node *unswept_user(rc_attempt *attempt, const rc_use *use, int op)
+{
+    const rc_rewriter *rewriter = attempt->rewriter;
+    if (use->value->use_count <= MAX_CANDIDATES || !rewriter->matcher->prefers_order ||
+        !rc_stages[rewriter->stage].sweeps_backwards)
+        return NULL;
+    for (size_t i = 0; i < MAX_CANDIDATES; i++, use = use->previous)
+        if (may_be_root(attempt, use->node, op))
+            return use->node;
+    return NULL;
+}
+
+bool rc_has_uses(rc_match *m, rc_term term, size_t count)
+{
+    const rc_value *value = graph_value(term);
+    /* Whoever is looking for faults in the rule should hear which root is missing. */
+    if (m->observer || m->attempt->inquiry || (value && value->use_count >= count))
+        return true;
+    m->attempt->rewriter->matcher->should_retry = true;
+    return false;
 }
 
 rc_site *rc_choose_user(rc_match *m, rc_term term, int op, bool may_be_matched)
@@ -208,7 +229,7 @@ rc_site *rc_choose_user(rc_match *m, rc_term term, int op, bool may_be_matched)
         return NULL;
     attempt->has_looked_down = attempt->rewriter->matcher->should_retry = true;
 
-    rc_node *candidates[MAX_CANDIDATES];
+    rc_node *candidates[MAX_CANDIDATES + 1];
     size_t count = 0;
     /* If the choice is settled, those after it do not matter. With only one, there is none. */
     size_t settled = rc_next_choice(attempt);
@@ -219,12 +240,15 @@ rc_site *rc_choose_user(rc_match *m, rc_term term, int op, bool may_be_matched)
             use_in(site->node, value))
             candidates[count++] = site->node;
     const rc_use *use = first_use_to_search(attempt, value);
+    rc_node *unswept = use ? unswept_user(attempt, use, op) : NULL;
+    if (unswept) {
+        candidates[count++] = unswept;
+        enough++;
+    }
     for (size_t i = 0; i < value->use_count && i < MAX_USES_SEARCHED && count < enough; i++) {
-        rc_node *node = use->node;
-        if (node->op == attempt->set->ops[op] && node->graph == attempt->graph &&
-            !node->stays_on_host && !rc_main_site(attempt, node))
-            candidates[count++] = node;
-        use = next_use_to_search(attempt->rewriter, use);
+        if (may_be_root(attempt, use->node, op))
+            candidates[count++] = use->node;
+        use = use->next ? use->next : value->uses;
     }
     return count ? add_site(m, candidates[rc_choose(m, count)]) : NULL;
 }

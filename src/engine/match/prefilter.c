@@ -212,7 +212,7 @@ typedef struct rc_recent_types {
     size_t count; /* ever added; each new one takes the place of the oldest */
 } rc_recent_types;
 
-/* With it goes all else that a guard on the types can read. */
+/* A guard may also read the opset and the chip, but those outlast a list of rules. */
 static uint64_t hash_types(const rc_rewriter *rewriter, const rc_node *node)
 {
     uint64_t hash = rc_hash_word(0, (uintptr_t)node->schema);

@@ -362,7 +362,7 @@ static bool yields_to_earlier_root(const rc_attempt *attempt)
 bool rc_may_replace(rc_match *m)
 {
     m->attempt->is_drafting = true;
-    return covers_roots(m->attempt) || rc_decline_result(m);
+    return covers_roots(m->attempt) ? !yields_to_earlier_root(m->attempt) : rc_decline_result(m);
 }
 
 bool rc_replace(rc_match *m, rc_term result)
@@ -390,8 +390,6 @@ bool rc_replace(rc_match *m, rc_term result)
         !changes_something(&r) || !is_profitable(&r) || !can_move_subgraphs(&r) ||
         !undoes_nothing(&r) || !suits_the_runtime(&r) || !fits_growth_limit(&r))
         return rc_decline_result(m);
-    if (attempt->wants_list && yields_to_earlier_root(attempt))
-        return true;
     if (!rc_settle_constants(m, &r.survey))
         return rc_decline_result(m);
     if (!attempt->inquiry)
