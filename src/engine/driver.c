@@ -71,6 +71,11 @@ static inline bool may_run(const rc_rewriter *rewriter, rc_engine_pass pass)
     return rc_engine_pass_runs(rewriter, pass) && rc_may_rewrite(rewriter);
 }
 
+static bool has_elements(const rc_node *node)
+{
+    return node->outputs[0] && node->outputs[0]->fact.elements;
+}
+
 /* These see a node before any rule does. Says whether the node is gone. */
 static bool run_node_passes(rc_rewriter *r, rc_node *node)
 {
@@ -82,14 +87,20 @@ static bool run_node_passes(rc_rewriter *r, rc_node *node)
     if (node->has_subgraphs && may_run(r, RC_PASS_KNOWN_BRANCHES) &&
         rc_resolve_control_flow(r, node))
         return true;
-    bool has_elements = node->outputs[0] && node->outputs[0]->fact.elements;
-    if (has_elements && may_run(r, RC_PASS_SHARE_SHAPES) && rc_share_shape(r, node))
+    if (has_elements(node) && may_run(r, RC_PASS_SHARE_SHAPES) && rc_share_shape(r, node))
         return true;
     if (may_run(r, RC_PASS_COMMON_NODES) && rc_merge_with_equal(r, node))
         return true;
     if (node->has_subgraphs && may_run(r, RC_PASS_DEAD_NODES) && rc_prune_outputs(r, node))
         return true;
     return !node->is_linked;
+}
+
+/* Most arithmetic on shapes dies when the sweep reaches the Reshape that it feeds. So rules are
+ * tried on it after the sweep, if it is still there. */
+static bool can_wait(const rc_rewriter *rewriter, const rc_node *node, const rc_node_state *state)
+{
+    return state->is_unswept && rewriter->stage == RC_STAGE_CLEAN && has_elements(node);
 }
 
 static void visit(rc_rewriter *rewriter, rc_node *node)
@@ -114,6 +125,10 @@ static void visit(rc_rewriter *rewriter, rc_node *node)
         has_told_users = infer(rewriter, node);
         if (run_node_passes(rewriter, node))
             return;
+    }
+    if (can_wait(rewriter, node, &state)) {
+        rc_touch(rewriter, node, 0);
+        return;
     }
     /* No tile can be chosen for it, so the host gets it whole. */
     if (rewriter->settings.has_tile && !rc_reads_sized(node))
