@@ -215,7 +215,7 @@ static void *take_from_new_block(rc_arena *arena, size_t count, size_t size)
     size_t next = arena->filled < HUGE_ARENA ? MIN(4 * last + room_for(total), USUAL_BLOCK)
                                              : MIN(arena->filled, LARGEST_BLOCK);
     arena->current = resize_block(arena, NULL, next);
-    if (next == USUAL_BLOCK && arena->filled > 4 * next)
+    if (next == USUAL_BLOCK)
         map_pages(arena->current->bytes, next);
     allocate_from(arena, arena->current->bytes, next);
     return take(arena, total);

@@ -121,6 +121,11 @@ int rc_optimizer_main(int argc, char **argv, const rc_rules *own_rules)
     const char *slash = strrchr(program, '/');
     program = slash ? slash + 1 : program;
 
+#ifdef __GLIBC__
+    /* The heap grows in fewer steps, and freed tables are reused rather than unmapped. */
+    mallopt(M_TOP_PAD, 2 << 20);
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+#endif
     rc_context *context = rc_context_new(NULL, NULL);
     if (!context) {
         fprintf(stderr, "%s: error: out of memory\n", program);
