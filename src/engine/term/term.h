@@ -87,15 +87,14 @@ struct rc_match {
     rc_observer *observer; /* or NULL */
 };
 
-static inline rc_term rc_term_new(rc_match *m, struct rc_term_data data)
-{
-    struct rc_term_data *term = rc_alloc_raw(m->arena, 1, sizeof *term);
-    *term = data;
-    return term;
-}
-
-/* A new term from its kind and its other fields: RC_TERM(m, RC_TERM_REAL, .real = 0.5). */
-#define RC_TERM(m, ...) rc_term_new(m, (struct rc_term_data){.kind = __VA_ARGS__})
+/* A new term from its kind and its other fields: RC_TERM(m, RC_TERM_REAL, .real = 0.5). It is
+ * built in place, since copying a struct that was just written stalls the processor. */
+#define RC_TERM(m, ...)                                                                \
+    ({                                                                                 \
+        struct rc_term_data *new_term = rc_alloc_raw((m)->arena, 1, sizeof *new_term); \
+        *new_term = (struct rc_term_data){.kind = __VA_ARGS__};                        \
+        (rc_term) new_term;                                                            \
+    })
 
 /* The same for the commonest terms. The caller sets the field of that kind. */
 static inline struct rc_term_data *rc_term_begin(void *memory, rc_term_kind kind, rc_dtype dtype)

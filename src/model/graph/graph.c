@@ -96,11 +96,16 @@ static void remember_name(rc_value *value)
     *place = value;
 }
 
+/* Copying a struct of this size is several times as fast as the way that compilers zero one. */
+static const rc_value blank_value = {.fact.rank = RC_NO_RANK};
+static const rc_label no_label;
+static const rc_node blank_node = {.label = &no_label};
+
 rc_value *rc_value_new(rc_graph *graph, rc_str name)
 {
-    rc_value *value = RC_NEW(graph->model->value_arena, rc_value);
+    rc_value *value = rc_alloc_raw(graph->model->value_arena, 1, sizeof *value);
+    memcpy(value, &blank_value, sizeof *value);
     value->name = name;
-    value->fact = RC_NO_FACT;
     value->graph = graph;
     value->id = graph->model->value_count++;
     if (name.length)
@@ -172,17 +177,16 @@ static inline void remove_use(rc_use *use)
 
 rc_node *rc_node_new(rc_graph *graph, size_t input_count, size_t output_count)
 {
-    static const rc_label no_label;
     rc_node *node = rc_alloc_raw(graph->model->node_arena, 1, sizeof *node);
     rc_use *inputs = rc_alloc_raw(graph->model->arena, 1,
                                   input_count * sizeof(rc_use) + output_count * sizeof(rc_value *));
-    *node = (rc_node){.inputs = inputs,
-                      .outputs = (rc_value **)(inputs + input_count),
-                      .input_count = (uint32_t)input_count,
-                      .output_count = (uint32_t)output_count,
-                      .id = graph->model->node_count++,
-                      .graph = graph,
-                      .label = &no_label};
+    memcpy(node, &blank_node, sizeof *node);
+    node->inputs = inputs;
+    node->outputs = (rc_value **)(inputs + input_count);
+    node->input_count = (uint32_t)input_count;
+    node->output_count = (uint32_t)output_count;
+    node->id = graph->model->node_count++;
+    node->graph = graph;
     for (size_t i = 0; i < input_count; i++)
         inputs[i] = (rc_use){.node = node};
     if (output_count == 1)

@@ -63,12 +63,13 @@ void rc_settle_names(rc_reader *reader)
     reader->queued_count = 0;
 }
 
-static inline void enqueue(rc_reader *reader, rc_queued_name queued)
+static inline void enqueue(rc_reader *reader, uint64_t hash, rc_str span, rc_value *value,
+                           rc_use *use)
 {
     if (reader->queued_count == RC_COUNT(reader->queued))
         rc_settle_names(reader);
-    rc_table_prefetch(&reader->model->names, queued.hash);
-    reader->queued[reader->queued_count++] = queued;
+    rc_table_prefetch(&reader->model->names, hash);
+    reader->queued[reader->queued_count++] = (rc_queued_name){hash, span, value, use};
 }
 
 rc_value *rc_define(rc_reader *reader, rc_graph *graph, rc_str name, rc_str span)
@@ -79,7 +80,7 @@ rc_value *rc_define(rc_reader *reader, rc_graph *graph, rc_str name, rc_str span
                 rc_decoder_offset(reader->decoder, span));
     rc_value *value = rc_value_new(graph, (rc_str){0});
     value->name = rc_str_copy(model->wire_arena, name);
-    enqueue(reader, (rc_queued_name){rc_name_hash(name), span, .value = value});
+    enqueue(reader, rc_name_hash(name), span, value, NULL);
     return value;
 }
 
@@ -90,7 +91,7 @@ void rc_connect_input(rc_reader *reader, rc_use *use, rc_str name)
     if (last && rc_str_equal(last->name, name))
         set_input(reader, use, last);
     else
-        enqueue(reader, (rc_queued_name){rc_name_hash(name), name, .use = use});
+        enqueue(reader, rc_name_hash(name), name, NULL, use);
 }
 
 rc_value *rc_look_up(rc_reader *reader, const rc_graph *graph, rc_str name)
