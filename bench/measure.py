@@ -22,6 +22,7 @@ import hub
 ROOT = Path(__file__).resolve().parents[1]
 
 ENOUGH_SECONDS = 3  # of repeats, for one command
+FEWEST_REPEATS = 5
 
 Command = Sequence[str | Path]
 
@@ -100,7 +101,7 @@ def in_turns(commands: list[Command], outputs: Path, options: argparse.Namespace
         _, mebibytes = run_watched(command)
         costs.append(Cost(clock() - start, mebibytes))
     slowest = max(cost.seconds for cost in costs)
-    for _ in range(min(options.repeats, max(int(ENOUGH_SECONDS / slowest), 1))):
+    for _ in range(min(options.repeats, max(int(ENOUGH_SECONDS / slowest), FEWEST_REPEATS))):
         for command, cost in zip(commands, costs):
             empty(outputs)
             start = clock()

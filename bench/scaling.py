@@ -21,11 +21,11 @@ def main() -> None:
         outputs = Path(scratch)
         rest: measure.Command = ["-o", outputs / "out.onnx", "--quiet"]
         for kind in options.kinds:
-            costs = results[kind] = []
-            for size in options.sizes:
-                model = generate.cached(kind, size)
-                command: measure.Command = [options.build / "rulec-opt", model, *rest]
-                costs += measure.in_turns([command], outputs, options)
+            commands: list[measure.Command] = [
+                [options.build / "rulec-opt", generate.cached(kind, size), *rest]
+                for size in options.sizes
+            ]
+            costs = results[kind] = measure.in_turns(commands, outputs, options)
             steps = list(itertools.pairwise(costs))
             measure.print_row(
                 kind,
