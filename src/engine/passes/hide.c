@@ -198,7 +198,9 @@ static bool must_not_see_inputs(const rc_node *node, bool may_reach_subgraph)
         return is_uninferred(node) &&
                (rc_str_is(node->label->domain, "ai.onnx.ml") ||
                 (may_reach_subgraph && rc_str_is(node->label->domain, "com.microsoft")));
-    switch (node->op ? node->op->id : RC_OP_COUNT) {
+    if (!node->op) /* a malformed node, which the checker may read otherwise than a runtime */
+        return rc_op_named(node->label->type);
+    switch (node->op->id) {
     case RC_OP_Optional: /* The writer corrects the declaration of an output. */
         return node->outputs[0]->use_count > rc_value_is_output(node->outputs[0]);
     case RC_OP_SequenceConstruct:
