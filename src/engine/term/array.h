@@ -33,10 +33,8 @@ static inline bool rc_term_is_scalar(rc_term term)
 /* A list whose items the caller fills in, through `*items`. */
 static inline rc_term rc_new_list(rc_match *m, rc_dtype dtype, size_t count, rc_term **items)
 {
-    struct rc_term_data *list = rc_term_alloc(m, RC_TERM_LIST, dtype);
-    list->list.items = *items = rc_alloc_raw(m->arena, count, sizeof(rc_term));
-    list->list.count = count;
-    return list;
+    *items = rc_alloc_raw(m->arena, count, sizeof(rc_term));
+    return RC_TERM(m, RC_TERM_LIST, .dtype = dtype, .list = {*items, count});
 }
 
 static inline bool rc_is_int_list(rc_term term)

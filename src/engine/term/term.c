@@ -51,9 +51,7 @@ static inline rc_term plain_int(rc_match *m, rc_dtype dtype, rc_dim number)
         return &small_ints[dtype == RC_I64][index];
     if (rc_dim_is_unknown(number))
         return &truths[RC_MAYBE];
-    struct rc_term_data *term = rc_term_alloc(m, RC_TERM_INT, dtype);
-    term->integer = number;
-    return term;
+    return RC_TERM(m, RC_TERM_INT, .dtype = dtype, .integer = number);
 }
 
 rc_term rc_typed_int(rc_match *m, rc_dtype dtype, rc_dim number)
@@ -77,9 +75,7 @@ rc_term rc_int(rc_match *m, int64_t number)
 
 rc_term rc_typed_real(rc_match *m, rc_dtype dtype, double number)
 {
-    struct rc_term_data *term = rc_term_alloc(m, RC_TERM_REAL, dtype);
-    term->real = number;
-    return term;
+    return RC_TERM(m, RC_TERM_REAL, .dtype = dtype, .real = number);
 }
 
 rc_term rc_real(rc_match *m, double number)
@@ -108,10 +104,7 @@ rc_term rc_typed_list(rc_match *m, rc_dtype dtype, const rc_term *items, size_t 
 {
     /* In an rc_array, NULL items mean a large tensor, so an empty list needs a real pointer. */
     static const rc_term no_items[1];
-    struct rc_term_data *list = rc_term_alloc(m, RC_TERM_LIST, dtype);
-    list->list.items = count ? items : no_items;
-    list->list.count = count;
-    return list;
+    return RC_TERM(m, RC_TERM_LIST, .dtype = dtype, .list = {count ? items : no_items, count});
 }
 
 rc_term rc_term_of_items(rc_match *m, const rc_term *items, size_t count)

@@ -96,29 +96,10 @@ struct rc_match {
         (rc_term) new_term;                                                            \
     })
 
-/* The same for the commonest terms. The caller sets the field of that kind. */
-static inline struct rc_term_data *rc_term_begin(void *memory, rc_term_kind kind, rc_dtype dtype)
-{
-    struct rc_term_data *term = memory;
-    term->kind = kind;
-    term->dtype = dtype;
-    term->is_literal = term->is_code = term->is_element = term->is_untyped = false;
-    return term;
-}
-
-static inline struct rc_term_data *rc_term_alloc(rc_match *m, rc_term_kind kind, rc_dtype dtype)
-{
-    return rc_term_begin(rc_alloc_raw(m->arena, 1, sizeof(struct rc_term_data)), kind, dtype);
-}
-
 /* None if the value is NULL. */
 static inline rc_term rc_term_of_value(rc_match *m, rc_value *value)
 {
-    if (!value)
-        return rc_none(m);
-    struct rc_term_data *term = rc_term_alloc(m, RC_TERM_VALUE, RC_NO_DTYPE);
-    term->value = value;
-    return term;
+    return value ? RC_TERM(m, RC_TERM_VALUE, .value = value) : rc_none(m);
 }
 
 rc_term rc_term_of_dims(rc_match *m, const rc_dim *dims, size_t count);
